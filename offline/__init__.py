@@ -1,0 +1,1 @@
+"""Work that runs ahead of serving: reading files, fitting, evaluation and export."""

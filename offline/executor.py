@@ -1,0 +1,59 @@
+"""Runs one function over shards of the ratings. Threads do it here; `offline.cluster` does the same on Dask."""
+
+import os
+from collections import deque
+from collections.abc import Callable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import Any, Protocol, TypeVar
+
+import numpy as np
+from threadpoolctl import ThreadpoolController
+
+from reelkin.arrays import Offsets
+from reelkin.neighbors import search_on_one_thread
+
+Result = TypeVar("Result")
+Stored = TypeVar("Stored")
+
+_SHARD_SIZE = 5_000_000  # ratings
+
+
+class Executor(Protocol):
+    def share(self, value: Stored) -> Stored:
+        """Put a large value that `reelkin.storage` can save where every worker reads it. Use the one returned."""
+
+    def map(self, function: Callable[..., Result], spans: list[range], *arguments: Any) -> Iterator[Result]:
+        """`function(span, *arguments)` for each span of rows, in order."""
+
+
+class Threads:
+    """The cores of this machine."""
+
+    def __init__(self) -> None:
+        self._count = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+        self._pools = ThreadpoolController()
+
+    def share(self, value: Stored) -> Stored:
+        return value
+
+    def map(self, function: Callable[..., Result], spans: list[range], *arguments: Any) -> Iterator[Result]:
+        # Results can be large, so only a few wait to be taken.
+        running: deque[Future[Result]] = deque()
+        with (
+            self._pools.limit(limits=1, user_api="blas"),
+            ThreadPoolExecutor(self._count, initializer=search_on_one_thread) as pool,
+        ):
+            for span in spans:
+                running.append(pool.submit(function, span, *arguments))
+                if len(running) > self._count:
+                    yield running.popleft().result()
+            while running:
+                yield running.popleft().result()
+
+
+def shards(offsets: Offsets, at_least: int = 8) -> list[range]:
+    """Spans of rows with about equal numbers of entries. They depend on the data alone, and so do the results."""
+    count = max(at_least, int(offsets[-1]) // _SHARD_SIZE)
+    inner = np.searchsorted(offsets, np.linspace(0, offsets[-1], count + 1)[1:-1]).tolist()
+    edges = sorted({0, *inner, len(offsets) - 1})
+    return list(map(range, edges, edges[1:]))

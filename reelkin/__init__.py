@@ -1,0 +1,1 @@
+"""The core: a model, and the one way from a history to an answer."""

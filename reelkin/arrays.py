@@ -1,0 +1,48 @@
+"""Array types, and the decorator that compiles a hot loop."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, TypeVar, cast
+
+import numba
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float32]
+Rows = NDArray[np.int32]
+Offsets = NDArray[np.int64]
+Times = NDArray[np.float64]
+Mask = NDArray[np.bool_]
+
+NO_ROWS: Rows = np.empty(0, np.int32)
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+def kernel(function: Function) -> Function:
+    """Compile with Numba, cached on disk and free of the GIL. Sums may be reordered; NaN and infinity still work."""
+    options = {"cache": True, "nogil": True, "fastmath": {"reassoc", "contract", "arcp"}, "error_model": "numpy"}
+    return cast(Function, numba.njit(**options)(function))
+
+
+@dataclass(frozen=True)
+class SparseRows:
+    """A sparse matrix: row r has `values[offsets[r]:offsets[r + 1]]`, at the same slice of `columns`."""
+
+    offsets: Offsets
+    columns: Rows
+    values: Floats
+
+    def __len__(self) -> int:
+        return len(self.offsets) - 1
+
+    def row(self, row: int) -> tuple[Rows, Floats]:
+        span = slice(self.offsets[row], self.offsets[row + 1])
+        return self.columns[span], self.values[span]
+
+
+def offsets_of(lengths: NDArray[np.integer]) -> Offsets:
+    """Where each of consecutive runs starts, followed by where the last one ends."""
+    offsets = np.zeros(len(lengths) + 1, np.int64)
+    np.cumsum(lengths, out=offsets[1:])
+    return offsets

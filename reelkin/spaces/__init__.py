@@ -1,0 +1,1 @@
+"""Ways to place users near each other, and to answer from who is near."""

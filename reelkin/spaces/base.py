@@ -1,0 +1,51 @@
+"""What every space is asked, and how it answers."""
+
+from typing import NamedTuple, Protocol
+
+from reelkin.arrays import Floats, Mask, Rows
+from reelkin.history import History
+from reelkin.neighbors import Neighbors
+
+
+class Viewer(NamedTuple):
+    """Who is asking, and when. A visitor has only the first two fields."""
+
+    history: History
+    now: float  # Unix seconds
+    user_row: int | None = None  # their row in the model, which is never their neighbor
+    unchanged: bool = False  # `history` is exactly the model's for `user_row`, so what the build computed holds
+    erased: Mask | None = None  # by user row: those who are nobody's neighbor
+
+
+class Ranked(NamedTuple):
+    """Movie rows, best first; ties go by id."""
+
+    movies: Rows
+    scores: Floats
+
+
+class Predictions(NamedTuple):
+    """One entry for each movie asked about."""
+
+    ratings: Floats
+    neighbors: Rows  # how many took part
+    personal: Mask  # false where the bias baseline answered
+
+
+class Space(Protocol):
+    """A frozen dataclass of arrays (see `reelkin.storage`). Each method needs a history that is not empty."""
+
+    def neighbors(self, viewer: Viewer) -> Neighbors:
+        """The users whose votes make the viewer's list."""
+
+    def scores(self, viewer: Viewer, neighbors: Neighbors) -> Floats:
+        """A new array with a finite score for every movie row. Higher is better."""
+
+    def contributions(self, viewer: Viewer, neighbors: Neighbors, movies: Rows) -> Floats:
+        """Shape (movies, history): how much each movie of the history adds to the score of each of `movies`."""
+
+    def predict(self, viewer: Viewer, movies: Rows) -> Predictions:
+        """Ratings before clipping to the scale. Where `personal` is false, the caller puts in the baseline."""
+
+    def precomputed(self, viewer: Viewer) -> Ranked | None:
+        """The top of the viewer's unseen movies as the build ranked them, if that still holds."""
