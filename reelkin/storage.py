@@ -1,0 +1,51 @@
+"""Saves a tree of frozen dataclasses as plain files, and maps it back. No pickle.
+
+An array becomes a `.npy` file and an index a `.faiss` file, each named by its path in the tree. The shape of the tree
+and its plain values make up the *layout*, which is JSON. Field and class names are therefore part of the model format.
+"""
+
+import dataclasses
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from reelkin.neighbors import VectorIndex
+
+
+def save(value: Any, folder: Path) -> Any:
+    """Write the files and return the layout. An array that the tree holds twice is written once."""
+    written: dict[int, str] = {}
+
+    def visit(node: Any, name: str) -> Any:
+        if dataclasses.is_dataclass(node):
+            parts = {field.name: getattr(node, field.name) for field in dataclasses.fields(node)}
+            fields = {key: visit(part, f"{name}.{key}") for key, part in parts.items()}
+            return {"type": type(node).__name__, "fields": fields}
+        if not isinstance(node, np.ndarray | VectorIndex):
+            return node.item() if isinstance(node, np.generic) else node
+        if id(node) not in written:
+            written[id(node)] = _write(node, folder / name)
+        return {"file": written[id(node)]}
+
+    return visit(value, type(value).__name__.lower())
+
+
+def load(layout: Any, folder: Path, types: Mapping[str, type]) -> Any:
+    """Rebuild what `save` wrote, from no classes but those in `types`."""
+    if not isinstance(layout, dict):
+        return layout
+    if "type" in layout:
+        return types[layout["type"]](**{key: load(part, folder, types) for key, part in layout["fields"].items()})
+    path = folder / layout["file"]
+    # Copy-on-write pages are shared like read-only ones, and Numba needs no second build of each kernel for them.
+    return VectorIndex.load(path) if path.suffix == ".faiss" else np.asarray(np.load(path, mmap_mode="c"))
+
+
+def _write(node: np.ndarray | VectorIndex, stem: Path) -> str:
+    if isinstance(node, VectorIndex):
+        node.save(path := Path(f"{stem}.faiss"))
+    else:
+        np.save(path := Path(f"{stem}.npy"), node, allow_pickle=False)
+    return path.name
