@@ -1,0 +1,121 @@
+"""From a table of ratings in any order to each user's history, in time linear in the rows."""
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from reelkin.arrays import Floats, Offsets, Rows, Times, kernel, offsets_of
+from reelkin.catalog import Catalog
+from reelkin.dataset import Dataset
+from reelkin.history import Ratings
+from reelkin.ids import IdMap
+
+Codes = NDArray[np.uint32]
+
+_SLICE_ROWS = 250_000
+
+
+def assemble(table: pl.DataFrame, catalog: Catalog) -> tuple[Dataset, int]:
+    """Group the rows by user, and count those that a later rating of the same movie replaced.
+
+    Columns: `user` and `movie`, clean ids as String or Categorical; `rating` and `timestamp`, numbers or null. Of a
+    repeated pair the newest row counts, then the last one. An undated row is older than any dated one.
+    """
+    user_codes, movie_codes = _categorical(table["user"]), _categorical(table["movie"])
+    users, user_row_of, lengths = _number(user_codes)
+    movie_ids, movie_row_of, _ = _number(movie_codes)
+    dated = table["timestamp"].null_count() < len(table)
+
+    offsets = offsets_of(lengths)
+    free = offsets[:-1].copy()
+    movies, stars = np.empty(len(table), np.int32), np.empty(len(table), np.float32)
+    times = np.empty(len(table) if dated else 0)
+    # A slice at a time, since NumPy needs a copy of a column that is in pieces or has nulls.
+    for start in range(0, len(table), _SLICE_ROWS):
+        rows = slice(start, start + _SLICE_ROWS)
+        places = _claim(user_codes[rows].to_physical().to_numpy(), user_row_of, free)
+        movies[places] = movie_row_of.take(movie_codes[rows].to_physical().to_numpy())
+        stars[places] = table["rating"][rows].to_numpy()
+        if dated:
+            times[places] = table["timestamp"][rows].to_numpy()
+
+    if dated:
+        _order_by_time(offsets, movies, stars, times)
+    count = _drop_repeats(offsets, movies, stars, times, len(movie_ids))
+    ratings = Ratings(offsets, movies[:count], stars[:count], times[:count] if dated else None, len(movie_ids))
+    return Dataset(users, movie_ids, ratings, catalog), len(table) - count
+
+
+def _categorical(ids: pl.Series) -> pl.Series:
+    return ids if ids.dtype == pl.Categorical else ids.cast(pl.Categorical(pl.Categories.random()))
+
+
+def _number(ids: pl.Series) -> tuple[IdMap, Rows, Offsets]:
+    """The ids that occur, the row of each category's code, and how often each row occurs."""
+    assert isinstance(ids.dtype, pl.Categorical)
+    names = ids.dtype.categories.to_series()
+    counts = np.zeros(len(names), np.int64)
+    for piece in ids.to_physical().get_chunks():
+        _tally(piece.to_numpy(), counts)
+    used = np.flatnonzero(counts)
+    codes = used[names.gather(used).arg_sort().to_numpy()]  # UTF-8 bytes sort as code points do
+    row_of = np.zeros(len(names), np.int32)
+    row_of[codes] = np.arange(len(codes))
+    return IdMap.of(names.gather(codes).to_list()), row_of, counts[codes]
+
+
+@kernel
+def _tally(codes: Codes, counts: Offsets) -> None:
+    for code in codes:
+        counts[code] += 1
+
+
+@kernel
+def _claim(codes: Codes, row_of: Rows, free: Offsets) -> Offsets:
+    """The step of a counting sort: each rating takes the next free place of its user."""
+    places = np.empty(len(codes), np.int64)
+    for at, code in enumerate(codes):
+        places[at] = free[row_of[code]]
+        free[row_of[code]] += 1
+    return places
+
+
+@kernel
+def _order_by_time(offsets: Offsets, movies: Rows, stars: Floats, times: Times) -> None:
+    for user in range(len(offsets) - 1):
+        start, stop = offsets[user], offsets[user + 1]
+        keys = np.empty(stop - start)
+        ordered = True
+        for at in range(stop - start):
+            keys[at] = -np.inf if np.isnan(times[start + at]) else times[start + at]
+            ordered = ordered and (at == 0 or keys[at - 1] <= keys[at])
+        if not ordered:
+            old_movies, old_stars, old_times = (
+                movies[start:stop].copy(),
+                stars[start:stop].copy(),
+                times[start:stop].copy(),
+            )
+            for at, old in enumerate(np.argsort(keys, kind="mergesort")):
+                movies[start + at], stars[start + at], times[start + at] = (
+                    old_movies[old],
+                    old_stars[old],
+                    old_times[old],
+                )
+
+
+@kernel
+def _drop_repeats(offsets: Offsets, movies: Rows, stars: Floats, times: Times, movie_count: int) -> int:
+    """Keep the last place of each movie in each history, closing the gaps in place. Returns how many are kept."""
+    last = np.empty(movie_count, np.int64)
+    kept = start = 0
+    for user in range(1, len(offsets)):
+        for at in range(start, offsets[user]):
+            last[movies[at]] = at
+        for at in range(start, offsets[user]):
+            if last[movies[at]] == at:
+                movies[kept], stars[kept] = movies[at], stars[at]
+                if len(times):
+                    times[kept] = times[at]
+                kept += 1
+        start, offsets[user] = offsets[user], kept
+    return kept
