@@ -1,0 +1,67 @@
+"""A vector for each movie, from who watched it: a randomized SVD of the watch matrix."""
+
+from typing import NamedTuple
+
+import numpy as np
+import scipy.linalg
+
+from offline.executor import Executor, shards
+from reelkin.arrays import Floats, Offsets, Rows, kernel
+from reelkin.history import Ratings
+
+DIMENSIONS = 128
+
+_POPULARITY_POWER = -0.25
+_EXTRA_DIMENSIONS = 16
+_PASSES = 4
+_SOFTENING_RANK = 10
+_THIN_AUDIENCE = 10
+
+
+class Embedding(NamedTuple):
+    projection: Floats  # (movies, dimensions): a user's vector is the normalized sum of their movies' rows
+    movie_vectors: Floats  # the same directions, with a length that nears 1 as a movie's audience grows
+
+
+def fit_embedding(ratings: Ratings, dimensions: int, seed: int, executor: Executor) -> Embedding:
+    """X is binary, with columns weighted by popularity^-0.25 and rows normalized. Subspace iteration finds the top
+    eigenvectors of X'X, and each is scaled by 1 / sqrt(its eigenvalue + the 10th largest), which evens them out
+    without letting noise in the smallest count as much as the rest.
+    """
+    counts = ratings.watch_counts()
+    weights = (np.maximum(counts, 1) ** _POPULARITY_POWER * (counts > 0)).astype(np.float32)[:, None]
+    width = min(dimensions + _EXTRA_DIMENSIONS, ratings.movie_count)
+    product = np.random.default_rng(seed).standard_normal((ratings.movie_count, width), np.float32)
+    for _ in range(_PASSES):
+        basis = scipy.linalg.qr(product, mode="economic", check_finite=False)[0]
+        weighted = np.ascontiguousarray(weights * basis, np.float32)
+        parts = executor.map(_shard_product, shards(ratings.offsets), ratings, weights[:, 0], weighted)
+        product = weights * sum(parts)
+    values, rotation = np.linalg.eigh((basis.T @ product).astype(np.float64))
+    values, rotation = np.maximum(values[::-1][:dimensions], 0), rotation[:, ::-1][:, :dimensions]
+    scale = 1 / np.sqrt(values + values[:_SOFTENING_RANK][-1] + 1e-3 * values[0] + 1e-12)
+    projection = weighted @ (rotation * scale).astype(np.float32)
+    trust = np.sqrt(counts / (counts + _THIN_AUDIENCE)) / np.maximum(np.linalg.norm(projection, axis=1), 1e-20)
+    return Embedding(projection, projection * trust.astype(np.float32)[:, None])
+
+
+def _shard_product(users: range, ratings: Ratings, weights: Floats, basis: Floats) -> Floats:
+    return _product(ratings.offsets[users.start : users.stop + 1], ratings.movies, weights, basis)
+
+
+@kernel
+def _product(offsets: Offsets, movies: Rows, weights: Floats, basis: Floats) -> Floats:
+    product, user_sum = np.zeros_like(basis), np.empty(basis.shape[1], np.float32)
+    for user in range(len(offsets) - 1):
+        watched = movies[offsets[user] : offsets[user + 1]]
+        user_sum[:] = 0
+        squared_norm = np.float32(1e-20)
+        for movie in watched:
+            squared_norm += weights[movie] ** 2
+            for dimension in range(len(user_sum)):
+                user_sum[dimension] += basis[movie, dimension]
+        user_sum /= squared_norm
+        for movie in watched:
+            for dimension in range(len(user_sum)):
+                product[movie, dimension] += user_sum[dimension]
+    return product

@@ -1,0 +1,106 @@
+"""Ways to hold ratings out, and to score a list against them. The build's validation and `evaluate` share them."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from reelkin.arrays import Floats, Mask, Rows
+from reelkin.history import History, Ratings
+from reelkin.spaces.base import Viewer
+
+LIST_LENGTH = 10
+NEXT_MOVIES = 5
+
+_MOMENTS_PER_USER = 3
+_SHORTEST_LIVE_HISTORY = 3
+_DISCOUNTS = 1 / np.log2(np.arange(LIST_LENGTH) + 2)
+
+
+class Case(NamedTuple):
+    """One question: which movies will this viewer watch?"""
+
+    viewer: Viewer
+    targets: Rows
+
+
+class HeldRatings(NamedTuple):
+    """Ratings to predict, grouped by user."""
+
+    users: Rows
+    movies: Rows
+    stars: Floats
+
+
+def hold_out_random(
+    ratings: Ratings, rng: np.random.Generator, max_cases: int, *, everyone: bool = True
+) -> tuple[Ratings, list[Case]]:
+    """Hold out a random fifth of a user's movies: of `everyone`, or only of those asked. Training is undated."""
+    lengths = np.diff(ratings.offsets)
+    users = rng.permutation(np.flatnonzero(lengths >= 5))
+    kept, targets = np.ones(len(ratings), np.bool_), []
+    for user in users if everyone else users[:max_cases]:
+        held = ratings.offsets[user] + rng.permutation(lengths[user])[: lengths[user] // 5]
+        kept[held] = False
+        if len(targets) < max_cases:
+            targets.append(ratings.movies[held])
+    train = _undated(ratings, kept)
+    return train, [Case(stored_viewer(train, user), movies) for user, movies in zip(users, targets, strict=False)]
+
+
+def cut_in_time(
+    ratings: Ratings, rng: np.random.Generator, max_cases: int, share: float = 0.9
+) -> tuple[Ratings, list[Case], list[Case]]:
+    """Train on the `share` of ratings before one instant. Returns training ratings, returning cases and live cases.
+
+    Returning: a user known at the cut comes back, long after it. Live: at some moment after the cut, a visitor brings
+    all that they have watched so far. Either way the targets are the next five movies.
+    """
+    assert ratings.times is not None
+    before = ~(ratings.times > time_quantile(ratings, share))
+    train = ratings.keep(before)
+    known = np.diff(train.offsets)
+    later = np.diff(ratings.offsets) - known
+
+    returning = [
+        Case(stored_viewer(train, user), ratings.history(user).movies[known[user] :][:NEXT_MOVIES])
+        for user in rng.permutation(np.flatnonzero((known > 0) & (later > 0)))[:max_cases]
+    ]
+    live: list[Case] = []
+    for user in rng.permutation(np.flatnonzero(later)):
+        history = ratings.history(user)
+        moments = np.arange(max(known[user], _SHORTEST_LIVE_HISTORY), len(history.movies))
+        for at in rng.permutation(moments)[:_MOMENTS_PER_USER]:
+            so_far = History(history.movies[:at], history.stars[:at], history.times[:at])
+            live.append(Case(Viewer(so_far, float(history.times[at])), history.movies[at:][:NEXT_MOVIES]))
+        if len(live) >= max_cases:
+            break
+    return train, returning, live[:max_cases]
+
+
+def hold_out_ratings(ratings: Ratings, rng: np.random.Generator, share: float = 0.1) -> tuple[Ratings, HeldRatings]:
+    """Hold out a random `share` of the rows that have stars. Training is undated."""
+    held = (rng.random(len(ratings), np.float32) < share) & ~np.isnan(ratings.stars)
+    at = np.flatnonzero(held)
+    users = (np.searchsorted(ratings.offsets, at, side="right") - 1).astype(np.int32)
+    return _undated(ratings, ~held), HeldRatings(users, ratings.movies[at], ratings.stars[at])
+
+
+def stored_viewer(ratings: Ratings, user_row: int) -> Viewer:
+    """A user as the model holds them, asking long after their last rating."""
+    return Viewer(ratings.history(user_row), np.inf, int(user_row), unchanged=True)
+
+
+def time_quantile(ratings: Ratings, share: float) -> float:
+    """The instant by which `share` of the dated ratings were given, from an even sample of large data."""
+    assert ratings.times is not None
+    return float(np.nanquantile(ratings.times[:: 1 + len(ratings) // 2_000_000], share))
+
+
+def ndcg(movies: Rows, targets: Rows) -> float:
+    """nDCG@10 of one list, with binary relevance."""
+    hits = (movies[:LIST_LENGTH, None] == targets).any(axis=1)
+    return float(_DISCOUNTS[: len(hits)] @ hits / _DISCOUNTS[: len(targets)].sum())
+
+
+def _undated(ratings: Ratings, kept: Mask) -> Ratings:
+    return Ratings(ratings.offsets, ratings.movies, ratings.stars, None, ratings.movie_count).keep(kept)
