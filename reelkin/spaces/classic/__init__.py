@@ -1,0 +1,1 @@
+"""The exact textbook methods: cosine, Euclidean, cosine with a default, and Locality Preserving Projections."""
