@@ -1,0 +1,1 @@
+"""Ratings, erasures and catalog changes that arrive between builds."""

@@ -1,0 +1,102 @@
+"""What the store keeps about a user and about a movie, and how that overrides what a build read.
+
+A record holds the whole live state, never a step. Laying it over data that already has some or all of it gives the same
+result, so no build, swap or rollback can count a change twice.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple, Self, TypedDict
+
+import numpy as np
+import orjson
+
+from reelkin.arrays import Floats, Mask, Rows, Times, kernel
+from reelkin.catalog import Movie
+from reelkin.history import NO_HISTORY, History
+
+PASSED_OVER = -1  # in place of the row of a movie that has none
+
+
+class Rating(NamedTuple):
+    movie: str
+    stars: float | None  # None: watched, not rated
+    time: float | None  # Unix seconds
+
+
+class MoviePatch(TypedDict, total=False):
+    """The fields that were set live. The others follow the catalog file."""
+
+    title: str | None
+    year: int | None
+    genres: Sequence[str]
+    hidden: bool
+
+
+def patched(movie: Movie, patch: MoviePatch) -> Movie:
+    title, year = patch.get("title", movie.title), patch.get("year", movie.year)
+    return Movie(movie.id, title, year, tuple(patch.get("genres", movie.genres)), patch.get("hidden", movie.hidden))
+
+
+@dataclass
+class UserRecord:
+    """`ratings` maps a movie id to (stars, time, precedence), in the order of writing. A removal has no time.
+
+    Precedence is the newest time of any live write to that movie. A built row gives way unless it is newer still.
+    """
+
+    erased: bool = False  # if so, no built row counts
+    ratings: dict[str, tuple[float | None, float | None, float]] = field(default_factory=dict)
+
+    @classmethod
+    def decode(cls, text: str) -> Self:
+        return cls(**orjson.loads(text))
+
+    def encode(self) -> str:
+        return orjson.dumps(self).decode()
+
+    def rate(self, movie: str, stars: float | None, time: float) -> None:
+        self.ratings[movie] = (stars, time, self._displace(movie, time))
+
+    def remove(self, movie: str, time: float) -> None:
+        self.ratings[movie] = (None, None, self._displace(movie, time))
+
+    def lay_over(self, built: History, rows: Sequence[int]) -> History:
+        """`rows` has the row of each movie in `ratings`, or `PASSED_OVER`."""
+        if self.erased:
+            built = NO_HISTORY
+        stars, times, precedence = np.array(list(self.ratings.values()), np.float64).reshape(-1, 3).T
+        settled = _settle(
+            np.concatenate((built.movies, np.array(rows, np.int32))),
+            np.concatenate((built.stars, stars), dtype=np.float32),
+            np.concatenate((built.times, times)),
+            np.concatenate((built.times, precedence)),
+            np.concatenate((np.zeros(len(built.movies), np.bool_), np.isnan(times))),
+        )
+        return History(*settled)
+
+    def _displace(self, movie: str, time: float) -> float:
+        earlier = self.ratings.pop(movie, None)
+        return time if earlier is None else max(time, earlier[2])
+
+
+def history_of(movies: Rows, stars: Floats, times: Times) -> History:
+    """From ratings in any order. Of repeats the newest counts, then the last given."""
+    return History(*_settle(movies, stars, times, times, np.zeros(len(movies), np.bool_)))
+
+
+@kernel
+def _settle(movies: Rows, stars: Floats, times: Times, precedence: Times, removed: Mask) -> tuple[Rows, Floats, Times]:
+    """Keep each movie's entry of highest precedence (the last of equals) unless it is a removal; order them by time."""
+    kept = np.zeros(len(movies), np.bool_)
+    best = -1
+    for at in np.argsort(movies, kind="mergesort"):
+        if best >= 0 and movies[best] == movies[at]:
+            if precedence[best] > precedence[at]:
+                continue
+            kept[best] = False
+        best = at
+        kept[at] = movies[at] != PASSED_OVER and not removed[at]
+    order = np.flatnonzero(kept)
+    order = order[np.argsort(np.where(np.isnan(times), -np.inf, times)[order], kind="mergesort")]
+    return movies[order], stars[order], times[order]
