@@ -1,0 +1,1 @@
+"""Compares methods on held-out parts of a user's own data."""

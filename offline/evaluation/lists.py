@@ -1,0 +1,62 @@
+"""Marks lists of ten, drawn from the whole catalog, against the movies that were held out."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from offline.evaluation.measures import Measure, mean
+from offline.evaluation.protocols import Rival
+from offline.evaluation.task import Answerer, known_part
+from offline.holdout import LIST_LENGTH, Case, cut_in_time, ndcg
+from reelkin.arrays import Floats, Rows
+from reelkin.history import Ratings
+from reelkin.model import Model
+from reelkin.ranking import recommend
+from reelkin.selection import top
+
+_HALF_LIVES = [days * 86_400.0 for days in (1, 3, 7, 30, 90, 365)]
+_VALIDATION_CASES = 1_000
+
+
+class ListTask:
+    caveat = None
+
+    def __init__(self, train: Ratings, cases: list[Case]) -> None:
+        self._train, self._known = train, train.watch_counts() > 0
+        self.cases = [
+            Case(viewer._replace(history=known_part(viewer.history, self._known)), targets) for viewer, targets in cases
+        ]
+
+    def served(self, model: Model) -> Answerer:
+        return lambda case: recommend(model, case.viewer, LIST_LENGTH, self._known).movies
+
+    def rival(self, name: Rival) -> Answerer:
+        if name == Rival.POPULARITY:
+            return self._ranked_by(self._train.watch_counts().astype(np.float32))
+        # The half-life is chosen at an earlier cut, within the training data.
+        earlier, returning, live = cut_in_time(self._train, np.random.default_rng(0), _VALIDATION_CASES)
+        validation = ListTask(earlier, returning + live)
+
+        def gain(half_life: float) -> float:
+            answer = validation._ranked_by(_decayed_counts(earlier, half_life))
+            return sum(ndcg(answer(case), case.targets) for case in validation.cases)
+
+        return self._ranked_by(_decayed_counts(self._train, max(_HALF_LIVES, key=gain)))
+
+    def measure(self, answers: Sequence[Rows]) -> dict[str, Measure]:
+        pairs = [(movies, case.targets) for movies, case in zip(answers, self.cases, strict=True)]
+        return {
+            "ndcg": mean([np.array(ndcg(movies, targets)) for movies, targets in pairs], 1),
+            "recall": mean([np.array(np.isin(targets, movies).mean()) for movies, targets in pairs], 1),
+            "coverage": Measure(len(np.unique(np.concatenate(answers))) / int(self._known.sum())),
+        }
+
+    def _ranked_by(self, scores: Floats) -> Answerer:
+        return lambda case: top(scores.copy(), LIST_LENGTH, case.viewer.history.movies, self._known).movies
+
+
+def _decayed_counts(ratings: Ratings, half_life: float) -> Floats:
+    """Each watch counts half for every `half_life` before the last one. An undated watch does not count."""
+    assert ratings.times is not None
+    weights = np.nan_to_num(np.exp2((ratings.times - np.nanmax(ratings.times)) / half_life), copy=False)
+    return np.bincount(ratings.movies, weights, ratings.movie_count).astype(np.float32)

@@ -1,0 +1,58 @@
+"""Figures with 95% confidence intervals. The unit of chance is the case, since one user's answers go together."""
+
+import math
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.special import stdtrit
+
+Values = NDArray[Any]
+
+
+class Measure(NamedTuple):
+    value: float
+    low: float | None = None  # None: there is one case, or the figure is not a mean
+    high: float | None = None
+
+
+def mean(by_case: Sequence[Values], highest: float = math.inf) -> Measure:
+    """The mean of all the cases' values, which lie between 0 and `highest`."""
+    return _with_interval(*_mean_and_influences(by_case), highest)
+
+
+def root_mean(by_case: Sequence[Values]) -> Measure:
+    value, low, high = mean(by_case)
+    return Measure(math.sqrt(value), low and math.sqrt(low), high and math.sqrt(high))
+
+
+def auc(positives: Sequence[Values], negatives: Sequence[Values]) -> Measure:
+    """The chance that a positive outscores a negative, pooled over the cases, with a tie as half.
+
+    The interval is DeLong's, with each case as a cluster (Obuchowski, 1997).
+    """
+    value, of_positives = _mean_and_influences(_shares_below(positives, negatives))
+    _, of_negatives = _mean_and_influences(_shares_below(negatives, positives))
+    return _with_interval(value, of_positives - of_negatives, 1)
+
+
+def _shares_below(by_case: Sequence[Values], others: Sequence[Values]) -> list[Values]:
+    ordered = np.sort(np.concatenate(others))
+    return [(ordered.searchsorted(own) + ordered.searchsorted(own, "right")) / (2 * len(ordered)) for own in by_case]
+
+
+def _mean_and_influences(by_case: Sequence[Values]) -> tuple[float, Values]:
+    """A case's influence is how far it pulls the mean."""
+    sums = np.array([values.sum(dtype=np.float64) for values in by_case])
+    counts = np.array([values.size for values in by_case])
+    value = float(sums.sum() / counts.sum())
+    return value, (sums - value * counts) / counts.sum()
+
+
+def _with_interval(value: float, influences: Values, highest: float) -> Measure:
+    cases = len(influences)
+    if cases < 2:
+        return Measure(value)
+    margin = float(stdtrit(cases - 1, 0.975)) * math.sqrt(influences @ influences * cases / (cases - 1))
+    return Measure(value, max(value - margin, 0.0), min(value + margin, highest))

@@ -1,0 +1,61 @@
+"""Marks predicted ratings against those that were held out."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from offline.evaluation.measures import Measure, mean, root_mean
+from offline.evaluation.protocols import Rival
+from offline.evaluation.task import Answerer
+from offline.fitting.baseline import fit_baseline
+from offline.holdout import HeldRatings, stored_viewer
+from reelkin.arrays import Floats, Rows
+from reelkin.history import Ratings
+from reelkin.model import Model
+from reelkin.prediction import predict
+from reelkin.spaces.base import Predictions, Viewer
+
+
+class StarsCase(NamedTuple):
+    """One user, with all their held-out ratings of movies that the model knows."""
+
+    viewer: Viewer
+    movies: Rows
+    stars: Floats
+
+
+class StarsTask:
+    caveat = None
+
+    def __init__(self, train: Ratings, held: HeldRatings, rng: np.random.Generator, max_cases: int) -> None:
+        self._train = train
+        askable = (train.watch_counts() > 0)[held.movies] & ~np.isnan(train.stars).all()
+        users, movies, stars = held.users[askable], held.movies[askable], held.stars[askable]
+        asked = rng.permutation(np.unique(users))[:max_cases]
+        spans = map(slice, users.searchsorted(asked), users.searchsorted(asked, "right"))
+        self.cases = [
+            StarsCase(stored_viewer(train, user), movies[span], stars[span])
+            for user, span in zip(asked, spans, strict=True)
+        ]
+
+    def served(self, model: Model) -> Answerer:
+        return lambda case: predict(model, case.viewer, case.movies)
+
+    def rival(self, name: Rival) -> Answerer:
+        baseline = fit_baseline(self._train)
+        assert baseline is not None
+
+        def answer(case: StarsCase) -> Predictions:
+            ratings = baseline.predict(case.viewer.history, case.movies).clip(baseline.lowest, baseline.highest)
+            return Predictions(ratings, np.zeros(len(ratings), np.int32), np.zeros(len(ratings), np.bool_))
+
+        return answer
+
+    def measure(self, answers: Sequence[Predictions]) -> dict[str, Measure]:
+        errors = [np.abs(answer.ratings - case.stars) for answer, case in zip(answers, self.cases, strict=True)]
+        return {
+            "rmse": root_mean([error**2 for error in errors]),
+            "mae": mean(errors),
+            "answered": mean([answer.neighbors > 0 for answer in answers], 1),
+        }
