@@ -3,6 +3,7 @@
 import copy
 from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
+from itertools import islice
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -10,10 +11,13 @@ from numpy.typing import NDArray
 
 from reelkin.arrays import NO_ROWS, Mask, Rows
 from reelkin.catalog import Movie
-from reelkin.dataset import Dataset
 from reelkin.live.records import MoviePatch, patched
 from reelkin.live.titles import TitleIndex, words_of
+from reelkin.model import Model
 from reelkin.selection import top
+from reelkin.spaces.base import Ranked
+
+_QUERY_WORDS = 20
 
 
 class Filters(NamedTuple):
@@ -57,13 +61,16 @@ class _Facets:
 
 
 class Movies:
-    """Immutable. The first `rated` rows are the model's; then come the rest of the catalog, then those added live."""
+    """Immutable. The model's rows come first; then the rest of the catalog, then those added live."""
 
-    def __init__(self, data: Dataset) -> None:
+    def __init__(self, model: Model) -> None:
+        data = model.data
         catalog = {movie.id: movie for movie in data.catalog}
-        self.details = [catalog.pop(movie, None) or Movie(movie) for movie in data.movies] + list(catalog.values())
+        self.details = [catalog.pop(movie) if movie in catalog else Movie(movie) for movie in data.movies]
+        self.details += catalog.values()
         self.rows = {movie.id: row for row, movie in enumerate(self.details)}
-        self.rated = len(data.movies)
+        self.rated_rows = dict(islice(self.rows.items(), len(data.movies)))
+        self._appeal = (np.argsort(np.argsort(model.popularity)) + 1).astype(np.float32) / (len(data.movies) + 1)
         self._built = _Facets(self.details)
         self._changed_rows: Rows = NO_ROWS
         self._set_shown(np.array([not movie.hidden for movie in self.details]))
@@ -87,20 +94,22 @@ class Movies:
 
     def allowed(self, filters: Filters = NO_FILTERS) -> Mask | None:
         """By the model's rows: not hidden, and passing the filters. None stands for all."""
-        return self._rated_shown if filters == NO_FILTERS else self._passing(filters)[: self.rated]
+        return self._rated_shown if filters == NO_FILTERS else self._passing(filters)[: len(self.rated_rows)]
 
-    def search(self, query: str, count: int, filters: Filters, appeal: NDArray[np.float32]) -> Rows:
-        """The closest titles first and, among equals, those with more `appeal` (by the model's rows, from 0 to 1)."""
-        if not (words := words_of(query)):
-            return NO_ROWS
+    def title(self, movie: str) -> str | None:
+        return self.details[self.rows[movie]].title if movie in self.rows else None
+
+    def search(self, query: str, count: int, filters: Filters) -> Ranked:
+        """A score is the title's grade (see `TitleIndex.grades`) plus the movie's rank in popularity, below 1."""
+        words = words_of(query)[:_QUERY_WORDS]
         scores = self._by_row(lambda facets: facets.titles.grades(words))
-        found = self._passing(filters) & (scores > 0)
-        scores[: self.rated] += appeal
-        return top(scores, count, NO_ROWS, found).movies
+        found = self._passing(filters) & (scores > 0) & bool(words)
+        scores[: len(self._appeal)] += self._appeal
+        return top(scores, count, NO_ROWS, found)
 
     def _set_shown(self, shown: Mask) -> None:
         self._shown = shown
-        self._rated_shown = None if shown[: self.rated].all() else shown[: self.rated]
+        self._rated_shown = None if shown[: len(self.rated_rows)].all() else shown[: len(self.rated_rows)]
 
     @cached_property
     def _changed(self) -> _Facets:

@@ -21,7 +21,7 @@ class Overlay:
 
     def __init__(self, version: Version) -> None:
         self.manifest, self.model = version
-        self.movies = self._built_movies = Movies(self.model.data)
+        self.movies = self._built_movies = Movies(self.model)
         self._records: dict[str, str] = {}  # of the users who changed since the build
         self._erased: Mask | None = None
         self._followed: LiveMark | None = None
@@ -61,9 +61,8 @@ class Overlay:
         user_row, history = self._built(user)
         if (text := self._records.get(user)) is None:
             return Viewer(history, now, user_row, user_row is not None, self._erased)
-        record, movies = UserRecord.decode(text), self.movies
-        found = (movies.rows.get(movie, PASSED_OVER) for movie in record.ratings)
-        rows = [row if row < movies.rated else PASSED_OVER for row in found]
+        record, rated_row = UserRecord.decode(text), self.movies.rated_rows.get
+        rows = [rated_row(movie, PASSED_OVER) for movie in record.ratings]
         return Viewer(record.lay_over(history, rows), now, user_row, False, self._erased)
 
     def visitor(self, history: History, now: float) -> Viewer:

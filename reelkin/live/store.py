@@ -53,6 +53,10 @@ class LiveStore:
     def __exit__(self, *_exception: object) -> None:
         self.database.close()
 
+    def check(self) -> None:
+        with self.database.connect() as connection:
+            connection.execute(select(head)).one()
+
     def changes(self, since: LiveMark | None = None) -> Changes:
         """With no mark, or the mark of another store, everything."""
         with self.database.connect() as connection:

@@ -52,4 +52,7 @@ class TitleIndex:
                 rows = self._rows[self._offsets[first] : self._offsets[stop]]
                 counts[rows[counts[rows] == matched]] = matched + 1
         all_whole = whole == len(words)
-        return (started == len(words)).astype(np.float32) + all_whole + (all_whole & (self._lengths <= len(words)))
+        grades: Floats = (started == len(words)).astype(np.float32)
+        grades += all_whole
+        grades += all_whole & (self._lengths <= len(words))
+        return grades

@@ -1,0 +1,63 @@
+"""Single values. pydantic-core checks them without calling back into Python, ISO dates aside."""
+
+from datetime import UTC, datetime
+from typing import Annotated, Any
+
+from fastapi import Path
+from pydantic import Field, GetCoreSchemaHandler, GetPydanticSchema, StringConstraints, WithJsonSchema
+from pydantic_core import CoreSchema, core_schema
+
+from reelkin.ids import MAX_ID_LENGTH
+
+_CONTROL = r"\x00-\x1f"
+_LAST_SECOND = 32_503_680_000  # the year 3000: a larger number is most likely milliseconds
+
+
+def _explained(message: str) -> GetPydanticSchema:
+    """Gives one plain message in place of the library's, which would quote a pattern or list alternatives."""
+
+    def wrap(source: Any, handler: GetCoreSchemaHandler) -> CoreSchema:
+        return core_schema.custom_error_schema(handler(source), "invalid", custom_error_message=message)
+
+    return GetPydanticSchema(wrap)
+
+
+def _seconds(moment: datetime) -> float:
+    return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
+
+
+def _timestamp_schema(_source: Any, _handler: GetCoreSchemaHandler) -> CoreSchema:
+    iso = core_schema.no_info_after_validator_function(_seconds, core_schema.datetime_schema(strict=False))
+    text = core_schema.chain_schema([core_schema.str_schema(strict=True), iso])
+    number = core_schema.float_schema(strict=True, allow_inf_nan=False, ge=-_LAST_SECOND, le=_LAST_SECOND)
+    return core_schema.union_schema([number, text], mode="left_to_right")
+
+
+Id = Annotated[
+    str,
+    StringConstraints(
+        strip_whitespace=True,
+        max_length=MAX_ID_LENGTH,
+        pattern=rf"^(\.?[^.{_CONTROL}]|\.\.[^{_CONTROL}])[^{_CONTROL}]*$",
+    ),
+    Field(coerce_numbers_to_str=True, strict=False),
+    _explained(f"An id is text of 1 to {MAX_ID_LENGTH} characters, with no control character, and not '.' or '..'"),
+    WithJsonSchema({"type": "string", "minLength": 1, "maxLength": MAX_ID_LENGTH}),
+]
+PathId = Annotated[Id, Path(openapi_examples={"An id": {"value": "1"}})]
+BodyId = Annotated[Id, WithJsonSchema({"type": ["string", "number"], "minLength": 1, "maxLength": MAX_ID_LENGTH})]
+Stars = Annotated[
+    float,
+    Field(strict=True, allow_inf_nan=False, ge=-1e30, le=1e30),
+    _explained("A rating is a number within the model's scale"),
+    WithJsonSchema({"type": "number", "description": "Within the model's scale. None means watched."}),
+]
+Timestamp = Annotated[
+    float,
+    GetPydanticSchema(_timestamp_schema),
+    _explained("A timestamp is Unix seconds (not milliseconds) or ISO 8601, such as 2024-05-01T18:30:00Z"),
+    WithJsonSchema({"type": ["number", "string"], "description": "Unix seconds or ISO 8601. None means now."}),
+]
+Year = Annotated[int, Field(ge=0, le=9999)]
+Genre = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=200)]
+Title = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=1000)]

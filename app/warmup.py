@@ -1,0 +1,29 @@
+"""Runs every kind of answer once, so that no request waits for Numba or for an index."""
+
+import time
+from itertools import product
+
+import numpy as np
+
+from reelkin.explanation import explain
+from reelkin.history import NO_HISTORY
+from reelkin.live.movies import NO_FILTERS
+from reelkin.live.overlay import Overlay
+from reelkin.live.records import history_of
+from reelkin.ranking import recommend, similar_movies
+from reelkin.spaces.base import Viewer
+
+
+def warm_up(overlay: Overlay) -> None:
+    """Numba compiles a kernel anew for each mix of argument types, and None is a type of its own."""
+    model, now = overlay.model, time.time()
+    data, first_movie = model.data, np.zeros(1, np.int32)
+    stored = overlay.viewer(data.users[0], now)._replace(erased=None)
+    visitor = Viewer(history_of(first_movie, np.full(1, np.nan, np.float32), np.full(1, now)), now)
+    viewers = [stored, visitor, visitor._replace(user_row=0), Viewer(NO_HISTORY, now)]
+    for viewer, erased in product(viewers, (None, np.zeros(len(data.users), np.bool_))):
+        explain(model, viewer._replace(erased=erased), first_movie)
+    for viewer, allowed in product(viewers, (None, np.ones(len(data.movies), np.bool_))):
+        recommend(model, viewer, 1, allowed, diversity=0.5)
+    similar_movies(model, 0, 1, None)
+    overlay.movies.search("a", 1, NO_FILTERS)
