@@ -1,15 +1,24 @@
-"""Ratings and catalogs, as people have them, to a Dataset."""
+"""Ratings and catalogs, as people have them, to a Dataset.
+
+`layouts` picks the files, `formats` turns each into tables, `headers` finds their columns, and `ratings` and `catalog`
+read the cells.
+"""
 
 from dataclasses import dataclass
 from pathlib import Path
 
-import polars as pl
-
 from offline.assembly import assemble
+from offline.reading.catalog import read_catalog
+from offline.reading.download import fetch_dataset
+from offline.reading.layouts import Layout, find_layout
 from offline.reading.options import DataOptions
-from offline.sample import simulate
+from offline.reading.ratings import read_ratings
+from offline.reading.summary import describe_data, name_files
+from offline.reading.values import BadRows
+from offline.sample import FILMS_FILE, simulate
 from reelkin.catalog import Catalog
 from reelkin.dataset import Dataset
+from reelkin.errors import InputError
 
 
 @dataclass(frozen=True)
@@ -21,17 +30,46 @@ class Reading:
 
 
 def read_data(options: DataOptions) -> Reading:
-    if options.ratings is None:
+    if (path := _ratings_path(options)) is None:
         data, _ = assemble(*simulate())
-        return Reading(data, "built-in sample", True, [("Ratings", f"{len(data.ratings):,}")])
-    schema = {"user": pl.String, "movie": pl.String, "rating": pl.Float32, "timestamp": pl.Float64}
-    text = pl.read_csv(options.ratings, infer_schema=False)
-    table = pl.DataFrame(dict(zip(schema, text.get_columns(), strict=False)))
-    table = table.with_columns(pl.lit(None).alias(name) for name in schema if name not in table).cast(pl.Schema(schema))
-    data, _ = assemble(table, Catalog.of([]))
-    return Reading(data, options.ratings.name, False, [("Ratings", f"{len(data.ratings):,}")])
+        about = ("Data", "the built-in sample: real films, simulated viewers and ratings")
+        return Reading(data, "built-in sample", True, [about, *describe_data(data)])
+    return _read_files(find_layout(path, options.movies), options, options.dataset or path.resolve().name)
 
 
 def input_files(options: DataOptions) -> list[Path]:
-    """Every file that the reading depends on."""
-    return [path for path in (options.ratings, options.movies) if path]
+    """Every file that the reading depends on. A data set that is not in the cache yet is downloaded."""
+    if (path := _ratings_path(options)) is None:
+        return [FILMS_FILE]
+    layout = find_layout(path, options.movies)
+    return list(dict.fromkeys(source.path for source in (*layout.ratings, *layout.catalog)))
+
+
+def _ratings_path(options: DataOptions) -> Path | None:
+    if options.dataset:
+        return fetch_dataset(options.dataset)
+    if options.movies and not options.ratings:
+        raise InputError("--movies needs --ratings or --dataset: the built-in sample has titles of its own")
+    return options.ratings
+
+
+def _read_files(layout: Layout, options: DataOptions, source: str) -> Reading:
+    bad_rows = BadRows(options.skip_bad_rows)
+    # The catalog is small, so a fault in it is reported before the long wait.
+    movies, catalog_columns = read_catalog(layout.catalog, options, bad_rows) if layout.catalog else ([], [])
+    rows = read_ratings(layout.ratings, options, bad_rows)
+    data, repeats = assemble(rows.table, Catalog.of(movies))
+
+    summary = [("Data", name_files(layout.ratings)), *(("Columns", text) for text in rows.columns)]
+    if movies:
+        repeated = len(movies) - len(data.catalog)
+        remark = f"; {repeated:,} replaced by a later row with the same id" if repeated else ""
+        summary.append(("Catalog", f"{len(data.catalog):,} movies in {name_files(layout.catalog)}{remark}"))
+        summary += [("Catalog columns", text) for text in catalog_columns]
+    if layout.unread:
+        summary.append(("Not read", name_files(layout.unread)))
+    summary += describe_data(data, rows.time_remark)
+    summary.append(("Repeated pairs", f"{repeats:,}; the newest of each is kept" if repeats else "0"))
+    if skipped := bad_rows.summary():
+        summary.append(("Skipped rows", skipped))
+    return Reading(data, source, False, summary)

@@ -1,0 +1,119 @@
+"""Text with a separator. Polars reads a regular block; the csv module, which is slower, reads any other."""
+
+import csv
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+import polars as pl
+
+from offline.reading.table import HEAD_ROWS, NO_FAULT, Columns, Row, Table, head_of, pick
+from offline.reading.text import MAX_LINE_LENGTH, Block
+
+_SEPARATORS = ("::", "\t", ";", ",", "|")  # of two that fit equally well, the first is taken
+_HEAD_LINES = 20 * HEAD_ROWS
+
+
+class _Record(NamedTuple):
+    line: int
+    cells: list[str]
+    fault: str | None = None
+
+
+def delimited_table(name: str, first: Block, blocks: Iterable[Block], row_estimate: int) -> Table:
+    lines = first.lines(_HEAD_LINES)
+    separator = _find_separator([line for line in lines if line.strip()][:HEAD_ROWS])
+    head = head_of([Row(record.line, record.cells) for record in _records(lines, first.first_line, separator)])
+
+    def batches(columns: Columns) -> Iterator[pl.DataFrame]:
+        needed = max(columns.places.values()) + 1
+        for block in blocks:
+            yield pick(split_block(block.after(columns.header_line), separator, columns.width, needed), columns)
+
+    return Table(name, head, batches, row_estimate, decimal_comma=separator == ";")
+
+
+def split_block(block: Block, separator: str, width: int, needed: int) -> pl.DataFrame:
+    """Columns "0", "1" and so on. A row with under `needed` fields, or with text past `width`, has a fault."""
+    cells = _split_regular(block, separator, width, needed)
+    if cells is None:
+        cells = _split_any(block, separator, width)
+    fields = pl.col("fields")
+    misfit = (fields < needed) | (fields > width)
+    if not cells.select(misfit.any()).item():
+        return cells
+    fault = pl.when(fields > width).then(pl.format(f"it has {{}} fields, where the table has {width}", fields))
+    fault = fault.when(misfit & pl.any_horizontal(pl.col(r"^\d+$").str.strip_chars() != "")).then(
+        pl.format(f"it ends after field {{}} of {width}", fields)
+    )
+    return cells.with_columns(fault=pl.coalesce("fault", fault))
+
+
+def _find_separator(lines: list[str]) -> str:
+    """The one that splits the most lines into one same number of fields. Any text has spaces, so they count half."""
+
+    def agreeing(separator: str) -> float:
+        widths = Counter(len(record.cells) for record in _records(lines, 1, separator) if len(record.cells) > 1)
+        return max(widths.values(), default=0) / (2 if separator == " " else 1)
+
+    return max((*_SEPARATORS, " "), key=agreeing)
+
+
+def _split_regular(block: Block, separator: str, width: int, needed: int) -> pl.DataFrame | None:
+    """None unless each line is one row, of at most `width` fields, that the csv module would split in the same way."""
+    if (b'"' in block.data and b' "' in block.data) or (separator == " " and b"  " in block.data):
+        return None
+    # Polars takes one character for a separator, so it sees an empty field inside each "::".
+    schema: dict[str, type[pl.DataType]] = {"0": pl.String}
+    for place in range(1, width):
+        schema |= {f"gap {place}": pl.Boolean} if separator == "::" else {}
+        schema[str(place)] = pl.String
+    try:
+        cells = pl.read_csv(
+            block.data,
+            has_header=False,
+            separator=separator[0],
+            quote_char=None if separator == "::" else '"',
+            schema=schema,
+            missing_columns="insert",
+        )
+    except (pl.exceptions.PolarsError, OSError):  # OSError: Polars took the first two letters for a zlib header
+        return None
+    gaps = [name for name in schema if not name.isdecimal()]
+    if len(cells) != block.line_count or any(cells[gap].null_count() < len(cells) for gap in gaps):
+        return None
+    fields: pl.Expr | pl.Series = pl.lit(width, pl.UInt32)
+    if cells[str(needed - 1)].has_nulls():  # an empty cell, or a missing one?
+        fields = (pl.read_lines(block.data)["line"].str.count_matches(separator, literal=True) + 1).clip(0, width)
+    return cells.drop(gaps).with_row_index("line", block.first_line).with_columns(NO_FAULT, fields=fields)
+
+
+def _split_any(block: Block, separator: str, width: int) -> pl.DataFrame:
+    rows = []
+    for line, cells, fault in _records(block.lines(), block.first_line, separator):
+        fields = len(cells) if "".join(cells[width:]).strip() else min(len(cells), width)
+        rows.append([line, fault, fields, *cells[:width], *[None] * (width - fields)])
+    places = {str(place): pl.String for place in range(width)}
+    frame = pl.DataFrame(rows, {"line": pl.UInt32, "fault": pl.String, "fields": pl.UInt32, **places}, orient="row")
+    return frame.with_columns(pl.col(list(places)).replace("", None))
+
+
+def _records(lines: list[str], first_line: int, separator: str) -> Iterator[_Record]:
+    csv.field_size_limit(MAX_LINE_LENGTH)
+    at = 0
+    while at < len(lines):
+        line, taken, fault = lines[at], 1, None
+        if '"' not in line or separator == "::":
+            cells = line.split(None if separator == " " else separator)
+        else:
+            following = (lines[later] + "\n" for later in range(at, len(lines)))
+            reader = csv.reader(following, delimiter=separator, skipinitialspace=True, strict=True)
+            try:
+                cells, taken = next(reader), reader.line_num
+            except csv.Error:
+                # Text after a closing quote is harmless. An open quote must not swallow the rows below it.
+                cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True))
+                fault = "a quote opens and does not close" if line.count('"') % 2 else None
+        if line:
+            yield _Record(first_line + at, cells, fault)
+        at += taken
