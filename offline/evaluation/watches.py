@@ -105,7 +105,8 @@ class WatchTask:
         places = self._rng.choice(free, count if free else 0, replace=count > free)
         numbers = places + np.searchsorted(taken - np.arange(len(taken)), places, "right")
         rows = self._by_number[np.searchsorted(self._numbers, numbers, sorter=self._by_number)]
-        return np.where(self._numbers[rows] == numbers, rows, len(self._numbers) + numbers).astype(np.int64)
+        candidates: Candidates = np.where(self._numbers[rows] == numbers, rows, len(self._numbers) + numbers)
+        return candidates
 
 
 def _of_candidates(scores: Floats, candidates: Candidates) -> Floats:

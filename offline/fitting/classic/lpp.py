@@ -2,7 +2,8 @@
 
 import numpy as np
 import scipy.linalg
-from scipy.sparse import csr_array
+from scipy.sparse import csr_array, diags_array
+from threadpoolctl import threadpool_limits
 
 from offline.executor import Executor, shards
 from reelkin.arrays import Floats, Offsets, Rows, SparseRows, kernel
@@ -13,11 +14,12 @@ from reelkin.spaces.classic.sparse import Doubles, SparseVectors, add_products, 
 Matrix = csr_array[np.float32]
 
 _JOINED = 10  # nearest users that each user is joined to
+_SORTING_COST = 30  # of one user, in looks at one user
 _RANK_PER_DIMENSION = 4
 _MIN_RANK = 200
 _POWER_STEPS = 3
 _NULL = 1e-5  # of the largest eigenvalue of X'DX: a direction below this holds only rounding error
-_BLOCK = 8_192  # users
+_COLUMNS = 64
 
 
 def fit_lpp(ratings: Ratings, values: Floats, dimensions: int, seed: int, executor: Executor) -> tuple[Floats, Floats]:
@@ -32,7 +34,8 @@ def fit_lpp(ratings: Ratings, values: Floats, dimensions: int, seed: int, execut
     scales = np.divide(1, vectors.lengths, out=np.zeros(len(rows)), where=vectors.lengths > 0).astype(np.float32)
     unit_values = values * np.repeat(scales, np.diff(rows.offsets))
     unit_rows = csr_array((unit_values, rows.columns, rows.offsets), (len(rows), ratings.movie_count))
-    projection = _solve(unit_rows, graph, dimensions, seed)
+    with threadpool_limits(1):  # these factorizations are small, and BLAS threads stall on a busy machine
+        projection = _solve(unit_rows, graph, dimensions, seed)
     projected = np.empty((len(rows), projection.shape[1]), np.float32)
     for user in range(len(rows)):
         projected[user] = project(projection, *rows.row(user))
@@ -68,18 +71,33 @@ def _search(
     """Shape (span, _JOINED): each user's nearest others and the cosines, which are 0 where there are too few."""
     (start, stop), (offsets, movies, values) = span, rows
     others, cosines = np.zeros((stop - start, _JOINED), np.int32), np.zeros((stop - start, _JOINED), np.float32)
-    products, scales = np.empty(len(lengths), np.float32), np.where(lengths > 0, 1 / lengths, 0)
+    products, everyone = np.zeros(len(lengths), np.float32), np.arange(len(lengths), dtype=np.int32)
+    scales = np.where(lengths > 0, 1 / lengths, 0)
     for user in range(start, stop):
         own = slice(offsets[user], offsets[user + 1])
-        products[:] = 0
         add_products(*index, movies[own], values[own], 0.0, products)
-        for other in range(len(products)):
-            products[other] *= scales[other]
         products[user] = 0
-        nearest = heaviest(products, _JOINED)
-        others[user - start, : len(nearest)] = nearest
-        cosines[user - start, : len(nearest)] = products[nearest] * scales[user]
+        candidates = _candidates(index[0], index[1], movies[own], everyone)
+        theirs = np.empty(len(candidates), np.float32)
+        for at, other in enumerate(candidates):
+            theirs[at], products[other] = products[other] * scales[other] * scales[user], 0
+        nearest = heaviest(theirs, _JOINED)
+        others[user - start, : len(nearest)] = candidates[nearest]
+        cosines[user - start, : len(nearest)] = theirs[nearest]
     return others, cosines
+
+
+@kernel
+def _candidates(offsets: Offsets, users: Rows, movies: Rows, everyone: Rows) -> Rows:
+    """Ascending: those who share a movie, perhaps repeated; or everyone, where that is quicker than sorting them."""
+    count = (offsets[movies + 1] - offsets[movies]).sum()
+    if count * _SORTING_COST > len(everyone):
+        return everyone
+    sharing, end = np.empty(count, np.int32), 0
+    for movie in movies:
+        start, end = end, end + offsets[movie + 1] - offsets[movie]
+        sharing[start:end] = users[offsets[movie] : offsets[movie + 1]]
+    return np.sort(sharing)
 
 
 def _solve(rows: Matrix, graph: Matrix, dimensions: int, seed: int) -> Floats:
@@ -88,30 +106,25 @@ def _solve(rows: Matrix, graph: Matrix, dimensions: int, seed: int) -> Floats:
     X'DX is singular outside its range, and its weakest directions belong to a few users of rare movies, who would take
     every small lambda. In a basis B with B'X'DXB = I, the least lambda are the largest eigenvalues of B'X'WXB.
     """
-    degrees: Floats = graph.sum(axis=1)
+    degrees = csr_array(diags_array(graph.sum(axis=1)))
     rank = min(max(_RANK_PER_DIMENSION * dimensions, _MIN_RANK), *rows.shape)
     basis = np.random.default_rng(seed).standard_normal((rows.shape[1], rank), np.float32)
     for _ in range(_POWER_STEPS):
-        basis = scipy.linalg.qr(_times_gram(rows, degrees, basis), mode="economic")[0]
-    strengths, directions = np.linalg.eigh(basis.T.astype(np.float64) @ _times_gram(rows, degrees, basis))
+        basis = scipy.linalg.qr(_times_gram(rows, degrees, basis), overwrite_a=True, mode="economic")[0]
+    strengths, directions = np.linalg.eigh(basis.T @ _times_gram(rows, degrees, basis))
     kept = strengths > _NULL * strengths[-1]
     if not kept.any():
         return np.zeros((rows.shape[1], 1), np.float32)
-    basis = (basis @ (directions[:, kept] / np.sqrt(strengths[kept]))).astype(np.float32)
-    reduced = rows @ basis
-    closeness = sum(reduced[block].T @ (graph[block] @ reduced) for block in _blocks(len(reduced)))
-    projection = basis @ np.linalg.eigh(closeness)[1][:, ::-1][:, :dimensions]
+    basis = basis @ (directions[:, kept] / np.sqrt(strengths[kept]))
+    solutions = np.linalg.eigh(basis.T @ _times_gram(rows, graph, basis))[1]
+    projection = basis @ solutions[:, ::-1][:, :dimensions]
     return np.ascontiguousarray(projection / np.linalg.norm(projection, axis=0), np.float32)
 
 
-def _times_gram(rows: Matrix, degrees: Floats, basis: Floats) -> Floats:
-    """X'DX times `basis`."""
-    product, basis = np.zeros(basis.shape, np.float32), np.ascontiguousarray(basis)
-    for block in _blocks(len(degrees)):
-        part = rows[block]
-        product += part.T @ (degrees[block, None] * (part @ basis))
+def _times_gram(rows: Matrix, middle: Matrix, basis: Floats) -> Floats:
+    """X' `middle` X `basis`, a few columns at a time, so that no table of users by the whole basis is held."""
+    product = np.empty(basis.shape, np.float32, order="F")
+    for start in range(0, basis.shape[1], _COLUMNS):
+        columns = slice(start, start + _COLUMNS)
+        product[:, columns] = rows.T @ (middle @ (rows @ basis[:, columns]))
     return product
-
-
-def _blocks(count: int) -> list[slice]:
-    return [slice(start, start + _BLOCK) for start in range(0, count, _BLOCK)]

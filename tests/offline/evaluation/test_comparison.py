@@ -1,0 +1,189 @@
+"""What the protocols ask, what reaches the fit, and what the figures are."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from offline.evaluation import comparison
+from offline.evaluation.comparison import Plan, compare
+from offline.evaluation.lists import ListTask
+from offline.evaluation.measures import Measure
+from offline.evaluation.protocols import Protocol, Rival
+from offline.evaluation.results import Comparison, Result, Setting
+from offline.evaluation.watches import WatchTask, draw_users
+from offline.fitting.model import fit_model
+from offline.fitting.options import FitOptions
+from offline.holdout import Case, hold_out_random, hold_out_ratings, ndcg, stored_viewer
+from reelkin.errors import InputError
+from reelkin.prediction import predict
+from reelkin.ranking import recommend
+from reelkin.spaces.names import Aggregate, SpaceName
+from tests.reelkin.spaces.tables import camps, dataset
+
+COSINE = SpaceName.COSINE
+DAY = 86_400.0
+
+
+@pytest.fixture(scope="module")
+def data():
+    return dataset(camps(330, 40))
+
+
+@pytest.fixture
+def fits(monkeypatch):
+    """The data of each real fit."""
+    seen = []
+    monkeypatch.setattr(comparison, "fit_model", lambda data, options: seen.append(data) or fit_model(data, options))
+    return seen
+
+
+def pairs(data):
+    users = list(data.users)
+    return {(users[user], movie) for user, movie in zip(data.ratings.user_rows(), data.ratings.movies, strict=True)}
+
+
+def figures(found):
+    return {result.setting.method: result.main for result in found.leaders()}
+
+
+def test_nothing_is_learned_from_noise():
+    """Were a held-out rating to reach a fit or a query, some method would beat chance."""
+    rng = np.random.default_rng(0)
+    picks = [(user, movie) for user in range(440) for movie in rng.choice(120, 20, replace=False)]
+    noise = dataset([(str(user), str(movie), rng.choice([1.0, 5.0]), rng.uniform(0, 1e8)) for user, movie in picks])
+    found = compare(noise, Plan(neighbors=[5], aggregates=[Aggregate.WEIGHTED], dimensions=16))
+    assert len(found) == 5
+    for each in found:
+        assert set(SpaceName) < set(figures(each))
+        best = each.leaders()[0].main.value
+        assert {"ratings": best > 1.95, "watch-auc": best < 0.6}.get(each.protocol, best < 0.1), each.protocol
+
+
+def test_planted_taste_is_found_under_every_protocol(data):
+    for found in compare(data, Plan(methods=[COSINE, Rival.POPULARITY, Rival.BIAS], neighbors=[25])):
+        assert found.leaders()[0].setting.method == COSINE
+        assert "overlap" not in found.findings()[0]
+
+
+def test_list_figures_are_those_of_a_model_built_without_the_targets(data, fits):
+    [found] = compare(data, Plan([Protocol.RANDOM], [COSINE], [3, 7], cases=50, seed=4))
+    train, cases = hold_out_random(data.ratings, np.random.default_rng(4), 50)
+    [fitted_on] = fits
+    held = {(data.users[case.viewer.user_row], movie) for case in cases for movie in case.targets}
+    assert held < pairs(data) - pairs(fitted_on)
+
+    model = fit_model(replace(data, ratings=train), FitOptions(COSINE, 7)).model
+    lists = [(recommend(model, case.viewer, 10).movies, case.targets) for case in cases]
+    assert {metric: measure.value for metric, measure in found.results[1].measures.items()} == pytest.approx(
+        {
+            "ndcg": np.mean([ndcg(*pair) for pair in lists]),
+            "recall": np.mean([len(set(movies) & set(targets)) / len(targets) for movies, targets in lists]),
+            "coverage": len({movie for movies, _ in lists for movie in movies}) / 40,
+        }
+    )
+
+
+@pytest.mark.parametrize("options", [FitOptions(COSINE, 7, Aggregate.MAJORITY), FitOptions(SpaceName.LEARNED)])
+def test_rating_figures_are_those_of_a_model_built_without_them(data, fits, options):
+    [found] = compare(data, Plan([Protocol.RATINGS], [options.space], [7] if options.neighbors else []))
+    train, held = hold_out_ratings(data.ratings, np.random.default_rng(0))
+    [fitted_on] = fits
+    assert pairs(fitted_on).isdisjoint(zip(map(data.users.__getitem__, held.users), held.movies, strict=True))
+
+    model = fit_model(replace(data, ratings=train), options).model
+    answers = [predict(model, stored_viewer(train, user), held.movies[[at]]) for at, user in enumerate(held.users)]
+    ratings, neighbors, _ = map(np.concatenate, zip(*answers, strict=True))
+    [result] = [
+        result
+        for result in found.results
+        if (result.setting.aggregate == options.aggregate if options.aggregate else result.setting.default)
+    ]
+    errors = np.abs(ratings - held.stars)
+    expected = [np.sqrt(np.mean(errors**2)), errors.mean(), np.mean(neighbors > 0)]
+    assert [measure.value for measure in result.measures.values()] == pytest.approx(expected, abs=1e-4)
+
+
+def test_the_timed_protocols_share_one_fit_from_before_the_cut(data, fits):
+    compare(data, Plan([Protocol.RETURNING, Protocol.LIVE], [COSINE], cut=0.7))
+    [fitted_on] = fits
+    assert fitted_on.ratings.times.max() <= np.quantile(data.ratings.times, 0.7)
+
+
+def test_a_protocols_figures_do_not_depend_on_what_else_runs(data):
+    plan = Plan(methods=[COSINE, Rival.LR_HASHING], neighbors=[5])
+    assert figures(compare(data, plan)[-1]) == figures(compare(data, replace(plan, protocols=[Protocol.WATCH_AUC]))[0])
+
+
+@pytest.mark.parametrize("published", [False, True])
+def test_watch_cases_follow_their_form(data, published):
+    references, queries = draw_users(data, np.random.default_rng(0))
+    outside = [row for row, user in enumerate(data.users) if references.users.row(user) is None]
+    assert (len(references.users), len(queries)) == (300, 30)
+    assert {tuple(query.movies) for query in queries} == {tuple(data.ratings.history(row).movies) for row in outside}
+    assert pairs(references) < pairs(data)
+
+    task, drawn = WatchTask(references, queries, 0, published=published), set()
+    for query, case in zip(queries, task.cases, strict=True):
+        watched, asked = set(query.movies), set(case.history.movies)
+        positives, negatives = map(set, np.split(case.candidates, 2))
+        assert positives == (watched if published else watched - asked)
+        assert len(positives) == len(negatives) == len(watched) // (1 if published else 5)
+        assert negatives.isdisjoint(watched)
+        drawn |= {int(data.movies[row]) if row < 40 else row - 40 for row in negatives}
+    assert drawn <= set(range(0, 118, 1 if published else 3))
+    assert len(drawn) > (100 if published else 30)
+    assert ("flatters" in task.caveat) if published else task.caveat is None
+
+
+def test_lr_hashing_learns_which_movies_go_together(data):
+    [found] = compare(data, Plan([Protocol.WATCH_AUC], [Rival.LR_HASHING, Rival.POPULARITY]))
+    assert figures(found)[Rival.LR_HASHING].low > figures(found)[Rival.POPULARITY].high
+
+
+def test_trending_prefers_what_is_watched_now():
+    old = [(f"old{number}", "classic", 4.0, 0.0) for number in range(50)]
+    new = [(f"new{number}", "release", 4.0, 4_000 * DAY + number) for number in range(5)]
+    data = dataset([("a", "other", 4.0, 0.0), *old, *new])
+    task = ListTask(data.ratings, [Case(stored_viewer(data.ratings, 0), np.array([0]))])
+    lists = [task.rival(name)(task.cases[0]) for name in (Rival.POPULARITY, Rival.TRENDING)]
+    assert [[data.movies[row] for row in rows] for rows in lists] == [["classic", "release"], ["release", "classic"]]
+
+
+def test_by_default_only_what_suits_the_data_runs():
+    stages, watches = [], dataset([(user, movie, None) for user, movie, *_ in camps()])
+    found = compare(watches, Plan(methods=[COSINE], neighbors=[5]), stages.append)
+    assert [each.protocol for each in found] == [Protocol.RANDOM, Protocol.WATCH_AUC]
+    assert "Skipping live: the data has no timestamps" in stages
+
+
+@pytest.mark.parametrize(
+    ("plan", "reason"),
+    [
+        (Plan([Protocol.LIVE]), "no timestamps"),
+        (Plan([Protocol.RATINGS]), "no ratings"),
+        (Plan([Protocol.WATCH_AUC_PUBLISHED]), "whole numbers .* not 'tt1'"),
+        (Plan([Protocol.RANDOM], [Rival.BIAS]), "none of --methods applies"),
+        (Plan([Protocol.RANDOM], [COSINE, Rival.TRENDING]), "only to returning and live"),
+        (Plan(), "too small"),
+    ],
+)
+def test_what_cannot_run_is_refused_before_any_fit(plan, reason, fits):
+    with pytest.raises(InputError, match=reason):
+        compare(dataset([(str(user), "tt1", None) for user in range(20)]), plan)
+    assert not fits
+
+
+@pytest.mark.parametrize(
+    ("curve", "finding"),
+    [
+        ([0.7, 0.9, 0.9], "cosine passes lr-hashing from k = 25."),
+        ([0.9, 0.7, 0.9], "cosine passes lr-hashing from k = 200."),
+        ([0.7, 0.9, 0.7], "cosine passes lr-hashing, but falls back by k = 200."),
+        ([0.7, 0.7, 0.8], "cosine never passes lr-hashing, up to k = 200."),
+    ],
+)
+def test_the_findings_say_where_a_space_passes_lr_hashing(curve, finding):
+    settings = [Setting(Rival.LR_HASHING), *(Setting(COSINE, count) for count in (5, 25, 200))]
+    results = [Result(each, {"auc": Measure(value)}, 0, 0) for each, value in zip(settings, [0.8, *curve], strict=True)]
+    assert Comparison(Protocol.WATCH_AUC, 1, None, results).findings()[1:] == [finding]

@@ -1,0 +1,45 @@
+"""Small rating tables for the tests of spaces and of evaluation."""
+
+import numpy as np
+import polars as pl
+
+from offline.assembly import assemble
+from offline.fitting.model import fit_model
+from offline.fitting.options import FitOptions
+from offline.holdout import stored_viewer
+from reelkin.catalog import Catalog
+from reelkin.spaces.names import SpaceName
+
+SCHEMA = {"user": pl.String, "movie": pl.String, "rating": pl.Float32, "timestamp": pl.Float64}
+CLASSIC = [space for space in SpaceName if space != SpaceName.LEARNED]
+
+
+def dataset(rows):
+    """From (user, movie, rating[, timestamp]) tuples, or text such as "a,x,5 b,x,1"."""
+    if isinstance(rows, str):
+        rows = [(user, movie, float(stars)) for user, movie, stars in (row.split(",") for row in rows.split())]
+    table = pl.DataFrame([(*row, None)[:4] for row in rows], schema=SCHEMA, orient="row")
+    return assemble(table, Catalog.of([]))[0]
+
+
+def model_of(rows, space, **options):
+    return fit_model(dataset(rows), FitOptions(space, **options)).model
+
+
+def viewer_of(model, user):
+    return stored_viewer(model.data.ratings, model.data.users.row(user))
+
+
+def rows_of(model, *movies):
+    return np.array([model.data.movies.row(movie) for movie in movies], np.int32)
+
+
+def camps(users=120, movies=40, seed=0):
+    """Dated rows of two camps. Each watches most movies of its own parity and loves them, and dislikes a few others."""
+    rng = np.random.default_rng(seed)
+    return [
+        (f"u{user:03}", str(3 * movie), float(rng.choice([4, 5] if own else [1, 2])), float(rng.integers(10**8)))
+        for user in range(users)
+        for movie in range(movies)
+        if rng.random() < (0.6 if (own := user % 2 == movie % 2) else 0.08)
+    ]
