@@ -2,7 +2,8 @@
 
 import math
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,10 +12,16 @@ from scipy.special import stdtrit
 Values = NDArray[Any]
 
 
-class Measure(NamedTuple):
+@dataclass(frozen=True)
+class Measure:
     value: float
     low: float | None = None  # None: there is one case, or the figure is not a mean
     high: float | None = None
+    influences: Values = field(default_factory=lambda: np.empty(0), compare=False)  # how far each case pulls `value`
+
+    def differs_from(self, other: "Measure") -> bool:
+        """By more than chance. Both come from the same cases, so what makes a case hard for both cancels out."""
+        return len(self.influences) > 1 and abs(self.value - other.value) > _margin(self.influences - other.influences)
 
 
 def mean(by_case: Sequence[Values], highest: float = math.inf) -> Measure:
@@ -23,8 +30,9 @@ def mean(by_case: Sequence[Values], highest: float = math.inf) -> Measure:
 
 
 def root_mean(by_case: Sequence[Values]) -> Measure:
-    value, low, high = mean(by_case)
-    return Measure(math.sqrt(value), low and math.sqrt(low), high and math.sqrt(high))
+    square, influences = _mean_and_influences(by_case)
+    root = math.sqrt(square)
+    return _with_interval(root, influences / (2 * root or 1), math.inf)
 
 
 def auc(positives: Sequence[Values], negatives: Sequence[Values]) -> Measure:
@@ -43,7 +51,6 @@ def _shares_below(by_case: Sequence[Values], others: Sequence[Values]) -> list[V
 
 
 def _mean_and_influences(by_case: Sequence[Values]) -> tuple[float, Values]:
-    """A case's influence is how far it pulls the mean."""
     sums = np.array([values.sum(dtype=np.float64) for values in by_case])
     counts = np.array([values.size for values in by_case])
     value = float(sums.sum() / counts.sum())
@@ -51,8 +58,12 @@ def _mean_and_influences(by_case: Sequence[Values]) -> tuple[float, Values]:
 
 
 def _with_interval(value: float, influences: Values, highest: float) -> Measure:
-    cases = len(influences)
-    if cases < 2:
+    if len(influences) < 2:
         return Measure(value)
-    margin = float(stdtrit(cases - 1, 0.975)) * math.sqrt(influences @ influences * cases / (cases - 1))
-    return Measure(value, max(value - margin, 0.0), min(value + margin, highest))
+    margin = _margin(influences)
+    return Measure(value, max(value - margin, 0.0), min(value + margin, highest), influences)
+
+
+def _margin(influences: Values) -> float:
+    cases = len(influences)
+    return float(stdtrit(cases - 1, 0.975)) * math.sqrt(influences @ influences * cases / (cases - 1))

@@ -42,7 +42,7 @@ def plot(comparison: Comparison, source: str) -> bytes:
     by_neighbors.set_title(f"{label} against k, with 95% intervals", fontsize=10)
     by_speed.set(xscale="log", xlabel="Milliseconds per answer")
     by_speed.xaxis.set(major_locator=LogLocator(subs=(1, 3)), major_formatter=FormatStrFormatter("%g"))
-    by_speed.set_title("Accuracy against speed, at each best setting", fontsize=10)
+    by_speed.set_title("Best setting against speed", fontsize=10)
     for axes in (by_neighbors, by_speed):
         axes.xaxis.set_minor_locator(NullLocator())
         axes.spines[["top", "right"]].set_visible(False)
@@ -67,7 +67,7 @@ def _curves(comparison: Comparison) -> dict[str, list[Result]]:
 def _draw_curve(axes: Axes, curve: list[Result], label: str) -> None:
     style = _STYLES[curve[0].setting.method]
     counts = [result.setting.neighbors for result in curve if result.setting.neighbors]
-    values, lows, highs = zip(*(result.main for result in curve), strict=True)
+    values, lows, highs = zip(*((each.main.value, each.main.low, each.main.high) for each in curve), strict=True)
     if not counts:
         axes.axhline(values[0], label=label, markersize=5, markevery=[1], clip_on=False, **style)
         return

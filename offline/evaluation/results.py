@@ -75,8 +75,18 @@ class Comparison:
     def rows(self) -> list[dict[str, Any]]:
         """One for each figure, as JSON values."""
         return [
-            {"protocol": self.protocol, **setting._asdict(), "metric": metric, **measure._asdict(), "cases": self.cases}
-            | {"build_seconds": build_seconds, "answer_ms": answer_ms, "caveat": self.caveat}
+            {
+                "protocol": self.protocol,
+                **setting._asdict(),
+                "metric": metric,
+                "value": measure.value,
+                "low": measure.low,
+                "high": measure.high,
+                "cases": self.cases,
+                "build_seconds": build_seconds,
+                "answer_ms": answer_ms,
+                "caveat": self.caveat,
+            }
             for setting, measures, build_seconds, answer_ms in self.results
             for metric, measure in measures.items()
         ]
@@ -88,9 +98,7 @@ class Comparison:
             return verdict
         second = others[0]
         verdict += f" Next: {second.setting}, with {second.main.value:.4f}."
-        lower, upper = sorted([best.main, second.main], key=lambda measure: measure.value)
-        apart = lower.high is not None and upper.low is not None and lower.high < upper.low
-        return verdict if apart else f"{verdict} Their intervals overlap, so the order may be chance."
+        return verdict if best.main.differs_from(second.main) else f"{verdict} The gap is within chance."
 
     def _crossings(self) -> list[str]:
         """For each space, the k from which it stays above `lr-hashing`."""

@@ -30,7 +30,7 @@ class ClassicSpace:
         return replace(self, list_neighbors=count, rating_neighbors=count)
 
     def neighbors(self, viewer: Viewer) -> Neighbors:
-        return self.watches.nearest(viewer, self.list_neighbors)
+        return self.watches.nearest(viewer, min(self.list_neighbors, self.ratings.user_count))
 
     def scores(self, viewer: Viewer, neighbors: Neighbors) -> Floats:
         """The share of the neighbors who watched each movie."""
@@ -47,7 +47,7 @@ class ClassicSpace:
         history, raters = viewer.history, self.raters
         rated = ~np.isnan(history.stars)
         weights = without_barred(self.stars.weights(history.movies[rated], history.stars[rated]), viewer)
-        count = self.rating_neighbors if rated.any() else 0
+        count = min(self.rating_neighbors, len(weights)) if rated.any() else 0
         rule = self.aggregate == Aggregate.WEIGHTED, self.aggregate == Aggregate.MAJORITY
         ratings, voters = _ratings(raters.offsets, raters.columns, raters.values, weights, movies, count, *rule)
         return Predictions(ratings, voters, voters > 0)

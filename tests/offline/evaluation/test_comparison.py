@@ -4,6 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from offline.evaluation import comparison
 from offline.evaluation.comparison import Plan, compare
@@ -63,7 +65,7 @@ def test_nothing_is_learned_from_noise():
 def test_planted_taste_is_found_under_every_protocol(data):
     for found in compare(data, Plan(methods=[COSINE, Rival.POPULARITY, Rival.BIAS], neighbors=[25])):
         assert found.leaders()[0].setting.method == COSINE
-        assert "overlap" not in found.findings()[0]
+        assert "chance" not in found.findings()[0]
 
 
 def test_list_figures_are_those_of_a_model_built_without_the_targets(data, fits):
@@ -148,6 +150,23 @@ def test_trending_prefers_what_is_watched_now():
     task = ListTask(data.ratings, [Case(stored_viewer(data.ratings, 0), np.array([0]))])
     lists = [task.rival(name)(task.cases[0]) for name in (Rival.POPULARITY, Rival.TRENDING)]
     assert [[data.movies[row] for row in rows] for rows in lists] == [["classic", "release"], ["release", "classic"]]
+
+
+@settings(max_examples=20)
+@given(st.integers(1, 30), st.integers(1, 12), st.integers(1, 250), st.sampled_from([0, 0.5, 1]), st.integers(0, 99))
+def test_small_or_patchy_data_gets_finite_figures_or_a_reason(users, movies, count, gaps, seed):
+    rng = np.random.default_rng(seed)
+    columns = (rng.integers(size, size=count).tolist() for size in (users, movies, 6, 4))
+    rows = [
+        (str(user), str(movie), *(None if rng.random() < gaps else float(value) for value in values))
+        for user, movie, *values in zip(*columns, strict=True)
+    ]
+    try:
+        found, reason = compare(dataset(rows), Plan(neighbors=[3], cases=5)), ""
+    except InputError as error:
+        found, reason = [], str(error)
+    assert found or "too small" in reason
+    assert all(np.isfinite(row["value"]) for each in found for row in each.rows())
 
 
 def test_by_default_only_what_suits_the_data_runs():
