@@ -11,6 +11,7 @@ from reelkin.history import Ratings
 from reelkin.ids import IdMap
 
 Codes = NDArray[np.uint32]
+Arrays = tuple[Rows, Floats, Times]  # movies, stars and times, the last empty if no row is dated
 
 _SLICE_ROWS = 250_000
 
@@ -33,11 +34,14 @@ def assemble(table: pl.DataFrame, catalog: Catalog) -> tuple[Dataset, int]:
     # A slice at a time, since NumPy needs a copy of a column that is in pieces or has nulls.
     for start in range(0, len(table), _SLICE_ROWS):
         rows = slice(start, start + _SLICE_ROWS)
-        places = _claim(user_codes[rows].to_physical().to_numpy(), user_row_of, free)
-        movies[places] = movie_row_of.take(movie_codes[rows].to_physical().to_numpy())
-        stars[places] = table["rating"][rows].to_numpy()
-        if dated:
-            times[places] = table["timestamp"][rows].to_numpy()
+        source = (
+            movie_row_of.take(movie_codes[rows].to_physical().to_numpy()),
+            table["rating"][rows].cast(pl.Float32).to_numpy(writable=True),
+            table["timestamp"][rows].cast(pl.Float64).to_numpy(writable=True) if dated else times,
+        )
+        _place(
+            user_codes[rows].to_physical().to_numpy(writable=True), user_row_of, free, source, (movies, stars, times)
+        )
 
     if dated:
         _order_by_time(offsets, movies, stars, times)
@@ -47,7 +51,7 @@ def assemble(table: pl.DataFrame, catalog: Catalog) -> tuple[Dataset, int]:
 
 
 def _categorical(ids: pl.Series) -> pl.Series:
-    return ids if ids.dtype == pl.Categorical else ids.cast(pl.Categorical(pl.Categories.random()))
+    return ids if isinstance(ids.dtype, pl.Categorical) else ids.cast(pl.Categorical(pl.Categories.random()))
 
 
 def _number(ids: pl.Series) -> tuple[IdMap, Rows, Offsets]:
@@ -71,13 +75,15 @@ def _tally(codes: Codes, counts: Offsets) -> None:
 
 
 @kernel
-def _claim(codes: Codes, row_of: Rows, free: Offsets) -> Offsets:
+def _place(user_codes: Codes, row_of: Rows, free: Offsets, source: Arrays, target: Arrays) -> None:
     """The step of a counting sort: each rating takes the next free place of its user."""
-    places = np.empty(len(codes), np.int64)
-    for at, code in enumerate(codes):
-        places[at] = free[row_of[code]]
-        free[row_of[code]] += 1
-    return places
+    (movies, stars, times), (to_movies, to_stars, to_times) = source, target
+    for at, code in enumerate(user_codes):
+        to = free[row_of[code]]
+        free[row_of[code]] = to + 1
+        to_movies[to], to_stars[to] = movies[at], stars[at]
+        if len(times):
+            to_times[to] = times[at]
 
 
 @kernel
@@ -90,17 +96,11 @@ def _order_by_time(offsets: Offsets, movies: Rows, stars: Floats, times: Times) 
             keys[at] = -np.inf if np.isnan(times[start + at]) else times[start + at]
             ordered = ordered and (at == 0 or keys[at - 1] <= keys[at])
         if not ordered:
-            old_movies, old_stars, old_times = (
-                movies[start:stop].copy(),
-                stars[start:stop].copy(),
-                times[start:stop].copy(),
-            )
-            for at, old in enumerate(np.argsort(keys, kind="mergesort")):
-                movies[start + at], stars[start + at], times[start + at] = (
-                    old_movies[old],
-                    old_stars[old],
-                    old_times[old],
-                )
+            order = start + np.argsort(keys, kind="mergesort")
+            sorted_movies, sorted_stars, sorted_times = movies[order], stars[order], times[order]
+            for at in range(stop - start):
+                to = start + at
+                movies[to], stars[to], times[to] = sorted_movies[at], sorted_stars[at], sorted_times[at]
 
 
 @kernel

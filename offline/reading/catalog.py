@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterator
+from functools import lru_cache
 
 import polars as pl
 
@@ -11,7 +12,7 @@ from offline.reading.headers import CATALOG_NAMES, IGNORED, Wanted, describe, fi
 from offline.reading.options import DataOptions
 from offline.reading.sources import Source
 from offline.reading.table import Columns, Table
-from offline.reading.values import BadRows, as_text, id_fault, parse_ids
+from offline.reading.values import BadRows, Ids, as_text, id_fault, without_point_zero
 from reelkin.catalog import Movie
 from reelkin.errors import InputError
 
@@ -22,7 +23,10 @@ _YEAR = r"(?:^|\D)(1[89]\d\d|2[01]\d\d)(?:$|\D)"
 _TITLE_AND_YEAR = re.compile(r"(.*\S)\s*\((1[89]\d\d|2[01]\d\d)\)", re.DOTALL)
 
 # MovieLens 100K's u.item ends in a column of 0 or 1 for each of these.
-_FLAGGED_GENRES = ["unknown", "Action", "Adventure", "Animation", "Children's", "Comedy", "Crime", "Documentary", "Drama", "Fantasy", "Film-Noir", "Horror", "Musical", "Mystery", "Romance", "Sci-Fi", "Thriller", "War", "Western"]
+_FLAGGED_GENRES = (
+    *("unknown", "Action", "Adventure", "Animation", "Children's", "Comedy", "Crime", "Documentary", "Drama"),
+    *("Fantasy", "Film-Noir", "Horror", "Musical", "Mystery", "Romance", "Sci-Fi", "Thriller", "War", "Western"),
+)
 _FLAGGED_ORDER = ["movie", "title", IGNORED, IGNORED, IGNORED, *_FLAGGED_GENRES]
 
 
@@ -33,12 +37,14 @@ def read_catalog(parts: list[Source], options: DataOptions, bad_rows: BadRows) -
     described: dict[str, None] = {}
     for table in (table for part in parts for table in find_tables(part, wanted, options.encoding)):
         columns = find_columns(table, wanted, _usual_order(table))
-        named = {role: place for role, place in columns.places.items() if role in CATALOG_NAMES}
-        flagged = named != columns.places
+        flagged = "Western" in columns.places
         described["MovieLens 100K's, with a flag for each genre" if flagged else describe(columns)] = None
         movies += _movies(table, columns, bad_rows)
     if not movies:
         raise InputError(f"{parts[0]} has no rows of titles" if described else f"{parts[0]} is empty")
+    if (whole := without_point_zero(pl.Series([movie.id for movie in movies]))) is not None:
+        movies = [movie._replace(id=movie_id) for movie, movie_id in zip(movies, whole, strict=True)]
+        described["movie ids such as 10.0 read as 10"] = None
     return movies, list(described)
 
 
@@ -63,7 +69,7 @@ def _movies(table: Table, columns: Columns, bad_rows: BadRows) -> Iterator[Movie
         cells = cells.with_columns(pl.col("year").replace([*_NO_VALUE, "0"], None))
         if flags := [pl.when(pl.col(genre) == "1").then(pl.lit(genre)) for genre in _FLAGGED_GENRES if genre in cells]:
             cells = cells.with_columns(genres=pl.concat_str(flags, separator="|", ignore_nulls=True))
-        ids = parse_ids(cells["movie"], pl.Categorical(pl.Categories.random()))
+        ids = Ids().parse(cells["movie"])
         parsed = cells.select(ids, "title", pl.col("year").str.extract(_YEAR).cast(pl.Int32), "genres")
         for movie_id, title, year, genres in bad_rows.drop(table, cells, parsed, faults).iter_rows():
             yield Movie(movie_id, *_title_and_year(title or "", year), _genres(genres or ""))
@@ -76,6 +82,7 @@ def _title_and_year(title: str, year: int | None) -> tuple[str | None, int | Non
     return title or None, year
 
 
+@lru_cache(maxsize=4096)
 def _genres(text: str) -> tuple[str, ...]:
     """From `Action|Comedy`, `Action, Comedy`, a list in brackets, or TMDB's list of objects with a name."""
     names = re.findall(r"""["']name["']: ?["'](.+?)["'][,}]""", text) or re.split(r"[|,;]", text)

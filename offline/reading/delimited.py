@@ -1,8 +1,9 @@
 """Text with a separator. Polars reads a regular block; the csv module, which is slower, reads any other."""
 
 import csv
+import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Set
 from typing import NamedTuple
 
 import polars as pl
@@ -11,6 +12,7 @@ from offline.reading.table import HEAD_ROWS, NO_FAULT, Columns, Row, Table, head
 from offline.reading.text import MAX_LINE_LENGTH, Block
 
 _SEPARATORS = ("::", "\t", ";", ",", "|")  # of two that fit equally well, the first is taken
+_NUMBER = re.compile(r"[-\d.]*")
 _HEAD_LINES = 20 * HEAD_ROWS
 
 
@@ -27,26 +29,33 @@ def delimited_table(name: str, first: Block, blocks: Iterable[Block], row_estima
 
     def batches(columns: Columns) -> Iterator[pl.DataFrame]:
         needed = max(columns.places.values()) + 1
+        below = [row.cells for row in head if row.line > columns.header_line and len(row.cells) >= needed]
+        numeric = {at for at in columns.numeric if all(_NUMBER.fullmatch(cells[at]) for cells in below)}
         for block in blocks:
-            yield pick(split_block(block.after(columns.header_line), separator, columns.width, needed), columns)
+            yield pick(
+                split_block(block.after(columns.header_line), separator, columns.width, needed, numeric), columns
+            )
 
     return Table(name, head, batches, row_estimate, decimal_comma=separator == ";")
 
 
-def split_block(block: Block, separator: str, width: int, needed: int) -> pl.DataFrame:
-    """Columns "0", "1" and so on. A row with under `needed` fields, or with text past `width`, has a fault."""
-    cells = _split_regular(block, separator, width, needed)
+def split_block(block: Block, separator: str, width: int, needed: int, numeric: Set[int] = frozenset()) -> pl.DataFrame:
+    """Columns "0", "1" and so on. A row with under `needed` fields, or with text past `width`, has a fault.
+
+    Columns are text, but those in `numeric` are numbers if the whole block allows it, which is faster.
+    """
+    cells = _split_regular(block, separator, width, needed, numeric)
+    if cells is None and numeric:
+        cells = _split_regular(block, separator, width, needed, frozenset())
     if cells is None:
         cells = _split_any(block, separator, width)
-    fields = pl.col("fields")
-    misfit = (fields < needed) | (fields > width)
-    if not cells.select(misfit.any()).item():
+    if "fields" not in cells:
         return cells
-    fault = pl.when(fields > width).then(pl.format(f"it has {{}} fields, where the table has {width}", fields))
-    fault = fault.when(misfit & pl.any_horizontal(pl.col(r"^\d+$").str.strip_chars() != "")).then(
-        pl.format(f"it ends after field {{}} of {width}", fields)
-    )
-    return cells.with_columns(fault=pl.coalesce("fault", fault))
+    fields = pl.col("fields")
+    blank = pl.all_horizontal(pl.col(r"^\d+$").cast(pl.String).str.strip_chars().fill_null("") == "")
+    too_many = pl.when(fields > width).then(pl.format(f"it has {{}} fields, where the table has {width}", fields))
+    too_few = pl.when(fields < needed, ~blank).then(pl.format(f"it ends after field {{}} of {width}", fields))
+    return cells.with_columns(fault=pl.coalesce("fault", too_many, too_few))
 
 
 def _find_separator(lines: list[str]) -> str:
@@ -59,15 +68,15 @@ def _find_separator(lines: list[str]) -> str:
     return max((*_SEPARATORS, " "), key=agreeing)
 
 
-def _split_regular(block: Block, separator: str, width: int, needed: int) -> pl.DataFrame | None:
+def _split_regular(block: Block, separator: str, width: int, needed: int, numeric: Set[int]) -> pl.DataFrame | None:
     """None unless each line is one row, of at most `width` fields, that the csv module would split in the same way."""
     if (b'"' in block.data and b' "' in block.data) or (separator == " " and b"  " in block.data):
         return None
     # Polars takes one character for a separator, so it sees an empty field inside each "::".
-    schema: dict[str, type[pl.DataType]] = {"0": pl.String}
-    for place in range(1, width):
-        schema |= {f"gap {place}": pl.Boolean} if separator == "::" else {}
-        schema[str(place)] = pl.String
+    schema: dict[str, type[pl.DataType]] = {}
+    for place in range(width):
+        schema |= {f"gap {place}": pl.Boolean} if place and separator == "::" else {}
+        schema[str(place)] = pl.Float64 if place in numeric else pl.String
     try:
         cells = pl.read_csv(
             block.data,
@@ -82,10 +91,12 @@ def _split_regular(block: Block, separator: str, width: int, needed: int) -> pl.
     gaps = [name for name in schema if not name.isdecimal()]
     if len(cells) != block.line_count or any(cells[gap].null_count() < len(cells) for gap in gaps):
         return None
-    fields: pl.Expr | pl.Series = pl.lit(width, pl.UInt32)
-    if cells[str(needed - 1)].has_nulls():  # an empty cell, or a missing one?
-        fields = (pl.read_lines(block.data)["line"].str.count_matches(separator, literal=True) + 1).clip(0, width)
-    return cells.drop(gaps).with_row_index("line", block.first_line).with_columns(NO_FAULT, fields=fields)
+    cells = cells.drop(gaps).with_row_index("line", block.first_line).with_columns(NO_FAULT)
+    if not cells[str(needed - 1)].has_nulls():
+        return cells
+    # Polars does not tell an empty cell from a missing one, so the fields are counted.
+    separators = pl.read_lines(block.data)["line"].str.count_matches(separator, literal=True)
+    return cells.with_columns(fields=(separators + 1).clip(0, width))
 
 
 def _split_any(block: Block, separator: str, width: int) -> pl.DataFrame:

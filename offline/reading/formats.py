@@ -24,6 +24,8 @@ from reelkin.errors import InputError
 _PARQUET, _ZIP, _OLD_EXCEL = b"PAR1", b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 _PARQUET_BATCH_ROWS = 1_000_000
 _JSON_DOCUMENT = re.compile(rb"\s*(\[\s*\{|\{\s*\n)")
+_JSON_LINES = re.compile(rb'(.*\n){0,2}?\s*\{\s*"')  # a stray first line is then reported as what it is
+_ERROR_CELL = re.compile(rb' t="e"(?=[^<>]*>)')
 _FORMATS = "delimited text, JSON Lines, Parquet or a workbook"
 
 
@@ -54,7 +56,7 @@ def _text_tables(source: Source, encoding: str | None, size: int) -> Iterator[Ta
         raise InputError(f"{source} is not {_FORMATS}; if it is text, name its --encoding")
     if _JSON_DOCUMENT.match(first.data):
         raise InputError(f"{source} is a JSON document: save it as JSON Lines, with one object on each line")
-    if re.match(rb'\s*\{\s*"', first.data):
+    if _JSON_LINES.match(first.data):
         # Keys may come and go, so each block names its own columns.
         yield from (_json_table(name, block, row_estimate) for block in blocks)
     elif netflix.RATINGS_START.match(first.data):
@@ -121,24 +123,29 @@ def _parquet_table(source: Source) -> Table:
 
 def _sheets(source: Source) -> Iterator[Table]:
     content = _path_or_bytes(source, _signature(source))
-    if _signature(source) == _ZIP:
-        with (
-            unpacking(source),
-            zipfile.ZipFile(content if isinstance(content, Path) else io.BytesIO(content)) as archive,
-        ):
-            if not is_workbook(archive):
-                raise InputError(f"{source} is a zip inside an archive: unpack the outer one first")
-            unpacked = sum(member.file_size for member in archive.infolist())
-        source.check_size(unpacked)
-        require_memory(3 * unpacked, f"Reading {source}", "save it as CSV")
+    content = content.read_bytes() if isinstance(content, Path) else content
     try:
-        # Given bytes, fastexcel goes by the content and not by the extension.
-        workbook = fastexcel.read_excel(content.read_bytes() if isinstance(content, Path) else content)
+        workbook = fastexcel.read_excel(_checked_workbook(source, content) if content.startswith(_ZIP) else content)
         for sheet_name in workbook.sheet_names:
             cells = workbook.load_sheet(sheet_name, header_row=None, skip_rows=0, dtypes="string").to_polars()
             yield _sheet_table(f"{source}, sheet {sheet_name!r}", cells)
     except fastexcel.FastExcelError as error:
         raise InputError(f"{source} can't be read as a workbook: {str(error).splitlines()[0]}") from None
+
+
+def _checked_workbook(source: Source, content: bytes) -> bytes:
+    """Within the limits, and with cells such as #N/A marked as text: fastexcel would take them for empty."""
+    with unpacking(source), zipfile.ZipFile(io.BytesIO(content)) as archive:
+        if not is_workbook(archive):
+            raise InputError(f"{source} is a zip inside an archive: unpack the outer one first")
+        unpacked = sum(member.file_size for member in archive.infolist())
+        source.check_size(unpacked)
+        require_memory(5 * unpacked, f"Reading {source}", "save it as CSV")
+        with zipfile.ZipFile(marked := io.BytesIO(), "w") as copy:
+            for name in dict.fromkeys(archive.namelist()):
+                part = archive.read(name)
+                copy.writestr(name, _ERROR_CELL.sub(b' t="str"', part) if "worksheets/" in name else part)
+    return marked.getvalue()
 
 
 def _sheet_table(name: str, cells: pl.DataFrame) -> Table:

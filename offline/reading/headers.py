@@ -11,26 +11,31 @@ from reelkin.errors import InputError
 IGNORED = "-"  # in a list of roles, a column that is not wanted
 
 
-def _ids_of(things: str) -> list[str]:
-    return [f"{thing}{suffix}" for suffix in ("id", "no", "nr", "number", "key", "") for thing in things.split()]
+def _ids_of(things: str) -> str:
+    return " ".join(thing + suffix for suffix in ("id", "no", "nr", "number", "key") for thing in things.split())
 
+
+_USERS = "user customer viewer member profile account subscriber reviewer visitor person client cust"
+_MOVIES = "movie item film product content video show asset"
+_TITLES = "title movietitle filmtitle primarytitle itemtitle moviename filmname itemname"
+_OTHER_MOVIE_IDS = "idmovie iditem mid iid titleid tconst imdbid tmdbid asin"
 
 # For each role its usual names, as `_plain` spells them. Where a header has several, the first one here is taken.
-_USER_IDS = [*_ids_of("user customer viewer member profile account subscriber reviewer visitor person client cust")]
-_MOVIE_IDS = _ids_of("movie item film product content video show asset")
-_TITLES = ["title", "movietitle", "filmtitle", "primarytitle", "itemtitle", "moviename", "filmname", "itemname"]
-_OUTSIDE_IDS = ["mid", "iid", "titleid", "tconst", "imdbid", "tmdbid", "asin"]
+# Counts, such as plays, are not among the ratings: a row with one is a watch.
 RATING_NAMES = {
-    "user": [*_USER_IDS, "uid", "iduser", "username"],
-    "movie": [*_MOVIE_IDS, "idmovie", "iditem", *_OUTSIDE_IDS, *_TITLES],
-    "rating": ["rating", "userrating", "yourrating", "myrating", "ratings", "ratingvalue", "stars", "star", "starrating", "score", "userscore", "movierating", "rate", "vote", "grade", "overall", "preference"],
-    "timestamp": ["timestamp", "ratedat", "ratingtimestamp", "ratingdate", "daterated", "ratedon", "ratingtime", "watchedat", "watcheddate", "datewatched", "watchdate", "viewedat", "datetime", "date", "time", "ts", "unixtime", "unixtimestamp", "timestampms", "timestamputc", "eventtime", "eventtimestamp", "reviewdate", "unixreviewtime", "updatedat", "createdat"],
+    "user": f"{_ids_of(_USERS)} iduser uid {_USERS} username",
+    "movie": f"{_ids_of(_MOVIES)} {_OTHER_MOVIE_IDS} {_MOVIES} {_TITLES}",
+    "rating": "rating userrating yourrating myrating ratings ratingvalue stars star starrating score userscore "
+    "movierating rate vote grade overall preference",
+    "timestamp": "timestamp ratedat ratingtimestamp ratingdate daterated ratedon ratingtime watchedat watcheddate "
+    "datewatched watchdate viewedat datetime date time ts unixtime unixtimestamp timestampms timestamputc eventtime "
+    "eventtimestamp reviewdate unixreviewtime updatedat createdat",
 }
 CATALOG_NAMES = {
-    "movie": [*(name for name in _MOVIE_IDS if name.endswith("id")), "id", *_MOVIE_IDS, *_OUTSIDE_IDS],
-    "title": [*_TITLES, "name", "originaltitle", "movie", "film"],
-    "year": ["year", "releaseyear", "yearofrelease", "movieyear", "startyear", "releasedate", "released"],
-    "genres": ["genres", "genre", "categories", "category", "class"],
+    "movie": f"{_ids_of(_MOVIES)} id {_OTHER_MOVIE_IDS} {_MOVIES}",
+    "title": f"{_TITLES} name originaltitle movie film",
+    "year": "year releaseyear yearofrelease movieyear startyear releasedate released",
+    "genres": "genres genre categories category class",
 }
 
 
@@ -38,7 +43,7 @@ CATALOG_NAMES = {
 class Wanted:
     """What to look for in a table. The first two roles are required."""
 
-    names: Mapping[str, Sequence[str]]
+    names: Mapping[str, str]
     remedy: str  # the options that name the columns
     order: Sequence[str] | None = None  # the roles by position, if the user gave them
     given: Mapping[str, str] = field(default_factory=dict)  # the names that the user gave
@@ -81,8 +86,9 @@ def find_columns(table: Table, wanted: Wanted, usual_order: Sequence[str]) -> Co
     width = len(header.cells) if header else width
     places = {role: place for place, role in enumerate((wanted.order or usual_order)[:width]) if role != IGNORED}
     if missing := [role for role in wanted.required if role not in places]:
+        line, cells = table.head[0]
         raise InputError(
-            f"{table.at(table.head[0].line)}: found no {missing[0]} column in {shorten(', '.join(table.head[0].cells))}; "
+            f"{table.at(line)}: found no {missing[0]} column in {shorten(', '.join(cells))}; "
             "columns are separated by commas, semicolons, tabs, spaces, | or ::"
         )
     return Columns(places, width, header)
@@ -92,8 +98,8 @@ def describe(columns: Columns) -> str:
     """For the summary: what was read from where, and what was left."""
     if not columns.header:
         places = ", ".join(f"{role} from column {place + 1}" for role, place in columns.places.items())
-        others = columns.width - len(columns.places)
-        return f"no header; {places}" + (f"; {others} more ignored" if others else "")
+        more = columns.width - len(columns.places)
+        return f"no header; {places}" + (f"; {more} more ignored" if more else "")
     names = columns.header.cells
     places = ", ".join(f"{role} from {shorten(names[place])}" for role, place in columns.places.items())
     others = ", ".join(name for place, name in enumerate(names) if name and place not in columns.places.values())
@@ -112,7 +118,8 @@ def _match(cells: list[str], wanted: Wanted) -> dict[str, int]:
         if name in cells or _plain(name) in plain:
             places[role] = cells.index(name) if name in cells else plain.index(_plain(name))
     for role, names in wanted.names.items():
-        free = [plain.index(name) for name in names if name in plain and plain.index(name) not in places.values()]
+        found = (plain.index(name) for name in names.split() if name in plain)
+        free = [place for place in found if place not in places.values()]
         if free and role not in wanted.given:
             places[role] = free[0]
     return {role: places[role] for role in wanted.names if role in places}
@@ -133,10 +140,14 @@ def _unknown_header(table: Table, wanted: Wanted) -> Row | None:
         return None
     for place, cell in enumerate(first.cells):
         under = [row.cells[place] for row in below if place < len(row.cells) and row.cells[place]]
-        if cell and under and 2 * sum(bool(re.search(r"\d", text)) for text in under) > len(under):
-            if not re.search(r"\d", cell) or all(map(_is_number, under)):
-                return first
+        mostly_digits = 2 * sum(map(_has_digit, under)) > len(under)
+        if cell and mostly_digits and (not _has_digit(cell) or all(map(_is_number, under))):
+            return first
     return first if _match(first.cells, wanted) else None
+
+
+def _has_digit(text: str) -> bool:
+    return any(map(str.isdigit, text))
 
 
 def _is_number(text: str) -> bool:

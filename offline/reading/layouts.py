@@ -42,10 +42,7 @@ def find_layout(ratings: Path, movies: Path | None) -> Layout:
     if not parts:
         raise InputError(f"{ratings} holds no ratings file, such as ratings.csv")
 
-    if movies:
-        catalog = _given_catalog(movies)
-    else:
-        catalog = _closest(catalogs or _catalogs_beside(ratings, parts[0]), parts[0])
+    catalog = _given_catalog(movies) if movies else _closest(catalogs or _catalogs_beside(ratings, parts[0]), parts[0])
     read = {str(source) for source in (*parts, *catalog)}
     return Layout(parts, catalog, [source for source in found if str(source) not in read])
 

@@ -1,6 +1,7 @@
 """Ratings files to one table of user, movie, rating and timestamp."""
 
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
 import polars as pl
@@ -12,7 +13,7 @@ from offline.reading.options import DataOptions
 from offline.reading.sources import Source
 from offline.reading.table import Table
 from offline.reading.times import Times
-from offline.reading.values import BadRows, id_fault, parse_ids, parse_ratings, rating_fault
+from offline.reading.values import BadRows, Ids, id_fault, parse_ratings, rating_fault, without_point_zero
 from reelkin.errors import InputError
 
 _REMEDY = "name the columns with --user-column, --movie-column, --rating-column and --timestamp-column"
@@ -30,7 +31,7 @@ class RatingRows:
 
 def read_ratings(parts: list[Source], options: DataOptions, bad_rows: BadRows) -> RatingRows:
     wanted = Wanted(RATING_NAMES, _REMEDY, options.columns, options.column_names)
-    ids = {role: pl.Categorical(pl.Categories.random()) for role in ("user", "movie")}
+    ids = {role: Ids() for role in ("user", "movie")}
     times = Times(options.date_order)
     faults = {"user": id_fault, "movie": id_fault, "rating": rating_fault, "timestamp": times.fault}
     batches: list[pl.DataFrame] = []
@@ -39,13 +40,13 @@ def read_ratings(parts: list[Source], options: DataOptions, bad_rows: BadRows) -
     for part, table in _tables(parts, wanted, options.encoding):
         columns = find_columns(table, wanted, usual_order=list(RATING_NAMES))
         if not described:
-            rows = table.row_estimate * sum(other.packed_size for other in parts) // part.packed_size
-            needed = rows * (_BYTES_PER_ROW + _BYTES_PER_TIMESTAMP * ("timestamp" in columns.places))
+            count = table.row_estimate * sum(other.packed_size for other in parts) // part.packed_size
+            needed = count * (_BYTES_PER_ROW + _BYTES_PER_TIMESTAMP * ("timestamp" in columns.places))
             remedy = "use a machine with more, or a file with fewer rows, such as those of the latest years"
-            require_memory(needed, f"Reading about {rows:,} rows from {options.ratings or part.path}", remedy)
+            require_memory(needed, f"Reading about {count:,} rows from {options.ratings or part.path}", remedy)
         described[describe(columns)] = None
-        for cells in table.batches(columns):
-            parsed = {role: parse_ids(cells[role], dtype) for role, dtype in ids.items()}
+        for cells in _one_ahead(table.batches(columns)):
+            parsed = {role: reader.parse(cells[role]) for role, reader in ids.items()}
             if "rating" in cells:
                 parsed["rating"] = parse_ratings(cells["rating"], table.decimal_comma)
             if "timestamp" in cells:
@@ -57,9 +58,22 @@ def read_ratings(parts: list[Source], options: DataOptions, bad_rows: BadRows) -
         cause = f"has no rows of ratings{skipped}" if batches else "is empty"
         raise InputError(f"{parts[0] if len(parts) == 1 else options.ratings} {cause}")
     rows = pl.concat(batches, how="diagonal", rechunk=False)
+    for role in ids:
+        if (whole := without_point_zero(rows[role])) is not None:
+            rows = rows.with_columns(whole)
+            described[f"{role} ids such as 10.0 read as 10"] = None
     seconds, time_remark = times.settle(rows) if "timestamp" in rows else (pl.lit(None, pl.Float64), "")
     stars = "rating" if "rating" in rows else pl.lit(None, pl.Float32)
     return RatingRows(rows.select("user", "movie", rating=stars, timestamp=seconds), list(described), time_remark)
+
+
+def _one_ahead(batches: Iterator[pl.DataFrame]) -> Iterator[pl.DataFrame]:
+    """Splits the next batch on another thread while this one is parsed."""
+    with ThreadPoolExecutor(1) as pool:
+        coming = pool.submit(next, batches, None)
+        while (batch := coming.result()) is not None:
+            coming = pool.submit(next, batches, None)
+            yield batch
 
 
 def _tables(parts: list[Source], wanted: Wanted, encoding: str | None) -> Iterator[tuple[Source, Table]]:

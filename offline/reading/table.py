@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import polars as pl
 
@@ -22,6 +22,11 @@ class Columns:
     places: dict[str, int]  # from a role, such as "user", to its column
     width: int
     header: Row | None
+
+    @property
+    def numeric(self) -> set[int]:
+        """The places whose spelling does not matter, so that a format may parse them as numbers."""
+        return {place for role, place in self.places.items() if role in {"rating", "timestamp"}}
 
     @property
     def header_line(self) -> int:
@@ -54,15 +59,13 @@ def head_of(rows: list[Row]) -> list[Row]:
 
 
 def pick(cells: pl.DataFrame, columns: Columns) -> pl.DataFrame:
-    """A batch, from columns of text named by their place, `line` and `fault`. Blank rows and repeats of the header go."""
-    places = [name for name in cells.columns if name.isdecimal()]
-    # Rows are looked at one by one only if the quick test on a single column finds some.
-    first = cells[str(min(columns.places.values()))]
-    if first.has_nulls() or first.str.starts_with(" ").any():
-        cells = cells.filter(pl.any_horizontal(pl.col(places).str.strip_chars() != "", pl.col("fault").is_not_null()))
-    if columns.header and (first == columns.header.cells[int(first.name)]).any():
+    """A batch from `line`, `fault` and text columns named by their place, without blank rows or repeated headers."""
+    text = pl.col(r"^\d+$").cast(pl.String).str.strip_chars()
+    # Rows are looked at one by one only if a quick test of the movie column finds some.
+    movies = cells[str(columns.places["movie"])]
+    if movies.has_nulls() or cast(str, movies.min() or "") < "!":
+        cells = cells.filter(pl.any_horizontal(text != "", pl.col("fault").is_not_null()))
+    if columns.header and (movies == columns.header.cells[columns.places["movie"]]).any():
         names = columns.header.cells
-        cells = cells.remove(
-            *(pl.col(str(place)).str.strip_chars() == names[place] for place in columns.places.values())
-        )
+        cells = cells.remove(*(pl.col(str(at)).cast(pl.String) == names[at] for at in columns.places.values()))
     return cells.select("line", "fault", **{role: str(place) for role, place in columns.places.items()})

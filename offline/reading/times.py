@@ -88,8 +88,8 @@ def _from_numbers(numbers: pl.Series) -> pl.Series:
     if (numbers.abs() < 1e11).all():
         return numbers
     number = pl.col(numbers.name)
-    per_second = pl.when(number.abs() < 1e11).then(1).when(number.abs() < 1e14).then(1e3)
-    per_second = per_second.when(number.abs() < 1e17).then(1e6).otherwise(1e9)
+    size = number.abs()
+    per_second = pl.when(size < 1e11).then(1).when(size < 1e14).then(1e3).when(size < 1e17).then(1e6).otherwise(1e9)
     return numbers.to_frame().select((number / per_second).round(6)).to_series()
 
 

@@ -89,5 +89,5 @@ def _times(
     smallest = (followings / followings.sum(axis=0)).argmax(axis=1)
     run = np.where(followings.any(axis=1), smallest, followings.shape[1] + np.arange(len(years)))
     run_start = random.random((_VIEWERS, run.max() + 1))[viewers, run[rows]]
-    days = first_day[viewers] + length[viewers] * run_start + (years[rows] - years.min()) / 10
+    days: Matrix = first_day[viewers] + length[viewers] * run_start + (years[rows] - years.min()) / 10
     return np.floor(_START + _DAY * days)
