@@ -12,6 +12,7 @@ from reelkin.live.movies import Filters
 MAX_DEPTH = 1_000  # offset + n
 MAX_ENTRIES = 20_000
 
+_FailFast = Field(fail_fast=True)
 _Limited = Field(max_length=MAX_ENTRIES, fail_fast=True)
 _ANY = "Repeat it in a query; give an array in a body."
 
@@ -38,11 +39,11 @@ class NeighborsQuery(BaseModel):
 
 
 class FilteredPage(Page):
-    genre: Annotated[list[Genre], _Limited] | None = Field(None, description=f"Any of these genres. {_ANY}")
+    genre: Annotated[list[Genre], _FailFast] | None = Field(None, description=f"Any of these genres. {_ANY}")
     year_from: Year | None = Field(None, description="Released in this year or later.")
     year_to: Year | None = Field(None, description="Released in this year or earlier.")
-    exclude: Annotated[list[BodyId], _Limited] | None = Field(None, description=f"None of these movies. {_ANY}")
-    only: Annotated[list[BodyId], _Limited] | None = Field(None, description=f"None but these movies. {_ANY}")
+    exclude: Annotated[list[BodyId], _FailFast] | None = Field(None, description=f"None of these movies. {_ANY}")
+    only: Annotated[list[BodyId], _FailFast] | None = Field(None, description=f"None but these movies. {_ANY}")
 
     def filters(self) -> Filters:
         return Filters(self.genre or (), self.year_from, self.year_to, self.exclude or (), self.only)

@@ -1,0 +1,95 @@
+import re
+from itertools import product
+
+import pytest
+
+from tests.support.site import refusal
+
+WRITE_KEY, READ_KEY, ELSEWHERE = "write-key", "read-key", "192.0.2.7"  # the address is only a label on a mock request
+TABLE = {
+    "everyone": ["GET /healthz", "GET /readyz", "GET /docs", "GET /openapi.json"],
+    "read": [
+        "GET /users/{user}/recommendations",
+        "POST /recommendations",
+        "GET /predict",
+        "POST /predict",
+        "GET /movies",
+        "GET /movies/{movie}",
+        "GET /movies/{movie}/similar",
+        "GET /model",
+    ],
+    "private": [
+        "GET /users/{user}/ratings",
+        "GET /users/{user}/neighbors",
+        "GET /users/{user}/recommendations?explain=true",
+        "GET /metrics",
+    ],
+    "write": [
+        "PUT /users/{user}/ratings/{movie}",
+        "DELETE /users/{user}/ratings/{movie}",
+        "POST /ratings",
+        "PUT /movies/{movie}",
+        "DELETE /users/{user}",
+    ],
+}
+ARGUMENTS = {
+    "POST /recommendations": {"json": {"ratings": [], "explain": True}},
+    "GET /predict": {"params": {"user": "7", "movie": "7"}},
+    "POST /predict": {"json": {"pairs": []}},
+    "POST /ratings": {"json": {"ratings": []}},
+}
+
+
+def expected_status(level, api_key, read_key, public, local, sent):
+    keys = {key for key in ([api_key] if level == "write" else [api_key, read_key]) if key}
+    if level == "everyone" or (level == "read" and (public or (local and not keys))) or sent in keys:
+        return 200
+    return 401 if keys else 403
+
+
+def test_the_table_covers_every_route(reader):
+    paths = reader.get("/openapi.json").json()["paths"]
+    declared = {f"{method.upper()} {path}" for path, methods in paths.items() for method in methods}
+    assert declared <= {route for routes in TABLE.values() for route in routes}
+
+
+@pytest.mark.parametrize(
+    ("api_key", "read_key", "public", "local"), list(product(["", WRITE_KEY], ["", READ_KEY], *[[False, True]] * 2))
+)
+def test_the_table_holds_under_every_setting(site, api_key, read_key, public, local):
+    address = "127.0.0.1" if local else ELSEWHERE
+    with site.client(address, api_key=api_key, read_key=read_key, public_reads=public) as client:
+        del client.headers["Authorization"]
+        for (level, routes), sent in product(TABLE.items(), [None, "", "wrong", READ_KEY, WRITE_KEY]):
+            for route in routes:
+                headers = {} if sent is None else {"Authorization": f"Bearer {sent}"}
+                method, path = re.sub(r"\{\w+\}", "7", route).split()
+                response = client.request(method, path, headers=headers, **ARGUMENTS.get(route, {}))
+                status = expected_status(level, api_key, read_key, public, local, sent)
+                if status == 200:
+                    assert response.is_success, (route, sent)
+                else:
+                    assert "REELKIN_" in refusal(response, status), (route, sent)
+                    assert ("www-authenticate" in response.headers) == (status == 401)
+
+
+def test_a_proxy_or_a_rebound_name_is_not_local(site):
+    with site.client(api_key="") as client:
+        for host in ("localhost", "LOCALHOST:8000", "127.0.0.1:8000", "[::1]:8000"):
+            assert client.get("/model", headers={"Host": host}).is_success
+        for header in (
+            {"Host": "rebound.example"},
+            {"Host": "127.0.0.1.example"},
+            {"X-Forwarded-For": "127.0.0.1"},
+            {"X-Forwarded-Proto": "https"},
+            {"Forwarded": "for=127.0.0.1"},
+            {"X-Real-IP": ELSEWHERE},
+            {"Via": "1.1 proxy"},
+        ):
+            refusal(client.get("/model", headers=header), 403)
+    with site.client(ELSEWHERE, api_key="") as client:
+        refusal(client.get("/model", headers={"Host": "localhost"}), 403)
+
+
+def test_access_is_checked_before_the_input(reader):
+    refusal(reader.post("/ratings", content=b"{", headers={"Authorization": b"Bearer \xff"}), 401)

@@ -1,0 +1,192 @@
+import time
+
+import pytest
+
+from tests.support.site import FUTURE, SPACE, THEN, WESTERNS, await_model, eventually, history, listed, ok, refusal
+
+
+def rate(client, user, movie, **body):
+    return client.put(f"/users/{user}/ratings/{movie}", json=body)
+
+
+def neighbors(client, user):
+    return [item["user"] for item in ok(client.get(f"/users/{user}/neighbors"))["items"]]
+
+
+def everything(client, user):
+    return listed(client.get(f"/users/{user}/recommendations", params={"n": 1000}))
+
+
+def test_a_new_user_counts_at_once(client):
+    question = {"user": "new", "movie": "western9"}
+    assert ok(client.get("/predict", params=question))["source"] == "baseline"
+    for movie in WESTERNS[:4]:
+        ok(rate(client, "new", movie, rating=4.9))
+    reply = client.get("/users/new/recommendations", params={"n": 5})
+    assert ok(reply)["source"] == ok(client.get("/predict", params=question))["source"] == "personal"
+    assert set(listed(reply)) <= set(WESTERNS[4:])
+
+
+def test_a_rating_leaves_the_next_list_and_a_removal_returns_to_it(client):
+    best, from_file = everything(client, "s0")[0], next(iter(history(client, "s0")))
+    ok(rate(client, "s0", best))
+    assert client.delete(f"/users/s0/ratings/{from_file}").status_code == 204
+    assert best not in everything(client, "s0")
+    assert from_file in everything(client, "s0")
+    assert history(client, "s0")[best] is None
+    assert from_file not in history(client, "s0")
+
+
+def test_stars_read_as_typed_and_the_ends_of_the_scale_are_inside_it(client):
+    assert set(history(client, "s0").values()) <= {1.1, 2, 3.7, 4, 4.9}
+    for movie, stars in zip(SPACE, (1.1, 3.7, 4.9), strict=False):
+        assert ok(rate(client, "new", movie, rating=stars))["rating"] == stars
+    assert list(history(client, "new").values()) == [1.1, 3.7, 4.9]
+    for stars in (1.09, 4.91):
+        assert "1.1 to 4.9" in refusal(rate(client, "new", "space0", rating=stars), 422)
+
+
+def test_timestamps_are_seconds_or_iso_and_none_is_now_in_the_order_given(client):
+    start = time.time()
+    times = [None, None, "2020-01-01T02:00:00+02:00", "2020-01-01T00:00:01", "2020-01-02", 0, 1.5]
+    movies = SPACE[6::-1]
+    ratings = [{"user": 5, "movie": movie, "timestamp": at} for movie, at in zip(movies, times, strict=True)]
+    assert ok(client.post("/ratings", json={"ratings": ratings})) == {"stored": 7}
+    items = ok(client.get("/users/5/ratings"))["items"]
+    assert [item["movie"] for item in items] == [*movies[5:], *movies[2:5], *movies[:2]]
+    assert [item["timestamp"] for item in items[:5]] == [0, 1.5, 1577836800, 1577836801, 1577923200]
+    assert start <= items[-1]["timestamp"] <= time.time()
+
+
+def test_a_newer_row_of_the_file_stands(client):
+    ok(rate(client, "seer", "space0", rating=2))
+    ok(client.delete("/users/seer/ratings/space0"))
+    assert history(client, "seer") == {"space0": 4}
+    ok(rate(client, "seer", "space0", rating=2, timestamp=FUTURE))
+    assert history(client, "seer") == {"space0": 2}
+
+
+@pytest.mark.parametrize(("bad", "status"), [({"movie": "nope"}, 404), ({"rating": 9}, 422), ({"user": ""}, 422)])
+def test_a_batch_is_all_or_nothing(client, bad, status):
+    good = {"user": "new", "movie": "space0", "rating": 4}
+    assert refusal(client.post("/ratings", json={"ratings": [good, good | bad]}), status).startswith("ratings[1].")
+    assert history(client, "new") == {}
+
+
+def test_an_unknown_movie_cannot_be_rated(client):
+    refusal(rate(client, "s0", "nope"), 404)
+    refusal(client.delete("/users/s0/ratings/nope"), 404)
+
+
+def test_a_hidden_movie_is_gone_from_every_list_until_it_is_shown(client):
+    def mentions():
+        replies = [
+            client.get("/users/w0/recommendations", params={"n": 40, "only": ["space0", "space1"]}),
+            client.get("/users/nobody/recommendations", params={"n": 100}),
+            client.get("/movies/space1/similar", params={"n": 100}),
+            client.get("/movies", params={"q": "matrix"}),
+            client.get("/movies", params={"n": 100}),
+            client.post("/recommendations", json={"ratings": [{"movie": "space1"}], "n": 100}),
+            client.post("/recommendations", json={"ratings": [{"movie": "space0"}], "explain": True}),
+        ]
+        return ['"space0"' in reply.text for reply in replies]
+
+    best = everything(client, "s0")[0]
+    ok(client.put("/movies/space0", json={"hidden": True}))
+    assert not any(mentions())
+    assert ok(client.get("/movies/space0"))["hidden"]
+    ok(client.put("/movies/space0", json={"hidden": False}))
+    assert all(mentions())
+    ok(client.put(f"/movies/{best}", json={"hidden": True}))
+    assert len(after := listed(client.get("/users/s0/recommendations"))) == 10
+    assert best not in after
+
+
+def test_only_the_fields_given_change(client):
+    before = ok(client.get("/movies/space0"))
+    ok(client.put("/movies/space0", json={"genres": ["Opera"]}))
+    reply = ok(client.put("/movies/space0", json={"year": None}))
+    assert reply == ok(client.get("/movies/space0")) == before | {"genres": ["Opera"], "year": None}
+    assert listed(client.get("/movies", params={"genre": "opera"})) == ["space0"]
+    assert listed(client.get("/movies", params={"genre": "Action"})) == ["space1"]
+    assert ok(client.put("/movies/space0", json=before)) == before
+    refusal(client.put("/movies/space1", json=before), 422)
+
+
+def test_a_new_movie_can_be_found_rated_and_predicted_and_is_listed_after_a_build(site, client):
+    ok(client.put("/movies/fresh", json={"title": "Crème Fraîche", "year": 2030}))
+    assert listed(client.get("/movies", params={"q": "creme"})) == ["fresh"]
+    ok(rate(client, "s0", "fresh", rating=4))
+    assert ok(client.get("/users/s0/ratings"))["items"][-1]["title"] == "Crème Fraîche"
+    assert ok(client.get("/predict", params={"user": "s1", "movie": "fresh"}))["source"] == "baseline"
+    assert "fresh" not in everything(client, "s1")
+    await_model(client, site.build())
+    assert "fresh" in everything(client, "s1")
+
+
+def test_nothing_is_lost_or_doubled_across_builds_and_a_rollback(built, tmp_path, database_url):
+    site = built.copy_to(tmp_path, database_url=database_url)
+
+    def state():
+        return [ok(client.get(path)) for path in ("/users/s0/ratings", "/users/new/ratings", "/movies/space0")]
+
+    with site.client() as client:
+        counts, first = ok(client.get("/model"))["counts"], site.folder.names()[0]
+        removed, rerated, *_ = history(client, "s0")
+        ok(client.delete(f"/users/s0/ratings/{removed}"))
+        ok(rate(client, "s0", rerated, rating=1.1))
+        ok(rate(client, "new", "unrated", rating=2, timestamp=THEN))
+        ok(rate(client, "new", "space0"))
+        ok(client.put("/movies/space0", json={"hidden": True}))
+        expected = state()
+        for _ in range(2):
+            await_model(client, site.build())
+            assert state() == expected
+            assert ok(client.get("/model"))["counts"]["ratings"] == counts["ratings"] + 1
+        ok(rate(client, "new", "space1", rating=4))
+        expected = state()
+        await_model(client, site.folder.roll_back(first).version)
+        assert state() == expected
+    with site.client() as client:
+        assert state() == expected
+
+
+def test_erasure_holds_at_once_after_a_build_and_after_a_rollback(built, tmp_path, database_url):
+    site = built.copy_to(tmp_path, database_url=database_url)
+
+    def assert_erased():
+        assert history(client, erased) == {}
+        assert ok(client.get(f"/users/{erased}/recommendations"))["source"] == "popular"
+        assert erased not in neighbors(client, "s0")
+
+    with site.client() as client:
+        erased = neighbors(client, "s0")[0]
+        ok(rate(client, erased, "unrated", rating=4))
+        assert client.delete(f"/users/{erased}").status_code == 204
+        assert_erased()
+        await_model(client, site.build())
+        assert_erased()
+        assert erased not in list(site.folder.load_current().model.data.users)
+        await_model(client, site.folder.roll_back().version)
+        assert_erased()
+
+        ok(rate(client, erased, "western0", rating=4, timestamp=0))
+        assert history(client, erased) == {"western0": 4}
+        assert erased not in neighbors(client, "s0")
+        await_model(client, site.build())
+        assert history(client, erased) == {"western0": 4}
+
+
+def test_with_sqlite_the_very_next_read_on_another_worker_sees_a_write(site):
+    with site.client() as one, site.client() as other:
+        for movie in SPACE:
+            ok(rate(one, "new", movie))
+            assert movie not in everything(other, "new")
+
+
+def test_with_postgresql_another_replica_follows(built, tmp_path, postgresql):
+    site = built.copy_to(tmp_path, database_url=postgresql.new_database())
+    with site.client() as one, site.client() as other:
+        ok(one.put("/movies/fresh"))
+        ok(rate(other, "new", "fresh", rating=4))
+        eventually(lambda: history(one, "new") == {"fresh": 4})

@@ -1,0 +1,26 @@
+"""Fixtures that the tests of the server and of the live store share."""
+
+import pytest
+
+from tests.support.postgresql import running_postgresql
+from tests.support.site import Site
+
+
+@pytest.fixture(scope="session")
+def postgresql():
+    with running_postgresql() as server:
+        yield server
+
+
+@pytest.fixture(params=["sqlite", "postgresql"])
+def database_url(request):
+    """Empty, for the default SQLite file, and then an empty PostgreSQL database."""
+    return "" if request.param == "sqlite" else request.getfixturevalue("postgresql").new_database()
+
+
+@pytest.fixture(scope="session")
+def built(tmp_path_factory):
+    """A site with one model. Tests that write take a copy."""
+    site = Site(tmp_path_factory.mktemp("built"))
+    site.build()
+    return site
