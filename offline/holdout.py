@@ -1,17 +1,17 @@
 """Ways to hold ratings out, and to score a list against them. The build's validation and `evaluate` share them."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
-from reelkin.arrays import Floats, Mask, Rows
+from reelkin.arrays import Floats, Mask, Rows, Times
 from reelkin.history import History, Ratings
 from reelkin.spaces.base import Viewer
 
 LIST_LENGTH = 10
 NEXT_MOVIES = 5
 
-_MOMENTS_PER_USER = 3
 _SHORTEST_LIVE_HISTORY = 3
 _DISCOUNTS = 1 / np.log2(np.arange(LIST_LENGTH) + 2)
 
@@ -44,15 +44,15 @@ def hold_out_random(
         if len(targets) < max_cases:
             targets.append(ratings.movies[held])
     train = _undated(ratings, kept)
-    return train, [Case(stored_viewer(train, user), movies) for user, movies in zip(users, targets, strict=False)]
+    return train, [Case(stored_viewer(train, user), held) for user, held in zip(users, targets, strict=False)]
 
 
 def cut_in_time(
-    ratings: Ratings, rng: np.random.Generator, max_cases: int, share: float = 0.9
+    ratings: Ratings, rng: np.random.Generator, max_cases: int, share: float = 0.9, moments_per_user: int = 3
 ) -> tuple[Ratings, list[Case], list[Case]]:
     """Train on the `share` of ratings before one instant. Returns training ratings, returning cases and live cases.
 
-    Returning: a user known at the cut comes back, long after it. Live: at some moment after the cut, a visitor brings
+    Returning: a user known at the cut comes back, long after it. Live: at some moment after the cut, a user brings
     all that they have watched so far. Either way the targets are the next five movies.
     """
     assert ratings.times is not None
@@ -69,9 +69,9 @@ def cut_in_time(
     for user in rng.permutation(np.flatnonzero(later)):
         history = ratings.history(user)
         moments = np.arange(max(known[user], _SHORTEST_LIVE_HISTORY), len(history.movies))
-        for at in rng.permutation(moments)[:_MOMENTS_PER_USER]:
+        for at in rng.permutation(moments)[:moments_per_user]:
             so_far = History(history.movies[:at], history.stars[:at], history.times[:at])
-            live.append(Case(Viewer(so_far, float(history.times[at])), history.movies[at:][:NEXT_MOVIES]))
+            live.append(Case(Viewer(so_far, float(history.times[at]), int(user)), history.movies[at:][:NEXT_MOVIES]))
         if len(live) >= max_cases:
             break
     return train, returning, live[:max_cases]
@@ -92,14 +92,26 @@ def stored_viewer(ratings: Ratings, user_row: int) -> Viewer:
 
 def time_quantile(ratings: Ratings, share: float) -> float:
     """The instant by which `share` of the dated ratings were given, from an even sample of large data."""
+    return float(time_quantiles(ratings, np.array([share]))[0])
+
+
+def time_quantiles(ratings: Ratings, shares: Times) -> Times:
     assert ratings.times is not None
-    return float(np.nanquantile(ratings.times[:: 1 + len(ratings) // 2_000_000], share))
+    times = np.sort(ratings.times[:: 1 + len(ratings) // 2_000_000])
+    dated = np.searchsorted(times, np.inf)
+    instants: Times = times[(shares * (dated - 1)).astype(np.int64)]
+    return instants
 
 
 def ndcg(movies: Rows, targets: Rows) -> float:
     """nDCG@10 of one list, with binary relevance."""
     hits = (movies[:LIST_LENGTH, None] == targets).any(axis=1)
-    return float(_DISCOUNTS[: len(hits)] @ hits / _DISCOUNTS[: len(targets)].sum())
+    return float(gain(hits) / gain(np.ones(len(targets))))
+
+
+def gain(hits: NDArray[Any]) -> Any:
+    """The discounted count of hits among the first ten along the last axis."""
+    return hits[..., :LIST_LENGTH] @ _DISCOUNTS[: hits.shape[-1]]
 
 
 def _undated(ratings: Ratings, kept: Mask) -> Ratings:

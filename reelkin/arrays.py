@@ -1,8 +1,8 @@
 """Array types, and the decorator that compiles a hot loop."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from typing import Any, TypeVar, cast
+from typing import Any, Self, TypeVar, cast
 
 import numba
 import numpy as np
@@ -32,6 +32,16 @@ class SparseRows:
     offsets: Offsets
     columns: Rows
     values: Floats
+
+    @classmethod
+    def stack(cls, parts: Iterable[Self]) -> Self:
+        """The rows of each part in turn."""
+        listed = list(parts)
+        return cls(
+            offsets_of(np.concatenate([np.diff(part.offsets) for part in listed])),
+            np.concatenate([part.columns for part in listed]),
+            np.concatenate([part.values for part in listed]),
+        )
 
     def __len__(self) -> int:
         return len(self.offsets) - 1

@@ -20,6 +20,11 @@ class Baseline:
     mean: float
     movie_biases: Floats
 
+    @property
+    def span(self) -> float:
+        """The width of the scale, or 1 where all stars are the same."""
+        return self.highest - self.lowest or 1.0
+
     def predict(self, history: History, movies: Rows) -> Floats:
         return self.movie_biases[movies] + np.float32(self.user_mean(history))
 

@@ -7,13 +7,14 @@ from typing import Any, NamedTuple, Self
 import faiss
 import numpy as np
 
-from reelkin.arrays import Floats, Mask, Rows
+from reelkin.arrays import Floats, Mask, Offsets, Rows, kernel
 
 EXACT_UP_TO = 2_000  # users; past this, a scan of every vector takes longer than the rest of a request
 _CELLS_PER_ROOT = 1.5
 _CANDIDATES = 2_000  # vectors that an approximate search compares, on average
 _MIN_PROBES = 8
 _TRAINING_PER_CELL = 64
+_NOBODY = np.zeros(0, np.bool_)
 
 
 class Neighbors(NamedTuple):
@@ -56,21 +57,39 @@ class VectorIndex:
     def __len__(self) -> int:
         return int(self._index.ntotal)
 
+    @property
+    def is_exact(self) -> bool:
+        return isinstance(self._index, faiss.IndexFlat)
+
     def search(self, vector: Floats, count: int, own_row: int | None = None, erased: Mask | None = None) -> Neighbors:
-        """Up to `count` users, ties by row, without `own_row` and those marked in `erased`."""
+        """Up to `count` users, ties by row, without `own_row`, those marked in `erased`, and zero vectors."""
         wanted = count + 1
         while True:
-            similarities, users = (found[0] for found in self._index.search(vector[None], min(wanted, len(self))))
-            found = users >= 0
-            kept = found & (users != own_row)
-            if erased is not None:
-                kept &= ~erased[users]
-            if kept.sum() >= count or found.sum() < wanted:
-                break
+            similarities, users = self._index.search(vector[None], min(wanted, len(self)))
+            barred = _NOBODY if erased is None else erased
+            neighbors = Neighbors(
+                *_eligible(users[0], similarities[0], count, -1 if own_row is None else own_row, barred)
+            )
+            if len(neighbors.users) == count or wanted >= len(self) or users[0, -1] < 0 or not vector.any():
+                return neighbors
             wanted *= 2
-        users, similarities = users[kept], similarities[kept]
-        order = np.lexsort((users, -similarities))[:count]
-        return Neighbors(users[order].astype(np.int32), similarities[order])
+
+
+@kernel
+def _eligible(found: Offsets, closeness: Floats, count: int, own_row: int, erased: Mask) -> tuple[Rows, Floats]:
+    """FAISS gives the nearest first, ties in any order, and pads with -1."""
+    users, similarities, size = np.empty(len(found), np.int32), np.empty(len(found), np.float32), 0
+    for at in range(len(found)):
+        user = found[at]
+        if user < 0 or user == own_row or closeness[at] == 0 or (len(erased) and erased[user]):
+            continue
+        place = size
+        while place and similarities[place - 1] == closeness[at] and users[place - 1] > user:
+            users[place] = users[place - 1]
+            place -= 1
+        users[place], similarities[size] = user, closeness[at]
+        size += 1
+    return users[: min(size, count)], similarities[: min(size, count)]
 
 
 def search_on_one_thread() -> None:

@@ -1,0 +1,82 @@
+"""Fits latent factors by variational Bayes, which sets its own regularization."""
+
+import numpy as np
+
+from offline.executor import Executor, shards
+from reelkin.arrays import Floats, SparseRows
+from reelkin.baseline import Baseline
+from reelkin.history import Ratings
+from reelkin.spaces.learned.factors import Prior, RatingModel, Side, infer, watch_traits
+
+FACTORS = 32
+
+_REGRESSION_RIDGE = 1.0
+_HALF_TRUST = 50  # ratings at which a row counts half in the fit of the prior
+_PSEUDO_ROWS = 2.0  # what the first guess at a precision is worth
+_USER_PRECISION, _MOVIE_PRECISION, _BIAS_PRECISION, _NOISE_PRECISION = 10.0, 100.0, 10.0, 1.6
+_FIRST_SCALE = 0.7
+
+
+class _Half:
+    """The users or the movies. Each row's prior mean is a regression on `traits`, which come from watching alone."""
+
+    def __init__(self, traits: Floats, first_scale: float, precision: float) -> None:
+        """At first, factor f is `first_scale` times trait f - 1."""
+        self.traits = traits
+        self.regression = first_scale * np.eye(traits.shape[1], FACTORS, 1, np.float32)
+        self.regression[-2:] = 0
+        self.precisions = self._first_precisions = np.array([_BIAS_PRECISION, *[precision] * (FACTORS - 1)], np.float32)
+        means = traits @ self.regression
+        self.beliefs = Side(means, np.zeros_like(means))
+
+    def fit_prior(self, rows: SparseRows) -> None:
+        lengths = np.diff(rows.offsets)
+        trust = (lengths / (lengths + _HALF_TRUST)).astype(np.float32)
+        weighted = self.traits.T * trust
+        gram = weighted @ self.traits + _REGRESSION_RIDGE * np.eye(len(weighted))
+        self.regression = np.linalg.solve(gram, weighted @ self.beliefs.means).astype(np.float32)
+        scatter = trust @ ((self.beliefs.means - self.traits @ self.regression) ** 2 + self.beliefs.variances)
+        self.precisions = (trust.sum() + _PSEUDO_ROWS) / (scatter + _PSEUDO_ROWS / self._first_precisions)
+
+
+class Factorization:
+    """A fit in progress. Later rounds may see more ratings than earlier ones."""
+
+    def __init__(self, ratings: Ratings, baseline: Baseline, user_vectors: Floats, movie_vectors: Floats) -> None:
+        sample = ratings.stars[:: 1 + len(ratings) // 1_000_000].astype(np.float64)
+        squares = (sample[~np.isnan(sample)] - baseline.mean) ** 2
+        self._center, self._spread = baseline.mean, float(np.sqrt(squares.mean())) if squares.any() else baseline.span
+        self._noise_precision = _NOISE_PRECISION
+        self._users = _Half(watch_traits(user_vectors, np.diff(ratings.offsets)), 0, _USER_PRECISION)
+        self._movies = _Half(watch_traits(movie_vectors, ratings.watch_counts()), _FIRST_SCALE, _MOVIE_PRECISION)
+
+    def run(self, ratings: Ratings, rounds: int, executor: Executor) -> RatingModel:
+        """Ends on the users, so that each has the factors that serving would infer from their history."""
+        users, movies = self._users, self._movies
+        by_user = SparseRows(ratings.offsets, ratings.movies, ratings.stars)
+        by_movie = executor.share(ratings.by_movie(ratings.stars))
+        self._update(users, by_user, movies, executor)
+        for _ in range(rounds):
+            users.fit_prior(by_user)
+            error = self._update(movies, by_movie, users, executor)
+            self._noise_precision = (len(by_movie.values) + _PSEUDO_ROWS) / (error + _PSEUDO_ROWS / _NOISE_PRECISION)
+            movies.fit_prior(by_movie)
+            self._update(users, by_user, movies, executor)
+        return RatingModel(
+            self._center, self._spread, movies.beliefs, users.beliefs.means, by_movie, users.regression,
+            users.precisions, self._noise_precision, np.zeros(2, np.float32),
+        )  # fmt: skip
+
+    def _update(self, half: _Half, rows: SparseRows, other: _Half, executor: Executor) -> float:
+        prior = Prior(half.traits @ half.regression, half.precisions, self._noise_precision)
+        arguments = rows, self._center, self._spread, other.beliefs, prior
+        sides, errors = zip(*executor.map(_infer_shard, shards(rows.offsets), *arguments), strict=True)
+        half.beliefs = Side(np.vstack([side.means for side in sides]), np.vstack([side.variances for side in sides]))
+        return max(float(sum(errors)), 0.0)
+
+
+def _infer_shard(
+    span: range, rows: SparseRows, center: float, spread: float, other: Side, prior: Prior
+) -> tuple[Side, float]:
+    shard = SparseRows(rows.offsets[span.start : span.stop + 1], rows.columns, rows.values)
+    return infer(shard, center, spread, other, prior._replace(means=prior.means[span.start : span.stop]))

@@ -1,0 +1,96 @@
+"""Counts which movies are watched together, and which follow which."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from offline.executor import Executor, shards
+from offline.fitting.learned.ridge import Moments, mirror, places_of
+from offline.holdout import time_quantile
+from reelkin.arrays import Floats, Offsets, Rows, Times, kernel, offsets_of
+from reelkin.history import Ratings
+
+_WHOLE_HISTORY = 2**31 - 1
+_DECAY = 0.8
+_REACH = 24  # movies further apart than this in a history are not paired
+_WINDOW = 30
+_BACKWARD = 0.3  # what came just before a movie also hints at what comes after it
+_LATEST = 20_000_000  # ratings that the order of watching is learned from
+
+
+def together(ratings: Ratings, head: Rows, *, dated: bool, executor: Executor) -> Moments:
+    """X is binary. A user weighs sqrt(mean length / their length), so that the longest histories don't decide all."""
+    lengths = np.diff(ratings.offsets)
+    weights = np.sqrt(len(ratings) / max(np.count_nonzero(lengths), 1) / np.maximum(lengths, 1)).astype(np.float32)
+    places = places_of(head, ratings.movie_count)
+    gram = _total(executor.map(_shard_gram, shards(ratings.offsets, 2), ratings, places, len(head), weights))
+    mirror(gram)
+    return Moments(head, gram, None, (1.0, _DECAY) if dated else (1.0,), _WHOLE_HISTORY)
+
+
+def in_sequence(ratings: Ratings, head: Rows, executor: Executor) -> Moments:
+    """At each point of each history, X is the movies before it and Y those after it, both fading with distance.
+
+    Summed over the points, two movies d apart add decay^d to X'X, and d decay^(d - 1) (1 - decay) (1 - decay^2) to X'Y.
+    """
+    distances = np.arange(_REACH + 1)
+    forward = distances * _DECAY ** (distances - 1.0) * (1 - _DECAY) * (1 - _DECAY**2)
+    pair_weights = np.column_stack([_DECAY**distances / np.where(distances, 1, 2), forward]).astype(np.float32)
+    since = time_quantile(ratings, max(1 - _LATEST / len(ratings), 0))
+    arguments = ratings, places_of(head, ratings.movie_count), len(head), since, pair_weights
+    pairs = _total(executor.map(_shard_pairs, shards(ratings.offsets, 2), *arguments))
+    near, after = pairs[:, :, 0], pairs[:, :, 1]
+    gram, cross = np.add(near, near.T, order="C"), np.add(after.T, np.float32(_BACKWARD) * after, order="C")
+    return Moments(head, gram, cross, (_DECAY, 0.4, 0.95), _WINDOW)
+
+
+def _total(parts: Iterator[Floats]) -> Floats:
+    total = np.require(next(parts), requirements="W")
+    for part in parts:
+        total += part
+    return total
+
+
+def _shard_gram(users: range, ratings: Ratings, places: Rows, size: int, weights: Floats) -> Floats:
+    shard = ratings.users_between(users.start, users.stop)
+    by_place = Ratings(shard.offsets, places[shard.movies], shard.stars, None, size + 1)
+    watchers = by_place.by_movie(np.zeros(len(shard), np.float32))
+    gram = np.zeros((size, size), np.float32)
+    _add_gram(gram, watchers.offsets, watchers.columns, offsets_of(np.diff(shard.offsets)), weights[users.start :])
+    return gram
+
+
+def _shard_pairs(users: range, ratings: Ratings, places: Rows, size: int, since: float, weights: Floats) -> Floats:
+    shard = ratings.users_between(users.start, users.stop)
+    assert shard.times is not None
+    pairs = np.zeros((size, size, 2), np.float32)
+    _add_pairs(pairs, shard.offsets, places[shard.movies], shard.times, since, weights)
+    return pairs
+
+
+@kernel
+def _add_gram(gram: Floats, offsets: Offsets, watchers: Rows, starts: Offsets, weights: Floats) -> None:
+    """The lower triangle, one row at a time so that it stays in cache. Each user's list of earlier rows grows."""
+    earlier, ends = np.empty(starts[-1], np.uint16), starts[:-1].copy()
+    for place in range(len(gram)):
+        row = gram[place]
+        for user in watchers[offsets[place] : offsets[place + 1]]:
+            earlier[ends[user]] = place
+            ends[user] += 1
+            columns, weight = earlier[starts[user] : ends[user]], weights[user]
+            for at in range(len(columns)):
+                row[columns[at]] += weight
+
+
+@kernel
+def _add_pairs(pairs: Floats, offsets: Offsets, places: Rows, times: Times, since: float, weights: Floats) -> None:
+    """pairs[later, earlier] += weights[their distance]"""
+    for user in range(len(offsets) - 1):
+        for later in range(offsets[user], offsets[user + 1]):
+            if places[later] < len(pairs) and times[later] >= since:
+                row = pairs[places[later]]
+                for distance in range(min(len(weights), later - offsets[user] + 1)):
+                    earlier = places[later - distance]
+                    if earlier < len(pairs):
+                        row[earlier, 0] += weights[distance, 0]
+                        row[earlier, 1] += weights[distance, 1]

@@ -1,0 +1,94 @@
+"""Fits the ranking signals on one set of ratings."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from offline.executor import Executor, shards
+from offline.fitting.embedding import Embedding, fit_embedding
+from offline.fitting.learned.moments import in_sequence, together
+from offline.fitting.learned.ridge import Moments, solve_links
+from offline.fitting.learned.tail import tail_links
+from offline.fitting.learned.traits import Traits, fit_traits, is_dated
+from reelkin.arrays import Floats, SparseRows
+from reelkin.baseline import Baseline
+from reelkin.history import Ratings
+from reelkin.neighbors import VectorIndex
+from reelkin.spaces.learned.encoder import Encoder
+from reelkin.spaces.learned.signals import Signals
+from reelkin.spaces.learned.space import LearnedSpace
+
+HEAD = 6_144  # the solve is cubic in this
+_SEQUENCE_HEAD = 4_096
+_HEAD_WATCHERS = 3
+
+# From the lowest rating to the highest. A low rating is still a sign of interest, but the lowest pushes away.
+_LEVELS, _LEVEL_WEIGHTS = (0.0, 0.25, 0.5, 1.0), (-0.1, 0.8, 0.98, 1.02)
+
+
+class Tuning(NamedTuple):
+    """What validation chooses. These defaults serve data that is too small for it."""
+
+    neighbors: int = 200
+    link_ridge: float = 32.0
+    follow_ridge: float = 32.0
+
+
+@dataclass
+class Ingredients:
+    """All that does not depend on the tuning."""
+
+    ratings: Ratings
+    embedding: Embedding
+    encoder: Encoder
+    vectors: Floats
+    index: VectorIndex
+    traits: Traits
+    together: Moments
+    in_sequence: Moments | None
+    tail: SparseRows
+
+    def space(self, tuning: Tuning) -> LearnedSpace:
+        """With no blend or rating model yet. Uses up the moments."""
+        links = solve_links(self.together, tuning.link_ridge, self.tail)
+        follows = self.in_sequence and solve_links(self.in_sequence, tuning.follow_ridge, self.tail)
+        signals = Signals(self.ratings, links, follows, self.traits.table, self.traits.priors)
+        return LearnedSpace(self.encoder, self.index, tuning.neighbors, signals)
+
+
+def gather(ratings: Ratings, baseline: Baseline | None, dimensions: int, seed: int, executor: Executor) -> Ingredients:
+    embedding = fit_embedding(ratings, dimensions, seed, executor)
+    encoder = _encoder(embedding.projection, baseline)
+    vectors = np.concatenate(list(executor.map(_shard_vectors, shards(ratings.offsets), ratings, encoder)))
+    traits, dated = fit_traits(ratings, baseline, executor), is_dated(ratings)
+    ranked = np.argsort(-traits.prominence, kind="stable").astype(np.int32)
+    head = ranked[ratings.watch_counts()[ranked] >= _HEAD_WATCHERS][:HEAD]
+    return Ingredients(
+        ratings,
+        embedding,
+        encoder,
+        vectors,
+        VectorIndex.build(vectors, seed=seed),
+        traits,
+        together(ratings, head, dated=dated, executor=executor),
+        in_sequence(ratings, head[:_SEQUENCE_HEAD], executor) if dated else None,
+        tail_links(ratings, head, executor),
+    )
+
+
+def _encoder(projection: Floats, baseline: Baseline | None) -> Encoder:
+    if baseline is None or not _are_opinions(baseline):
+        return Encoder(projection, np.zeros(1, np.float32), np.ones(1, np.float32))
+    levels = baseline.lowest + baseline.span * np.array(_LEVELS)
+    return Encoder(projection, levels.astype(np.float32), np.array(_LEVEL_WEIGHTS, np.float32))
+
+
+def _are_opinions(baseline: Baseline) -> bool:
+    """Counts, such as plays, crowd at the bottom of their range, and there the lowest is no dislike."""
+    is_count = baseline.lowest >= 0 and baseline.highest > 1 and baseline.mean < baseline.lowest + baseline.span / 4
+    return baseline.highest > baseline.lowest and not is_count
+
+
+def _shard_vectors(users: range, ratings: Ratings, encoder: Encoder) -> Floats:
+    return encoder.vectors(ratings.offsets[users.start : users.stop + 1], ratings.movies, ratings.stars)

@@ -1,0 +1,71 @@
+"""Ridge regressions from movies to movies, over the head of the catalog."""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy.linalg import lapack
+
+from reelkin.arrays import Floats, Rows, SparseRows, kernel
+from reelkin.spaces.learned.links import Bytes, Links
+
+_TILE = 64
+
+
+class Moments(NamedTuple):
+    """The sums over users that a regression of Y on X needs. Their columns are the movies of `head`."""
+
+    head: Rows
+    gram: Floats  # X'X
+    cross: Floats | None  # X'Y; None where Y is X
+    decays: tuple[float, ...]
+    window: int
+
+    def leading(self, size: int) -> "Moments":
+        """A copy for the `size` most watched movies."""
+        cross = None if self.cross is None else self.cross[:size, :size].copy()
+        return self._replace(head=self.head[:size], gram=self.gram[:size, :size].copy(), cross=cross)
+
+
+def places_of(head: Rows, movie_count: int) -> Rows:
+    places = np.full(movie_count, len(head), np.int32)
+    places[head] = np.arange(len(head))
+    return places
+
+
+def solve_links(moments: Moments, ridge: float, tail: SparseRows) -> Links:
+    """Least squares with no movie allowed to predict itself (EASE; Steck, 2019). Overwrites `moments.gram`.
+
+    A movie's penalty is `ridge` * sqrt(its diagonal entry). With P the inverse of the penalized Gram matrix and
+    B = P X'Y, the weights are B - P diag(B) / diag(P). Where Y is X, that is -P / diag(P) off the diagonal.
+    """
+    head, weights = moments.head, moments.gram
+    if len(head):
+        diagonal = np.diagonal(weights)
+        np.fill_diagonal(weights, diagonal + ridge * np.sqrt(diagonal + 1))
+        # The transpose is the same matrix in LAPACK's order, so both calls work in place.
+        inverse = lapack.spotri(lapack.spotrf(weights.T, overwrite_a=True, clean=False)[0], overwrite_c=True)[0].T
+        mirror(inverse)
+        if moments.cross is None:
+            weights = np.multiply(inverse, -1 / np.diagonal(inverse), out=inverse)
+        else:
+            weights = inverse @ moments.cross
+            weights -= np.multiply(inverse, np.diagonal(weights) / np.diagonal(inverse), out=inverse)
+        np.fill_diagonal(weights, 0)
+    table, steps = _to_bytes(weights)
+    return Links(head, places_of(head, len(tail)), table, steps, tail, np.float32(moments.decays), moments.window)
+
+
+def _to_bytes(weights: Floats) -> tuple[Bytes, Floats]:
+    steps = np.maximum(weights.max(axis=1, initial=1e-12), -weights.min(axis=1, initial=0)) / np.float32(127)
+    weights /= steps[:, None]
+    return np.rint(weights, out=weights).astype(np.int8), steps
+
+
+@kernel
+def mirror(matrix: Floats) -> None:
+    """Copy the lower triangle over the upper, tile by tile."""
+    for top in range(0, len(matrix), _TILE):
+        for left in range(0, top + 1, _TILE):
+            for row in range(top, min(top + _TILE, len(matrix))):
+                for column in range(left, min(left + _TILE, row)):
+                    matrix[column, row] = matrix[row, column]

@@ -1,0 +1,155 @@
+"""Chooses k, the regularization and the blend on ratings held out from the user's own data."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import repeat
+from typing import NamedTuple, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from offline.executor import Threads, shards
+from offline.fitting.learned.ranker import Ingredients, Tuning, gather
+from offline.fitting.learned.ridge import Moments, solve_links
+from offline.fitting.learned.training import Examples, train_blend
+from offline.fitting.learned.traits import is_dated
+from offline.holdout import LIST_LENGTH, Case, cut_in_time, gain, hold_out_random, ndcg
+from reelkin.arrays import Floats, Mask
+from reelkin.baseline import Baseline
+from reelkin.history import Ratings
+from reelkin.manifest import Score
+from reelkin.selection import top
+from reelkin.spaces.learned.blend import Blend
+from reelkin.spaces.learned.signals import SHORTLIST, vote_shares
+from reelkin.spaces.learned.space import LearnedSpace
+from reelkin.votes import count_votes
+
+Choice = TypeVar("Choice")
+
+_MAX_RATINGS = 12_000_000  # larger data is validated on a sample of its users
+_CASES = 4_000  # of each protocol, in one fold
+_MOMENTS_PER_USER = 8
+_ENOUGH_CASES = 8_000  # small data is held out again, in up to three folds, until there are this many
+_MAX_FOLDS = 3
+_SMALL_DATA = 2_000_000
+_FEWEST_CASES = 150
+_TUNING_CASES = 1_000
+_TUNING_HEAD = 2_048
+_NEIGHBOR_CHOICES = (200, 100, 50)
+_RIDGE_CHOICES = (32.0, 16.0, 64.0, 128.0)
+_CLEAR_GAIN = 1.0  # standard errors by which a choice must beat the first one
+
+
+class Validated(NamedTuple):
+    tuning: Tuning
+    blend: Blend | None
+    scores: list[Score]
+
+
+def validate(
+    ratings: Ratings, baseline: Baseline | None, dimensions: int, neighbors: int | None, seed: int
+) -> Validated:
+    """The work is bounded by `_MAX_RATINGS`, so it runs on this machine's threads even in a cluster build."""
+    threads, tuning = Threads(), None
+    batches: list[Examples] = []
+    protocols: list[str] = []
+    popular: list[float] = []
+    for train, by_protocol in _folds(ratings, np.random.default_rng(seed)):
+        cases = [case for listed in by_protocol.values() for case in listed]
+        if len(cases) < _FEWEST_CASES:
+            break
+        ingredients = gather(train, baseline, dimensions, seed, threads)
+        tuning = tuning or _tune(ingredients, cases[:: 1 + len(cases) // _TUNING_CASES], neighbors)
+        batches += threads.map(_examples, shards(np.arange(len(cases) + 1)), ingredients.space(tuning), cases)
+        protocols += [protocol for protocol, listed in by_protocol.items() for _ in listed]
+        popular += _gains(cases, repeat(train.watch_counts().astype(np.float32)))
+        if len(protocols) >= _ENOUGH_CASES:
+            break
+    if tuning is None:
+        return Validated(Tuning(neighbors or Tuning().neighbors), None, [])
+
+    examples = Examples(*map(np.concatenate, zip(*batches, strict=True)))
+    blend, odds = train_blend(examples, seed, threads)
+    order = np.argsort(np.where(examples.weights > 0, -odds, np.inf), axis=1)
+    worth = examples.hits * examples.weights
+    blended, first_pass = gain(np.take_along_axis(worth, order, axis=1)), gain(worth)
+    helps = blended.mean() > first_pass.mean()
+    scores = [
+        _score(protocol, np.equal(protocols, protocol), blended if helps else first_pass, np.array(popular))
+        for protocol in dict.fromkeys(protocols)
+    ]
+    return Validated(tuning, blend if helps else None, scores)
+
+
+def _folds(ratings: Ratings, rng: np.random.Generator) -> Iterator[tuple[Ratings, dict[str, list[Case]]]]:
+    """Training ratings, and cases by protocol. Dated data gives up its last tenth, then the tenth before that."""
+    if len(ratings) > _MAX_RATINGS:
+        chosen = rng.random(ratings.user_count) < _MAX_RATINGS / len(ratings)
+        ratings = ratings.keep(np.repeat(chosen, np.diff(ratings.offsets)))
+    dated = is_dated(ratings)
+    for _ in range(min(_MAX_FOLDS, 1 + _SMALL_DATA // len(ratings))):
+        if dated:
+            ratings, returning, live = cut_in_time(ratings, rng, _CASES, moments_per_user=_MOMENTS_PER_USER)
+            if is_dated(ratings):
+                yield ratings, {"returning": returning, "live": live}
+        else:
+            train, cases = hold_out_random(ratings, rng, _CASES, everyone=False)
+            yield train, {"random": cases}
+
+
+def _tune(ingredients: Ingredients, cases: list[Case], neighbors: int | None) -> Tuning:
+    """Each setting is judged by the nDCG of the one signal that it shapes."""
+    ratings, encoder = ingredients.ratings, ingredients.encoder
+    viewers = [case.viewer for case in cases]
+
+    def best_ridge(moments: Moments) -> float:
+        def scores(ridge: float) -> Iterator[Floats]:
+            links = solve_links(moments.leading(_TUNING_HEAD), ridge, ingredients.tail)
+            return (links.spread(viewer.history.movies, encoder.weights(viewer.history.stars)) for viewer in viewers)
+
+        return _choose(_RIDGE_CHOICES, cases, scores)
+
+    def votes(count: int) -> Iterator[Floats]:
+        for viewer in viewers:
+            users, similarities = ingredients.index.search(encoder.vector(viewer.history), count, viewer.user_row)
+            yield count_votes(ratings, users, vote_shares(ratings.offsets, users, similarities))
+
+    tuning = Tuning(neighbors or _choose(_NEIGHBOR_CHOICES, cases, votes), best_ridge(ingredients.together))
+    return tuning._replace(follow_ridge=best_ridge(ingredients.in_sequence)) if ingredients.in_sequence else tuning
+
+
+def _choose(choices: Sequence[Choice], cases: list[Case], scores: Callable[[Choice], Iterable[Floats]]) -> Choice:
+    """The first choice, unless another beats it by more than noise."""
+    gains = np.array([_gains(cases, scores(choice)) for choice in choices])
+    leads = gains - gains[0]
+    return choices[int(np.argmax(leads.mean(axis=1) - _CLEAR_GAIN * leads.std(axis=1) / np.sqrt(len(cases))))]
+
+
+def _gains(cases: list[Case], scores: Iterable[Floats]) -> list[float]:
+    return [
+        ndcg(top(row.copy(), LIST_LENGTH, case.viewer.history.movies).movies, case.targets)
+        for case, row in zip(cases, scores, strict=False)
+    ]
+
+
+def _examples(span: range, space: LearnedSpace, cases: list[Case]) -> Examples:
+    signals, rows = space.signals, []
+    for viewer, targets in cases[span.start : span.stop]:
+        survey = space.survey(viewer, space.neighbors(viewer))
+        listed, size = signals.features(signals.evidence(survey), survey.shortlist), len(survey.shortlist)
+        features = np.zeros((SHORTLIST, listed.shape[1]), np.float32)
+        hits, weights = np.zeros((2, SHORTLIST), np.float32)
+        features[:size], hits[:size] = listed, (survey.shortlist[:, None] == targets).any(axis=1)
+        weights[:size] = 1 / gain(np.ones(len(targets)))
+        rows.append((features, signals.context(survey), hits, weights, viewer.user_row))
+    return Examples(*map(np.array, zip(*rows, strict=True)))
+
+
+def _score(protocol: str, chosen: Mask, ours: NDArray[np.float64], popular: NDArray[np.float64]) -> Score:
+    return Score(
+        protocol=protocol,
+        metric="ndcg@10",
+        cases=int(chosen.sum()),
+        value=round(float(ours[chosen].mean()), 4),
+        baseline="popularity",
+        baseline_value=round(float(popular[chosen].mean()), 4),
+    )

@@ -1,0 +1,1 @@
+"""The default space. docs/model.md describes how its parts fit together."""
