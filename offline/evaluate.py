@@ -2,7 +2,7 @@
 
 import argparse
 from collections.abc import Callable, Sequence
-from dataclasses import fields
+from dataclasses import fields, replace
 from importlib.util import find_spec
 from pathlib import Path
 from typing import TypeVar
@@ -14,7 +14,7 @@ from offline.evaluation.comparison import Plan, compare
 from offline.evaluation.protocols import Protocol, Rival
 from offline.evaluation.results import Comparison
 from offline.evaluation.table import print_tables
-from offline.fitting.classic import check_options
+from offline.fitting.model import check_options
 from offline.reading import Reading, read_data
 from offline.reading.options import DataOptions, add_data_options
 from reelkin.errors import InputError
@@ -75,8 +75,8 @@ def _run(arguments: argparse.Namespace) -> None:
 
 def _check(plan: Plan, arguments: argparse.Namespace) -> None:
     """Fail now rather than after the fits."""
-    if SpaceName.LPP in plan.spaces:
-        check_options(plan.fit_options(SpaceName.LPP))
+    for space in plan.spaces:
+        check_options(replace(plan.fit_options(space), neighbors=max(plan.neighbors, default=None)))
     if plan.dimensions and not any(plan.fit_options(space).dimensions for space in plan.spaces):
         raise InputError("--dimensions applies only to learned and lpp, and --methods has neither")
     if (arguments.report or arguments.plots) and not (find_spec("matplotlib") and find_spec("jinja2")):

@@ -24,7 +24,8 @@ class ListTask:
     def __init__(self, train: Ratings, cases: list[Case]) -> None:
         self._train, self._known = train, train.watch_counts() > 0
         self.cases = [
-            Case(viewer._replace(history=known_part(viewer.history, self._known)), targets) for viewer, targets in cases
+            case._replace(viewer=case.viewer._replace(history=known_part(case.viewer.history, self._known)))
+            for case in cases
         ]
 
     def served(self, model: Model) -> Answerer:
@@ -44,10 +45,14 @@ class ListTask:
         return self._ranked_by(_decayed_counts(self._train, max(_HALF_LIVES, key=gain)))
 
     def measure(self, answers: Sequence[Rows]) -> dict[str, Measure]:
-        pairs = [(movies, case.targets) for movies, case in zip(answers, self.cases, strict=True)]
+        by_user: dict[int | None, list[tuple[float, float]]] = {}
+        for movies, case in zip(answers, self.cases, strict=True):
+            marks = ndcg(movies, case.targets), float(np.isin(case.targets, movies).mean())
+            by_user.setdefault(case.viewer.user_row, []).append(marks)
+        ndcgs, recalls = zip(*map(np.transpose, by_user.values()), strict=True)
         return {
-            "ndcg": mean([np.array(ndcg(movies, targets)) for movies, targets in pairs], 1),
-            "recall": mean([np.array(np.isin(targets, movies).mean()) for movies, targets in pairs], 1),
+            "ndcg": mean(ndcgs, 1),
+            "recall": mean(recalls, 1),
             "coverage": Measure(len(np.unique(np.concatenate(answers))) / int(self._known.sum())),
         }
 

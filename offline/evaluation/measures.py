@@ -1,4 +1,4 @@
-"""Figures with 95% confidence intervals. The unit of chance is the case, since one user's answers go together."""
+"""Figures with 95% confidence intervals. A case here is all of one user's answers, since they go together."""
 
 import math
 from collections.abc import Sequence

@@ -41,7 +41,7 @@ OUTLINES = {
         "A known user comes back after the build. Which five movies come next?", (Rival.POPULARITY, Rival.TRENDING)
     ),
     Protocol.LIVE: Outline(
-        "After the build, a visitor brings their history so far. Which five movies come next?",
+        "After the build, a user brings their history so far. Which five movies come next?",
         (Rival.POPULARITY, Rival.TRENDING),
     ),
     Protocol.RATINGS: Outline("Given 90% of the ratings, what are the others?", (Rival.BIAS,), (5, 15, 50, 200)),

@@ -10,7 +10,7 @@ from offline.fitting.options import FitOptions
 from reelkin.dataset import Dataset
 from reelkin.errors import InputError
 from reelkin.neighbors import VectorIndex
-from reelkin.spaces.classic.projected import ProjectedStars, ProjectedWatches
+from reelkin.spaces.classic.projected import IndexedVectors, ProjectedVectors
 from reelkin.spaces.classic.space import ClassicSpace
 from reelkin.spaces.classic.sparse import SparseVectors
 from reelkin.spaces.names import Aggregate, SpaceName
@@ -44,13 +44,13 @@ def fit_classic(
     list_neighbors, rating_neighbors = options.neighbors or LIST_NEIGHBORS, options.neighbors or RATING_NEIGHBORS
     aggregate = options.aggregate or Aggregate.WEIGHTED
     choices = {"neighbors": list_neighbors, "rating_neighbors": rating_neighbors, "aggregate": aggregate.value}
-    watches: SparseVectors | ProjectedWatches
-    stars: SparseVectors | ProjectedStars
+    watches: SparseVectors | IndexedVectors
+    stars: SparseVectors | ProjectedVectors
     if options.space == SpaceName.LPP:
         settings = (options.dimensions or _DIMENSIONS, options.seed, executor or Threads())
         projection, vectors = fit_lpp(ratings, ones, *settings)
-        watches = ProjectedWatches(projection, VectorIndex.build(vectors, exact=True))
-        stars = ProjectedStars(*fit_lpp(ratings, np.nan_to_num(ratings.stars), *settings))
+        watches = IndexedVectors(projection, vectors, VectorIndex.build(vectors, exact=True))
+        stars = ProjectedVectors(*fit_lpp(ratings, np.nan_to_num(ratings.stars), *settings))
         choices["dimensions"] = projection.shape[1]
     else:
         missing = _DEFAULT_VALUE if options.space == SpaceName.COSINE_DEFAULT else 0.0

@@ -9,7 +9,8 @@ from offline.executor import Executor, shards
 from reelkin.arrays import Floats, Offsets, Rows, SparseRows, kernel
 from reelkin.history import Ratings
 from reelkin.spaces.classic.projected import project
-from reelkin.spaces.classic.sparse import Doubles, SparseVectors, add_products, heaviest
+from reelkin.spaces.classic.sparse import Doubles, SparseVectors, add_products
+from reelkin.spaces.classic.weights import heaviest
 
 Matrix = csr_array[np.float32]
 

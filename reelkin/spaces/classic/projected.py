@@ -7,6 +7,7 @@ import numpy as np
 from reelkin.arrays import Floats, Rows
 from reelkin.neighbors import Neighbors, VectorIndex
 from reelkin.spaces.base import Viewer
+from reelkin.spaces.classic.weights import nearest_by_watches
 
 _ZERO = 1e-6  # a cosine up to this is rounding error around 0
 
@@ -18,32 +19,27 @@ def project(projection: Floats, movies: Rows, values: Floats) -> Floats:
 
 
 @dataclass(frozen=True)
-class ProjectedWatches:
-    """Watched-or-not vectors, searched for the nearest of all users."""
-
-    projection: Floats  # (movies, dimensions)
-    index: VectorIndex
-
-    def nearest(self, viewer: Viewer, count: int) -> Neighbors:
-        movies = viewer.history.movies
-        vector = project(self.projection, movies, np.ones(len(movies), np.float32))
-        wanted = count + 1
-        while True:
-            users, cosines = self.index.search(vector, wanted, viewer.user_row, viewer.erased)
-            # The index cuts a run of equal users anywhere, so look past the run to take its first ids.
-            if len(users) < wanted or cosines[-1] < cosines[count - 1] or cosines[-1] <= _ZERO:
-                kept = cosines[:count] > _ZERO
-                return Neighbors(users[:count][kept], cosines[:count][kept])
-            wanted *= 4
-
-
-@dataclass(frozen=True)
-class ProjectedStars:
-    """Vectors of ratings. They are in no index, since each movie has its own raters to choose among."""
-
+class ProjectedVectors:
     projection: Floats  # (movies, dimensions)
     vectors: Floats  # (users, dimensions)
 
     def weights(self, movies: Rows, values: Floats) -> Floats:
         cosines: Floats = np.vecdot(self.vectors, project(self.projection, movies, values))
         return cosines * (cosines > _ZERO)
+
+
+@dataclass(frozen=True)
+class IndexedVectors(ProjectedVectors):
+    """For lists. Ratings have no use for an index, since each movie has its own raters to choose among."""
+
+    index: VectorIndex
+
+    def nearest(self, viewer: Viewer, count: int) -> Neighbors:
+        movies = viewer.history.movies
+        vector = project(self.projection, movies, np.ones(len(movies), np.float32))
+        users, cosines = self.index.search(vector, count + 1, viewer.user_row, viewer.erased)
+        if len(users) > count and cosines[count] == cosines[count - 1]:
+            # The index cuts a run of equal users anywhere, and a scan takes its first ids.
+            return nearest_by_watches(self.weights, viewer, count)
+        kept = cosines[:count] > _ZERO
+        return Neighbors(users[:count][kept], cosines[:count][kept])

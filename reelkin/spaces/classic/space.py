@@ -9,9 +9,11 @@ from reelkin.arrays import Floats, Offsets, Rows, SparseRows, kernel
 from reelkin.history import Ratings
 from reelkin.neighbors import Neighbors
 from reelkin.spaces.base import Predictions, Viewer
-from reelkin.spaces.classic.projected import ProjectedStars, ProjectedWatches
-from reelkin.spaces.classic.sparse import SparseVectors, heaviest, without_barred
+from reelkin.spaces.classic.projected import IndexedVectors, ProjectedVectors
+from reelkin.spaces.classic.sparse import SparseVectors
+from reelkin.spaces.classic.weights import heaviest, without_barred
 from reelkin.spaces.names import Aggregate
+from reelkin.votes import count_votes, trace_votes
 
 
 @dataclass(frozen=True)
@@ -20,8 +22,8 @@ class ClassicSpace:
 
     ratings: Ratings
     raters: SparseRows  # for each movie, who rated it and how
-    watches: SparseVectors | ProjectedWatches
-    stars: SparseVectors | ProjectedStars
+    watches: SparseVectors | IndexedVectors
+    stars: SparseVectors | ProjectedVectors
     list_neighbors: int
     rating_neighbors: int
     aggregate: Aggregate
@@ -30,50 +32,29 @@ class ClassicSpace:
         return replace(self, list_neighbors=count, rating_neighbors=count)
 
     def neighbors(self, viewer: Viewer) -> Neighbors:
-        return self.watches.nearest(viewer, min(self.list_neighbors, self.ratings.user_count))
+        return self.watches.nearest(viewer, self.list_neighbors)
 
     def scores(self, viewer: Viewer, neighbors: Neighbors) -> Floats:
         """The share of the neighbors who watched each movie."""
-        votes = _votes(self.ratings.offsets, self.ratings.movies, self.ratings.movie_count, neighbors.users)
+        votes = count_votes(self.ratings, neighbors.users, np.ones_like(neighbors.similarities))
         return votes / np.float32(max(len(neighbors.users), 1))
 
     def contributions(self, viewer: Viewer, neighbors: Neighbors, movies: Rows) -> Floats:
         """Each neighbor's vote, split evenly among the movies that they share with the viewer."""
-        shared = self._watched(neighbors.users, viewer.history.movies)
-        shared /= np.maximum(shared.sum(axis=1, keepdims=True), 1) * len(neighbors.users)
-        return self._watched(neighbors.users, movies).T @ shared
+        history, votes = viewer.history.movies, np.ones_like(neighbors.similarities) / max(len(neighbors.users), 1)
+        return trace_votes(self.ratings, neighbors.users, votes, history, np.ones(len(history), np.float32), movies).T
 
     def predict(self, viewer: Viewer, movies: Rows) -> Predictions:
         history, raters = viewer.history, self.raters
         rated = ~np.isnan(history.stars)
         weights = without_barred(self.stars.weights(history.movies[rated], history.stars[rated]), viewer)
-        count = min(self.rating_neighbors, len(weights)) if rated.any() else 0
+        count = self.rating_neighbors if rated.any() else 0
         rule = self.aggregate == Aggregate.WEIGHTED, self.aggregate == Aggregate.MAJORITY
         ratings, voters = _ratings(raters.offsets, raters.columns, raters.values, weights, movies, count, *rule)
         return Predictions(ratings, voters, voters > 0)
 
     def precomputed(self, viewer: Viewer) -> None:
         return None
-
-    def _watched(self, users: Rows, movies: Rows) -> Floats:
-        """Shape (users, movies): 1 where the user watched the movie."""
-        marks = np.zeros(self.ratings.movie_count, np.float32)
-        table = np.empty((len(users), len(movies)), np.float32)
-        for at, user in enumerate(users):
-            theirs = self.ratings.history(user).movies
-            marks[theirs] = 1
-            table[at] = marks[movies]
-            marks[theirs] = 0
-        return table
-
-
-@kernel
-def _votes(offsets: Offsets, movies: Rows, movie_count: int, users: Rows) -> Floats:
-    votes = np.zeros(movie_count, np.float32)
-    for user in users:
-        for movie in movies[offsets[user] : offsets[user + 1]]:
-            votes[np.uint32(movie)] += 1
-    return votes
 
 
 @kernel

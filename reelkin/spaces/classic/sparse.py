@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 
 from reelkin.arrays import Floats, Mask, Offsets, Rows, SparseRows, kernel
 from reelkin.neighbors import Neighbors
-from reelkin.selection import highest
 from reelkin.spaces.base import Viewer
+from reelkin.spaces.classic.weights import nearest_by_watches
 
 Doubles = NDArray[np.float64]
 Reals = NDArray[np.floating]
@@ -45,26 +45,7 @@ class SparseVectors:
         return (_inverse_distances if self.euclidean else _cosines)(products, length, self.lengths, self.present)
 
     def nearest(self, viewer: Viewer, count: int) -> Neighbors:
-        movies = viewer.history.movies
-        weights = without_barred(self.weights(movies, np.ones(len(movies), np.float32)), viewer)
-        users = heaviest(weights, count)
-        return Neighbors(users, weights[users])
-
-
-def without_barred(weights: Floats, viewer: Viewer) -> Floats:
-    """Zero, in place, the weights of the viewer and of erased users."""
-    if viewer.user_row is not None:
-        weights[viewer.user_row] = 0
-    if viewer.erased is not None:
-        weights[viewer.erased] = 0
-    return weights
-
-
-@kernel
-def heaviest(weights: Floats, count: int) -> Rows:
-    """The positions of up to `count` weights above 0, heaviest first, ties by position."""
-    positions = highest(weights, min(count, len(weights)))
-    return positions[weights[positions] > 0]
+        return nearest_by_watches(self.weights, viewer, count)
 
 
 @kernel

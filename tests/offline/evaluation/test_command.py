@@ -72,6 +72,7 @@ def test_only_plots_need_the_extra(ratings, tmp_path, monkeypatch):
     [
         ("--methods cosine,svd", "'svd' is not one of learned, cosine"),
         ("--neighbors 5,0", "'0' is not a whole number of at least 1"),
+        ("--neighbors 5,100000", "--neighbors is at most"),
         ("--cut 1", "between 0 and 1"),
         ("--methods cosine --dimensions 8", "only to learned and lpp"),
         ("--json .", "is a folder"),

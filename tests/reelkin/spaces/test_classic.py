@@ -171,7 +171,7 @@ def test_users_with_nothing_in_common_compare_only_with_a_default(name, personal
 def test_each_use_has_its_default_k_until_one_is_given():
     data = dataset([(str(user), "x", 3.0) for user in range(250)])
     viewer = stored_viewer(data.ratings, 0)
-    for given_count, expected in ((None, (200, 15)), (40, (40, 40)), (10**30, (249, 249))):
+    for given_count, expected in ((None, (200, 15)), (40, (40, 40)), (2_000, (249, 249))):
         space, _ = fit_classic(data, FitOptions(SpaceName.COSINE, given_count))
         voters = space.predict(viewer, viewer.history.movies).neighbors[0]
         assert (len(space.neighbors(viewer).users), voters) == expected
