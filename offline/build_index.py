@@ -1,40 +1,41 @@
 """Builds a model from a ratings file and publishes it: `python -m offline.build_index`."""
 
 import argparse
-from collections.abc import Callable, Sequence
-from contextlib import AbstractContextManager, nullcontext
-from dataclasses import asdict
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import fields, replace
+from importlib.metadata import version
 from pathlib import Path
 
 import xxhash
 
-from offline.console import Parser, Progress, at_least, run_command
-from offline.executor import Executor, Threads
-from offline.fitting.model import Fitted, fit_model
+from offline.cluster import add_scheduler_option, open_executor
+from offline.console import Parser, Progress, at_least, print_facts, run_command
+from offline.fitting.model import Fitted, check_options, fit_model
 from offline.fitting.options import FitOptions
 from offline.live_merge import merge_live
 from offline.reading import input_files, read_data
 from offline.reading.options import DataOptions, add_data_options
-from reelkin.dataset import Dataset
-from reelkin.errors import ModelError
+from reelkin.errors import InputError, ModelError
 from reelkin.manifest import Counts, Description, Manifest, Scale
 from reelkin.settings import Settings, load_settings
 from reelkin.spaces.names import Aggregate, SpaceName
-from reelkin.versions import ModelFolder, checksum
+from reelkin.versions import LEFTOVER_PREFIX, ModelFolder, checksum
 
 
 def main(argv: Sequence[str] | None = None) -> None:
     parser = Parser(prog="reelkin build", description="Build a model and make it the current one.")
     add_data_options(parser)
-    model = parser.add_argument_group("model")
-    model.add_argument("--space", type=SpaceName, choices=list(SpaceName), default=SpaceName.LEARNED)
-    model.add_argument("--neighbors", type=at_least(1), metavar="K", help="how many users take part in an answer")
-    model.add_argument("--aggregate", type=Aggregate, choices=list(Aggregate), help="how a classic space predicts")
-    model.add_argument("--dimensions", type=at_least(1), metavar="D", help="of the learned or lpp user vectors")
-    model.add_argument("--seed", type=at_least(0), default=0, metavar="S")
+    add = parser.add_argument_group("model").add_argument
+    add("--space", type=SpaceName, choices=list(SpaceName), default=SpaceName.LEARNED, help="(default: learned)")
+    add("--neighbors", type=at_least(1), metavar="K", help="how many users take part in an answer")
+    add("--aggregate", type=Aggregate, choices=list(Aggregate), help="how a classic space predicts a rating")
+    add("--dimensions", type=at_least(1), metavar="D", help="of the learned or lpp user vectors")
+    add("--seed", type=at_least(0), default=0, metavar="S", help="the same data and seed give the same model")
     parser.add_argument("--out", type=Path, metavar="DIR", help="the model folder (default: REELKIN_MODEL_DIR)")
-    parser.add_argument("--force", action="store_true", help="replace a real model with the sample or a much smaller")
-    parser.add_argument("--if-changed", action="store_true", help="do nothing if the model is of this same input")
+    parser.add_argument("--force", action="store_true", help="let the sample or much less data replace a real model")
+    parser.add_argument("--if-changed", action="store_true", help="build only if the input or the options changed")
+    add_scheduler_option(parser)
     run_command(parser, _run, argv)
 
 
@@ -42,33 +43,103 @@ def _run(arguments: argparse.Namespace) -> None:
     settings = load_settings()
     if arguments.out:
         settings = settings.model_copy(update={"model_dir": arguments.out})
-    options = FitOptions(
-        arguments.space, arguments.neighbors, arguments.aggregate, arguments.dimensions, arguments.seed
+    options = FitOptions(**{field.name: getattr(arguments, field.name) for field in fields(FitOptions)})
+    build(
+        settings,
+        DataOptions.from_arguments(arguments),
+        options,
+        force=arguments.force,
+        if_changed=arguments.if_changed,
+        scheduler=arguments.scheduler,
     )
-    data_options = DataOptions.from_arguments(arguments)
+
+
+def build(
+    settings: Settings,
+    source: DataOptions,
+    options: FitOptions,
+    *,
+    force: bool = False,
+    if_changed: bool = False,
+    scheduler: str | None = None,
+) -> None:
+    check_options(options)
     folder, progress = ModelFolder(settings.model_dir), Progress()
-    with folder.building():
-        progress("Reading")
-        reading = read_data(data_options)
-        merged = merge_live(reading.data, settings)
-        data = merged.data
-        fitted = fit_model(data, options, Threads(), progress)
-        baseline = fitted.model.baseline
+    fingerprint = _fingerprint(source, options)
+    with folder.building(), open_executor(scheduler, folder.path, LEFTOVER_PREFIX) as executor:
+        current = _current(folder)
+        if if_changed and current and current.fingerprint == fingerprint:
+            print(f"Model {current.version} in {folder.path} was built from this input, so it stays.")
+            return
+        progress("Reading the ratings")
+        reading = read_data(source)
+        name, simulated, facts = reading.source, reading.simulated, reading.summary
+        data, mark, live_facts = merge_live(reading.data, settings)
+        del reading
+        if current and not force:
+            _check_replacing(current, simulated, len(data.ratings))
+        data = replace(data, ratings=executor.share(data.ratings))
+        fitted = fit_model(data, options, executor, progress)
+        progress("Writing the model")
         description = Description(
-            source=reading.source,
-            simulated=reading.simulated,
-            fingerprint="",
+            source=name,
+            simulated=simulated,
+            fingerprint=fingerprint,
             space=options.space,
-            choices=fitted.choices,
+            choices=fitted.choices | {"seed": options.seed},
             counts=Counts(
                 ratings=len(data.ratings), users=len(data.users), movies=len(data.movies), catalog=len(data.catalog)
             ),
-            scale=baseline and Scale(lowest=baseline.lowest, highest=baseline.highest),
+            scale=_scale(fitted),
             validation=fitted.validation,
-            live=merged.mark,
-            build_seconds=progress.seconds,
+            live=mark,
+            build_seconds=round(progress.seconds, 1),
         )
-        print(folder.publish(fitted.model, description).version)
+        manifest = folder.publish(fitted.model, description)
+    progress("Done")
+    print_facts([*facts, *live_facts, *_model_facts(manifest, folder)])
+
+
+def _fingerprint(source: DataOptions, options: FitOptions) -> str:
+    """Of the files' contents, not their paths."""
+    settings = repr((version("reelkin"), replace(source, ratings=None, movies=None), options))
+    return xxhash.xxh3_128_hexdigest(" ".join([settings, *map(checksum, input_files(source))]).encode())
+
+
+def _current(folder: ModelFolder) -> Manifest | None:
+    with suppress(ModelError):
+        return folder.load_current().manifest
+    return None
+
+
+def _check_replacing(current: Manifest, simulated: bool, ratings: int) -> None:
+    if current.simulated:
+        return
+    if simulated:
+        raise InputError(
+            f"the current model was built from {current.source}, and the sample would replace it: "
+            "give --ratings, or --force"
+        )
+    if 2 * ratings < current.counts.ratings:
+        raise InputError(
+            f"the input has {ratings:,} ratings, under half of the current model's {current.counts.ratings:,}: "
+            "check that it is whole, or give --force"
+        )
+
+
+def _scale(fitted: Fitted) -> Scale | None:
+    baseline = fitted.model.baseline
+    return None if baseline is None else Scale(lowest=baseline.lowest, highest=baseline.highest)
+
+
+def _model_facts(manifest: Manifest, folder: ModelFolder) -> list[tuple[str, str]]:
+    choices = ", ".join(f"{name.replace('_', ' ')} {value}" for name, value in manifest.choices.items())
+    facts = [("Space", f"{manifest.space}: {choices}")]
+    if not manifest.simulated:
+        for score in manifest.validation:
+            figures = f"{score.metric} {score.value:.4f} ({score.baseline} {score.baseline_value:.4f})"
+            facts.append(("Validation", f"{score.protocol}: {figures} on {score.cases:,} cases"))
+    return [*facts, ("Model", f"{manifest.version}, now current in {folder.path}")]
 
 
 if __name__ == "__main__":

@@ -50,3 +50,8 @@ class Progress:
 
     def __call__(self, stage: str) -> None:
         print(f"[{self.seconds:6.1f} s] {stage}", flush=True)
+
+
+def print_facts(facts: Sequence[tuple[str, str]]) -> None:
+    width = max(len(label) for label, _ in facts)
+    print("", *(f"{label:<{width}}  {text}" for label, text in facts), sep="\n", flush=True)

@@ -2,7 +2,7 @@
 
 import os
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any, Protocol, TypeVar
 
@@ -16,11 +16,12 @@ Result = TypeVar("Result")
 Stored = TypeVar("Stored")
 
 _SHARD_SIZE = 5_000_000  # ratings
+_ROWS_PER_SHARD = 10_000
 
 
 class Executor(Protocol):
     def share(self, value: Stored) -> Stored:
-        """Put a large value that `reelkin.storage` can save where every worker reads it. Use the one returned."""
+        """Move a value's large arrays to where every worker reads them. Keep only the value returned."""
 
     def map(self, function: Callable[..., Result], spans: list[range], *arguments: Any) -> Iterator[Result]:
         """`function(span, *arguments)` for each span of rows, in order."""
@@ -37,18 +38,22 @@ class Threads:
         return value
 
     def map(self, function: Callable[..., Result], spans: list[range], *arguments: Any) -> Iterator[Result]:
-        # Results can be large, so only a few wait to be taken.
-        running: deque[Future[Result]] = deque()
         with (
             self._pools.limit(limits=1, user_api="blas"),
             ThreadPoolExecutor(self._count, initializer=search_on_one_thread) as pool,
         ):
-            for span in spans:
-                running.append(pool.submit(function, span, *arguments))
-                if len(running) > self._count:
-                    yield running.popleft().result()
-            while running:
-                yield running.popleft().result()
+            yield from in_order((pool.submit(function, span, *arguments) for span in spans), self._count)
+
+
+def in_order(futures: Iterable[Future[Result]], workers: int) -> Iterator[Result]:
+    """Results can be large, so `futures` is drawn on only fast enough to keep the workers busy."""
+    running: deque[Future[Result]] = deque()
+    for future in futures:
+        running.append(future)
+        if len(running) > workers:
+            yield running.popleft().result()
+    while running:
+        yield running.popleft().result()
 
 
 def shards(offsets: Offsets, at_least: int = 8) -> list[range]:
@@ -57,3 +62,8 @@ def shards(offsets: Offsets, at_least: int = 8) -> list[range]:
     inner = np.searchsorted(offsets, np.linspace(0, offsets[-1], count + 1)[1:-1]).tolist()
     edges = sorted({0, *inner, len(offsets) - 1})
     return list(map(range, edges, edges[1:]))
+
+
+def even_shards(count: int) -> list[range]:
+    """Spans for work that costs about the same for each row."""
+    return shards(np.arange(count + 1), max(8, count // _ROWS_PER_SHARD))

@@ -68,7 +68,7 @@ def cut_in_time(
     live: list[Case] = []
     for user in rng.permutation(np.flatnonzero(later)):
         history = ratings.history(user)
-        moments = np.arange(max(known[user], _SHORTEST_LIVE_HISTORY), len(history.movies))
+        moments = np.arange(max(int(known[user]), _SHORTEST_LIVE_HISTORY), len(history.movies))
         for at in rng.permutation(moments)[:moments_per_user]:
             so_far = History(history.movies[:at], history.stars[:at], history.times[:at])
             live.append(Case(Viewer(so_far, float(history.times[at]), int(user)), history.movies[at:][:NEXT_MOVIES]))

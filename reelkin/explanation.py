@@ -4,11 +4,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from reelkin.arrays import Offsets, Rows, kernel
+from reelkin.arrays import Rows
 from reelkin.model import Model
 from reelkin.prediction import predict
 from reelkin.selection import highest
 from reelkin.spaces.base import Viewer
+from reelkin.votes import count_votes
 
 _REASONS = 3
 
@@ -21,22 +22,13 @@ class Explanation(NamedTuple):
 
 def explain(model: Model, viewer: Viewer, movies: Rows) -> list[Explanation]:
     ratings = [None] * len(movies) if model.baseline is None else predict(model, viewer, movies).ratings.tolist()
-    history, stored = viewer.history.movies, model.data.ratings
+    history = viewer.history.movies
     if not len(history):
         return [Explanation(rating, [], 0) for rating in ratings]
     neighbors = model.space.neighbors(viewer)
-    watchers = _watchers(stored.offsets, stored.movies, stored.movie_count, neighbors.users)[movies].tolist()
+    watchers = count_votes(model.data.ratings, neighbors.users, np.ones(len(neighbors.users), np.float32))[movies]
     reasons = [
         [(int(history[at]), float(added[at])) for at in highest(added, _REASONS) if added[at] > 0]
         for added in model.space.contributions(viewer, neighbors, movies)
     ]
-    return list(map(Explanation, ratings, reasons, watchers))
-
-
-@kernel
-def _watchers(offsets: Offsets, movies: Rows, movie_count: int, users: Rows) -> Rows:
-    counts = np.zeros(movie_count, np.int32)
-    for user in users:
-        for movie in movies[offsets[user] : offsets[user + 1]]:
-            counts[np.uint32(movie)] += 1
-    return counts
+    return list(map(Explanation, ratings, reasons, map(int, watchers)))

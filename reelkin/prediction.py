@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from reelkin.arrays import Rows
+from reelkin.arrays import Floats, Rows, kernel
 from reelkin.baseline import Baseline
 from reelkin.errors import NoRatingsError
 from reelkin.model import Model
@@ -13,12 +13,13 @@ def predict(model: Model, viewer: Viewer, movies: Rows) -> Predictions:
     """Ratings within the data's scale. The baseline answers for an empty history, and wherever the space can't."""
     baseline, history = _baseline(model), viewer.history
     if len(history.movies):
-        ratings, neighbors, personal = model.space.predict(viewer, movies)
+        answer = model.space.predict(viewer, movies)
     else:
-        ratings, neighbors, personal = (np.zeros(len(movies), kind) for kind in (np.float32, np.int32, np.bool_))
-    if not personal.all():
-        ratings = np.where(personal, ratings, baseline.predict(history, movies))
-    return Predictions(np.minimum(np.maximum(ratings, baseline.lowest), baseline.highest), neighbors, personal)
+        answer = Predictions(*(np.zeros(len(movies), kind) for kind in ("f4", "i4", "?")))
+    if np.count_nonzero(answer.personal) < len(movies):
+        np.copyto(answer.ratings, baseline.predict(history, movies), where=~answer.personal)
+    _clip(answer.ratings, baseline.lowest, baseline.highest)
+    return answer
 
 
 def predict_unrated(model: Model, viewer: Viewer) -> float:
@@ -31,3 +32,10 @@ def _baseline(model: Model) -> Baseline:
     if model.baseline is None:
         raise NoRatingsError("this model was built from watches with no ratings, so it can't predict one")
     return model.baseline
+
+
+@kernel
+def _clip(ratings: Floats, lowest: float, highest: float) -> None:
+    """`np.clip` takes longer than a prediction does."""
+    for at in range(len(ratings)):
+        ratings[at] = min(max(ratings[at], lowest), highest)

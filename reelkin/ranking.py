@@ -7,6 +7,8 @@ from reelkin.model import Model
 from reelkin.selection import top
 from reelkin.spaces.base import Ranked, Viewer
 
+MAX_DEPTH = 1_000  # the longest list that can be asked for
+
 _DIVERSITY_POOL = 100
 
 

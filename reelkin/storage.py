@@ -26,7 +26,7 @@ def save(value: Any, folder: Path) -> Any:
         if not isinstance(node, np.ndarray | VectorIndex):
             return node.item() if isinstance(node, np.generic) else node
         if id(node) not in written:
-            written[id(node)] = _write(node, folder / name)
+            written[id(node)] = write_file(node, folder / name).name
         return {"file": written[id(node)]}
 
     return visit(value, type(value).__name__.lower())
@@ -38,14 +38,17 @@ def load(layout: Any, folder: Path, types: Mapping[str, type]) -> Any:
         return layout
     if "type" in layout:
         return types[layout["type"]](**{key: load(part, folder, types) for key, part in layout["fields"].items()})
-    path = folder / layout["file"]
+    return map_file(folder / layout["file"])
+
+
+def map_file(path: Path) -> np.ndarray | VectorIndex:
     # Copy-on-write pages are shared like read-only ones, and Numba needs no second build of each kernel for them.
     return VectorIndex.load(path) if path.suffix == ".faiss" else np.asarray(np.load(path, mmap_mode="c"))
 
 
-def _write(node: np.ndarray | VectorIndex, stem: Path) -> str:
+def write_file(node: np.ndarray | VectorIndex, stem: Path) -> Path:
     if isinstance(node, VectorIndex):
         node.save(path := Path(f"{stem}.faiss"))
     else:
         np.save(path := Path(f"{stem}.npy"), node, allow_pickle=False)
-    return path.name
+    return path

@@ -25,6 +25,7 @@ from reelkin.model import Model
 from reelkin.parts import MODEL_PARTS
 
 KEPT_VERSIONS = 3
+LEFTOVER_PREFIX = ".partial-"  # of folders that the next build removes
 
 _MANIFEST, _MANIFEST_SUM, _LAYOUT = "manifest.json", "manifest.xxh128", "layout.json"
 _log = logging.getLogger(__name__)
@@ -91,14 +92,14 @@ class ModelFolder:
         except Timeout:
             raise ModelError(f"another build is writing to {self.path}; try again when it has finished") from None
         with lock:
-            for leftover in self.path.glob(".partial-*"):
+            for leftover in self.path.glob(f"{LEFTOVER_PREFIX}*"):
                 shutil.rmtree(leftover)
             yield
 
     @contextmanager
-    def scratch(self) -> Iterator[Path]:
-        """A folder that goes when the block ends or, after a crash, at the next build. Call while `building`."""
-        path = self.path / f".partial-{secrets.token_hex(4)}"
+    def _draft(self) -> Iterator[Path]:
+        """A folder that goes when the block ends or, after a crash, at the next build."""
+        path = self.path / f"{LEFTOVER_PREFIX}{secrets.token_hex(4)}"
         path.mkdir()
         try:
             yield path
@@ -109,7 +110,7 @@ class ModelFolder:
         """Write aside, sync, move into place, then replace the pointer. Call while `building`."""
         now = datetime.now(UTC)
         name = f"{now:%Y%m%d-%H%M%S-%f}"[:-3]
-        with self.scratch() as folder:
+        with self._draft() as folder:
             (folder / _LAYOUT).write_bytes(orjson.dumps(storage.save(model, folder)))
             checksums = {file.name: checksum(file) for file in sorted(folder.iterdir())}
             manifest = Manifest(**dict(description), format=FORMAT, version=name, created_at=now, checksums=checksums)

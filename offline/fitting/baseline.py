@@ -39,4 +39,5 @@ def _movie_biases(offsets: Offsets, movies: Rows, stars: Floats, mean: float, pr
             if not np.isnan(stars[at]):
                 totals[movies[at]] += stars[at] - expected
                 counts[movies[at]] += 1
-    return (totals / counts).astype(np.float32)
+    biases: Floats = (totals / counts).astype(np.float32)
+    return biases

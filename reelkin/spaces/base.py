@@ -1,6 +1,6 @@
 """What every space is asked, and how it answers."""
 
-from typing import NamedTuple, Protocol
+from typing import NamedTuple, Protocol, Self
 
 from reelkin.arrays import Floats, Mask, Rows
 from reelkin.history import History
@@ -34,6 +34,9 @@ class Predictions(NamedTuple):
 
 class Space(Protocol):
     """A frozen dataclass of arrays (see `reelkin.storage`). Each method needs a history that is not empty."""
+
+    def with_neighbors(self, count: int) -> Self:
+        """The same fit, asking another number of neighbors."""
 
     def neighbors(self, viewer: Viewer) -> Neighbors:
         """The users whose votes make the viewer's list."""

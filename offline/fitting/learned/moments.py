@@ -21,7 +21,7 @@ _LATEST = 20_000_000  # ratings that the order of watching is learned from
 def together(ratings: Ratings, head: Rows, *, dated: bool, executor: Executor) -> Moments:
     """X is binary. A user weighs sqrt(mean length / their length), so that the longest histories don't decide all."""
     lengths = np.diff(ratings.offsets)
-    weights = np.sqrt(len(ratings) / max(np.count_nonzero(lengths), 1) / np.maximum(lengths, 1)).astype(np.float32)
+    weights = np.sqrt(lengths[lengths > 0].mean() / np.maximum(lengths, 1)).astype(np.float32)
     places = places_of(head, ratings.movie_count)
     gram = _total(executor.map(_shard_gram, shards(ratings.offsets, 2), ratings, places, len(head), weights))
     mirror(gram)

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from offline.executor import Executor, shards
+from offline.executor import Executor, even_shards
 from offline.holdout import stored_viewer
 from reelkin.arrays import NO_ROWS, Floats, Rows, SparseRows, offsets_of
 from reelkin.neighbors import Neighbors
@@ -12,25 +12,31 @@ from reelkin.selection import top
 from reelkin.spaces.learned.signals import SHORTLIST
 from reelkin.spaces.learned.space import LearnedSpace
 
-_USERS_PER_SHARD = 10_000
+_NEIGHBORS_ANYWAY, _NEIGHBORS_PER_RATING = 10_000_000, 2
 _NOTHING = NO_ROWS, np.empty(0, np.float32)
 
 
 def precompute(space: LearnedSpace, executor: Executor) -> LearnedSpace:
-    users = space.signals.ratings.user_count
-    spans = shards(np.arange(users + 1), max(8, users // _USERS_PER_SHARD))
-    neighbors, lists = zip(*executor.map(_shard_answers, spans, executor.share(space)), strict=True)
+    spans = even_shards(space.signals.ratings.user_count)
+    neighbors, lists = zip(*executor.map(_shard_answers, spans, space, _shortest_kept(space)), strict=True)
     return replace(space, stored_neighbors=SparseRows.stack(neighbors), stored_lists=SparseRows.stack(lists))
 
 
-def _shard_answers(users: range, space: LearnedSpace) -> tuple[SparseRows, SparseRows]:
+def _shortest_kept(space: LearnedSpace) -> int:
+    """Stored neighbors would dwarf very sparse data. There, only the users with the longest histories keep theirs."""
+    ratings = space.signals.ratings
+    room = max(_NEIGHBORS_ANYWAY, _NEIGHBORS_PER_RATING * len(ratings)) // space.neighbor_count
+    return 0 if room >= ratings.user_count else int(np.sort(np.diff(ratings.offsets))[-room - 1]) + 1
+
+
+def _shard_answers(users: range, space: LearnedSpace, shortest: int) -> tuple[SparseRows, SparseRows]:
     neighbors: list[tuple[Rows, Floats]] = []
     lists: list[tuple[Rows, Floats]] = []
     for user in users:
         viewer = stored_viewer(space.signals.ratings, user)
         seen = viewer.history.movies
         nearest = space.neighbors(viewer) if len(seen) else Neighbors(*_NOTHING)
-        neighbors.append(nearest)
+        neighbors.append(nearest if len(seen) >= shortest else _NOTHING)
         lists.append(top(space.scores(viewer, nearest), SHORTLIST, seen) if len(seen) else _NOTHING)
     return _as_rows(neighbors), _as_rows(lists)
 

@@ -52,7 +52,8 @@ def solve_links(moments: Moments, ridge: float, tail: SparseRows) -> Links:
             weights -= np.multiply(inverse, np.diagonal(weights) / np.diagonal(inverse), out=inverse)
         np.fill_diagonal(weights, 0)
     table, steps = _to_bytes(weights)
-    return Links(head, places_of(head, len(tail)), table, steps, tail, np.float32(moments.decays), moments.window)
+    decays = np.array(moments.decays, np.float32)
+    return Links(head, places_of(head, len(tail)), table, steps, tail, decays, moments.window)
 
 
 def _to_bytes(weights: Floats) -> tuple[Bytes, Floats]:

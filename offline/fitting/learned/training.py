@@ -61,7 +61,7 @@ def _train(part: range, examples: Examples, parts: Offsets, seed: int) -> Blend:
     sample = examples.features[:: 1 + len(parts) // 500].reshape(-1, examples.features.shape[2])
     center, spread = sample.mean(axis=0), _spread(sample)
     # context @ whitening keeps the leading 1 and standardizes the rest.
-    whitening = np.diag(1 / _spread(context))
+    whitening: Floats = np.diag(np.reciprocal(_spread(context)))
     whitening[0, 1:] = -context.mean(axis=0)[1:] / _spread(context)[1:]
     context, weights = context @ whitening, examples.weights / np.float32(examples.weights[:, 0].mean() * _BATCH)
 

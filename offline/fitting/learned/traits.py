@@ -61,7 +61,7 @@ def _shares(counts: NDArray[np.float64]) -> Floats:
 
 
 def _logs(shares: Floats) -> Floats:
-    return np.log(shares * len(shares) + np.float32(_FLOOR))
+    return np.log(shares * len(shares) + _FLOOR).astype(np.float32)
 
 
 def _shard_counts(users: range, ratings: Ratings, instants: Times, fades: Times) -> NDArray[np.float64]:

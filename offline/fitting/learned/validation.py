@@ -7,7 +7,7 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from offline.executor import Threads, shards
+from offline.executor import Threads, even_shards
 from offline.fitting.learned.ranker import Ingredients, Tuning, gather
 from offline.fitting.learned.ridge import Moments, solve_links
 from offline.fitting.learned.training import Examples, train_blend
@@ -59,7 +59,7 @@ def validate(
             break
         ingredients = gather(train, baseline, dimensions, seed, threads)
         tuning = tuning or _tune(ingredients, cases[:: 1 + len(cases) // _TUNING_CASES], neighbors)
-        batches += threads.map(_examples, shards(np.arange(len(cases) + 1)), ingredients.space(tuning), cases)
+        batches += threads.map(_examples, even_shards(len(cases)), ingredients.space(tuning), cases)
         protocols += [protocol for protocol, listed in by_protocol.items() for _ in listed]
         popular += _gains(cases, repeat(train.watch_counts().astype(np.float32)))
         if len(protocols) >= _ENOUGH_CASES:

@@ -22,7 +22,7 @@ class LearnedSpace:
     signals: Signals
     blend: Blend | None = None  # None: the first pass alone orders a list
     rating_model: RatingModel | None = None
-    # What the methods below gave for each stored user, asked long after their last rating.
+    # What the methods below gave for each stored user, asked long after their last rating. A row may be empty.
     stored_neighbors: SparseRows | None = None
     stored_lists: SparseRows | None = None
 
@@ -78,7 +78,8 @@ class LearnedSpace:
         if self.stored_neighbors is None or viewer.user_row is None or not viewer.unchanged:
             return None
         neighbors = Neighbors(*self.stored_neighbors.row(viewer.user_row))
-        return None if viewer.erased is not None and viewer.erased[neighbors.users].any() else neighbors
+        stale = viewer.erased is not None and viewer.erased[neighbors.users].any()
+        return neighbors if len(neighbors.users) and not stale else None
 
     def _blended(self, survey: Survey, evidence: Floats, targets: Rows) -> Floats:
         features = self.signals.features(evidence, targets)
