@@ -85,6 +85,6 @@ def _title_and_year(title: str, year: int | None) -> tuple[str | None, int | Non
 @lru_cache(maxsize=4096)
 def _genres(text: str) -> tuple[str, ...]:
     """From `Action|Comedy`, `Action, Comedy`, a list in brackets, or TMDB's list of objects with a name."""
-    names = re.findall(r"""["']name["']: ?["'](.+?)["'][,}]""", text) or re.split(r"[|,;]", text)
+    names = re.findall(r"""["']name["']: ?["'](.{1,100}?)["'][,}]""", text) or re.split(r"[|,;]", text)
     stripped = (unicodedata.normalize("NFC", name).strip("[]{}\"' \t\n") for name in names)
     return tuple(dict.fromkeys(name for name in stripped if name not in _NO_GENRE))

@@ -10,6 +10,9 @@ import polars as pl
 
 from offline.reading.table import HEAD_ROWS, NO_FAULT, Columns, Row, Table, head_of, pick
 from offline.reading.text import MAX_LINE_LENGTH, Block
+from reelkin.errors import InputError
+
+MAX_COLUMNS = 1000
 
 _SEPARATORS = ("::", "\t", ";", ",", "|")  # of two that fit equally well, the first is taken
 _NUMBER = re.compile(r"[-\d.]*")
@@ -26,6 +29,8 @@ def delimited_table(name: str, first: Block, blocks: Iterable[Block], row_estima
     lines = first.lines(_HEAD_LINES)
     separator = _find_separator([line for line in lines if line.strip()][:HEAD_ROWS])
     head = head_of([Row(record.line, record.cells) for record in _records(lines, first.first_line, separator)])
+    if head and (width := max(len(row.cells) for row in head)) > MAX_COLUMNS:
+        raise InputError(f"{name} has {width:,} columns, and the limit is {MAX_COLUMNS:,}")
 
     def batches(columns: Columns) -> Iterator[pl.DataFrame]:
         needed = max(columns.places.values()) + 1
@@ -59,13 +64,14 @@ def split_block(block: Block, separator: str, width: int, needed: int, numeric: 
 
 
 def _find_separator(lines: list[str]) -> str:
-    """The one that splits the most lines into one same number of fields. Any text has spaces, so they count half."""
+    """The one that splits the most lines into one same number of fields, three or more if there is a choice."""
 
-    def agreeing(separator: str) -> float:
+    def fit(separator: str) -> tuple[float, bool]:
         widths = Counter(len(record.cells) for record in _records(lines, 1, separator) if len(record.cells) > 1)
-        return max(widths.values(), default=0) / (2 if separator == " " else 1)
+        width, count = (widths.most_common(1) or [(0, 0)])[0]
+        return (count / 2, False) if separator == " " else (count, width > 2)  # any text has spaces
 
-    return max((*_SEPARATORS, " "), key=agreeing)
+    return max((*_SEPARATORS, " "), key=fit)
 
 
 def _split_regular(block: Block, separator: str, width: int, needed: int, numeric: Set[int]) -> pl.DataFrame | None:

@@ -1,13 +1,14 @@
 """Finding a table's columns: by their names where it has a header, and by their order where it has none."""
 
 import re
-from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from statistics import mode
 
 from offline.reading.table import Columns, Row, Table
 from reelkin.errors import InputError
 
+_LONGEST_NAME = 200
 IGNORED = "-"  # in a list of roles, a column that is not wanted
 
 
@@ -64,7 +65,7 @@ def find_header(table: Table, wanted: Wanted) -> Columns | None:
                 if twins > 1:
                     raise InputError(f"{table.name} has {twins} columns named {row.cells[place]!r}: rename one")
             return Columns(places, len(row.cells), row)
-        if sum(map(bool, row.cells)) > 2 and sum(map(_is_number, row.cells)) > 1:
+        if sum(map(bool, row.cells)) > 2 and any(map(_is_number, row.cells[::2])):
             break
     return None
 
@@ -72,7 +73,7 @@ def find_header(table: Table, wanted: Wanted) -> Columns | None:
 def find_columns(table: Table, wanted: Wanted, usual_order: Sequence[str]) -> Columns:
     if columns := find_header(table, wanted):
         return columns
-    width = Counter(len(row.cells) for row in table.head).most_common(1)[0][0]
+    width = mode([len(row.cells) for row in table.head if len(row.cells) > 1] or [1])
     header = _unknown_header(table, wanted)
     if (header and not wanted.order) or wanted.given:
         shown = header or table.head[0]
@@ -103,7 +104,8 @@ def describe(columns: Columns) -> str:
     names = columns.header.cells
     places = ", ".join(f"{role} from {shorten(names[place])}" for role, place in columns.places.items())
     others = ", ".join(name for place, name in enumerate(names) if name and place not in columns.places.values())
-    return places + (f"; ignored {shorten(others, 120)}" if others else "")
+    above = f"; header on line {columns.header_line}" if columns.header_line > 1 else ""
+    return places + (f"; ignored {shorten(others, 120)}" if others else "") + above
 
 
 def shorten(text: str, length: int = 60) -> str:
@@ -127,14 +129,15 @@ def _match(cells: list[str], wanted: Wanted) -> dict[str, int]:
 
 def _plain(name: str) -> str:
     """`User-ID`, `user_id:token` and `User id (text)` are all `userid`."""
-    return re.sub(r":(token|float)(_seq)?$|(?<=.)[(\[].*[)\]]$|[\W_]", "", name.casefold())
+    return re.sub(r":(token|float)(_seq)?$|(?<=.)[(\[].*[)\]]$|[\W_]", "", name[:_LONGEST_NAME].casefold())
 
 
 def _unknown_header(table: Table, wanted: Wanted) -> Row | None:
     """The first full row, if it holds no number, and has a usual name or a word that stands above numbers."""
     if table.has_header:
         return table.head[0]
-    most = Counter(sum(map(bool, row.cells)) for row in table.head).most_common(1)[0][0]
+    filled = [sum(map(bool, row.cells)) for row in table.head]
+    most = mode([count for count in filled if count > 1] or filled)
     first, *below = [row for row in table.head if sum(map(bool, row.cells)) >= most]
     if any(cell[:1].isdigit() or _is_number(cell) for cell in first.cells):
         return None
@@ -151,4 +154,4 @@ def _has_digit(text: str) -> bool:
 
 
 def _is_number(text: str) -> bool:
-    return bool(re.fullmatch(r"[-+]?\d*[.,]?\d+", text))
+    return bool(re.fullmatch(r"[-+]?(\d+|\d*[.,]\d+)", text))

@@ -21,16 +21,12 @@ def ratings_table(name: str, blocks: Iterable[Block], row_estimate: int) -> Tabl
         for block in blocks:
             cells = split_block(block, ",", width=3, needed=3)
             first = pl.col("0").str.strip_chars_end()
-            marker = pl.when(pl.col("1").is_null(), first.str.ends_with(":")).then(first.str.strip_suffix(":"))
-            cells = cells.with_columns(marker=marker)
+            markers = pl.when(pl.col("1").is_null(), first.str.ends_with(":")).then(first.str.strip_suffix(":"))
+            cells = cells.with_columns(marker=markers)
             movies = cells["marker"].forward_fill().fill_null(pl.Series([movie], dtype=pl.String))
-            movie = movies[-1] if len(movies) else movie
-            yield pick(
-                cells.with_columns(movies.alias("3")).filter(
-                    pl.col("marker").is_null(), pl.col("0").is_not_null() | pl.col("1").is_not_null()
-                ),
-                columns,
-            )
+            movie = movies[-1]
+            filled = pl.any_horizontal(pl.col("0", "1", "2").str.strip_chars() != "")
+            yield pick(cells.with_columns(movies.alias("3")).filter(filled, pl.col("marker").is_null()), columns)
 
     return Table(name, [Row(0, ["user", "rating", "date", "movie"])], batches, row_estimate, has_header=True)
 
@@ -41,9 +37,8 @@ def titles_table(name: str, blocks: Iterable[Block], row_estimate: int) -> Table
     def batches(columns: Columns) -> Iterator[pl.DataFrame]:
         for block in blocks:
             fields = pl.Series(block.lines(), dtype=pl.String).str.splitn(",", 3).struct.rename_fields(["0", "1", "2"])
-            title = pl.col("2")
             # A spreadsheet that saved the file again has quoted such titles, or padded the other rows with commas.
-            title = title.str.strip_chars_end(",")
+            title = pl.col("2").str.strip_chars_end(",")
             unquoted = title.str.extract(r'^"((?:[^"]|"")*)"$').str.replace_all('""', '"', literal=True)
             cells = fields.struct.unnest().with_columns(pl.coalesce(unquoted, title), NO_FAULT)
             yield pick(cells.with_row_index("line", block.first_line), columns)

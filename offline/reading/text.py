@@ -1,6 +1,7 @@
 """Bytes to text, in blocks of whole lines, so that memory does not grow with a file."""
 
 import io
+import math
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -13,6 +14,7 @@ from reelkin.errors import InputError
 MAX_LINE_LENGTH = 1_000_000
 BLOCK_LENGTH = 4_000_000
 
+_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 _SAMPLE_BYTES = 1_000_000
 
 
@@ -39,9 +41,7 @@ def read_blocks(source: Source, encoding: str | None) -> Iterator[Block]:
             while text := _next_text(file):
                 source.check_size(size := size + len(text))
                 _check_line_lengths(text, source, line)
-                data = (
-                    text.removeprefix("\ufeff") if text.endswith("\n") else text.removeprefix("\ufeff") + "\n"
-                ).encode()
+                data = (text if text.endswith("\n") else text + "\n").removeprefix("\ufeff").encode()
                 count = int(np.count_nonzero(np.frombuffer(data, np.uint8) == ord("\n")))
                 yield Block(data, line, count)
                 line += count
@@ -56,8 +56,9 @@ def _guess_encoding(source: Source) -> str:
         sample = stream.read(_SAMPLE_BYTES)
     if len(sample) == _SAMPLE_BYTES:
         sample = sample.rstrip(bytes(range(128, 256)))  # half a character is no evidence against UTF-8
-    guess = charset_normalizer.from_bytes(sample, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1).best()
-    return guess.encoding if guess else "utf_8"
+    # Ids and numbers look like no language, so of the encodings that decode the sample the strictest is taken.
+    fits = charset_normalizer.from_bytes(sample, cp_isolation=_ENCODINGS, threshold=math.inf)
+    return min((fit.encoding for fit in fits), key=_ENCODINGS.index, default="utf_8")
 
 
 def _next_text(file: io.TextIOWrapper) -> str:

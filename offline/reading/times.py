@@ -34,7 +34,7 @@ class Times:
         if cells.dtype in (pl.Date, pl.Datetime):
             seconds = (cells.dt.epoch("ms") // 1000).cast(pl.Float64)
         else:
-            seconds = _from_numbers(parse_numbers(cells, decimal_comma=True))
+            seconds = _from_numbers(parse_numbers(cells, table.decimal_comma))
             if seconds.null_count() > cells.null_count():
                 return self._parse_dates(table, as_text(cells).str.strip_chars(), seconds, lines)
         self._has_dates |= cells.dtype.is_temporal()
@@ -112,7 +112,13 @@ def _in_range(seconds: pl.Series) -> pl.Series:
 
 def _day(order: str) -> pl.Expr:
     """Midnight of the `day` column, in seconds. The shape picks the format, since %Y alone would take "01" too."""
-    day = pl.col("day").str.replace_all(r"(\d)(st|nd|rd|th)\b", "$1").str.replace_all(r"[-/.,\s]+", " ")
+    # 24-01-02 could also have the year first, so it is not read.
+    day = (
+        pl.when(~pl.col("day").str.contains(r"^\d\d-\d\d?-\d\d$"))
+        .then("day")
+        .str.replace_all(r"(\d)(st|nd|rd|th)\b", "$1")
+        .str.replace_all(r"[-/.,\s]+", " ")
+    )
     numeric = "%d %m" if order == "dmy" else "%m %d"
     formats = {
         r"\d{4} \d+ \d+": "%Y %m %d",

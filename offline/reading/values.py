@@ -1,5 +1,6 @@
 """Columns of cells to ids and numbers. A cell that can't be read becomes null, and the caller reports its row."""
 
+import re
 from collections.abc import Callable, Mapping
 
 import numpy as np
@@ -14,14 +15,15 @@ MAX_RATING = 1_000_000
 
 _SORTED_PROBE = 1000
 _PLAIN_ID = r"^[0-9A-Za-z_-]{1,64}$"  # `clean_id` would return it as it is
+_ROUNDED_NUMBER = re.compile(r"\d\.\d+[eE]\+?\d\d")
 _POINT_ZERO = r"^[0-9]+\.0$"
 _THOUSANDS_OR_FRACTION = r"^[-+]?[1-9]\d{0,2},\d{3}$"
 
 
 def as_text(cells: pl.Series) -> pl.Series:
     """A typed column as text: the number 10.0 is "10", and a list has | between its items."""
-    if cells.dtype.is_float():
-        return cells.cast(pl.String).str.strip_suffix(".0")
+    if cells.dtype.is_float() or cells.dtype.is_decimal():
+        return cells.cast(pl.String).str.replace(r"\.0+$", "")
     if cells.dtype == pl.List(pl.String):
         return cells.list.join("|")
     if cells.dtype.is_nested() or cells.dtype == pl.Binary:
@@ -62,9 +64,15 @@ class Ids:
         return texts.replace(changed).cast(self._dtype) if changed else ids
 
 
+def _checked_id(text: str) -> str:
+    if _ROUNDED_NUMBER.fullmatch(cleaned := clean_id(text)):
+        raise InputError("it is a long number that lost its last digits; export the ids as text")
+    return cleaned
+
+
 def _cleaned(text: str) -> str | None:
     try:
-        return clean_id(text)
+        return _checked_id(text)
     except InputError:
         return None
 
@@ -78,7 +86,7 @@ def without_point_zero(ids: pl.Series) -> pl.Series | None:
 
 def id_fault(text: str) -> str:
     try:
-        clean_id(text)
+        _checked_id(text)
     except InputError as error:
         return f"can't be used: {error}"
     raise AssertionError(f"{text!r} is a good id")

@@ -1,0 +1,67 @@
+"""Whatever is written is read back, as slow and obvious code would assemble it."""
+
+import csv
+import io
+import json
+
+import polars as pl
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from offline.reading import text
+
+HEADER = ("user", "movie", "rating", "timestamp")
+
+ids = st.text("07ab é林😀,;:|\"'=#\\", min_size=1, max_size=4).filter(lambda text: text == text.strip())
+tables = st.lists(
+    st.tuples(
+        st.sampled_from(["1", "01", "B"]) | ids,
+        st.sampled_from(["1", "2"]) | ids,
+        st.none() | st.integers(-40, 40).map(lambda quarters: quarters / 4),
+        st.none() | st.integers(10**9, 10**9 + 3),
+    ),
+    min_size=1,
+    max_size=25,
+)
+
+
+def expected(rows):
+    by_time = sorted(rows, key=lambda row: (row[0], row[3] or 0))
+    return [row for at, row in enumerate(by_time) if row[:2] not in [later[:2] for later in by_time[at + 1 :]]]
+
+
+@given(
+    rows=tables,
+    separator=st.sampled_from(",;\t|"),
+    quoting=st.sampled_from([csv.QUOTE_MINIMAL, csv.QUOTE_ALL]),
+    line_end=st.sampled_from(["\n", "\r\n"]),
+    encoding=st.sampled_from(["utf-8", "utf-8-sig", "utf-16"]),
+    note=st.sampled_from(["", "plain", 'two\n"lines", here']),
+    block_length=st.sampled_from([60, 10_000]),
+)
+def test_delimited_text(folder, rows, separator, quoting, line_end, encoding, note, block_length):
+    writer = csv.writer(buffer := io.StringIO(), delimiter=separator, quoting=quoting, lineterminator=line_end)
+    writer.writerows([(*HEADER, "note"), *((*row, note) for row in rows)])
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(text, "BLOCK_LENGTH", block_length)
+        assert folder.rows(buffer.getvalue().encode(encoding)) == expected(rows)
+
+
+@given(rows=tables)
+def test_json_lines(folder, rows):
+    content = "\n".join(json.dumps(dict(zip(HEADER, row, strict=True)), ensure_ascii=False) for row in rows)
+    assert folder.rows(content) == expected(rows)
+
+
+@given(rows=tables)
+def test_parquet(folder, rows):
+    pl.DataFrame(rows, HEADER, orient="row").write_parquet(buffer := io.BytesIO())
+    assert folder.rows(buffer.getvalue()) == expected(rows)
+
+
+def test_long_runs_of_one_id(folder):
+    rows = [(user, str(movie), 3.0, None) for user in ("1", "é", " 2", "", "1") for movie in range(600)]
+    content = "".join(f"{user},{movie},3\n" for user, movie, *_ in rows)
+    kept = {(user.strip(), *rest) for user, *rest in rows if user}
+    assert sorted(folder.rows(content, "--skip-bad-rows")) == sorted(kept)

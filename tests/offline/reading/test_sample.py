@@ -1,0 +1,44 @@
+import numpy as np
+import pytest
+
+from offline.reading import read_data
+from offline.reading.options import DataOptions
+from offline.sample import simulate
+from reelkin.errors import InputError
+
+
+@pytest.fixture(scope="module")
+def sample():
+    return read_data(DataOptions())
+
+
+def test_with_no_data_option_the_sample_is_read_and_called_simulated(sample):
+    assert sample.simulated
+    assert "simulated" in dict(sample.summary)["Data"]
+    assert len(sample.data.users) == 1500
+    assert [movie.id for movie in sample.data.catalog] == list(sample.data.movies)
+    assert all(movie.title and movie.year and movie.genres for movie in sample.data.catalog)
+    assert set(np.unique(sample.data.ratings.stars)) <= set(np.arange(1, 11) / 2)
+
+
+def test_the_seed_fixes_the_ratings():
+    assert simulate(1)[0].equals(simulate(1)[0])
+    assert not simulate(1)[0].equals(simulate(2)[0])
+
+
+@pytest.mark.parametrize(
+    ("title", "kin"),
+    [("Toy Story", "Toy Story 2"), ("Vertigo", "Rear Window"), ("Pulp Fiction", "Reservoir Dogs"), ("Alien", "Aliens")],
+)
+def test_series_and_directors_share_their_viewers(sample, title, kin):
+    data = sample.data
+    watched = np.zeros((len(data.users), len(data.movies)))
+    watched[data.ratings.user_rows(), data.ratings.movies] = 1
+    watched /= np.linalg.norm(watched, axis=0)
+    row = {movie.title: data.movies.row(movie.id) for movie in data.catalog}
+    assert row[kin] in np.argsort(-watched[:, row[title]] @ watched)[:6]
+
+
+def test_titles_without_ratings_are_refused(tmp_path):
+    with pytest.raises(InputError, match="--movies needs --ratings"):
+        read_data(DataOptions(movies=tmp_path / "movies.csv"))
