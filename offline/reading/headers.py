@@ -65,7 +65,7 @@ def find_header(table: Table, wanted: Wanted) -> Columns | None:
                 if twins > 1:
                     raise InputError(f"{table.name} has {twins} columns named {row.cells[place]!r}: rename one")
             return Columns(places, len(row.cells), row)
-        if sum(map(bool, row.cells)) > 2 and any(map(_is_number, row.cells[::2])):
+        if _is_data(row.cells):
             break
     return None
 
@@ -147,6 +147,11 @@ def _unknown_header(table: Table, wanted: Wanted) -> Row | None:
         if cell and mostly_digits and (not _has_digit(cell) or all(map(_is_number, under))):
             return first
     return first if _match(first.cells, wanted) else None
+
+
+def _is_data(cells: list[str]) -> bool:
+    """Two ids and a number, unlike the title `Our ratings, March 5, 2024`."""
+    return all(cell and " " not in cell for cell in cells[:2]) and any(map(_is_number, cells[2:]))
 
 
 def _has_digit(text: str) -> bool:

@@ -4,8 +4,9 @@ import gzip
 import zipfile
 import zlib
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path, PurePosixPath
 from typing import IO, cast
 
@@ -63,11 +64,8 @@ class Source:
 
     @contextmanager
     def _open_stored(self) -> Iterator[IO[bytes]]:
-        with unpacking(self), ExitStack() as stack:
-            if self.member:
-                yield stack.enter_context(stack.enter_context(zipfile.ZipFile(self.path)).open(self.member))
-            else:
-                yield stack.enter_context(self.path.open("rb"))
+        with unpacking(self), _zip(self.path).open(self.member) if self.member else self.path.open("rb") as stream:
+            yield stream
 
 
 @contextmanager
@@ -95,11 +93,23 @@ def sources_at(path: Path) -> list[Source]:
 
 
 def _members(path: Path) -> list[Source]:
-    with unpacking(Source(path)), zipfile.ZipFile(path) as archive:
-        if is_workbook(archive):
-            return [Source(path)]
-        files = [member for member in archive.infolist() if not member.is_dir()]
+    with unpacking(Source(path)):
+        archive = _zip(path)
+    if is_workbook(archive):
+        return [Source(path)]
+    files = [member for member in archive.infolist() if not member.is_dir()]
     return [Source(path, member) for member in files if _is_visible(PurePosixPath(member.filename).parts)]
+
+
+def _zip(path: Path) -> zipfile.ZipFile:
+    status = path.stat()
+    return _open_zip(path.absolute(), (status.st_ino, status.st_size, status.st_mtime_ns))
+
+
+@lru_cache(maxsize=1)
+def _open_zip(path: Path, _version: tuple[int, ...]) -> zipfile.ZipFile:
+    """Kept open, since listing thousands of members again for each one would take quadratic time."""
+    return zipfile.ZipFile(path)
 
 
 def _is_visible(parts: tuple[str, ...]) -> bool:

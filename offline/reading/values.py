@@ -26,11 +26,11 @@ def as_text(cells: pl.Series) -> pl.Series:
         return cells.cast(pl.String).str.replace(r"\.0+$", "")
     if cells.dtype == pl.List(pl.String):
         return cells.list.join("|")
-    if cells.dtype.is_nested() or cells.dtype == pl.Binary:
-        texts = [
-            cell.decode(errors="replace") if isinstance(cell, bytes) else cell and str(cell) for cell in cells.to_list()
-        ]
-        return pl.Series(cells.name, [text or None for text in texts], pl.String)
+    if cells.dtype.is_nested() or cells.dtype in (pl.Binary, pl.Duration):  # Polars has no cast for these
+        values = (
+            cell.decode(errors="backslashreplace") if isinstance(cell, bytes) else cell for cell in cells.to_list()
+        )
+        return pl.Series(cells.name, [str(value) if value else None for value in values], pl.String)
     return cells.cast(pl.String)
 
 

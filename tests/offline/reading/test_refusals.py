@@ -49,6 +49,8 @@ def test_a_bad_row_of_parquet_is_named(folder):
     table = pl.DataFrame({"user": [1, 2], "movie": [1, 2], "rating": [1.0, float("nan")]})
     table.write_parquet(path := folder.path / "ratings.parquet")
     assert "row 2: the rating 'NaN'" in folder.refusal(path)
+    table.with_columns(rating=pl.duration(hours=2)).write_parquet(path)
+    assert "row 1: the rating '2:00:00'" in folder.refusal(path)
 
 
 def test_lines_are_counted_through_a_long_file(folder):

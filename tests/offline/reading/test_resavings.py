@@ -64,7 +64,7 @@ FORMS = {
     "CR": text(end="\r"),
     "no last line end": CLEAN.rstrip(),
     "empty rows": "\n" + text(end="\n\n  \n,,,\n , , , \n"),
-    "a title above": "Our ratings, as of March\nExported,2024-03-01\n\n" + CLEAN,
+    "a title above": "Our ratings, March 5, 2024\nExported,2024-03-01\n\n" + CLEAN,
     "Excel's separator line": "sep=;\n" + text(";"),
     "trailing separators": text(end=",\n"),
     "trailing separators below the header only": ",".join(HEADER) + "\n" + text(header=None, end=",\n"),
