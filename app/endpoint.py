@@ -65,7 +65,7 @@ class Endpoint:
 
 
 def _model(annotation: Any) -> type[BaseModel] | None:
-    """The model in `Model`, `Model | None` or `Annotated[Model, ...]`."""
+    """The model in `Model` or `Annotated[Model, ...]`."""
     model: type[BaseModel] | None = next(iter(get_args(annotation)), annotation)
     return model
 

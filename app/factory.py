@@ -6,11 +6,13 @@ from functools import cache
 from importlib.metadata import version
 
 from fastapi import FastAPI, Request, Response
+from fastapi_offline import FastAPIOffline
 from starlette.exceptions import HTTPException
 
 from app.dispatch import Dispatcher
 from app.endpoint import Endpoint
 from app.openapi import DESCRIPTION, describe
+from app.page import add_page
 from app.problems import MEDIA_TYPE, ProblemError
 from app.routes import ROUTES
 from app.service import Service
@@ -27,7 +29,7 @@ def create_app(settings: Settings) -> FastAPI:
         async with service.running():
             yield
 
-    app = FastAPI(
+    app = FastAPIOffline(  # so that /docs, where keys are typed, runs no script from another host
         title="Reelkin",
         version=version("reelkin"),
         description=DESCRIPTION,
@@ -38,6 +40,7 @@ def create_app(settings: Settings) -> FastAPI:
     )
     app.add_middleware(Dispatcher, endpoints=endpoints, service=service, settings=settings)
     app.openapi = cache(lambda: describe(app, endpoints))  # type: ignore[method-assign]
+    add_page(app)
 
     @app.exception_handler(HTTPException)
     async def refuse(request: Request, error: HTTPException) -> Response:

@@ -13,6 +13,7 @@ import time
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from http import HTTPStatus
 from itertools import accumulate, product
 from pathlib import Path
 from typing import Any, Literal, get_args
@@ -26,7 +27,7 @@ from reelkin.live.overlay import Overlay
 Kind = Literal["recommendations", "predictions"]
 
 _BOUNDS = (0.0001, 0.00025, 0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1.0, 2.5, 10.0)  # seconds
-_STATUSES = (200, 204, 400, 401, 403, 404, 409, 413, 422, 500, 503)
+_STATUSES = tuple(map(int, HTTPStatus))
 _ANSWERS = (
     ("recommendations", "personal"),
     ("recommendations", "popular"),
@@ -41,7 +42,7 @@ class Metrics:
     def __init__(self, routes: Sequence[str]) -> None:
         self._routes = routes
         timings = product(routes, ("sum", *_BOUNDS, "+Inf"))
-        keys = ["refused", *_ANSWERS, *product(routes, map(str, _STATUSES)), *timings]
+        keys = ["refused", *_ANSWERS, *product(routes, _STATUSES), *timings]
         self._slots: dict[object, int] = {key: slot for slot, key in enumerate(keys)}
         self._counts: Any = np.zeros(len(keys)).data  # a memoryview, which is quicker to index than an array
         self._folder: Path | None = None
@@ -62,7 +63,7 @@ class Metrics:
 
     def count_request(self, route: str, status: int, seconds: float) -> None:
         counts, slots = self._counts, self._slots
-        counts[slots[route, str(status)]] += 1
+        counts[slots[route, status]] += 1
         timing = slots[route, "sum"]
         counts[timing] += seconds
         counts[timing + 1 + bisect_left(_BOUNDS, seconds)] += 1
@@ -79,9 +80,9 @@ class Metrics:
         requests = CounterMetricFamily("reelkin_requests", "Requests answered.", labels=["route", "status"])
         latency = HistogramMetricFamily("reelkin_request_duration_seconds", "Time to answer.", labels=["route"])
         for route in self._routes:
-            for status in map(str, _STATUSES):
+            for status in _STATUSES:
                 if count := totals[route, status]:
-                    requests.add_metric([route, status], count)
+                    requests.add_metric([route, str(status)], count)
             bounds = (*_BOUNDS, "+Inf")
             buckets = zip(map(str, bounds), accumulate(totals[route, bound] for bound in bounds), strict=True)
             latency.add_metric([route], list(buckets), totals[route, "sum"])

@@ -33,6 +33,10 @@ def describe(app: FastAPI, endpoints: Sequence[Endpoint]) -> dict[str, Any]:
         operation = document["paths"][endpoint.route.path][endpoint.method.lower()]
         operation["operationId"] = endpoint.route.name
         operation["description"] += f"\n\n{endpoint.access.value}"
+        for schema in (parameter["schema"] for parameter in operation.get("parameters", ())):
+            schema |= schema.pop("anyOf", [{}])[0]  # without the null, which a query can't hold
+        if endpoint.body:  # an empty body is read as {}
+            operation["requestBody"]["required"] = any(one.is_required() for one in endpoint.body.model_fields.values())
         responses = operation["responses"] | {status: {"description": why} for status, why in _refusals(endpoint)}
         operation["responses"] = {
             status: response | {"content": content} if status >= "400" else response

@@ -37,10 +37,10 @@ class Service:
         self.overlay: Overlay | None = None
         self.why_not_ready = "the server is starting"
         self.store = LiveStore(settings)
-        self.store_is_up = True
         self.metrics = Metrics(route_labels)
         self._folder = ModelFolder(settings.model_dir)
         self._refused: dict[str, float] = {}  # version: when to try it again
+        self._store_failed, self._store_heard = False, time.monotonic()
         self._following = threading.Lock()
         self._stamp: int | None = None
         self._caught_up: asyncio.Future[None] | None = None
@@ -66,14 +66,25 @@ class Service:
                 for poller in pollers:
                     poller.join()
 
+    @property
+    def store_is_up(self) -> bool:
+        """One that hangs is down too."""
+        hangs = self.overlay is not None and time.monotonic() > self._store_heard + _WRITE_SECONDS
+        return not (self._store_failed or hangs)
+
     def compute(self, work: Callable[[], Result]) -> Awaitable[Result]:
         return asyncio.wrap_future(self._computing.submit(work))
 
     async def write(self, work: Callable[[], Result]) -> Result:
         """`work` sees every earlier write, from whichever replica, and this worker's next read sees its own."""
 
+        late = StoreUnavailableError(f"the database of live ratings took over {_WRITE_SECONDS} seconds")
+        deadline = time.monotonic() + _WRITE_SECONDS
+
         def in_step() -> Result:
             self._follow()
+            if time.monotonic() > deadline:
+                raise late  # the client has had its 503, and may have moved on
             result = work()
             self.catch_up()
             return result
@@ -81,7 +92,7 @@ class Service:
         try:
             return await asyncio.wait_for(asyncio.wrap_future(self._writing.submit(in_step)), _WRITE_SECONDS)
         except TimeoutError:
-            raise StoreUnavailableError(f"it took over {_WRITE_SECONDS} seconds") from None
+            raise late from None
 
     def catching_up(self) -> Awaitable[None] | None:
         """What a read must wait for, if any worker has written to the SQLite file since this one last looked."""
@@ -106,11 +117,11 @@ class Service:
                 self._note_store(None)
 
     def _note_store(self, failure: StoreUnavailableError | None) -> None:
-        if failure and self.store_is_up:
+        if failure and not self._store_failed:
             _log.error("%s", failure)
-        elif not failure and not self.store_is_up:
+        elif not failure and self._store_failed:
             _log.info("The database of live ratings is back")
-        self.store_is_up = failure is None
+        self._store_failed, self._store_heard = failure is not None, time.monotonic()
 
     def _reload(self) -> None:
         """Serve the first sound version that the pointer names. If there is none, keep the one in memory."""
@@ -142,6 +153,7 @@ class Service:
         warm_up(overlay)
         with self._following:
             overlay.catch_up(self.store)
+            self._note_store(None)
             self.overlay = overlay
         gc.freeze()
         _log.info("Serving model %s", name)

@@ -52,7 +52,7 @@ def rate_movie(call: Writer, user: PathId, movie: PathId, body: NewRating) -> St
 def remove_rating(call: Writer, user: PathId, movie: PathId) -> None:
     """Remove a rating, whether it came live or from the input file."""
     # After a rollback, a history can hold a movie that the model does not know.
-    if all(rating.movie != movie for rating in call.overlay.ratings(user)):
+    if movie not in call.overlay.movies.rows and all(rating.movie != movie for rating in call.overlay.ratings(user)):
         call.movie_row(movie)
     call.service.store.remove(user, movie, call.now)
 

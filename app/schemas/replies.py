@@ -57,7 +57,7 @@ class Recommendations(TypedDict):
     source: ListSource
     model: Annotated[ModelVersion, Field(examples=[_VERSION])]
     items: list[Item]
-    unknown_movies: NotRequired[Annotated[list[str], Field(description="For a visitor: ids that were passed over.")]]
+    unknown_movies: NotRequired[Annotated[list[str], Field(description="Only for a visitor.", examples=[[]])]]
 
 
 class SimilarMovies(TypedDict):

@@ -8,8 +8,8 @@ from typing_extensions import TypedDict
 
 from app.schemas.values import BodyId, Genre, Id, Stars, Timestamp, Title, Year
 from reelkin.live.movies import Filters
+from reelkin.ranking import MAX_DEPTH
 
-MAX_DEPTH = 1_000  # offset + n
 MAX_ENTRIES = 20_000
 
 _FailFast = Field(fail_fast=True)
@@ -24,7 +24,7 @@ def _body(example: dict[str, Any]) -> ConfigDict:
 
 class Page(BaseModel):
     n: int = Field(10, ge=1, le=MAX_DEPTH, description="How many to return.")
-    offset: int = Field(0, ge=0, description=f"How many to skip. `offset + n` is at most {MAX_DEPTH}.")
+    offset: int = Field(0, ge=0, lt=MAX_DEPTH, description=f"How many to skip. `offset + n` is at most {MAX_DEPTH}.")
 
     @field_validator("offset")
     @classmethod

@@ -9,7 +9,9 @@ from pydantic_core import CoreSchema, core_schema
 
 from reelkin.ids import MAX_ID_LENGTH
 
-_CONTROL = r"\x00-\x1f"
+# The rules of `clean_id`, in a form that needs no Python call: not empty, "." or "..", and no control character.
+_ID_PATTERN = r"^(\.?[^.\x00-\x1f]|\.\.[^\x00-\x1f])[^\x00-\x1f]*$"
+_ID_SCHEMA = {"type": "string", "maxLength": MAX_ID_LENGTH, "pattern": _ID_PATTERN, "examples": ["1"]}
 _LAST_SECOND = 32_503_680_000  # the year 3000: a larger number is most likely milliseconds
 
 
@@ -35,17 +37,13 @@ def _timestamp_schema(_source: Any, _handler: GetCoreSchemaHandler) -> CoreSchem
 
 Id = Annotated[
     str,
-    StringConstraints(
-        strip_whitespace=True,
-        max_length=MAX_ID_LENGTH,
-        pattern=rf"^(\.?[^.{_CONTROL}]|\.\.[^{_CONTROL}])[^{_CONTROL}]*$",
-    ),
+    StringConstraints(strip_whitespace=True, max_length=MAX_ID_LENGTH, pattern=_ID_PATTERN),
     Field(coerce_numbers_to_str=True, strict=False),
     _explained(f"An id is text of 1 to {MAX_ID_LENGTH} characters, with no control character, and not '.' or '..'"),
-    WithJsonSchema({"type": "string", "minLength": 1, "maxLength": MAX_ID_LENGTH}),
+    WithJsonSchema(_ID_SCHEMA),
 ]
 PathId = Annotated[Id, Path(openapi_examples={"An id": {"value": "1"}})]
-BodyId = Annotated[Id, WithJsonSchema({"type": ["string", "number"], "minLength": 1, "maxLength": MAX_ID_LENGTH})]
+BodyId = Annotated[Id, WithJsonSchema(_ID_SCHEMA | {"type": ["string", "number"]})]
 Stars = Annotated[
     float,
     Field(strict=True, allow_inf_nan=False, ge=-1e30, le=1e30),
@@ -56,7 +54,15 @@ Timestamp = Annotated[
     float,
     GetPydanticSchema(_timestamp_schema),
     _explained("A timestamp is Unix seconds (not milliseconds) or ISO 8601, such as 2024-05-01T18:30:00Z"),
-    WithJsonSchema({"type": ["number", "string"], "description": "Unix seconds or ISO 8601. None means now."}),
+    WithJsonSchema(
+        {
+            "anyOf": [
+                {"type": "number", "minimum": -_LAST_SECOND, "maximum": _LAST_SECOND},
+                {"type": "string", "format": "date-time"},
+            ],
+            "description": "Unix seconds, or ISO 8601 (in UTC unless it has an offset). None means now.",
+        }
+    ),
 ]
 Year = Annotated[int, Field(ge=0, le=9999)]
 Genre = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=200)]

@@ -62,7 +62,7 @@ class Database:
 
         Takes microseconds and never waits. Call it from one thread only.
         """
-        if not (self.file and self._prepared):
+        if not (self.file and (self._watcher or self._prepared)):
             return None
         try:
             if self._watcher is None:

@@ -11,7 +11,7 @@ from typing import NamedTuple, Self, TypedDict
 import numpy as np
 import orjson
 
-from reelkin.arrays import Floats, Mask, Rows, Times, kernel
+from reelkin.arrays import Floats, Mask, Offsets, Rows, Times, kernel
 from reelkin.catalog import Movie
 from reelkin.history import NO_HISTORY, History
 
@@ -42,11 +42,12 @@ def patched(movie: Movie, patch: MoviePatch) -> Movie:
 class UserRecord:
     """`ratings` maps a movie id to (stars, time, precedence), in the order of writing. A removal has no time.
 
-    Precedence is the newest time of any live write to that movie. A built row gives way unless it is newer still.
+    Precedence is the newest time of any live write to that movie, and is left out where that is `time`. A built row
+    gives way unless it is newer still.
     """
 
     erased: bool = False  # if so, no built row counts
-    ratings: dict[str, tuple[float | None, float | None, float]] = field(default_factory=dict)
+    ratings: dict[str, tuple[float | None, float | None, float | None]] = field(default_factory=dict)
 
     @classmethod
     def decode(cls, text: str) -> Self:
@@ -56,7 +57,8 @@ class UserRecord:
         return orjson.dumps(self).decode()
 
     def rate(self, movie: str, stars: float | None, time: float) -> None:
-        self.ratings[movie] = (stars, time, self._displace(movie, time))
+        precedence = self._displace(movie, time)
+        self.ratings[movie] = (stars, time, precedence if precedence > time else None)
 
     def remove(self, movie: str, time: float) -> None:
         self.ratings[movie] = (None, None, self._displace(movie, time))
@@ -66,37 +68,45 @@ class UserRecord:
         if self.erased:
             built = NO_HISTORY
         stars, times, precedence = np.array(list(self.ratings.values()), np.float64).reshape(-1, 3).T
-        settled = _settle(
+        return _settle(
             np.concatenate((built.movies, np.array(rows, np.int32))),
             np.concatenate((built.stars, stars), dtype=np.float32),
             np.concatenate((built.times, times)),
-            np.concatenate((built.times, precedence)),
+            np.concatenate((built.times, np.fmax(times, precedence))),
             np.concatenate((np.zeros(len(built.movies), np.bool_), np.isnan(times))),
         )
-        return History(*settled)
 
     def _displace(self, movie: str, time: float) -> float:
-        earlier = self.ratings.pop(movie, None)
-        return time if earlier is None else max(time, earlier[2])
+        _, *earlier = self.ratings.pop(movie, (None,))
+        return max(moment for moment in (time, *earlier) if moment is not None)
 
 
 def history_of(movies: Rows, stars: Floats, times: Times) -> History:
     """From ratings in any order. Of repeats the newest counts, then the last given."""
-    return History(*_settle(movies, stars, times, times, np.zeros(len(movies), np.bool_)))
+    return _settle(movies, stars, times, times, np.zeros(len(movies), np.bool_))
+
+
+def _settle(movies: Rows, stars: Floats, times: Times, precedence: Times, removed: Mask) -> History:
+    """Keep each movie's entry of highest precedence (the last of equals) unless it is a removal; order them by time."""
+    # NumPy sorts, since a sort takes Numba seconds to compile.
+    order = _kept(movies, times, precedence, removed, movies.argsort(kind="stable"), times.argsort(kind="stable"))
+    return History(movies[order], stars[order], times[order])
 
 
 @kernel
-def _settle(movies: Rows, stars: Floats, times: Times, precedence: Times, removed: Mask) -> tuple[Rows, Floats, Times]:
-    """Keep each movie's entry of highest precedence (the last of equals) unless it is a removal; order them by time."""
-    kept = np.zeros(len(movies), np.bool_)
-    best = -1
-    for at in np.argsort(movies, kind="mergesort"):
+def _kept(movies: Rows, times: Times, precedence: Times, removed: Mask, by_movie: Offsets, by_time: Offsets) -> Offsets:
+    kept, best = np.zeros(len(movies), np.bool_), -1
+    for at in by_movie:
         if best >= 0 and movies[best] == movies[at]:
             if precedence[best] > precedence[at]:
                 continue
             kept[best] = False
         best = at
         kept[at] = movies[at] != PASSED_OVER and not removed[at]
-    order = np.flatnonzero(kept)
-    order = order[np.argsort(np.where(np.isnan(times), -np.inf, times)[order], kind="mergesort")]
-    return movies[order], stars[order], times[order]
+    order, size = np.empty(len(movies), np.int64), 0
+    for undated in (True, False):
+        for at in by_time:
+            if kept[at] and np.isnan(times[at]) == undated:
+                order[size] = at
+                size += 1
+    return order[:size]

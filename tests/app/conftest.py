@@ -1,5 +1,8 @@
+import time
+
 import pytest
 
+from reelkin.spaces.base import Viewer
 from tests.support.live_fixtures import built, database_url, postgresql
 
 __all__ = ["built", "database_url", "postgresql"]
@@ -21,3 +24,17 @@ def site(built, tmp_path):
 def client(site):
     with site.client() as client:
         yield client
+
+
+@pytest.fixture(scope="session")
+def model(built):
+    return built.folder.load_current().model
+
+
+@pytest.fixture
+def stored_viewer(model):
+    def viewer(user):
+        row = model.data.users.row(user)
+        return Viewer(model.data.ratings.history(row), time.time(), row)
+
+    return viewer

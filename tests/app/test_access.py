@@ -7,7 +7,7 @@ from tests.support.site import refusal
 
 WRITE_KEY, READ_KEY, ELSEWHERE = "write-key", "read-key", "192.0.2.7"  # the address is only a label on a mock request
 TABLE = {
-    "everyone": ["GET /healthz", "GET /readyz", "GET /docs", "GET /openapi.json"],
+    "everyone": ["GET /healthz", "GET /readyz", "GET /docs", "GET /openapi.json", "GET /", "GET /static/reel.svg"],
     "read": [
         "GET /users/{user}/recommendations",
         "POST /recommendations",

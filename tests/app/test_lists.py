@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from reelkin.ranking import similar_movies
+from reelkin.ranking import recommend, similar_movies
 from tests.support.site import ODD_IDS, RATED, SPACE, THEN, WESTERNS, Site, history, listed, ok, refusal
 
 LISTS = ["/users/s0/recommendations", "/users/nobody/recommendations", "/movies/space3/similar", "/movies"]
@@ -14,12 +14,12 @@ def visit(client, ratings, **options):
     return client.post("/recommendations", json={"ratings": ratings, **options})
 
 
-def test_a_stored_user_gets_unseen_movies_of_their_taste(reader):
+def test_a_stored_user_gets_the_models_list(reader, model, stored_viewer):
     reply = ok(reader.get("/users/s0/recommendations", params={"n": 5}))
     assert (reply["user"], reply["source"], reply["model"]) == ("s0", "personal", ok(reader.get("/model"))["version"])
-    movies = {item["movie"] for item in reply["items"]}
-    assert len(movies) == 5
-    assert movies <= set(SPACE) - set(history(reader, "s0"))
+    rows, scores = recommend(model, stored_viewer("s0"), 5)
+    assert [item["movie"] for item in reply["items"]] == [model.data.movies[row] for row in rows]
+    assert [item["score"] for item in reply["items"]] == pytest.approx(scores.tolist())
 
 
 def test_items_carry_the_catalog(reader):
@@ -133,8 +133,7 @@ def test_neighbors_share_the_taste_and_leave_out_the_user(reader):
     assert ok(reader.get("/users/nobody/neighbors")) == {"items": []}
 
 
-def test_similar_movies(built, reader):
-    model = built.folder.load_current().model
+def test_similar_movies(reader, model):
     alike = similar_movies(model, model.data.movies.row("western3"), 3, None).movies
     items = ok(reader.get("/movies/western3/similar", params={"n": 3, "explain": True}))["items"]
     assert [item["movie"] for item in items] == [model.data.movies[row] for row in alike]

@@ -1,3 +1,5 @@
+import re
+
 import jsonschema_rs
 import pytest
 import schemathesis
@@ -69,3 +71,11 @@ def test_examples_match_their_schemas(server):
     assert len(examples) > 10
     for name, example in examples:
         jsonschema_rs.validate({"$ref": f"#/components/schemas/{name}", "components": components}, example)
+
+
+def test_the_docs_page_loads_everything_from_the_server_with_no_key(server):
+    addresses = re.findall(r'(?:src|href)="(.*?)"', server.get("/docs").text)
+    assert len(addresses) >= 2
+    for address in addresses:
+        assert address.startswith("/")
+        assert server.get(address, headers={"Authorization": ""}).is_success

@@ -1,7 +1,9 @@
 import random
 
+import numpy as np
 import pytest
 
+from reelkin import prediction
 from tests.support.site import RATED, Site, listed, ok, planted_ratings, refusal
 
 
@@ -9,11 +11,11 @@ def predict(client, user, movie):
     return client.get("/predict", params={"user": user, "movie": movie})
 
 
-def test_a_prediction_follows_the_users_taste(reader):
-    fan, other = (ok(predict(reader, user, "space5")) for user in ("s0", "w0"))
-    assert (fan["user"], fan["movie"], fan["source"]) == ("s0", "space5", "personal")
-    assert fan["neighbors"] > 0
-    assert 1.1 <= other["rating"] < fan["rating"] <= 4.9
+def test_a_stored_user_gets_the_models_prediction(reader, model, stored_viewer):
+    reply = ok(predict(reader, "s0", "space5"))
+    expected = prediction.predict(model, stored_viewer("s0"), np.array([model.data.movies.row("space5")], np.int32))
+    assert (reply["user"], reply["movie"], reply["source"]) == ("s0", "space5", "personal")
+    assert (reply["rating"], reply["neighbors"]) == pytest.approx((expected.ratings[0], expected.neighbors[0]))
 
 
 @pytest.mark.parametrize(("user", "movie"), [("nobody", "space5"), ("s0", "unrated"), ("nobody", "unrated")])
@@ -33,11 +35,11 @@ def test_a_batch_gives_the_single_answers_in_order(reader, size):
     users, movies = ["s0", "w1", "nobody", 7], [*RATED[:5], "unrated", "nope", 7]
     pairs = [{"user": rng.choice(users), "movie": rng.choice(movies)} for _ in range(size)]
     predictions = ok(reader.post("/predict", json={"pairs": pairs}))["predictions"]
-    for pair, prediction in zip(pairs, predictions, strict=True):
+    for pair, answer in zip(pairs, predictions, strict=True):
         if pair["movie"] == "nope":
-            assert (prediction["user"], prediction["rating"]) == (str(pair["user"]), None)
+            assert (answer["user"], answer["rating"]) == (str(pair["user"]), None)
         else:
-            assert prediction == pytest.approx(ok(predict(reader, **pair)), abs=1e-4)
+            assert answer == pytest.approx(ok(predict(reader, **pair)), abs=1e-4)
 
 
 def test_watches_alone_recommend_and_say_why_they_cannot_predict(tmp_path):

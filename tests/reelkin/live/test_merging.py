@@ -118,3 +118,11 @@ def test_catalog_changes_merge_by_field_and_a_movie_that_loses_its_last_rating_s
         store.erase("a")
     with pytest.raises(InputError, match="nothing to build from"):
         merge_live(data, configured)
+
+
+def test_a_command_sees_the_live_changes_with_or_without_a_database(template, tmp_path):
+    configured = Site(tmp_path, model_dir=tmp_path).load_settings()
+    assert Overlay.read_once(template, configured).user_ids() == list(template.model.data.users)
+    with LiveStore(configured) as store:
+        store.erase("s0")
+    assert set(template.model.data.users) - set(Overlay.read_once(template, configured).user_ids()) == {"s0"}

@@ -1,0 +1,30 @@
+// Titles, numbers and dates, as people write them.
+
+const ARTICLES = "The|An?|Les?|L[ao]s?|L'|Il|El|Der|Die|Das|De[nt]|Une?|Eine?";
+const SORTED_TITLE = new RegExp(`(^|\\((?:a\\.k\\.a\\. )?)([^()]+?), (${ARTICLES})(?=$|:|\\)| \\()`, "g");
+const SECONDS_IN = { year: 31_557_600, month: 2_629_800, day: 86_400, hour: 3600, minute: 60 };
+
+const days = new Intl.DateTimeFormat("en", { dateStyle: "medium" });
+
+/** "Matrix, The" becomes "The Matrix", also within brackets. A movie with no title goes by its id. */
+export function titleOf({ movie, title }) {
+  if (!title) return `Movie ${movie}`;
+  return title.replace(SORTED_TITLE, (whole, opening, rest, article) => {
+    if (rest.startsWith(`${article},`)) return whole; // "Die, Mommie, Die"
+    return `${opening}${article}${article.endsWith("'") ? "" : " "}${rest}`;
+  });
+}
+
+export const number = (value) => value.toLocaleString("en", { maximumFractionDigits: 3 });
+
+export const counted = (count, noun) => `${number(count)} ${noun}${count === 1 ? "" : "s"}`;
+
+export const sentence = (text) => text.charAt(0).toUpperCase() + text.slice(1);
+
+export const day = (seconds) => days.format(seconds * 1000);
+
+export function age(moment) {
+  const seconds = (Date.now() - Date.parse(moment)) / 1000;
+  const [unit, length] = Object.entries(SECONDS_IN).find(([, size]) => seconds >= size) ?? [];
+  return unit ? `${counted(Math.floor(seconds / length), unit)} ago` : "just now";
+}
