@@ -37,7 +37,8 @@ def hold_out_random(
     """Hold out a random fifth of a user's movies: of `everyone`, or only of those asked. Training is undated."""
     lengths = np.diff(ratings.offsets)
     users = rng.permutation(np.flatnonzero(lengths >= 5))
-    kept, targets = np.ones(len(ratings), np.bool_), []
+    kept = np.ones(len(ratings), np.bool_)
+    targets: list[Rows] = []
     for user in users if everyone else users[:max_cases]:
         held = ratings.offsets[user] + rng.permutation(lengths[user])[: lengths[user] // 5]
         kept[held] = False

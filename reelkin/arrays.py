@@ -12,6 +12,7 @@ Floats = NDArray[np.float32]
 Rows = NDArray[np.int32]
 Offsets = NDArray[np.int64]
 Times = NDArray[np.float64]
+Sums = NDArray[np.float64]
 Mask = NDArray[np.bool_]
 
 NO_ROWS: Rows = np.empty(0, np.int32)
@@ -21,7 +22,7 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 def kernel(function: Function) -> Function:
     """Compile with Numba, cached on disk and free of the GIL. Sums may be reordered; NaN and infinity still work."""
-    options = {"cache": True, "nogil": True, "fastmath": {"reassoc", "contract", "arcp"}, "error_model": "numpy"}
+    options: Any = {"cache": True, "nogil": True, "fastmath": {"reassoc", "contract", "arcp"}, "error_model": "numpy"}
     return cast(Function, numba.njit(**options)(function))
 
 

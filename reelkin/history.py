@@ -82,7 +82,8 @@ def _count(rows: Rows, size: int) -> Offsets:
 def _count_kept(offsets: Offsets, kept: Mask) -> Offsets:
     counts = np.zeros(len(offsets) - 1, np.int64)
     for user in range(len(counts)):
-        counts[user] = kept[offsets[user] : offsets[user + 1]].sum()
+        for mark in kept[offsets[user] : offsets[user + 1]]:
+            counts[user] += mark
     return counts
 
 

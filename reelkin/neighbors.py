@@ -32,12 +32,13 @@ class VectorIndex:
 
     @classmethod
     def build(cls, vectors: Floats, *, exact: bool = False, seed: int = 0) -> Self:
-        """Flat when `exact` or small, else inverted lists (IVF) over spherical k-means cells."""
+        """Flat when `exact` or small, else inverted lists (IVF) of 16-bit floats over spherical k-means cells."""
         count, dimensions = vectors.shape
         index: Any = faiss.IndexFlatIP(dimensions)
         if not exact and count > EXACT_UP_TO:
             cells = min(round(_CELLS_PER_ROOT * math.sqrt(count)), count // _TRAINING_PER_CELL)
-            index = faiss.IndexIVFFlat(index, dimensions, cells, faiss.METRIC_INNER_PRODUCT)
+            halves, metric = faiss.ScalarQuantizer.QT_fp16, faiss.METRIC_INNER_PRODUCT
+            index = faiss.IndexIVFScalarQuantizer(index, dimensions, cells, halves, metric, False)
             index.cp.seed, index.cp.max_points_per_centroid = seed, _TRAINING_PER_CELL
             index.train(vectors)
             index.nprobe = max(_MIN_PROBES, round(cells * _CANDIDATES / count))
@@ -52,7 +53,7 @@ class VectorIndex:
     def save(self, path: Path) -> None:
         # Through a Python file, so that a full disk is an OSError.
         with path.open("wb") as file:
-            faiss.write_index(self._index, faiss.PyCallbackIOWriter(file.write))
+            faiss.write_index(self._index, faiss.PyCallbackIOWriter(file.write))  # type: ignore[attr-defined]
 
     def __len__(self) -> int:
         return int(self._index.ntotal)

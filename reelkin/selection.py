@@ -5,48 +5,74 @@ import numpy as np
 from reelkin.arrays import Floats, Mask, Rows, kernel
 from reelkin.spaces.base import Ranked
 
-_BLOCK = 64
+_LANES = 64  # floats that one turn of a vectorized loop takes
+_LOWEST = np.finfo(np.float32).min
 
 
 def top(scores: Floats, count: int, seen: Rows, allowed: Mask | None = None) -> Ranked:
     """The `count` highest of `scores` that are `allowed` and not `seen`. Overwrites the scores of the others."""
-    return Ranked(*_top_eligible(scores, count, seen, allowed))
+    if allowed is not None:
+        _bar_others(scores, allowed)
+    scores.put(seen, -np.inf)
+    rows = highest(scores, count)
+    return Ranked(rows, scores.take(rows))
 
 
 @kernel
-def _top_eligible(scores: Floats, count: int, seen: Rows, allowed: Mask | None) -> tuple[Rows, Floats]:
-    if allowed is not None:
-        for row in range(len(scores)):
-            scores[row] = scores[row] if allowed[row] else -np.inf
-    for row in seen:
-        scores[row] = -np.inf
-    rows = highest(scores, count)
-    return rows, scores[rows]
+def _bar_others(scores: Floats, allowed: Mask) -> None:
+    for row in range(len(scores)):
+        scores[row] = scores[row] if allowed[row] else -np.inf
 
 
 @kernel
 def highest(scores: Floats, count: int) -> Rows:
     """The positions of the `count` highest scores above -inf, highest first, ties by position.
 
-    Scores over a floor collect in a buffer. Each time it fills, it is cut to the best `count`, and the floor rises.
+    The scores are dealt into about 2 * count groups. The count-th highest of the groups' maxima is a floor that few
+    more than `count` scores reach, and only those are ranked. Vector instructions do nearly all of it.
     """
-    held = np.empty(2 * count + 2 * _BLOCK, np.int32)
-    size, floor = 0, np.float32(-np.inf)
-    for start in range(0, len(scores) if count else 0, _BLOCK):
-        block = scores[start : start + _BLOCK]
-        above = 0
-        for at in range(len(block)):
-            above += block[at] > floor
-        if above:
-            for at in range(len(block)):
-                held[size] = start + at
-                size += block[at] > floor
-            if size > 2 * count + _BLOCK - 1:
-                held[:count] = _in_order(scores, held[:size])[:count]
-                size, floor = count, scores[held[count - 1]]
-    return _in_order(scores, held[:size])[:count]
+    maxima = np.full(_padded(min(2 * count, len(scores))), -np.inf, np.float32)
+    for start in range(0, len(scores), len(maxima)):
+        dealt = scores[start : start + len(maxima)]
+        for at in range(len(dealt)):
+            maxima[at] = dealt[at] if dealt[at] > maxima[at] else maxima[at]
+    floor, ranks = _LOWEST, _ranks(maxima, len(maxima))
+    for at in range(len(maxima)):
+        if ranks[at] == count - 1:
+            floor = max(floor, maxima[at])
+
+    reaching = np.zeros(_padded(len(scores)), np.uint8)
+    for at in range(len(scores)):
+        reaching[at] = scores[at] >= floor
+    positions, size, ties, eights = np.empty(len(scores), np.int32), 0, 0, reaching.view(np.int64)
+    for eight in range(len(eights)):
+        if eights[eight]:
+            for at in range(8 * eight, min(8 * eight + 8, len(scores))):
+                positions[size] = at
+                ties += scores[at] == floor
+                size += (scores[at] > floor) | ((scores[at] == floor) & (ties <= count))
+
+    held = np.zeros(_padded(size), np.float32)
+    for at in range(size):
+        held[at] = scores[positions[at]]
+    best, ranks = np.empty(min(count, size), np.int32), _ranks(held, size)
+    for at in range(size):
+        if ranks[at] < count:
+            best[ranks[at]] = positions[at]
+    return best
 
 
 @kernel
-def _in_order(scores: Floats, positions: Rows) -> Rows:
-    return positions[np.argsort(-scores[positions], kind="mergesort")]
+def _ranks(values: Floats, size: int) -> Rows:
+    """How many of the first `size` values come before each: those that are higher, or equal and earlier."""
+    ranks = np.zeros(len(values), np.int32)
+    for other in range(size):
+        value, place = values[other], np.int32(other)
+        for at in range(len(values)):
+            ranks[at] += (value > values[at]) | ((value == values[at]) & (place < np.int32(at)))
+    return ranks
+
+
+@kernel
+def _padded(size: int) -> int:
+    return (size // _LANES + 1) * _LANES

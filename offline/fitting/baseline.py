@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from reelkin.arrays import Floats, Offsets, Rows, kernel
+from reelkin.arrays import Floats, Offsets, Rows, Sums, kernel
 from reelkin.baseline import MOVIE_DAMPING, Baseline, user_bias
 from reelkin.history import Ratings
 
@@ -16,7 +16,8 @@ def fit_baseline(ratings: Ratings) -> Baseline | None:
         return None
     mean, biases = total / count, np.zeros(ratings.movie_count, np.float32)
     for _ in range(_ROUNDS):
-        biases = _movie_biases(ratings.offsets, ratings.movies, ratings.stars, mean, biases)
+        totals, counts = _residuals(ratings.offsets, ratings.movies, ratings.stars, mean, biases)
+        biases = (totals / (counts + MOVIE_DAMPING)).astype(np.float32)
     return Baseline(lowest, highest, mean, biases)
 
 
@@ -30,8 +31,8 @@ def _totals(stars: Floats) -> tuple[int, float, float, float]:
 
 
 @kernel
-def _movie_biases(offsets: Offsets, movies: Rows, stars: Floats, mean: float, previous: Floats) -> Floats:
-    totals, counts = np.zeros(len(previous)), np.full(len(previous), MOVIE_DAMPING)
+def _residuals(offsets: Offsets, movies: Rows, stars: Floats, mean: float, previous: Floats) -> tuple[Sums, Sums]:
+    totals, counts = np.zeros(len(previous)), np.zeros(len(previous))
     for user in range(len(offsets) - 1):
         start, stop = offsets[user], offsets[user + 1]
         expected = mean + user_bias(movies[start:stop], stars[start:stop], mean, previous)
@@ -39,5 +40,4 @@ def _movie_biases(offsets: Offsets, movies: Rows, stars: Floats, mean: float, pr
             if not np.isnan(stars[at]):
                 totals[movies[at]] += stars[at] - expected
                 counts[movies[at]] += 1
-    biases: Floats = (totals / counts).astype(np.float32)
-    return biases
+    return totals, counts

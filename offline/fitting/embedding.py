@@ -3,7 +3,6 @@
 from typing import NamedTuple
 
 import numpy as np
-import scipy.linalg
 
 from offline.executor import Executor, shards
 from reelkin.arrays import Floats, Offsets, Rows, kernel
@@ -33,7 +32,7 @@ def fit_embedding(ratings: Ratings, dimensions: int, seed: int, executor: Execut
     width = min(dimensions + _EXTRA_DIMENSIONS, ratings.movie_count)
     product = np.random.default_rng(seed).standard_normal((ratings.movie_count, width), np.float32)
     for _ in range(_PASSES):
-        basis = scipy.linalg.qr(product, mode="economic", check_finite=False)[0]
+        basis = _orthonormal(product)
         weighted = np.ascontiguousarray(weights * basis, np.float32)
         parts = executor.map(_shard_product, shards(ratings.offsets), ratings, weights[:, 0], weighted)
         product = weights * sum(parts)
@@ -43,6 +42,15 @@ def fit_embedding(ratings: Ratings, dimensions: int, seed: int, executor: Execut
     projection = weighted @ (rotation * scale).astype(np.float32)
     trust = np.sqrt(counts / (counts + _THIN_AUDIENCE)) / np.maximum(np.linalg.norm(projection, axis=1), 1e-20)
     return Embedding(projection, projection * trust.astype(np.float32)[:, None])
+
+
+def _orthonormal(columns: Floats) -> Floats:
+    """A basis of their span, with zero columns where the rank falls short. Far quicker than QR on a tall matrix."""
+    exact = columns.astype(np.float64)
+    values, rotation = np.linalg.eigh(exact.T @ exact)
+    scale = (values > 1e-10 * values[-1]) / np.sqrt(np.maximum(values, 1e-30))
+    basis: Floats = (exact @ (rotation * scale)).astype(np.float32)
+    return basis
 
 
 def _shard_product(users: range, ratings: Ratings, weights: Floats, basis: Floats) -> Floats:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from offline.executor import Executor, shards
-from reelkin.arrays import Floats, SparseRows
+from reelkin.arrays import Floats, Offsets, SparseRows
 from reelkin.baseline import Baseline
 from reelkin.history import Ratings
 from reelkin.spaces.learned.factors import Prior, RatingModel, Side, infer, watch_traits
@@ -18,24 +18,25 @@ _FIRST_SCALE = 0.7
 
 
 class _Half:
-    """The users or the movies. Each row's prior mean is a regression on `traits`, which come from watching alone."""
+    """The users or the movies. Each row's prior mean is a regression on what watching alone says."""
 
-    def __init__(self, traits: Floats, first_scale: float, precision: float) -> None:
-        """At first, factor f is `first_scale` times trait f - 1."""
-        self.traits = traits
-        self.regression = first_scale * np.eye(traits.shape[1], FACTORS, 1, np.float32)
+    def __init__(self, vectors: Floats, counts: Offsets, first_scale: float, precision: float) -> None:
+        """At first, factor f is `first_scale` times dimension f - 1 of the vectors."""
+        self._traits = watch_traits(vectors, counts)
+        self._trust = (counts / (counts + _HALF_TRUST)).astype(np.float32)
+        self._gram = (self._traits.T * self._trust) @ self._traits + _REGRESSION_RIDGE * np.eye(self._traits.shape[1])
+        self.regression = first_scale * np.eye(len(self._gram), FACTORS, 1, np.float32)
         self.regression[-2:] = 0
         self.precisions = self._first_precisions = np.array([_BIAS_PRECISION, *[precision] * (FACTORS - 1)], np.float32)
-        means = traits @ self.regression
-        self.beliefs = Side(means, np.zeros_like(means))
+        self.prior_means = self._traits @ self.regression
+        self.beliefs = Side(self.prior_means, np.zeros_like(self.prior_means))
 
-    def fit_prior(self, rows: SparseRows) -> None:
-        lengths = np.diff(rows.offsets)
-        trust = (lengths / (lengths + _HALF_TRUST)).astype(np.float32)
-        weighted = self.traits.T * trust
-        gram = weighted @ self.traits + _REGRESSION_RIDGE * np.eye(len(weighted))
-        self.regression = np.linalg.solve(gram, weighted @ self.beliefs.means).astype(np.float32)
-        scatter = trust @ ((self.beliefs.means - self.traits @ self.regression) ** 2 + self.beliefs.variances)
+    def fit_prior(self) -> None:
+        beliefs, trust = self.beliefs, self._trust
+        moments = self._traits.T @ (beliefs.means * trust[:, None])
+        self.regression = np.linalg.solve(self._gram, moments).astype(np.float32)
+        self.prior_means = self._traits @ self.regression
+        scatter = trust @ ((beliefs.means - self.prior_means) ** 2 + beliefs.variances)
         self.precisions = (trust.sum() + _PSEUDO_ROWS) / (scatter + _PSEUDO_ROWS / self._first_precisions)
 
 
@@ -47,8 +48,8 @@ class Factorization:
         squares = (sample[~np.isnan(sample)] - baseline.mean) ** 2
         self._center, self._spread = baseline.mean, float(np.sqrt(squares.mean())) if squares.any() else baseline.span
         self._noise_precision = _NOISE_PRECISION
-        self._users = _Half(watch_traits(user_vectors, np.diff(ratings.offsets)), 0, _USER_PRECISION)
-        self._movies = _Half(watch_traits(movie_vectors, ratings.watch_counts()), _FIRST_SCALE, _MOVIE_PRECISION)
+        self._users = _Half(user_vectors, np.diff(ratings.offsets), 0, _USER_PRECISION)
+        self._movies = _Half(movie_vectors, ratings.watch_counts(), _FIRST_SCALE, _MOVIE_PRECISION)
 
     def run(self, ratings: Ratings, rounds: int, executor: Executor) -> RatingModel:
         """Ends on the users, so that each has the factors that serving would infer from their history."""
@@ -57,10 +58,10 @@ class Factorization:
         by_movie = executor.share(ratings.by_movie(ratings.stars))
         self._update(users, by_user, movies, executor)
         for _ in range(rounds):
-            users.fit_prior(by_user)
+            users.fit_prior()
             error = self._update(movies, by_movie, users, executor)
             self._noise_precision = (len(by_movie.values) + _PSEUDO_ROWS) / (error + _PSEUDO_ROWS / _NOISE_PRECISION)
-            movies.fit_prior(by_movie)
+            movies.fit_prior()
             self._update(users, by_user, movies, executor)
         return RatingModel(
             self._center, self._spread, movies.beliefs, users.beliefs.means, by_movie, users.regression,
@@ -68,7 +69,7 @@ class Factorization:
         )  # fmt: skip
 
     def _update(self, half: _Half, rows: SparseRows, other: _Half, executor: Executor) -> float:
-        prior = Prior(half.traits @ half.regression, half.precisions, self._noise_precision)
+        prior = Prior(half.prior_means, half.precisions, self._noise_precision)
         arguments = rows, self._center, self._spread, other.beliefs, prior
         sides, errors = zip(*executor.map(_infer_shard, shards(rows.offsets), *arguments), strict=True)
         half.beliefs = Side(np.vstack([side.means for side in sides]), np.vstack([side.variances for side in sides]))

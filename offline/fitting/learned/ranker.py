@@ -30,7 +30,7 @@ _LEVELS, _LEVEL_WEIGHTS = (0.0, 0.25, 0.5, 1.0), (-0.1, 0.8, 0.98, 1.02)
 class Tuning(NamedTuple):
     """What validation chooses. These defaults serve data that is too small for it."""
 
-    neighbors: int = 200
+    neighbors: int = 100
     link_ridge: float = 32.0
     follow_ridge: float = 32.0
 

@@ -67,7 +67,7 @@ def _links(
             excess = shared[touched[at]] - mass * count / len(movies)
             strengths[at] = excess / np.sqrt(count + _FLOOR) if excess > 0 and touched[at] != first + row else -np.inf
             shared[touched[at]] = 0
-        best, total = highest(strengths, _LINKS), 0.0
+        best, total = highest(strengths, min(_LINKS, size)), 0.0
         for at in best:
             total += strengths[at]
         for rank in range(len(best)):

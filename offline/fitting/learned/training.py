@@ -98,7 +98,11 @@ def _train(part: range, examples: Examples, parts: Offsets, seed: int) -> Blend:
         flat -= _RATE * (1 - step / steps) * momentum / (1 - 0.9**step) / (np.sqrt(energy / (1 - 0.99**step)) + 1e-8)
 
     # Fold both standardizations into the weights.
-    raw_linear, raw_inner, raw_shifts = whitening @ linear / spread, inner / spread[:, None], whitening @ shifts
+    raw_linear, raw_inner, raw_shifts = (
+        whitening @ linear / spread,
+        inner * np.reciprocal(spread)[:, None],
+        whitening @ shifts,
+    )
     raw_shifts[0] -= center @ raw_inner
     raw_offset = whitening @ offset - raw_linear @ center
     return Blend(raw_linear, raw_inner, raw_shifts, outer.copy(), raw_offset, *_range(examples.context))

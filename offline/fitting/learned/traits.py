@@ -3,11 +3,10 @@
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from offline.executor import Executor, shards
 from offline.holdout import time_quantile, time_quantiles
-from reelkin.arrays import Floats, Offsets, Rows, Times, kernel
+from reelkin.arrays import Floats, Offsets, Rows, Sums, Times, kernel
 from reelkin.baseline import Baseline
 from reelkin.history import Ratings
 from reelkin.spaces.learned.signals import ACTIVE_SECONDS
@@ -55,16 +54,17 @@ def fit_traits(ratings: Ratings, baseline: Baseline | None, executor: Executor) 
     return Traits(table, 0.99 * recent + 0.01 * shares[:, 0], priors, np.maximum(shares[:, 0], recent))
 
 
-def _shares(counts: NDArray[np.float64]) -> Floats:
+def _shares(counts: Sums) -> Floats:
     shares: Floats = (counts / np.maximum(counts.sum(axis=0), 1e-9)).astype(np.float32)
     return shares
 
 
 def _logs(shares: Floats) -> Floats:
-    return np.log(shares * len(shares) + _FLOOR).astype(np.float32)
+    logs: Floats = np.log(shares * len(shares) + _FLOOR)
+    return logs
 
 
-def _shard_counts(users: range, ratings: Ratings, instants: Times, fades: Times) -> NDArray[np.float64]:
+def _shard_counts(users: range, ratings: Ratings, instants: Times, fades: Sums) -> Sums:
     shard = ratings.users_between(users.start, users.stop)
     assert shard.times is not None
     steps = np.searchsorted(instants, shard.times, side="right")
@@ -73,8 +73,8 @@ def _shard_counts(users: range, ratings: Ratings, instants: Times, fades: Times)
 
 @kernel
 def _decayed_counts(
-    offsets: Offsets, movies: Rows, times: Times, steps: Offsets, fades: Times, movie_count: int
-) -> NDArray[np.float64]:
+    offsets: Offsets, movies: Rows, times: Times, steps: Offsets, fades: Sums, movie_count: int
+) -> Sums:
     counts = np.zeros((movie_count, fades.shape[1]))
     for user in range(len(offsets) - 1):
         opening = 0.0

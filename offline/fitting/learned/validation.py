@@ -5,7 +5,6 @@ from itertools import repeat
 from typing import NamedTuple, TypeVar
 
 import numpy as np
-from numpy.typing import NDArray
 
 from offline.executor import Threads, even_shards
 from offline.fitting.learned.ranker import Ingredients, Tuning, gather
@@ -13,15 +12,14 @@ from offline.fitting.learned.ridge import Moments, solve_links
 from offline.fitting.learned.training import Examples, train_blend
 from offline.fitting.learned.traits import is_dated
 from offline.holdout import LIST_LENGTH, Case, cut_in_time, gain, hold_out_random, ndcg
-from reelkin.arrays import Floats, Mask
+from reelkin.arrays import Floats, Mask, Sums
 from reelkin.baseline import Baseline
 from reelkin.history import Ratings
 from reelkin.manifest import Score
 from reelkin.selection import top
 from reelkin.spaces.learned.blend import Blend
-from reelkin.spaces.learned.signals import SHORTLIST, vote_shares
+from reelkin.spaces.learned.signals import SHORTLIST
 from reelkin.spaces.learned.space import LearnedSpace
-from reelkin.votes import count_votes
 
 Choice = TypeVar("Choice")
 
@@ -34,9 +32,9 @@ _SMALL_DATA = 2_000_000
 _FEWEST_CASES = 150
 _TUNING_CASES = 1_000
 _TUNING_HEAD = 2_048
-_NEIGHBOR_CHOICES = (200, 100, 50)
+_NEIGHBOR_CHOICES = (100, 50, 200)
 _RIDGE_CHOICES = (32.0, 16.0, 64.0, 128.0)
-_CLEAR_GAIN = 1.0  # standard errors by which a choice must beat the first one
+_CLEAR_GAIN = 2.0  # standard errors by which a choice must beat the first one
 
 
 class Validated(NamedTuple):
@@ -58,8 +56,11 @@ def validate(
         if len(cases) < _FEWEST_CASES:
             break
         ingredients = gather(train, baseline, dimensions, seed, threads)
-        tuning = tuning or _tune(ingredients, cases[:: 1 + len(cases) // _TUNING_CASES], neighbors)
-        batches += threads.map(_examples, even_shards(len(cases)), ingredients.space(tuning), cases)
+        if tuning is None:
+            tuning, space = _tune(ingredients, cases[:: 1 + len(cases) // _TUNING_CASES], neighbors)
+        else:
+            space = ingredients.space(tuning)
+        batches += threads.map(_examples, even_shards(len(cases)), space, cases)
         protocols += [protocol for protocol, listed in by_protocol.items() for _ in listed]
         popular += _gains(cases, repeat(train.watch_counts().astype(np.float32)))
         if len(protocols) >= _ENOUGH_CASES:
@@ -96,25 +97,28 @@ def _folds(ratings: Ratings, rng: np.random.Generator) -> Iterator[tuple[Ratings
             yield train, {"random": cases}
 
 
-def _tune(ingredients: Ingredients, cases: list[Case], neighbors: int | None) -> Tuning:
-    """Each setting is judged by the nDCG of the one signal that it shapes."""
-    ratings, encoder = ingredients.ratings, ingredients.encoder
-    viewers = [case.viewer for case in cases]
+def _tune(ingredients: Ingredients, cases: list[Case], neighbors: int | None) -> tuple[Tuning, LearnedSpace]:
+    """A ridge is judged by the nDCG of its own signal on a smaller head, and k by that of the first pass."""
+    histories = [case.viewer.history for case in cases]
 
     def best_ridge(moments: Moments) -> float:
         def scores(ridge: float) -> Iterator[Floats]:
             links = solve_links(moments.leading(_TUNING_HEAD), ridge, ingredients.tail)
-            return (links.spread(viewer.history.movies, encoder.weights(viewer.history.stars)) for viewer in viewers)
+            return (links.spread(history.movies, ingredients.encoder.weights(history.stars)) for history in histories)
 
         return _choose(_RIDGE_CHOICES, cases, scores)
 
-    def votes(count: int) -> Iterator[Floats]:
-        for viewer in viewers:
-            users, similarities = ingredients.index.search(encoder.vector(viewer.history), count, viewer.user_row)
-            yield count_votes(ratings, users, vote_shares(ratings.offsets, users, similarities))
+    tuning = Tuning(link_ridge=best_ridge(ingredients.together))
+    if ingredients.in_sequence:
+        tuning = tuning._replace(follow_ridge=best_ridge(ingredients.in_sequence))
+    space = ingredients.space(tuning)
 
-    tuning = Tuning(neighbors or _choose(_NEIGHBOR_CHOICES, cases, votes), best_ridge(ingredients.together))
-    return tuning._replace(follow_ridge=best_ridge(ingredients.in_sequence)) if ingredients.in_sequence else tuning
+    def first_pass(count: int) -> Iterator[Floats]:
+        trial = space.with_neighbors(count)
+        return (trial.survey(case.viewer, trial.neighbors(case.viewer)).scores for case in cases)
+
+    neighbors = neighbors or _choose(_NEIGHBOR_CHOICES, cases, first_pass)
+    return tuning._replace(neighbors=neighbors), space.with_neighbors(neighbors)
 
 
 def _choose(choices: Sequence[Choice], cases: list[Case], scores: Callable[[Choice], Iterable[Floats]]) -> Choice:
@@ -144,7 +148,7 @@ def _examples(span: range, space: LearnedSpace, cases: list[Case]) -> Examples:
     return Examples(*map(np.array, zip(*rows, strict=True)))
 
 
-def _score(protocol: str, chosen: Mask, ours: NDArray[np.float64], popular: NDArray[np.float64]) -> Score:
+def _score(protocol: str, chosen: Mask, ours: Sums, popular: Sums) -> Score:
     return Score(
         protocol=protocol,
         metric="ndcg@10",

@@ -111,7 +111,7 @@ def _infer(
                 # The partner's bias is in the target. In its place stands the 1 that multiplies this row's bias.
                 copy[0] = 1
                 moments[0] += target * (1 - partner[0])
-                error += target * target
+                error += float(target * target)
                 filled += 1
             if filled == _BLOCK or (filled and at == offsets[row + 1] - 1):
                 np.dot(block[:filled].T, block[:filled], product)

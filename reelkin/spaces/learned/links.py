@@ -53,16 +53,21 @@ def _spread(
     tail_offsets: Offsets, tail_columns: Rows, tail_values: Floats,
 ) -> Floats:  # fmt: skip
     sums, head_sums = np.zeros(len(places), np.float32), np.zeros(len(head), np.float32)
-    fade = np.float32(1)
+    rows, scales = np.zeros(len(movies) + 3, np.int32), np.zeros(len(movies) + 3, np.float32)
+    size, fade = 0, np.float32(1)
     for at in range(len(movies) - 1, -1, -1):
         movie, weight = movies[at], weights[at] * fade
         fade *= decay
         if places[movie] < len(head):
-            row, step = table[places[movie]], weight * steps[places[movie]]
-            for place in range(len(head_sums)):
-                head_sums[place] += step * np.float32(row[place])
+            rows[size], scales[size] = places[movie], weight * steps[places[movie]]
+            size += 1
         for link in range(tail_offsets[movie], tail_offsets[movie + 1]):
             sums[tail_columns[link]] += weight * tail_values[link]
+    for at in range(0, size, 4):  # four rows at a time, so that the waits for memory overlap
+        first, second, third, fourth = table[rows[at]], table[rows[at + 1]], table[rows[at + 2]], table[rows[at + 3]]
+        one, two, three, four = scales[at], scales[at + 1], scales[at + 2], scales[at + 3]
+        for place in range(len(head_sums)):
+            head_sums[place] += one * first[place] + two * second[place] + three * third[place] + four * fourth[place]
     for place in range(len(head)):
         sums[np.uint32(head[place])] += head_sums[place]
     return sums

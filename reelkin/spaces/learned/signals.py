@@ -47,7 +47,7 @@ class Signals:
     def survey(self, viewer: Viewer, weights: Floats, neighbors: Neighbors) -> Survey:
         movies, voters = viewer.history.movies, neighbors.users
         active = self.is_active(viewer)
-        shares = vote_shares(self.ratings.offsets, voters, neighbors.similarities)
+        shares = _shares(self.ratings.offsets, voters, neighbors.similarities)
         near_votes = count_votes(self.ratings, voters[:_NEAREST], shares[:_NEAREST])
         votes = count_votes(self.ratings, voters[_NEAREST:], shares[_NEAREST:])
         votes += near_votes
@@ -97,7 +97,7 @@ class Signals:
 
 
 @kernel
-def vote_shares(offsets: Offsets, users: Rows, similarities: Floats) -> Floats:
+def _shares(offsets: Offsets, users: Rows, similarities: Floats) -> Floats:
     """similarity^2 / sqrt(the neighbor's history length), summing to 1."""
     shares, total = np.empty(len(users), np.float32), 1e-30
     for at in range(len(users)):
