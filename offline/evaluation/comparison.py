@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from offline.evaluation.lists import ListTask
 from offline.evaluation.protocols import OUTLINES, Protocol, Rival, obstacle
@@ -134,10 +135,11 @@ def _sweep(name: SpaceName, fitted: Fitted, protocol: Protocol, plan: Plan) -> I
 
 
 def _ask(task: Task, answerer: Answerer, setting: Setting, build_seconds: float) -> Result:
-    """The time is the median, which leaves out the first call's compiling."""
+    """On one thread, as a server's worker answers. The time is the median, which leaves out compiling."""
     answers, seconds = [], []
-    for case in task.cases:
-        start = time.perf_counter()
-        answers.append(answerer(case))
-        seconds.append(time.perf_counter() - start)
+    with threadpool_limits(1):
+        for case in task.cases:
+            start = time.perf_counter()
+            answers.append(answerer(case))
+            seconds.append(time.perf_counter() - start)
     return Result(setting, task.measure(answers), build_seconds, 1_000 * float(np.median(seconds)))
