@@ -32,7 +32,10 @@ export function modelView(manifest) {
     ...choices,
   };
   return () => [
-    heading(["The model, ", el("em", {}, "as built.")], "What it learned from, and how it did on what it was not shown."),
+    heading(
+      ["The model, ", el("em", {}, "as built.")],
+      "What it learned from, and how it did on what it was not shown.",
+    ),
     definitions("dl.totals", totals),
     el(
       "div.model",
@@ -55,16 +58,19 @@ function definitions(selector, entries) {
 
 function validation({ validation: scores, simulated, space }) {
   if (!scores.length) {
-    const why = space === "learned" ? "There was too little data to hold any out." : "A classic space is not validated.";
+    const why =
+      space === "learned" ? "There was too little data to hold any out." : "A classic space is not validated.";
     return notice("No validation scores", el("p", {}, `${why} To compare methods, run reelkin evaluate.`));
   }
-  const caveat = "They show only that the model finds the patterns planted in the sample. Build from real ratings to measure it.";
+  const caveat = "They show only that it finds the patterns planted in the sample. Real ratings give real scores.";
   const longest = (metric) =>
-    Math.max(...scores.filter((score) => score.metric === metric).flatMap((score) => [score.value, score.baseline_value]));
+    Math.max(
+      ...scores.filter((score) => score.metric === metric).flatMap((score) => [score.value, score.baseline_value]),
+    );
   return [
     simulated && notice("These scores are not real accuracy", el("p", {}, caveat)),
     scores.map((score) => chart(score, longest(score.metric))),
-    el("p.quiet", {}, "The build chose its settings on these same held-out ratings, so the scores lean high."),
+    el("p.quiet", {}, "The build chose its settings on these same held-out ratings, so the scores are optimistic."),
   ];
 }
 

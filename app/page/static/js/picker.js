@@ -32,13 +32,16 @@ export function picker(picks, popular) {
   });
   const others = el("button.link", { onclick: turnPage }, "Show others");
   const list = el("ul.rows", { "aria-label": "Movies to rate" });
-  let [offset, shown, pause] = [0, [], null];
+  let offset = 0;
+  let shown = [];
+  let pause;
 
   function search() {
     const q = input.value.trim();
     others.hidden = Boolean(q) || suggestions.length <= SHOWN;
+    const page = { items: suggestions.slice(offset, offset + SHOWN) };
     results.show(
-      () => (q ? send({ path: "movies", query: { q, n: SHOWN } }) : { items: suggestions.slice(offset, offset + SHOWN) }),
+      () => (q ? send({ path: "movies", query: { q, n: SHOWN } }) : page),
       ({ items }) => {
         shown = items;
         drawRows();

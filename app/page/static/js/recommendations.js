@@ -63,7 +63,10 @@ export function recommendations(picks, popular, version) {
   new IntersectionObserver((entries) => ticker.classList.toggle("needed", !entries.at(-1).isIntersecting)).observe(
     panel.element,
   );
-  picks.addEventListener("change", refresh);
+  picks.addEventListener("change", () => {
+    like = null;
+    refresh();
+  });
   refresh();
   return el("section.recommendations", {}, el("header.rule", {}, title, back), chosen.element, panel.element, ticker);
 }

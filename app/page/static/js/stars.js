@@ -11,9 +11,16 @@ export function rater(movie, picks) {
   const attributes = {
     "aria-label": `Seen it: ${titleOf(movie)}`,
     "aria-pressed": Boolean(pick),
-    onclick: () => (pick ? picks.remove(movie.movie) : picks.rate(movie, null)),
+    onclick: (event) => answer(event, movie, picks, null),
   };
   return el("button.seen", attributes, "Seen it");
+}
+
+function answer(click, movie, picks, rating) {
+  if (click.detail > 1) return; // the rest of a double click would land on the card that has moved up
+  const pick = picks.find(movie.movie);
+  if (pick && (rating === null || rating === pick.rating)) picks.remove(movie.movie);
+  else picks.rate(movie, rating);
 }
 
 /** One tab stop. Not radio buttons, whose arrow keys would give every rating on the way to the one meant. */
@@ -29,7 +36,7 @@ function stars(movie, picks, given) {
       tabindex: at === Math.max(lit - 1, 0) ? 0 : -1,
       onfocus: () => buttons.forEach((button, other) => (button.tabIndex = other === at ? 0 : -1)),
       onkeydown: (event) => move(event, at),
-      onclick: () => (step === given ? picks.remove(movie.movie) : picks.rate(movie, step)),
+      onclick: (event) => answer(event, movie, picks, step),
     });
   });
 

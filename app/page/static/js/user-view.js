@@ -68,14 +68,15 @@ function column(title, note, content) {
   return el("section", { "aria-label": title }, header, content || el("p.empty", {}, "None."));
 }
 
+function historyRow(item, scale) {
+  const { rating, timestamp } = item;
+  const date = timestamp !== null && el("p.quiet", {}, day(timestamp));
+  const given = scale && rating !== null && el("b.given", { "data-liked": scale.isLiked(rating) }, scale.label(rating));
+  return el("li", {}, el("div.caption", {}, el("h3", {}, titleOf(item)), date), given);
+}
+
 function historyList(history, scale) {
-  const row = (item) =>
-    el(
-      "li",
-      {},
-      el("div.caption", {}, el("h3", {}, titleOf(item)), item.timestamp !== null && el("p.quiet", {}, day(item.timestamp))),
-      scale && item.rating !== null && el(scale.isLiked(item.rating) ? "b.given.liked" : "b.given", {}, scale.label(item.rating)),
-    );
+  const row = (item) => historyRow(item, scale);
   const list = el("ul.rows", {}, history.slice(0, FIRST_ROWS).map(row));
   const footer = el("p.more");
 
@@ -96,6 +97,12 @@ function historyList(history, scale) {
 function neighborList(neighbors) {
   const most = Math.max(1, neighbors[0].similarity);
   const row = ({ user, similarity }) =>
-    el("li", {}, el("a", { href: linkTo(user) }, `User ${user}`), bar(similarity, most), el("b", {}, similarity.toFixed(2)));
+    el(
+      "li",
+      {},
+      el("a", { href: linkTo(user) }, `User ${user}`),
+      bar(similarity, most),
+      el("b", {}, similarity.toFixed(2)),
+    );
   return el("ol.rows.neighbors", {}, neighbors.map(row));
 }
