@@ -42,12 +42,13 @@ export function card(item, rank, viewer, ...actions) {
   );
 }
 
-/** A movie that was not rated high can still be a reason. It is then called watched, never liked. */
+/** Always names the strongest reason. One that was not rated high is called watched, never liked. */
 function because({ because: reasons = [], neighbors }, { who, scale, ratingOf }) {
   if (!reasons.length) return neighbors > 0 && el("p.because", {}, `Seen by ${counted(neighbors, "similar viewer")}`);
   const strong = reasons.filter(({ contribution }) => contribution >= LEAST_SHARE * reasons[0].contribution);
-  const liked = strong.filter(({ movie }) => scale?.isLiked(ratingOf(movie)));
-  const [verb, named] = liked.length ? ["liked", liked] : ["watched", strong];
+  const verbFor = ({ movie }) => (scale?.isLiked(ratingOf(movie)) ? "liked" : "watched");
+  const verb = verbFor(reasons[0]);
+  const named = strong.filter((reason) => verbFor(reason) === verb);
   const titles = lists
     .formatToParts(named.slice(0, 2).map(titleOf))
     .map(({ type, value }) => (type === "element" ? el("cite", {}, value) : value));
