@@ -34,14 +34,10 @@ def assemble(table: pl.DataFrame, catalog: Catalog) -> tuple[Dataset, int]:
     # A slice at a time, since NumPy needs a copy of a column that is in pieces or has nulls.
     for start in range(0, len(table), _SLICE_ROWS):
         rows = slice(start, start + _SLICE_ROWS)
-        source = (
-            movie_row_of.take(movie_codes[rows].to_physical().to_numpy()),
-            table["rating"][rows].cast(pl.Float32).to_numpy(writable=True),
-            table["timestamp"][rows].cast(pl.Float64).to_numpy(writable=True) if dated else times,
-        )
-        _place(
-            user_codes[rows].to_physical().to_numpy(writable=True), user_row_of, free, source, (movies, stars, times)
-        )
+        codes = (user_codes[rows].to_physical().to_numpy(), movie_codes[rows].to_physical().to_numpy())
+        given_stars = table["rating"][rows].cast(pl.Float32).to_numpy(writable=True)
+        given_times = table["timestamp"][rows].cast(pl.Float64).to_numpy(writable=True) if dated else times
+        _place(*codes, given_stars, given_times, user_row_of, movie_row_of, free, (movies, stars, times))
 
     if dated:
         _order_by_time(offsets, movies, stars, times)
@@ -75,13 +71,22 @@ def _tally(codes: Codes, counts: Offsets) -> None:
 
 
 @kernel
-def _place(user_codes: Codes, row_of: Rows, free: Offsets, source: Arrays, target: Arrays) -> None:
+def _place(
+    users: Codes,
+    movies: Codes,
+    stars: Floats,
+    times: Times,
+    user_row_of: Rows,
+    movie_row_of: Rows,
+    free: Offsets,
+    target: Arrays,
+) -> None:
     """The step of a counting sort: each rating takes the next free place of its user."""
-    (movies, stars, times), (to_movies, to_stars, to_times) = source, target
-    for at, code in enumerate(user_codes):
-        to = free[row_of[code]]
-        free[row_of[code]] = to + 1
-        to_movies[to], to_stars[to] = movies[at], stars[at]
+    to_movies, to_stars, to_times = target
+    for at, user in enumerate(users):
+        to = free[user_row_of[user]]
+        free[user_row_of[user]] = to + 1
+        to_movies[to], to_stars[to] = movie_row_of[movies[at]], stars[at]
         if len(times):
             to_times[to] = times[at]
 

@@ -9,10 +9,11 @@ import polars as pl
 
 from offline.reading.formats import find_tables
 from offline.reading.headers import CATALOG_NAMES, IGNORED, Wanted, describe, find_columns
+from offline.reading.ids import Ids, id_fault, without_point_zero
 from offline.reading.options import DataOptions
 from offline.reading.sources import Source
 from offline.reading.table import Columns, Table
-from offline.reading.values import BadRows, Ids, as_text, id_fault, without_point_zero
+from offline.reading.values import BadRows, as_text
 from reelkin.catalog import Movie
 from reelkin.errors import InputError
 

@@ -3,19 +3,26 @@
 import csv
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Set
+from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple
 
+import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from offline.reading.table import HEAD_ROWS, NO_FAULT, Columns, Row, Table, head_of, pick
 from offline.reading.text import MAX_LINE_LENGTH, Block
+from reelkin.arrays import kernel
 from reelkin.errors import InputError
+
+Types = Mapping[int, pl.DataType]  # by place
 
 MAX_COLUMNS = 1000
 
 _SEPARATORS = ("::", "\t", ";", ",", "|")  # of two that fit equally well, the first is taken
-_NUMBER = re.compile(r"[-\d.]*")
+# Numbers parse faster than text, so a column whose first cells have this shape is tried as this type.
+_WHOLE, _FRACTION = (pl.UInt32(), r"0|[1-9]\d{0,6}"), (pl.Float64(), r"[-\d.]*")
+_NUMBERS = {"user": _WHOLE, "movie": _WHOLE, "rating": _FRACTION, "timestamp": _FRACTION}
 _HEAD_LINES = 20 * HEAD_ROWS
 
 
@@ -35,23 +42,27 @@ def delimited_table(name: str, first: Block, blocks: Iterable[Block], row_estima
     def batches(columns: Columns) -> Iterator[pl.DataFrame]:
         needed = max(columns.places.values()) + 1
         below = [row.cells for row in head if row.line > columns.header_line and len(row.cells) >= needed]
-        numeric = {at for at in columns.numeric if all(_NUMBER.fullmatch(cells[at]) for cells in below)}
+        types = {
+            at: _NUMBERS[role][0]
+            for role, at in columns.places.items()
+            if role in _NUMBERS and all(re.fullmatch(_NUMBERS[role][1], cells[at]) for cells in below)
+        }
         for block in blocks:
-            yield pick(
-                split_block(block.after(columns.header_line), separator, columns.width, needed, numeric), columns
-            )
+            yield pick(split_block(block.after(columns.header_line), separator, columns.width, needed, types), columns)
 
     return Table(name, head, batches, row_estimate, decimal_comma=separator == ";")
 
 
-def split_block(block: Block, separator: str, width: int, needed: int, numeric: Set[int] = frozenset()) -> pl.DataFrame:
+def split_block(block: Block, separator: str, width: int, needed: int, types: Types) -> pl.DataFrame:
     """Columns "0", "1" and so on. A row with under `needed` fields, or with text past `width`, has a fault.
 
-    Columns are text, but those in `numeric` are numbers if the whole block allows it, which is faster.
+    Columns are text, or have their `types` if the whole block allows it and no id would lose its spelling.
     """
-    cells = _split_regular(block, separator, width, needed, numeric)
-    if cells is None and numeric:
-        cells = _split_regular(block, separator, width, needed, frozenset())
+    if pl.UInt32 in types.values() and _has_signs_or_leading_zeros(np.frombuffer(block.data, np.uint8)):
+        types = {place: dtype for place, dtype in types.items() if dtype != pl.UInt32}
+    cells = _split_regular(block, separator, width, needed, types)
+    if cells is None and types:
+        cells = _split_regular(block, separator, width, needed, {})
     if cells is None:
         cells = _split_any(block, separator, width)
     if "fields" not in cells:
@@ -74,15 +85,27 @@ def _find_separator(lines: list[str]) -> str:
     return max((*_SEPARATORS, " "), key=fit)
 
 
-def _split_regular(block: Block, separator: str, width: int, needed: int, numeric: Set[int]) -> pl.DataFrame | None:
+@kernel
+def _has_signs_or_leading_zeros(data: NDArray[np.uint8]) -> bool:
+    """Whether any number is spelled like +7, -0 or 007. Free of branches, so that it compiles to vector code."""
+    zero, nine, plus, minus, point = ord("0"), ord("9"), ord("+"), ord("-"), ord(".")
+    found = len(data) > 1 and (data[0] == plus or data[0] == minus or (data[0] == zero and zero <= data[1] <= nine))
+    for at in range(len(data) - 2):
+        before, this, after = data[at], data[at + 1], data[at + 2]
+        starts = ((before < zero) | (before > nine)) & (before != point)
+        found |= (this == plus) | (this == minus) | (starts & (this == zero) & (after >= zero) & (after <= nine))
+    return bool(found)
+
+
+def _split_regular(block: Block, separator: str, width: int, needed: int, types: Types) -> pl.DataFrame | None:
     """None unless each line is one row, of at most `width` fields, that the csv module would split in the same way."""
     if (b'"' in block.data and b' "' in block.data) or (separator == " " and b"  " in block.data):
         return None
     # Polars takes one character for a separator, so it sees an empty field inside each "::".
-    schema: dict[str, type[pl.DataType]] = {}
+    schema: dict[str, pl.DataType] = {}
     for place in range(width):
-        schema |= {f"gap {place}": pl.Boolean} if place and separator == "::" else {}
-        schema[str(place)] = pl.Float64 if place in numeric else pl.String
+        schema |= {f"gap {place}": pl.Boolean()} if place and separator == "::" else {}
+        schema[str(place)] = types.get(place, pl.String())
     try:
         cells = pl.read_csv(
             block.data,

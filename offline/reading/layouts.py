@@ -9,6 +9,7 @@ from reelkin.errors import InputError
 
 _TABLE = r"(\.(csv|tsv|tab|txt|dat|data|inter|item|parquet|pq|jsonl|ndjson|json|xlsx|xls|ods))(\.gz)?"
 _CATALOG = rf"(u\.item|(movies?|films|items|titles|catalog|catalogue|movie_titles|movies_metadata){_TABLE}(\.zip)?)"
+_CATALOG_BESIDE = rf"(?=u\.|movie){_CATALOG}"  # a loose file may lie among unrelated ones
 _NOT_RATINGS = rf"{_CATALOG}|(readme|licen[cs]e|checksums?|users|tags?|links?|genome.*|probe|qualifying)\..*"
 
 # The first pattern that matches any file names all the parts. A release's other files repeat or describe them.
@@ -60,7 +61,7 @@ def _catalogs_beside(ratings: Path, part: Source) -> list[Source]:
     if ratings.is_dir() and ratings.absolute().name != "training_set":
         return []
     folder = ratings.absolute().parent if ratings.is_dir() else ratings.parent
-    files = [file for file in sorted(folder.iterdir()) if re.fullmatch(_CATALOG, file.name, re.IGNORECASE)]
+    files = [file for file in sorted(folder.iterdir()) if re.fullmatch(_CATALOG_BESIDE, file.name, re.IGNORECASE)]
     return [source for file in files if file.is_file() and not file.samefile(part.path) for source in sources_at(file)]
 
 

@@ -19,7 +19,7 @@ def ratings_table(name: str, blocks: Iterable[Block], row_estimate: int) -> Tabl
     def batches(columns: Columns) -> Iterator[pl.DataFrame]:
         movie = None
         for block in blocks:
-            cells = split_block(block, ",", width=3, needed=3)
+            cells = split_block(block, ",", width=3, needed=3, types={})
             first = pl.col("0").str.strip_chars_end()
             markers = pl.when(pl.col("1").is_null(), first.str.ends_with(":")).then(first.str.strip_suffix(":"))
             cells = cells.with_columns(marker=markers)

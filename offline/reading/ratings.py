@@ -9,11 +9,12 @@ import polars as pl
 from offline.memory import require_memory
 from offline.reading.formats import find_tables
 from offline.reading.headers import RATING_NAMES, Wanted, describe, find_columns
+from offline.reading.ids import Ids, id_fault, without_point_zero
 from offline.reading.options import DataOptions
 from offline.reading.sources import Source
 from offline.reading.table import Table
 from offline.reading.times import Times
-from offline.reading.values import BadRows, Ids, id_fault, parse_ratings, rating_fault, without_point_zero
+from offline.reading.values import BadRows, parse_ratings, rating_fault
 from reelkin.errors import InputError
 
 _REMEDY = "name the columns with --user-column, --movie-column, --rating-column and --timestamp-column"

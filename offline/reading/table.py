@@ -24,11 +24,6 @@ class Columns:
     header: Row | None
 
     @property
-    def numeric(self) -> set[int]:
-        """The places whose spelling does not matter, so that a format may parse them as numbers."""
-        return {place for role, place in self.places.items() if role in {"rating", "timestamp"}}
-
-    @property
     def header_line(self) -> int:
         return self.header.line if self.header else 0
 
@@ -63,9 +58,10 @@ def pick(cells: pl.DataFrame, columns: Columns) -> pl.DataFrame:
     text = pl.col(r"^\d+$").cast(pl.String).str.strip_chars()
     # Rows are looked at one by one only if a quick test of the movie column finds some.
     movies = cells[str(columns.places["movie"])]
-    if movies.has_nulls() or cast(str, movies.min() or "") < "!":
+    is_text = movies.dtype == pl.String
+    if movies.has_nulls() or (is_text and cast(str, movies.min() or "") < "!"):
         cells = cells.filter(pl.any_horizontal(text != "", pl.col("fault").is_not_null()))
-    if columns.header and (movies == columns.header.cells[columns.places["movie"]]).any():
+    if is_text and columns.header and (movies == columns.header.cells[columns.places["movie"]]).any():
         names = columns.header.cells
         cells = cells.remove(*(pl.col(str(at)).cast(pl.String) == names[at] for at in columns.places.values()))
     return cells.select("line", "fault", **{role: str(place) for role, place in columns.places.items()})

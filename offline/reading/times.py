@@ -31,6 +31,9 @@ class Times:
 
     def parse(self, table: Table, cells: pl.Series, lines: pl.Series) -> dict[str, pl.Series]:
         """Seconds as `timestamp`, null where no order reads the cell; and as each order reads them."""
+        if cells.dtype == pl.String and cells.head(1).str.contains(r"^\d{4}-\d\d-\d\d$").any():
+            days = cells.str.to_date("%Y-%m-%d", strict=False)  # the commonest spelling has a short way
+            cells = days if days.null_count() == cells.null_count() else cells
         if cells.dtype in (pl.Date, pl.Datetime):
             seconds = (cells.dt.epoch("ms") // 1000).cast(pl.Float64)
         else:

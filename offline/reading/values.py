@@ -1,22 +1,15 @@
-"""Columns of cells to ids and numbers. A cell that can't be read becomes null, and the caller reports its row."""
+"""Columns of cells to text and numbers. A cell that can't be read becomes null, and the caller reports its row."""
 
-import re
 from collections.abc import Callable, Mapping
 
-import numpy as np
 import polars as pl
 
 from offline.reading.headers import shorten
 from offline.reading.table import Table
 from reelkin.errors import InputError
-from reelkin.ids import clean_id
 
 MAX_RATING = 1_000_000
 
-_SORTED_PROBE = 1000
-_PLAIN_ID = r"^[0-9A-Za-z_-]{1,64}$"  # `clean_id` would return it as it is
-_ROUNDED_NUMBER = re.compile(r"\d\.\d+[eE]\+?\d\d")
-_POINT_ZERO = r"^[0-9]+\.0$"
 _THOUSANDS_OR_FRACTION = r"^[-+]?[1-9]\d{0,2},\d{3}$"
 
 
@@ -32,64 +25,6 @@ def as_text(cells: pl.Series) -> pl.Series:
         )
         return pl.Series(cells.name, [str(value) if value else None for value in values], pl.String)
     return cells.cast(pl.String)
-
-
-class Ids:
-    """Reads one column of ids, batch by batch, into one set of categories. Only distinct ids are checked."""
-
-    def __init__(self) -> None:
-        self._dtype = pl.Categorical(pl.Categories.random())
-        self._held: pl.Series | None = None  # Polars forgets the categories once no column uses them
-        self._plain_codes = 0  # every code below this stands for a plain id
-
-    def parse(self, cells: pl.Series) -> pl.Series:
-        texts = as_text(cells)
-        # Most files are sorted by user or by movie, and a run of one id needs only one look-up.
-        if len(texts) > _SORTED_PROBE and texts[:_SORTED_PROBE].n_unique() < _SORTED_PROBE // 5:
-            lengths, values = texts.rle().struct.unnest()
-            codes = np.repeat(self._look_up(values).to_physical().to_numpy(), lengths.to_numpy())
-            return pl.Series(texts.name, codes, nan_to_null=True).cast(pl.UInt32).cat.to(self._dtype)
-        return self._look_up(texts)
-
-    def _look_up(self, texts: pl.Series) -> pl.Series:
-        ids = self._held = texts.cast(self._dtype)
-        codes = ids.to_physical()
-        new = codes.filter(codes >= self._plain_codes).unique()
-        distinct = new.cat.to(self._dtype).cast(pl.String)
-        unusual = distinct.filter(~distinct.str.contains(_PLAIN_ID))
-        # Codes are handed out in sequence, so the new ones extend the plain ones unless one was passed over.
-        if unusual.is_empty() and new.max() == self._plain_codes + len(new) - 1:
-            self._plain_codes += len(new)
-        changed = {text: cleaned for text in unusual if (cleaned := _cleaned(text)) != text}
-        return texts.replace(changed).cast(self._dtype) if changed else ids
-
-
-def _checked_id(text: str) -> str:
-    if _ROUNDED_NUMBER.fullmatch(cleaned := clean_id(text)):
-        raise InputError("it is a long number that lost its last digits; export the ids as text")
-    return cleaned
-
-
-def _cleaned(text: str) -> str | None:
-    try:
-        return _checked_id(text)
-    except InputError:
-        return None
-
-
-def without_point_zero(ids: pl.Series) -> pl.Series | None:
-    """Ids that all look like 10.0 are whole numbers that went through floats, as in pandas. None for any others."""
-    if ids.is_empty() or not ids[0].endswith(".0") or not ids.unique().cast(pl.String).str.contains(_POINT_ZERO).all():
-        return None
-    return ids.cast(pl.String).str.strip_suffix(".0").cast(pl.Categorical(pl.Categories.random()))
-
-
-def id_fault(text: str) -> str:
-    try:
-        _checked_id(text)
-    except InputError as error:
-        return f"can't be used: {error}"
-    raise AssertionError(f"{text!r} is a good id")
 
 
 def parse_numbers(cells: pl.Series, decimal_comma: bool) -> pl.Series:

@@ -6,7 +6,7 @@ import json
 
 import polars as pl
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from offline.reading import text
@@ -60,8 +60,14 @@ def test_parquet(folder, rows):
     assert folder.rows(buffer.getvalue()) == expected(rows)
 
 
-def test_long_runs_of_one_id(folder):
-    rows = [(user, str(movie), 3.0, None) for user in ("1", "é", " 2", "", "1") for movie in range(600)]
+@given(odd=st.text("007+-.e _", min_size=1, max_size=4).filter(lambda text: text.strip(". ")), first=st.booleans())
+@example(odd="007", first=False)
+@example(odd="+7", first=True)
+@example(odd="-0", first=False)
+@example(odd="7.0", first=False)
+@example(odd="4294967303", first=False)
+def test_an_id_keeps_its_spelling_among_plain_numbers(folder, odd, first):
+    rows = [(str(number // 9), str(number), 3, None) for number in range(80)]
+    rows.append((odd, "1", 3, None) if first else ("1", odd, 3, None))
     content = "".join(f"{user},{movie},3\n" for user, movie, *_ in rows)
-    kept = {(user.strip(), *rest) for user, *rest in rows if user}
-    assert sorted(folder.rows(content, "--skip-bad-rows")) == sorted(kept)
+    assert folder.rows(content) == expected([(user.strip(), movie.strip(), *rest) for user, movie, *rest in rows])
