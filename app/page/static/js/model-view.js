@@ -62,7 +62,7 @@ function validation({ validation: scores, simulated, space }) {
       space === "learned" ? "There was too little data to hold any out." : "A classic space is not validated.";
     return notice("No validation scores", el("p", {}, `${why} To compare methods, run reelkin evaluate.`));
   }
-  const caveat = "They show only that it finds the patterns planted in the sample. Real ratings give real scores.";
+  const caveat = "They show only that the model finds the patterns that were planted in the sample.";
   const longest = (metric) =>
     Math.max(
       ...scores.filter((score) => score.metric === metric).flatMap((score) => [score.value, score.baseline_value]),

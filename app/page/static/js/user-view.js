@@ -3,7 +3,7 @@
 import { path, send } from "./api.js";
 import { bar, el, field, fill, heading, notice } from "./dom.js";
 import { card } from "./movie.js";
-import { Panel } from "./panel.js";
+import { Panel, restart } from "./panel.js";
 import { scaleOf } from "./scale.js";
 import { terminal } from "./terminal.js";
 import { counted, day, titleOf } from "./text.js";
@@ -21,7 +21,9 @@ export function userView(manifest, place) {
 
   function lookUp(event) {
     event.preventDefault();
-    location.hash = linkTo(input.value.trim());
+    const wanted = input.value.trim();
+    if (wanted === user) restart();
+    else location.hash = linkTo(wanted);
   }
 
   return () => [
