@@ -11,8 +11,8 @@ import xxhash
 
 from offline.cluster import add_scheduler_option, open_executor
 from offline.console import Parser, Progress, at_least, print_facts, run_command
-from offline.fitting.model import Fitted, check_options, fit_model
-from offline.fitting.options import FitOptions
+from offline.fitting.model import check_options, fit_model
+from offline.fitting.options import FitOptions, Fitted
 from offline.live_merge import merge_live
 from offline.reading import input_files, read_data
 from offline.reading.options import DataOptions, add_data_options

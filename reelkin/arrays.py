@@ -16,6 +16,7 @@ Sums = NDArray[np.float64]
 Mask = NDArray[np.bool_]
 
 NO_ROWS: Rows = np.empty(0, np.int32)
+NO_ENTRIES: tuple[Rows, Floats] = NO_ROWS, np.empty(0, np.float32)
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -33,6 +34,12 @@ class SparseRows:
     offsets: Offsets
     columns: Rows
     values: Floats
+
+    @classmethod
+    def of(cls, rows: Iterable[tuple[Rows, Floats]]) -> Self:
+        """From the columns and values of each row."""
+        columns, values = zip(*rows, strict=True)
+        return cls(offsets_of(np.array(list(map(len, columns)))), np.concatenate(columns), np.concatenate(values))
 
     @classmethod
     def stack(cls, parts: Iterable[Self]) -> Self:

@@ -1,6 +1,7 @@
 """The classes that a saved model may be made of."""
 
 from reelkin.arrays import SparseRows
+from reelkin.audiences import Audiences
 from reelkin.baseline import Baseline
 from reelkin.catalog import Catalog
 from reelkin.dataset import Dataset
@@ -17,7 +18,7 @@ from reelkin.spaces.learned.links import Links
 from reelkin.spaces.learned.signals import Signals
 from reelkin.spaces.learned.space import LearnedSpace
 
-_SHARED = (Baseline, Catalog, Dataset, IdMap, Model, Ratings, SparseRows, Texts)
+_SHARED = (Audiences, Baseline, Catalog, Dataset, IdMap, Model, Ratings, SparseRows, Texts)
 _CLASSIC = (ClassicSpace, IndexedVectors, ProjectedVectors, SparseVectors)
 _LEARNED = (Blend, Encoder, LearnedSpace, Links, RatingModel, Side, Signals)
 

@@ -19,7 +19,7 @@ def recommend(model: Model, viewer: Viewer, count: int, allowed: Mask | None = N
 
 def similar_movies(model: Model, movie_row: int, count: int, allowed: Mask | None, diversity: float = 0) -> Ranked:
     """The movies whose audience is most like that of `movie_row`."""
-    scores = model.movie_vectors @ model.movie_vectors[movie_row]
+    scores = model.audiences.likeness(model.data.ratings, movie_row)
     ranked = top(scores, _depth(count, diversity), np.array([movie_row], np.int32), allowed)
     return _diversify(model, ranked, count, diversity)
 

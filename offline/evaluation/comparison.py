@@ -13,8 +13,8 @@ from offline.evaluation.results import Comparison, Result, Setting
 from offline.evaluation.stars import StarsTask
 from offline.evaluation.task import Answerer, Task
 from offline.evaluation.watches import WatchTask, draw_users
-from offline.fitting.model import Fitted, fit_model
-from offline.fitting.options import FitOptions
+from offline.fitting.model import fit_model
+from offline.fitting.options import FitOptions, Fitted
 from offline.holdout import cut_in_time, hold_out_random, hold_out_ratings
 from reelkin.dataset import Dataset
 from reelkin.errors import InputError

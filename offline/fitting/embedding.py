@@ -8,8 +8,7 @@ from offline.executor import Executor, shards
 from reelkin.arrays import Floats, Offsets, Rows, kernel
 from reelkin.history import Ratings
 
-DIMENSIONS = 128
-
+_MOST_DIMENSIONS = 128
 _POPULARITY_POWER = -0.25
 _EXTRA_DIMENSIONS = 16
 _PASSES = 4
@@ -20,6 +19,11 @@ _THIN_AUDIENCE = 10
 class Embedding(NamedTuple):
     projection: Floats  # (movies, dimensions): a user's vector is the normalized sum of their movies' rows
     movie_vectors: Floats  # the same directions, with a length that nears 1 as a movie's audience grows
+
+
+def usual_dimensions(ratings: Ratings) -> int:
+    """Small data gets fewer, since past a point they hold only noise."""
+    return min(max(round(len(ratings) ** 0.5 / 6), 4), _MOST_DIMENSIONS)
 
 
 def fit_embedding(ratings: Ratings, dimensions: int, seed: int, executor: Executor) -> Embedding:

@@ -1,29 +1,22 @@
 """Fits a whole model: the parts that every space shares, and the chosen space."""
 
 from collections.abc import Callable
-from typing import Any, NamedTuple
 
 from offline.executor import Executor, Threads
 from offline.fitting import classic
 from offline.fitting.baseline import fit_baseline
-from offline.fitting.embedding import DIMENSIONS, fit_embedding
+from offline.fitting.embedding import fit_embedding, usual_dimensions
 from offline.fitting.learned import fit_learned
 from offline.fitting.learned.traits import fit_traits
-from offline.fitting.options import FitOptions
+from offline.fitting.options import FitOptions, Fitted
+from reelkin.audiences import Audiences
 from reelkin.dataset import Dataset
 from reelkin.errors import InputError
-from reelkin.manifest import Score
 from reelkin.model import Model
 from reelkin.spaces.names import SpaceName
 
 _MAX_NEIGHBORS = 2_000
 _MAX_DIMENSIONS = 1_024
-
-
-class Fitted(NamedTuple):
-    model: Model
-    choices: dict[str, Any]  # the settings in force, as JSON values: {"neighbors": 150, ...}
-    validation: list[Score]
 
 
 def fit_model(
@@ -37,14 +30,12 @@ def fit_model(
     executor, ratings = executor or Threads(), data.ratings
     baseline = fit_baseline(ratings)
     if options.space == SpaceName.LEARNED:
-        space, popularity, vectors, choices, validation = fit_learned(ratings, baseline, options, executor, on_stage)
-        return Fitted(Model(data, space, baseline, popularity, vectors), choices, validation)
+        return fit_learned(data, baseline, options, executor, on_stage)
     on_stage(f"Fitting the {options.space} space")
-    classic_space, choices = classic.fit_classic(data, options, executor)
-    vectors = fit_embedding(ratings, DIMENSIONS, options.seed, executor).movie_vectors
-    return Fitted(
-        Model(data, classic_space, baseline, fit_traits(ratings, baseline, executor).popularity, vectors), choices, []
-    )
+    space, choices = classic.fit_classic(data, options, executor)
+    popularity = fit_traits(ratings, baseline, executor).popularity
+    vectors = fit_embedding(ratings, usual_dimensions(ratings), options.seed, executor).movie_vectors
+    return Fitted(Model(data, space, baseline, popularity, vectors, Audiences.of(ratings)), choices, [])
 
 
 def check_options(options: FitOptions) -> None:

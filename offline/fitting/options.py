@@ -1,7 +1,10 @@
-"""What a user may choose about a model."""
+"""What goes into a fit, and what comes out."""
 
 from dataclasses import dataclass
+from typing import Any, NamedTuple
 
+from reelkin.manifest import Score
+from reelkin.model import Model
 from reelkin.spaces.names import Aggregate, SpaceName
 
 
@@ -14,3 +17,9 @@ class FitOptions:
     aggregate: Aggregate | None = None
     dimensions: int | None = None
     seed: int = 0
+
+
+class Fitted(NamedTuple):
+    model: Model
+    choices: dict[str, Any]  # the settings in force, as JSON values: {"neighbors": 150, ...}
+    validation: list[Score]

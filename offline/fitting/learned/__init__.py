@@ -2,38 +2,29 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import Any
 
 from offline.executor import Executor
-from offline.fitting.embedding import DIMENSIONS
+from offline.fitting.embedding import usual_dimensions
 from offline.fitting.learned.precompute import precompute
 from offline.fitting.learned.ranker import gather
 from offline.fitting.learned.stars import fit_rating_model
 from offline.fitting.learned.validation import validate
-from offline.fitting.options import FitOptions
-from reelkin.arrays import Floats
+from offline.fitting.options import FitOptions, Fitted
 from reelkin.baseline import Baseline
-from reelkin.history import Ratings
-from reelkin.manifest import Score
-from reelkin.spaces.learned.space import LearnedSpace
-
-
-class Learned(NamedTuple):
-    space: LearnedSpace
-    popularity: Floats
-    movie_vectors: Floats
-    choices: dict[str, Any]
-    validation: list[Score]
+from reelkin.dataset import Dataset
+from reelkin.model import Model
 
 
 def fit_learned(
-    ratings: Ratings,
+    data: Dataset,
     baseline: Baseline | None,
     options: FitOptions,
     executor: Executor,
     on_stage: Callable[[str], None],
-) -> Learned:
-    dimensions, seed = options.dimensions or DIMENSIONS, options.seed
+) -> Fitted:
+    ratings = data.ratings
+    dimensions, seed = options.dimensions or usual_dimensions(ratings), options.seed
     on_stage("Choosing settings on held-out ratings")
     tuning, blend, scores = validate(ratings, baseline, dimensions, options.neighbors, seed)
 
@@ -41,7 +32,7 @@ def fit_learned(
     ingredients = gather(ratings, baseline, dimensions, seed, executor)
     space = replace(ingredients.space(tuning), blend=blend)
     popularity, movie_vectors = ingredients.traits.popularity, ingredients.embedding.movie_vectors
-    user_vectors = ingredients.vectors
+    user_vectors, audiences = ingredients.vectors, ingredients.audiences
     del ingredients
 
     on_stage("Ranking for every user")
@@ -62,4 +53,4 @@ def fit_learned(
         space, scores = replace(space, rating_model=rating_model), scores + rating_scores
         by_neighbors, by_movies = (round(float(weight), 3) for weight in rating_model.corrections)
         choices |= {"neighbor_correction": by_neighbors, "movie_correction": by_movies}
-    return Learned(space, popularity, movie_vectors, choices, scores)
+    return Fitted(Model(data, space, baseline, popularity, movie_vectors, audiences), choices, scores)

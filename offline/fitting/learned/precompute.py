@@ -6,14 +6,13 @@ import numpy as np
 
 from offline.executor import Executor, even_shards
 from offline.holdout import stored_viewer
-from reelkin.arrays import NO_ROWS, Floats, Rows, SparseRows, offsets_of
+from reelkin.arrays import NO_ENTRIES, Floats, Rows, SparseRows
 from reelkin.neighbors import Neighbors
 from reelkin.selection import top
 from reelkin.spaces.learned.signals import SHORTLIST
 from reelkin.spaces.learned.space import LearnedSpace
 
 _NEIGHBORS_ANYWAY, _NEIGHBORS_PER_RATING = 10_000_000, 2
-_NOTHING = NO_ROWS, np.empty(0, np.float32)
 
 
 def precompute(space: LearnedSpace, executor: Executor) -> LearnedSpace:
@@ -35,12 +34,7 @@ def _shard_answers(users: range, space: LearnedSpace, shortest: int) -> tuple[Sp
     for user in users:
         viewer = stored_viewer(space.signals.ratings, user)
         seen = viewer.history.movies
-        nearest = space.neighbors(viewer) if len(seen) else Neighbors(*_NOTHING)
-        neighbors.append(nearest if len(seen) >= shortest else _NOTHING)
-        lists.append(top(space.scores(viewer, nearest), SHORTLIST, seen) if len(seen) else _NOTHING)
-    return _as_rows(neighbors), _as_rows(lists)
-
-
-def _as_rows(rows: list[tuple[Rows, Floats]]) -> SparseRows:
-    columns, values = zip(*rows, strict=True)
-    return SparseRows(offsets_of(np.array(list(map(len, columns)))), np.concatenate(columns), np.concatenate(values))
+        nearest = space.neighbors(viewer) if len(seen) else Neighbors(*NO_ENTRIES)
+        neighbors.append(nearest if len(seen) >= shortest else NO_ENTRIES)
+        lists.append(top(space.scores(viewer, nearest), SHORTLIST, seen) if len(seen) else NO_ENTRIES)
+    return SparseRows.of(neighbors), SparseRows.of(lists)

@@ -12,6 +12,7 @@ from offline.fitting.learned.ridge import Moments, solve_links
 from offline.fitting.learned.tail import tail_links
 from offline.fitting.learned.traits import Traits, fit_traits, is_dated
 from reelkin.arrays import Floats, SparseRows
+from reelkin.audiences import Audiences
 from reelkin.baseline import Baseline
 from reelkin.history import Ratings
 from reelkin.neighbors import VectorIndex
@@ -21,10 +22,12 @@ from reelkin.spaces.learned.space import LearnedSpace
 
 HEAD = 6_144  # the solve is cubic in this
 _SEQUENCE_HEAD = 4_096
-_HEAD_WATCHERS = 3
+_HEAD_WATCHERS = 6
 
-# From the lowest rating to the highest. A low rating is still a sign of interest, but the lowest pushes away.
-_LEVELS, _LEVEL_WEIGHTS = (0.0, 0.25, 0.5, 1.0), (-0.1, 0.8, 0.98, 1.02)
+# From the lowest rating to the highest. A few ratings state a taste, so low ones push away. A long history is a log of
+# what drew someone in, disappointments included, so there only the lowest does.
+_LEVELS = (0.0, 0.25, 0.5, 0.75, 1.0)
+_LEVEL_WEIGHTS = ((-1.0, -0.4, 0.3, 0.9, 1.2), (-0.1, 0.75, 0.95, 1.0, 1.05))
 
 
 class Tuning(NamedTuple):
@@ -48,12 +51,13 @@ class Ingredients:
     together: Moments
     in_sequence: Moments | None
     tail: SparseRows
+    audiences: Audiences
 
     def space(self, tuning: Tuning) -> LearnedSpace:
         """With no blend or rating model yet. Uses up the moments."""
         links = solve_links(self.together, tuning.link_ridge, self.tail)
         follows = self.in_sequence and solve_links(self.in_sequence, tuning.follow_ridge, self.tail)
-        signals = Signals(self.ratings, links, follows, self.traits.table, self.traits.priors)
+        signals = Signals(self.ratings, links, follows, self.traits.table, self.traits.priors, self.traits.latest)
         return LearnedSpace(self.encoder, self.index, tuning.neighbors, signals)
 
 
@@ -64,6 +68,7 @@ def gather(ratings: Ratings, baseline: Baseline | None, dimensions: int, seed: i
     traits, dated = fit_traits(ratings, baseline, executor), is_dated(ratings)
     ranked = np.argsort(-traits.prominence, kind="stable").astype(np.int32)
     head = ranked[ratings.watch_counts()[ranked] >= _HEAD_WATCHERS][:HEAD]
+    audiences = Audiences.of(ratings)
     return Ingredients(
         ratings,
         embedding,
@@ -73,13 +78,14 @@ def gather(ratings: Ratings, baseline: Baseline | None, dimensions: int, seed: i
         traits,
         together(ratings, head, dated=dated, executor=executor),
         in_sequence(ratings, head[:_SEQUENCE_HEAD], executor) if dated else None,
-        tail_links(ratings, head, executor),
+        tail_links(ratings, audiences, head, executor),
+        audiences,
     )
 
 
 def _encoder(projection: Floats, baseline: Baseline | None) -> Encoder:
     if baseline is None or not _are_opinions(baseline):
-        return Encoder(projection, np.zeros(1, np.float32), np.ones(1, np.float32))
+        return Encoder(projection, np.zeros(1, np.float32), np.ones((2, 1), np.float32))
     levels = baseline.lowest + baseline.span * np.array(_LEVELS)
     return Encoder(projection, levels.astype(np.float32), np.array(_LEVEL_WEIGHTS, np.float32))
 

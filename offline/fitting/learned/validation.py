@@ -24,11 +24,10 @@ from reelkin.spaces.learned.space import LearnedSpace
 Choice = TypeVar("Choice")
 
 _MAX_RATINGS = 12_000_000  # larger data is validated on a sample of its users
-_CASES = 4_000  # of each protocol, in one fold
+_CASES = 5_000  # of each protocol, over all folds
 _MOMENTS_PER_USER = 8
-_ENOUGH_CASES = 8_000  # small data is held out again, in up to three folds, until there are this many
-_MAX_FOLDS = 3
-_SMALL_DATA = 2_000_000
+_MAX_FOLDS = 5
+_FOLDED_RATINGS = 3_000_000  # the folds together fit on about this many
 _FEWEST_CASES = 150
 _TUNING_CASES = 1_000
 _TUNING_HEAD = 2_048
@@ -63,8 +62,6 @@ def validate(
         batches += threads.map(_examples, even_shards(len(cases)), space, cases)
         protocols += [protocol for protocol, listed in by_protocol.items() for _ in listed]
         popular += _gains(cases, repeat(train.watch_counts().astype(np.float32)))
-        if len(protocols) >= _ENOUGH_CASES:
-            break
     if tuning is None:
         return Validated(Tuning(neighbors or Tuning().neighbors), None, [])
 
@@ -82,19 +79,25 @@ def validate(
 
 
 def _folds(ratings: Ratings, rng: np.random.Generator) -> Iterator[tuple[Ratings, dict[str, list[Case]]]]:
-    """Training ratings, and cases by protocol. Dated data gives up its last tenth, then the tenth before that."""
+    """Training ratings, and cases by protocol.
+
+    Dated data gives up its last tenth, then the tenth before that, and so on: at one cut, the blend would learn which
+    movies happened to be hits.
+    """
     if len(ratings) > _MAX_RATINGS:
         chosen = rng.random(ratings.user_count) < _MAX_RATINGS / len(ratings)
         ratings = ratings.keep(np.repeat(chosen, np.diff(ratings.offsets)))
-    dated = is_dated(ratings)
-    for _ in range(min(_MAX_FOLDS, 1 + _SMALL_DATA // len(ratings))):
-        if dated:
-            ratings, returning, live = cut_in_time(ratings, rng, _CASES, moments_per_user=_MOMENTS_PER_USER)
-            if is_dated(ratings):
-                yield ratings, {"returning": returning, "live": live}
-        else:
+    folds = min(max(_FOLDED_RATINGS // len(ratings), 1), _MAX_FOLDS)
+    if not is_dated(ratings):
+        for _ in range(min(folds, -(-_CASES // ratings.user_count))):
             train, cases = hold_out_random(ratings, rng, _CASES, everyone=False)
             yield train, {"random": cases}
+        return
+    for _ in range(folds):
+        ratings, returning, live = cut_in_time(ratings, rng, _CASES // folds, moments_per_user=_MOMENTS_PER_USER)
+        if not is_dated(ratings):
+            return
+        yield ratings, {"returning": returning, "live": live}
 
 
 def _tune(ingredients: Ingredients, cases: list[Case], neighbors: int | None) -> tuple[Tuning, LearnedSpace]:

@@ -7,12 +7,14 @@ import numpy as np
 from reelkin.arrays import Floats, Offsets, Rows, kernel
 from reelkin.history import History
 
+_HALF_SHORT = 10  # movies in a history that is half way from short to long
+
 
 @dataclass(frozen=True)
 class Encoder:
     projection: Floats  # (movies, dimensions)
     levels: Floats  # ascending stars
-    level_weights: Floats  # how much a movie with those stars counts; one with no stars counts 1
+    level_weights: Floats  # (2, levels): what a movie with those stars counts in a short history, and in a long one
 
     def weights(self, stars: Floats) -> Floats:
         return _weights(stars, self.levels, self.level_weights)
@@ -29,11 +31,15 @@ class Encoder:
 
 @kernel
 def _weights(stars: Floats, levels: Floats, level_weights: Floats) -> Floats:
-    """Linear between the levels, and flat beyond them."""
-    weights = np.full(len(stars), level_weights[0])
+    """Linear between the levels, and flat beyond them. A watch with no stars counts 1."""
+    short, long = level_weights[0], level_weights[1]
+    shortness = 1 / (1 + (len(stars) / _HALF_SHORT) ** 2)
+    reached = long[0] + shortness * (short[0] - long[0])
+    weights = np.full(len(stars), reached, np.float32)
     for level in range(1, len(levels)):
         low, span = levels[level - 1], levels[level] - levels[level - 1]
-        rise = level_weights[level] - level_weights[level - 1]
+        rise = np.float32(long[level] + shortness * (short[level] - long[level]) - reached)
+        reached += rise
         for at in range(len(stars)):
             weights[at] += rise * min(max((stars[at] - low) / span, np.float32(0)), np.float32(1))
     for at in range(len(stars)):

@@ -1,11 +1,12 @@
 """The signals for a history, and the first pass that turns them into a shortlist."""
 
+import math
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
-from reelkin.arrays import Floats, Offsets, Rows, kernel
+from reelkin.arrays import Floats, Offsets, Rows, Times, kernel
 from reelkin.history import Ratings
 from reelkin.neighbors import Neighbors
 from reelkin.selection import top
@@ -25,7 +26,8 @@ class Survey(NamedTuple):
     """The first pass for one viewer."""
 
     movies: Rows  # the history
-    weights: Floats  # of each of those
+    times: Times
+    weights: Floats  # of each of its movies
     active: bool
     voters: Rows
     shares: Floats  # each voter's part of the whole vote
@@ -43,6 +45,7 @@ class Signals:
     follows: Links | None  # what is watched next; None: the data is undated
     traits: Floats  # (movies, traits): popularity, mean rating and trends
     priors: Floats  # (2, movies): what the first pass adds for someone who returns, and for someone active
+    latest: float  # when the data ends
 
     def survey(self, viewer: Viewer, weights: Floats, neighbors: Neighbors) -> Survey:
         movies, voters = viewer.history.movies, neighbors.users
@@ -54,9 +57,11 @@ class Signals:
         signals = [votes, *(links.spread(movies, weights) for links in self._tables())]
         mix = _UNDATED_MIX if self.follows is None else _ACTIVE_MIX if active else _RETURNING_MIX
         scores = self.priors[int(active)].copy()
-        gains = [_add_scaled(scores, signal, part) for signal, part in zip(signals, mix, strict=True)]
+        gains = [_add_scaled(scores, signal, part, weights) for signal, part in zip(signals, mix, strict=True)]
         shortlist = top(scores.copy(), SHORTLIST, movies).movies
-        return Survey(movies, weights, active, voters, shares, near_votes, votes, gains, scores, shortlist)
+        return Survey(
+            movies, viewer.history.times, weights, active, voters, shares, near_votes, votes, gains, scores, shortlist
+        )
 
     def is_active(self, viewer: Viewer) -> bool:
         return self.follows is not None and bool(viewer.now - viewer.history.times[-1] < ACTIVE_SECONDS)
@@ -88,9 +93,15 @@ class Signals:
         return _features(evidence, self.traits, targets)
 
     def context(self, survey: Survey) -> Floats:
-        """What holds for the whole list: 1, log length, whether active, and the mean traits of the history."""
-        window = len(survey.movies) if self.follows is None else self.follows.window
-        return _context(survey.movies, window, survey.active, self.traits)
+        """What holds for the whole list: 1, log length, and the history's mean of the first two traits.
+
+        Dated data adds whether the viewer is active, the history's span, and how long before the data's end it stops.
+        """
+        if self.follows is None:
+            return _context(survey.movies, len(survey.movies), self.traits, 0)
+        context, times = _context(survey.movies, self.follows.window, self.traits, 3), survey.times
+        context[-3:] = survey.active, _log_hours(times[-1] - times[0]), _log_hours(self.latest - times[-1])
+        return context
 
     def _tables(self) -> tuple[Links, ...]:
         return (self.links,) if self.follows is None else (self.links, self.follows)
@@ -109,14 +120,19 @@ def _shares(offsets: Offsets, users: Rows, similarities: Floats) -> Floats:
 
 
 @kernel
-def _add_scaled(scores: Floats, signal: Floats, part: float) -> float:
-    """Add `signal` at a root mean square of `part`. Returns the factor."""
-    squares = np.float32(0)
+def _add_scaled(scores: Floats, signal: Floats, part: float, weights: Floats) -> float:
+    """Add `signal`, centered, at a spread of `part`, or less for a lukewarm history. Returns the factor."""
+    total, squares, conviction = np.float32(0), np.float32(0), 0.0
     for movie in range(len(signal)):
+        total += signal[movie]
         squares += signal[movie] * signal[movie]
-    gain = np.float32(part / np.sqrt(squares / len(signal)) if squares > 1e-20 else 0)
+    for weight in weights:
+        conviction = max(conviction, abs(float(weight)))
+    mean = total / np.float32(len(signal))
+    variance = squares / len(signal) - 0.99 * mean * mean
+    gain = np.float32(part * min(conviction, 1) / np.sqrt(variance) if variance > 1e-20 else 0)
     for movie in range(len(signal)):
-        scores[movie] += gain * signal[movie]
+        scores[movie] += gain * (signal[movie] - mean)
     return float(gain)
 
 
@@ -133,10 +149,14 @@ def _features(evidence: Floats, traits: Floats, targets: Rows) -> Floats:
 
 
 @kernel
-def _context(movies: Rows, window: int, active: bool, traits: Floats) -> Floats:
-    context, latest = np.zeros(3 + traits.shape[1], np.float32), movies[-window:]
-    context[0], context[1], context[2] = 1, np.log(len(movies)), active
+def _context(movies: Rows, window: int, traits: Floats, spare: int) -> Floats:
+    context, latest = np.zeros(4 + spare, np.float32), movies[-window:]
+    context[0], context[1] = 1, np.log(len(movies))
     for movie in latest:
-        for trait in range(traits.shape[1]):
-            context[3 + trait] += traits[movie, trait] / len(latest)
+        context[2] += traits[movie, 0] / len(latest)
+        context[3] += traits[movie, 1] / len(latest)
     return context
+
+
+def _log_hours(seconds: float) -> float:
+    return math.log1p(seconds / 3_600) if seconds > 0 else 0.0

@@ -38,16 +38,19 @@ class LearnedSpace:
         return self.signals.survey(viewer, self.encoder.weights(viewer.history.stars), neighbors)
 
     def scores(self, viewer: Viewer, neighbors: Neighbors) -> Floats:
-        """The shortlist scores above 0, by the blend. Other movies score their first pass less its highest."""
+        """The shortlist scores above 0, by the blend. Other movies score below, in the order of the first pass."""
         survey = self.survey(viewer, neighbors)
         blended = self._blended(survey, self.signals.evidence(survey), survey.shortlist)
-        return _with_shortlist(survey.scores, survey.shortlist, blended)
+        scores = _below_zero(survey.scores)
+        scores.put(survey.shortlist, blended)
+        return scores
 
     def contributions(self, viewer: Viewer, neighbors: Neighbors, movies: Rows) -> Floats:
         """How far each score falls when one movie's links, and the votes that it brought, are taken away."""
         survey = self.survey(viewer, neighbors)
         terms = self.signals.terms(survey, movies)
-        falls = terms[:, 0].copy()
+        first = survey.scores[movies]
+        falls = _below_zero(first) - _below_zero((first - terms[:, 0]).ravel()).reshape(len(terms), -1)
         asked, listed = np.nonzero(movies[:, None] == survey.shortlist)
         evidence = self.signals.evidence(survey)[:, listed]
         # The whole evidence, then the evidence less each movie's terms, side by side.
@@ -98,11 +101,9 @@ def _chances(log_odds: Floats) -> Floats:
 
 
 @kernel
-def _with_shortlist(scores: Floats, shortlist: Rows, blended: Floats) -> Floats:
-    if len(shortlist):
-        highest = scores[shortlist[0]]
-        for movie in range(len(scores)):
-            scores[movie] -= highest
-        for at in range(len(shortlist)):
-            scores[shortlist[at]] = blended[at]
+def _below_zero(first_pass: Floats) -> Floats:
+    """A smooth, rising map that is the same for every viewer, so that their scores compare."""
+    scores, one = np.empty_like(first_pass), np.float32(1)
+    for at in range(len(scores)):
+        scores[at] = min(first_pass[at], np.float32(0)) - one / (one + max(first_pass[at], np.float32(0)))
     return scores
