@@ -12,6 +12,7 @@ from app.access import Access, Gate
 from app.problems import ProblemError
 from app.service import Service
 from reelkin.arrays import Floats
+from reelkin.kernels import kernel
 from reelkin.live.overlay import Overlay
 from reelkin.spaces.base import Viewer
 
@@ -65,15 +66,22 @@ class Call:
     def check_scale(self, stars: Floats, field: str) -> None:
         """Compares as float32, in which the model holds its bounds. `{}` in `field` stands for the position."""
         baseline = self.overlay.model.baseline
-        outside = ~np.isnan(stars) if baseline is None else (stars < baseline.lowest) | (stars > baseline.highest)
-        if np.count_nonzero(outside):
-            at = outside.argmax()
+        lowest, highest = (np.inf, -np.inf) if baseline is None else (baseline.lowest, baseline.highest)
+        if (at := _first_outside(stars, lowest, highest)) < len(stars):
             cause = (
                 "this model was built from watches and has no scale, so leave the rating out"
                 if baseline is None
                 else f"{stars[at]:g} is outside the model's scale, {baseline.lowest:g} to {baseline.highest:g}"
             )
             raise ProblemError.in_field(field.format(at), cause)
+
+
+@kernel
+def _first_outside(stars: Floats, lowest: float, highest: float) -> int:
+    for at, value in enumerate(stars):
+        if value < lowest or value > highest:
+            return at
+    return len(stars)
 
 
 _key = Security(HTTPBearer(scheme_name="key", description="The value of REELKIN_API_KEY or REELKIN_READ_KEY."))

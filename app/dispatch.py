@@ -1,5 +1,6 @@
 """Serves the API's routes: match, check access, read, answer, count. Other paths go on to FastAPI."""
 
+import asyncio
 import time
 from collections.abc import Sequence
 
@@ -72,18 +73,23 @@ class Dispatcher:
         if endpoint.access is not Access.EVERYONE and (catching_up := service.catching_up()):
             await catching_up
         call = Call(service, self._gate, scope)
-        request = (endpoint, call, path_ids, query, body)
         try:
             call.leave_loop(when=endpoint.access is Access.WRITE or len(query) + len(body) > _LONG_INPUT)
-            return _run(*request)
+            arguments = endpoint.arguments(path_ids, query, body)
+            if not body:
+                return _render(endpoint.function(call, **arguments))
+            # Under load, the waiting requests then take each step in turn, while its code and data are in cache.
+            await asyncio.sleep(0)
+            reply = endpoint.function(call, **arguments)
+            await asyncio.sleep(0)
+            return _render(reply)
         except LongWorkError:
             call.on_loop = False
         run_aside = service.write if endpoint.access is Access.WRITE else service.compute
-        return await run_aside(lambda: _run(*request))
+        return await run_aside(lambda: _render(endpoint.function(call, **endpoint.arguments(path_ids, query, body))))
 
 
-def _run(endpoint: Endpoint, call: Call, path_ids: dict[str, str], query: bytes, body: bytes) -> tuple[Headers, bytes]:
-    reply = endpoint.function(call, **endpoint.arguments(path_ids, query, body))
+def _render(reply: object) -> tuple[Headers, bytes]:
     if reply is None:
         return (), b""
     if isinstance(reply, Response):

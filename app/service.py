@@ -43,6 +43,7 @@ class Service:
         self._store_failed, self._store_heard = False, time.monotonic()
         self._following = threading.Lock()
         self._stamp: int | None = None
+        self._just_looked = False
         self._caught_up: asyncio.Future[None] | None = None
         # Apart, so that a database that hangs holds up nothing but writes.
         self._computing = ThreadPoolExecutor(4, "compute", search_on_one_thread)
@@ -96,9 +97,13 @@ class Service:
 
     def catching_up(self) -> Awaitable[None] | None:
         """What a read must wait for, if any worker has written to the SQLite file since this one last looked."""
-        stamp = self.store.database.stamp()
-        if stamp is not None and stamp != self._stamp:
-            self._stamp, self._caught_up = stamp, asyncio.wrap_future(self._follower.submit(self.catch_up))
+        if not self._just_looked:
+            # One look serves the requests that are already queued on the loop: they all came in before it.
+            self._just_looked = True
+            asyncio.get_running_loop().call_soon(setattr, self, "_just_looked", False)
+            stamp = self.store.database.stamp()
+            if stamp is not None and stamp != self._stamp:
+                self._stamp, self._caught_up = stamp, asyncio.wrap_future(self._follower.submit(self.catch_up))
         if self._caught_up is None or self._caught_up.done():
             return None
         return asyncio.shield(self._caught_up)

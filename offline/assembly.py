@@ -4,11 +4,12 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from reelkin.arrays import Floats, Offsets, Rows, Times, kernel, offsets_of
+from reelkin.arrays import Floats, Offsets, Rows, Times, offsets_of
 from reelkin.catalog import Catalog
 from reelkin.dataset import Dataset
 from reelkin.history import Ratings
 from reelkin.ids import IdMap
+from reelkin.kernels import kernel
 
 Codes = NDArray[np.uint32]
 Arrays = tuple[Rows, Floats, Times]  # movies, stars and times, the last empty if no row is dated

@@ -1,10 +1,9 @@
-"""Array types, and the decorator that compiles a hot loop."""
+"""Array types."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Any, Self, TypeVar, cast
+from typing import Self
 
-import numba
 import numpy as np
 from numpy.typing import NDArray
 
@@ -17,14 +16,6 @@ Mask = NDArray[np.bool_]
 
 NO_ROWS: Rows = np.empty(0, np.int32)
 NO_ENTRIES: tuple[Rows, Floats] = NO_ROWS, np.empty(0, np.float32)
-
-Function = TypeVar("Function", bound=Callable[..., Any])
-
-
-def kernel(function: Function) -> Function:
-    """Compile with Numba, cached on disk and free of the GIL. Sums may be reordered; NaN and infinity still work."""
-    options: Any = {"cache": True, "nogil": True, "fastmath": {"reassoc", "contract", "arcp"}, "error_model": "numpy"}
-    return cast(Function, numba.njit(**options)(function))
 
 
 @dataclass(frozen=True)

@@ -5,8 +5,9 @@ from typing import Self
 
 import numpy as np
 
-from reelkin.arrays import Floats, Offsets, Rows, kernel, offsets_of
+from reelkin.arrays import Floats, Offsets, Rows, offsets_of
 from reelkin.history import Ratings
+from reelkin.kernels import kernel
 from reelkin.votes import count_votes
 
 _SAMPLE = 400

@@ -4,8 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from reelkin.arrays import Floats, Rows, kernel
+from reelkin.arrays import Floats, Rows
 from reelkin.history import History
+from reelkin.kernels import kernel
 
 USER_DAMPING = 5.0
 MOVIE_DAMPING = 5.0

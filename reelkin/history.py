@@ -5,7 +5,8 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from reelkin.arrays import NO_ROWS, Floats, Mask, Offsets, Rows, SparseRows, Times, kernel, offsets_of
+from reelkin.arrays import NO_ROWS, Floats, Mask, Offsets, Rows, SparseRows, Times, offsets_of
+from reelkin.kernels import kernel
 
 
 class History(NamedTuple):

@@ -8,8 +8,9 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from reelkin.arrays import Offsets, kernel, offsets_of
+from reelkin.arrays import Offsets, offsets_of
 from reelkin.errors import InputError
+from reelkin.kernels import kernel
 
 MAX_ID_LENGTH = 128
 

@@ -7,7 +7,8 @@ from typing import Any, NamedTuple, Self
 import faiss
 import numpy as np
 
-from reelkin.arrays import Floats, Mask, Offsets, Rows, kernel
+from reelkin.arrays import Floats, Mask, Offsets, Rows
+from reelkin.kernels import kernel
 
 EXACT_UP_TO = 2_000  # users; past this, a scan of every vector takes longer than the rest of a request
 _CELLS_PER_ROOT = 1.5

@@ -2,9 +2,10 @@
 
 import numpy as np
 
-from reelkin.arrays import Floats, Rows, kernel
+from reelkin.arrays import Floats, Rows
 from reelkin.baseline import Baseline
 from reelkin.errors import NoRatingsError
+from reelkin.kernels import kernel
 from reelkin.model import Model
 from reelkin.spaces.base import Predictions, Viewer
 

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from reelkin.arrays import NO_ROWS, Floats, Mask, Rows, kernel
+from reelkin.arrays import NO_ROWS, Floats, Mask, Rows
+from reelkin.kernels import kernel
 from reelkin.model import Model
 from reelkin.selection import top
 from reelkin.spaces.base import Ranked, Viewer

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from reelkin.arrays import Floats, Mask, Rows, kernel
+from reelkin.arrays import Floats, Mask, Rows
+from reelkin.kernels import kernel
 from reelkin.spaces.base import Ranked
 
 _LANES = 64  # floats that one turn of a vectorized loop takes
@@ -10,12 +11,23 @@ _LOWEST = np.finfo(np.float32).min
 
 
 def top(scores: Floats, count: int, seen: Rows, allowed: Mask | None = None) -> Ranked:
-    """The `count` highest of `scores` that are `allowed` and not `seen`. Overwrites the scores of the others."""
+    """The `count` highest of `scores` that are `allowed` and not `seen`. Overwrites the scores of those not allowed."""
     if allowed is not None:
         _bar_others(scores, allowed)
-    scores.put(seen, -np.inf)
+    rows = best_of(scores, count, seen)
+    return Ranked(rows, scores[rows])
+
+
+@kernel
+def best_of(scores: Floats, count: int, seen: Rows) -> Rows:
+    """As `highest`, without the distinct rows in `seen`."""
+    own_scores = np.empty(len(seen), np.float32)
+    for at, row in enumerate(seen):
+        own_scores[at], scores[row] = scores[row], -np.inf
     rows = highest(scores, count)
-    return Ranked(rows, scores.take(rows))
+    for at, row in enumerate(seen):
+        scores[row] = own_scores[at]
+    return rows
 
 
 @kernel

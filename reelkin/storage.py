@@ -1,10 +1,9 @@
-"""Saves a tree of frozen dataclasses as plain files, and maps it back. No pickle.
+"""Saves a tree of dataclasses and named tuples as plain files, and maps it back. No pickle.
 
 An array becomes a `.npy` file and an index a `.faiss` file, each named by its path in the tree. The shape of the tree
 and its plain values make up the *layout*, which is JSON. Field and class names are therefore part of the model format.
 """
 
-import dataclasses
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -19,9 +18,8 @@ def save(value: Any, folder: Path) -> Any:
     written: dict[int, str] = {}
 
     def visit(node: Any, name: str) -> Any:
-        if dataclasses.is_dataclass(node):
-            parts = {field.name: getattr(node, field.name) for field in dataclasses.fields(node)}
-            fields = {key: visit(part, f"{name}.{key}") for key, part in parts.items()}
+        if keys := getattr(node, "__match_args__", None):  # the fields of a dataclass or a named tuple
+            fields = {key: visit(getattr(node, key), f"{name}.{key}") for key in keys}
             return {"type": type(node).__name__, "fields": fields}
         if not isinstance(node, np.ndarray | VectorIndex):
             return node.item() if isinstance(node, np.generic) else node

@@ -172,7 +172,7 @@ def _verify(path: Path, expected: str) -> None:
 def _refusing(name: str) -> Iterator[None]:
     try:
         yield
-    except (OSError, ValueError) as error:
+    except (OSError, ValueError, KeyError, TypeError) as error:
         raise ModelError(f"model version {name} is damaged: {error}") from error
 
 

@@ -2,13 +2,19 @@
 
 import numpy as np
 
-from reelkin.arrays import Floats, Offsets, Rows, kernel
+from reelkin.arrays import Floats, Offsets, Rows
 from reelkin.history import Ratings
+from reelkin.kernels import kernel, prefetch
+
+_AHEAD = 4  # users whose histories are on their way from memory
+_LINE = 16  # movies in a cache line
 
 
 def count_votes(ratings: Ratings, users: Rows, weights: Floats) -> Floats:
     """For every movie, the summed `weights` of those of `users` who watched it."""
-    return _count(ratings.offsets, ratings.movies, ratings.movie_count, users, weights)
+    votes = np.zeros(ratings.movie_count, np.float32)
+    add_votes(ratings.offsets, ratings.movies, users, weights, votes)
+    return votes
 
 
 def trace_votes(ratings: Ratings, users: Rows, weights: Floats, history: Rows, claims: Floats, movies: Rows) -> Floats:
@@ -23,13 +29,15 @@ def trace_votes(ratings: Ratings, users: Rows, weights: Floats, history: Rows, c
 
 
 @kernel
-def _count(offsets: Offsets, movies: Rows, movie_count: int, users: Rows, weights: Floats) -> Floats:
-    votes = np.zeros(movie_count, np.float32)
-    for at in range(len(users)):
-        watched, weight = movies[offsets[users[at]] : offsets[users[at] + 1]], weights[at]
-        for place in range(len(watched)):
-            votes[np.uint32(watched[place])] += weight
-    return votes
+def add_votes(offsets: Offsets, movies: Rows, users: Rows, weights: Floats, votes: Floats) -> None:
+    for at in range(-_AHEAD, len(users)):
+        if at + _AHEAD < len(users):
+            for place in range(offsets[users[at + _AHEAD]], offsets[users[at + _AHEAD] + 1], _LINE):
+                prefetch(movies, place)
+        if at >= 0:
+            weight = weights[at]
+            for place in range(offsets[users[at]], offsets[users[at] + 1]):
+                votes[np.uint32(movies[np.uint64(place)])] += weight
 
 
 @kernel

@@ -2,9 +2,10 @@
 
 import numpy as np
 
-from reelkin.arrays import Floats, Offsets, Rows, Sums, kernel
+from reelkin.arrays import Floats, Offsets, Rows, Sums
 from reelkin.baseline import MOVIE_DAMPING, Baseline, user_bias
 from reelkin.history import Ratings
+from reelkin.kernels import kernel
 
 _ROUNDS = 4
 

@@ -5,8 +5,9 @@ from typing import NamedTuple
 import numpy as np
 
 from offline.executor import Executor, shards
-from reelkin.arrays import Floats, Offsets, Rows, kernel
+from reelkin.arrays import Floats, Offsets, Rows
 from reelkin.history import Ratings
+from reelkin.kernels import kernel
 
 _MOST_DIMENSIONS = 128
 _POPULARITY_POWER = -0.25

@@ -12,8 +12,8 @@ from numpy.typing import NDArray
 
 from offline.reading.table import HEAD_ROWS, NO_FAULT, Columns, Row, Table, head_of, pick
 from offline.reading.text import MAX_LINE_LENGTH, Block
-from reelkin.arrays import kernel
 from reelkin.errors import InputError
+from reelkin.kernels import kernel
 
 Types = Mapping[int, pl.DataType]  # by place
 

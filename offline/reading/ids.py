@@ -8,9 +8,9 @@ import polars as pl
 
 from offline.assembly import Codes
 from offline.reading.values import as_text
-from reelkin.arrays import kernel
 from reelkin.errors import InputError
 from reelkin.ids import clean_id
+from reelkin.kernels import kernel
 
 _SMALL_NUMBERS = 10_000_000
 _UNSEEN = 2**32 - 1

@@ -11,9 +11,10 @@ from typing import NamedTuple, Self, TypedDict
 import numpy as np
 import orjson
 
-from reelkin.arrays import Floats, Mask, Offsets, Rows, Times, kernel
+from reelkin.arrays import Floats, Mask, Offsets, Rows, Times
 from reelkin.catalog import Movie
 from reelkin.history import NO_HISTORY, History
+from reelkin.kernels import kernel
 
 PASSED_OVER = -1  # in place of the row of a movie that has none
 
@@ -89,24 +90,27 @@ def history_of(movies: Rows, stars: Floats, times: Times) -> History:
 def _settle(movies: Rows, stars: Floats, times: Times, precedence: Times, removed: Mask) -> History:
     """Keep each movie's entry of highest precedence (the last of equals) unless it is a removal; order them by time."""
     # NumPy sorts, since a sort takes Numba seconds to compile.
-    order = _kept(movies, times, precedence, removed, movies.argsort(kind="stable"), times.argsort(kind="stable"))
-    return History(movies[order], stars[order], times[order])
+    return History(*_kept(movies, stars, times, precedence, removed, times.argsort(kind="stable")))
 
 
 @kernel
-def _kept(movies: Rows, times: Times, precedence: Times, removed: Mask, by_movie: Offsets, by_time: Offsets) -> Offsets:
-    kept, best = np.zeros(len(movies), np.bool_), -1
-    for at in by_movie:
-        if best >= 0 and movies[best] == movies[at]:
-            if precedence[best] > precedence[at]:
-                continue
-            kept[best] = False
-        best = at
-        kept[at] = movies[at] != PASSED_OVER and not removed[at]
-    order, size = np.empty(len(movies), np.int64), 0
+def _kept(
+    movies: Rows, stars: Floats, times: Times, precedence: Times, removed: Mask, by_time: Offsets
+) -> tuple[Rows, Floats, Times]:
+    last_row = 0
+    for movie in movies:
+        last_row = max(last_row, movie)
+    winners = np.empty(last_row + 2, np.int32)  # by movie row; `PASSED_OVER` falls on the spare one
+    for at in range(len(movies) - 1, -1, -1):
+        winners[movies[at]] = at
+    for at, movie in enumerate(movies):
+        if not precedence[winners[movie]] > precedence[at]:
+            winners[movie] = at
+    kept_movies, kept_stars, kept_times, size = np.empty_like(movies), np.empty_like(stars), np.empty_like(times), 0
     for undated in (True, False):
         for at in by_time:
-            if kept[at] and np.isnan(times[at]) == undated:
-                order[size] = at
+            counts = winners[movies[at]] == at and movies[at] != PASSED_OVER and not removed[at]
+            if counts and np.isnan(times[at]) == undated:
+                kept_movies[size], kept_stars[size], kept_times[size] = movies[at], stars[at], times[at]
                 size += 1
-    return order[:size]
+    return kept_movies[:size], kept_stars[:size], kept_times[:size]

@@ -6,8 +6,9 @@ from scipy.sparse import csr_array, diags_array
 from threadpoolctl import threadpool_limits
 
 from offline.executor import Executor, shards
-from reelkin.arrays import Floats, Offsets, Rows, SparseRows, kernel
+from reelkin.arrays import Floats, Offsets, Rows, SparseRows
 from reelkin.history import Ratings
+from reelkin.kernels import kernel
 from reelkin.spaces.classic.projected import project
 from reelkin.spaces.classic.sparse import Doubles, SparseVectors, add_products
 from reelkin.spaces.classic.weights import heaviest

@@ -14,6 +14,7 @@ from offline.fitting.options import FitOptions, Fitted
 from reelkin.baseline import Baseline
 from reelkin.dataset import Dataset
 from reelkin.model import Model
+from reelkin.spaces.learned.blend import NO_BLEND
 
 
 def fit_learned(
@@ -41,10 +42,10 @@ def fit_learned(
         "neighbors": tuning.neighbors,
         "dimensions": user_vectors.shape[1],
         "index": "exact" if space.index.is_exact else "approximate",
-        "blend": "fixed" if blend is None else "fitted",
+        "blend": "fixed" if blend is NO_BLEND else "fitted",
         "link_ridge": tuning.link_ridge,
     }
-    if space.signals.follows is not None:
+    if space.signals.follows.window:
         choices["follow_ridge"] = tuning.follow_ridge
 
     if baseline is not None:

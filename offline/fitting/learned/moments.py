@@ -7,8 +7,9 @@ import numpy as np
 from offline.executor import Executor, shards
 from offline.fitting.learned.ridge import Moments, mirror, places_of
 from offline.holdout import time_quantile
-from reelkin.arrays import Floats, Offsets, Rows, Times, kernel, offsets_of
+from reelkin.arrays import Floats, Offsets, Rows, Times, offsets_of
 from reelkin.history import Ratings
+from reelkin.kernels import kernel
 
 _WHOLE_HISTORY = 2**31 - 1
 _DECAY = 0.8

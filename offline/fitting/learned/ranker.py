@@ -16,6 +16,7 @@ from reelkin.audiences import Audiences
 from reelkin.baseline import Baseline
 from reelkin.history import Ratings
 from reelkin.neighbors import VectorIndex
+from reelkin.spaces.learned.blend import NO_BLEND
 from reelkin.spaces.learned.encoder import Encoder
 from reelkin.spaces.learned.signals import Signals
 from reelkin.spaces.learned.space import LearnedSpace
@@ -56,9 +57,12 @@ class Ingredients:
     def space(self, tuning: Tuning) -> LearnedSpace:
         """With no blend or rating model yet. Uses up the moments."""
         links = solve_links(self.together, tuning.link_ridge, self.tail)
-        follows = self.in_sequence and solve_links(self.in_sequence, tuning.follow_ridge, self.tail)
-        signals = Signals(self.ratings, links, follows, self.traits.table, self.traits.priors, self.traits.latest)
-        return LearnedSpace(self.encoder, self.index, tuning.neighbors, signals)
+        follows = links._replace(window=0)
+        if self.in_sequence:
+            follows = solve_links(self.in_sequence, tuning.follow_ridge, self.tail)
+        ratings, traits = self.ratings, self.traits
+        signals = Signals(ratings.offsets, ratings.movies, links, follows, traits.table, traits.priors, traits.latest)
+        return LearnedSpace(ratings, self.encoder, self.index, tuning.neighbors, signals, NO_BLEND)
 
 
 def gather(ratings: Ratings, baseline: Baseline | None, dimensions: int, seed: int, executor: Executor) -> Ingredients:

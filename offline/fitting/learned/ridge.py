@@ -5,7 +5,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy.linalg import lapack
 
-from reelkin.arrays import Floats, Rows, SparseRows, kernel
+from reelkin.arrays import Floats, Rows, SparseRows
+from reelkin.kernels import kernel
 from reelkin.spaces.learned.links import Bytes, Links
 
 _TILE = 64
@@ -53,7 +54,8 @@ def solve_links(moments: Moments, ridge: float, tail: SparseRows) -> Links:
         np.fill_diagonal(weights, 0)
     table, steps = _to_bytes(weights)
     decays = np.array(moments.decays, np.float32)
-    return Links(head, places_of(head, len(tail)), table, steps, tail, decays, moments.window)
+    places = places_of(head, len(tail))
+    return Links(head, places, table, steps, tail.offsets, tail.columns, tail.values, decays, moments.window)
 
 
 def _to_bytes(weights: Floats) -> tuple[Bytes, Floats]:

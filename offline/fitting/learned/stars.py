@@ -27,7 +27,7 @@ def fit_rating_model(
     space: LearnedSpace, baseline: Baseline, vectors: tuple[Floats, Floats], seed: int, executor: Executor
 ) -> tuple[RatingModel, list[Score]]:
     """`vectors` are the users' and the movies'. Validation hides stars, but not the fact that a movie was watched."""
-    ratings = space.signals.ratings
+    ratings = space.ratings
     factorization = Factorization(ratings, baseline, *vectors)
     train, held = hold_out_ratings(ratings, np.random.default_rng(seed), min(0.1, _HELD_OUT / len(ratings)))
     if len(held.stars) < _FEWEST_HELD:

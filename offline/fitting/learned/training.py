@@ -7,7 +7,7 @@ from scipy.special import expit
 
 from offline.executor import Executor
 from reelkin.arrays import Floats, Offsets
-from reelkin.spaces.learned.blend import Blend
+from reelkin.spaces.learned.blend import Blend, log_odds
 
 _MEMBERS = 4
 _UNITS = 12
@@ -37,10 +37,10 @@ def train_blend(examples: Examples, seed: int, executor: Executor) -> tuple[Blen
     parts = np.unique(examples.users, return_inverse=True)[1] % _MEMBERS
     members = list(executor.map(_train, [range(part, part + 1) for part in range(_MEMBERS)], examples, parts, seed))
     cases = zip(parts, examples.features, examples.context, strict=True)
-    unseen = np.array([members[part].log_odds(features, context) for part, features, context in cases])
+    unseen = np.array([log_odds(members[part], features.T.copy(), context) for part, features, context in cases])
     blend = Blend(
         np.mean([member.linear for member in members], axis=0),
-        np.hstack([member.inner for member in members]),
+        np.vstack([member.inner for member in members]),
         np.hstack([member.shifts for member in members]),
         np.hstack([member.outer for member in members]) / np.float32(_MEMBERS),
         np.mean([member.offset for member in members], axis=0),
@@ -105,7 +105,7 @@ def _train(part: range, examples: Examples, parts: Offsets, seed: int) -> Blend:
     )
     raw_shifts[0] -= center @ raw_inner
     raw_offset = whitening @ offset - raw_linear @ center
-    return Blend(raw_linear, raw_inner, raw_shifts, outer.copy(), raw_offset, *_range(examples.context))
+    return Blend(raw_linear, raw_inner.T.copy(), raw_shifts, outer.copy(), raw_offset, *_range(examples.context))
 
 
 def _spread(columns: Floats) -> Floats:

@@ -6,9 +6,10 @@ import numpy as np
 
 from offline.executor import Executor, shards
 from offline.holdout import time_quantile, time_quantiles
-from reelkin.arrays import Floats, Offsets, Rows, Sums, Times, kernel
+from reelkin.arrays import Floats, Offsets, Rows, Sums, Times
 from reelkin.baseline import Baseline
 from reelkin.history import Ratings
+from reelkin.kernels import kernel
 from reelkin.spaces.learned.signals import ACTIVE_SECONDS
 
 # A rating's age is the share of all ratings that came after it, so one set of scales suits any site's pace.

@@ -17,8 +17,9 @@ from reelkin.baseline import Baseline
 from reelkin.history import Ratings
 from reelkin.manifest import Score
 from reelkin.selection import top
-from reelkin.spaces.learned.blend import Blend
-from reelkin.spaces.learned.signals import SHORTLIST
+from reelkin.spaces.learned.blend import NO_BLEND, Blend
+from reelkin.spaces.learned.links import spread
+from reelkin.spaces.learned.signals import SHORTLIST, context_of, features_of, take_survey
 from reelkin.spaces.learned.space import LearnedSpace
 
 Choice = TypeVar("Choice")
@@ -38,7 +39,7 @@ _CLEAR_GAIN = 2.0  # standard errors by which a choice must beat the first one
 
 class Validated(NamedTuple):
     tuning: Tuning
-    blend: Blend | None
+    blend: Blend
     scores: list[Score]
 
 
@@ -63,7 +64,7 @@ def validate(
         protocols += [protocol for protocol, listed in by_protocol.items() for _ in listed]
         popular += _gains(cases, repeat(train.watch_counts().astype(np.float32)))
     if tuning is None:
-        return Validated(Tuning(neighbors or Tuning().neighbors), None, [])
+        return Validated(Tuning(neighbors or Tuning().neighbors), NO_BLEND, [])
 
     examples = Examples(*map(np.concatenate, zip(*batches, strict=True)))
     blend, odds = train_blend(examples, seed, threads)
@@ -75,7 +76,7 @@ def validate(
         _score(protocol, np.equal(protocols, protocol), blended if helps else first_pass, np.array(popular))
         for protocol in dict.fromkeys(protocols)
     ]
-    return Validated(tuning, blend if helps else None, scores)
+    return Validated(tuning, blend if helps else NO_BLEND, scores)
 
 
 def _folds(ratings: Ratings, rng: np.random.Generator) -> Iterator[tuple[Ratings, dict[str, list[Case]]]]:
@@ -107,7 +108,7 @@ def _tune(ingredients: Ingredients, cases: list[Case], neighbors: int | None) ->
     def best_ridge(moments: Moments) -> float:
         def scores(ridge: float) -> Iterator[Floats]:
             links = solve_links(moments.leading(_TUNING_HEAD), ridge, ingredients.tail)
-            return (links.spread(history.movies, ingredients.encoder.weights(history.stars)) for history in histories)
+            return (spread(links, history.movies, ingredients.encoder.weights(history.stars)) for history in histories)
 
         return _choose(_RIDGE_CHOICES, cases, scores)
 
@@ -118,7 +119,8 @@ def _tune(ingredients: Ingredients, cases: list[Case], neighbors: int | None) ->
 
     def first_pass(count: int) -> Iterator[Floats]:
         trial = space.with_neighbors(count)
-        return (trial.survey(case.viewer, trial.neighbors(case.viewer)).scores for case in cases)
+        for viewer, _ in cases:
+            yield take_survey(space.signals, space.question(viewer, trial.neighbors(viewer))).scores
 
     neighbors = neighbors or _choose(_NEIGHBOR_CHOICES, cases, first_pass)
     return tuning._replace(neighbors=neighbors), space.with_neighbors(neighbors)
@@ -133,7 +135,7 @@ def _choose(choices: Sequence[Choice], cases: list[Case], scores: Callable[[Choi
 
 def _gains(cases: list[Case], scores: Iterable[Floats]) -> list[float]:
     return [
-        ndcg(top(row.copy(), LIST_LENGTH, case.viewer.history.movies).movies, case.targets)
+        ndcg(top(row, LIST_LENGTH, case.viewer.history.movies).movies, case.targets)
         for case, row in zip(cases, scores, strict=False)
     ]
 
@@ -141,13 +143,14 @@ def _gains(cases: list[Case], scores: Iterable[Floats]) -> list[float]:
 def _examples(span: range, space: LearnedSpace, cases: list[Case]) -> Examples:
     signals, rows = space.signals, []
     for viewer, targets in cases[span.start : span.stop]:
-        survey = space.survey(viewer, space.neighbors(viewer))
-        listed, size = signals.features(signals.evidence(survey), survey.shortlist), len(survey.shortlist)
+        question = space.question(viewer, space.neighbors(viewer))
+        survey = take_survey(signals, question)
+        listed, size = features_of(survey.evidence, signals.traits, survey.shortlist).T, len(survey.shortlist)
         features = np.zeros((SHORTLIST, listed.shape[1]), np.float32)
         hits, weights = np.zeros((2, SHORTLIST), np.float32)
         features[:size], hits[:size] = listed, (survey.shortlist[:, None] == targets).any(axis=1)
         weights[:size] = 1 / gain(np.ones(len(targets)))
-        rows.append((features, signals.context(survey), hits, weights, viewer.user_row))
+        rows.append((features, context_of(signals, question), hits, weights, viewer.user_row))
     return Examples(*map(np.array, zip(*rows, strict=True)))
 
 

@@ -5,8 +5,9 @@ from typing import Self
 
 import numpy as np
 
-from reelkin.arrays import Floats, Offsets, Rows, SparseRows, kernel
+from reelkin.arrays import Floats, Offsets, Rows, SparseRows
 from reelkin.history import Ratings
+from reelkin.kernels import kernel
 from reelkin.neighbors import Neighbors
 from reelkin.spaces.base import Predictions, Viewer
 from reelkin.spaces.classic.projected import IndexedVectors, ProjectedVectors
@@ -41,7 +42,7 @@ class ClassicSpace:
 
     def contributions(self, viewer: Viewer, neighbors: Neighbors, movies: Rows) -> Floats:
         """Each neighbor's vote, split evenly among the movies that they share with the viewer."""
-        history, votes = viewer.history.movies, np.ones_like(neighbors.similarities) / max(len(neighbors.users), 1)
+        history, votes = viewer.history.movies, np.full_like(neighbors.similarities, 1 / max(len(neighbors.users), 1))
         return trace_votes(self.ratings, neighbors.users, votes, history, np.ones(len(history), np.float32), movies).T
 
     def predict(self, viewer: Viewer, movies: Rows) -> Predictions:

@@ -7,7 +7,8 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from reelkin.arrays import Floats, Mask, Offsets, Rows, SparseRows, kernel
+from reelkin.arrays import Floats, Mask, Offsets, Rows, SparseRows
+from reelkin.kernels import kernel
 from reelkin.neighbors import Neighbors
 from reelkin.spaces.base import Viewer
 from reelkin.spaces.classic.weights import nearest_by_watches

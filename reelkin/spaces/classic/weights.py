@@ -4,7 +4,8 @@ from collections.abc import Callable
 
 import numpy as np
 
-from reelkin.arrays import Floats, Rows, kernel
+from reelkin.arrays import Floats, Rows
+from reelkin.kernels import kernel
 from reelkin.neighbors import Neighbors
 from reelkin.selection import highest
 from reelkin.spaces.base import Viewer

@@ -4,8 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from reelkin.arrays import Floats, Offsets, Rows, kernel
+from reelkin.arrays import Floats, Offsets, Rows
 from reelkin.history import History
+from reelkin.kernels import kernel
 
 _HALF_SHORT = 10  # movies in a history that is half way from short to long
 

@@ -5,8 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from reelkin.arrays import Floats, Offsets, Rows, SparseRows, kernel
+from reelkin.arrays import Floats, Offsets, Rows, SparseRows
 from reelkin.history import History
+from reelkin.kernels import kernel
 from reelkin.neighbors import Neighbors
 
 _BLOCK = 256  # rows gathered for one matrix product, few enough to stay in cache

@@ -5,22 +5,25 @@ from typing import Self
 
 import numpy as np
 
-from reelkin.arrays import Floats, Rows, SparseRows, kernel
+from reelkin.arrays import Floats, Rows, SparseRows
+from reelkin.history import Ratings
 from reelkin.neighbors import Neighbors, VectorIndex
 from reelkin.spaces.base import Predictions, Ranked, Viewer
-from reelkin.spaces.learned.blend import Blend, first_pass_odds
+from reelkin.spaces.learned.attribution import contributions
+from reelkin.spaces.learned.blend import Blend, final_scores
 from reelkin.spaces.learned.encoder import Encoder
 from reelkin.spaces.learned.factors import RatingModel
-from reelkin.spaces.learned.signals import Signals, Survey
+from reelkin.spaces.learned.signals import ACTIVE_SECONDS, Question, Signals
 
 
 @dataclass(frozen=True)
 class LearnedSpace:
+    ratings: Ratings
     encoder: Encoder
     index: VectorIndex
     neighbor_count: int
     signals: Signals
-    blend: Blend | None = None  # None: the first pass alone orders a list
+    blend: Blend
     rating_model: RatingModel | None = None
     # What the methods below gave for each stored user, asked long after their last rating. A row may be empty.
     stored_neighbors: SparseRows | None = None
@@ -34,32 +37,15 @@ class LearnedSpace:
             self.encoder.vector(viewer.history), self.neighbor_count, viewer.user_row, viewer.erased
         )
 
-    def survey(self, viewer: Viewer, neighbors: Neighbors) -> Survey:
-        return self.signals.survey(viewer, self.encoder.weights(viewer.history.stars), neighbors)
+    def question(self, viewer: Viewer, neighbors: Neighbors) -> Question:
+        movies, stars, times = viewer.history
+        return Question(movies, self.encoder.weights(stars), times, self._is_active(viewer), *neighbors)
 
     def scores(self, viewer: Viewer, neighbors: Neighbors) -> Floats:
-        """The shortlist scores above 0, by the blend. Other movies score below, in the order of the first pass."""
-        survey = self.survey(viewer, neighbors)
-        blended = self._blended(survey, self.signals.evidence(survey), survey.shortlist)
-        scores = _below_zero(survey.scores)
-        scores.put(survey.shortlist, blended)
-        return scores
+        return final_scores(self.signals, self.blend, self.question(viewer, neighbors))
 
     def contributions(self, viewer: Viewer, neighbors: Neighbors, movies: Rows) -> Floats:
-        """How far each score falls when one movie's links, and the votes that it brought, are taken away."""
-        survey = self.survey(viewer, neighbors)
-        terms = self.signals.terms(survey, movies)
-        first = survey.scores[movies]
-        falls = _below_zero(first) - _below_zero((first - terms[:, 0]).ravel()).reshape(len(terms), -1)
-        asked, listed = np.nonzero(movies[:, None] == survey.shortlist)
-        evidence = self.signals.evidence(survey)[:, listed]
-        # The whole evidence, then the evidence less each movie's terms, side by side.
-        variants = np.concatenate([evidence[None], evidence - terms[:, :, asked]])
-        side_by_side = variants.transpose(1, 0, 2).reshape(len(evidence), -1)
-        blended = self._blended(survey, np.ascontiguousarray(side_by_side), np.tile(movies[asked], len(variants)))
-        blended = blended.reshape(len(variants), -1)
-        falls[:, asked] = blended[0] - blended[1:]
-        return np.ascontiguousarray(falls.T)
+        return contributions(self.ratings, self.signals, self.blend, self.question(viewer, neighbors), movies)
 
     def predict(self, viewer: Viewer, movies: Rows) -> Predictions:
         model, history = self.rating_model, viewer.history
@@ -73,9 +59,12 @@ class LearnedSpace:
     def precomputed(self, viewer: Viewer) -> Ranked | None:
         if self.stored_lists is None or viewer.user_row is None or not viewer.unchanged:
             return None
-        if self.signals.is_active(viewer) or (viewer.erased is not None and not self._stored_neighbors(viewer)):
+        if self._is_active(viewer) or (viewer.erased is not None and not self._stored_neighbors(viewer)):
             return None
         return Ranked(*self.stored_lists.row(viewer.user_row))
+
+    def _is_active(self, viewer: Viewer) -> bool:
+        return self.signals.follows.window > 0 and viewer.now - viewer.history.times.item(-1) < ACTIVE_SECONDS
 
     def _stored_neighbors(self, viewer: Viewer) -> Neighbors | None:
         if self.stored_neighbors is None or viewer.user_row is None or not viewer.unchanged:
@@ -83,27 +72,3 @@ class LearnedSpace:
         neighbors = Neighbors(*self.stored_neighbors.row(viewer.user_row))
         stale = viewer.erased is not None and viewer.erased[neighbors.users].any()
         return neighbors if len(neighbors.users) and not stale else None
-
-    def _blended(self, survey: Survey, evidence: Floats, targets: Rows) -> Floats:
-        features = self.signals.features(evidence, targets)
-        if self.blend is None:
-            return _chances(first_pass_odds(features))
-        return _chances(self.blend.log_odds(features, self.signals.context(survey)))
-
-
-@kernel
-def _chances(log_odds: Floats) -> Floats:
-    """log(1 + odds): close to the chance of a watch where that is small, and never flat."""
-    chances = np.empty_like(log_odds)
-    for at in range(len(log_odds)):
-        chances[at] = max(log_odds[at], 0) + np.log1p(np.exp(-min(abs(log_odds[at]), 60)))
-    return chances
-
-
-@kernel
-def _below_zero(first_pass: Floats) -> Floats:
-    """A smooth, rising map that is the same for every viewer, so that their scores compare."""
-    scores, one = np.empty_like(first_pass), np.float32(1)
-    for at in range(len(scores)):
-        scores[at] = min(first_pass[at], np.float32(0)) - one / (one + max(first_pass[at], np.float32(0)))
-    return scores
