@@ -12,7 +12,7 @@ from app.access import Access, Gate
 from app.problems import ProblemError
 from app.service import Service
 from reelkin.arrays import Floats
-from reelkin.kernels import kernel
+from reelkin.baseline import first_outside
 from reelkin.live.overlay import Overlay
 from reelkin.spaces.base import Viewer
 
@@ -22,6 +22,16 @@ _LONG_RECORD = 50_000  # characters
 
 class LongWorkError(Exception):
     """Asks the dispatcher to run the function again, on a thread."""
+
+
+class Pause:
+    """A route may return a generator that yields `PAUSE` between its steps, and then the reply.
+
+    Under load, the waiting requests then take each step in turn, while its code and data are still in cache.
+    """
+
+
+PAUSE = Pause()
 
 
 class Call:
@@ -67,21 +77,13 @@ class Call:
         """Compares as float32, in which the model holds its bounds. `{}` in `field` stands for the position."""
         baseline = self.overlay.model.baseline
         lowest, highest = (np.inf, -np.inf) if baseline is None else (baseline.lowest, baseline.highest)
-        if (at := _first_outside(stars, lowest, highest)) < len(stars):
+        if (at := first_outside(stars, lowest, highest)) < len(stars):
             cause = (
                 "this model was built from watches and has no scale, so leave the rating out"
                 if baseline is None
                 else f"{stars[at]:g} is outside the model's scale, {baseline.lowest:g} to {baseline.highest:g}"
             )
             raise ProblemError.in_field(field.format(at), cause)
-
-
-@kernel
-def _first_outside(stars: Floats, lowest: float, highest: float) -> int:
-    for at, value in enumerate(stars):
-        if value < lowest or value > highest:
-            return at
-    return len(stars)
 
 
 _key = Security(HTTPBearer(scheme_name="key", description="The value of REELKIN_API_KEY or REELKIN_READ_KEY."))

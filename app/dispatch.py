@@ -2,14 +2,16 @@
 
 import asyncio
 import time
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from functools import partial
+from types import GeneratorType
 
 import orjson
 from starlette.responses import Response
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from app.access import Access, Gate
-from app.call import Call, LongWorkError
+from app.call import PAUSE, Call, LongWorkError
 from app.endpoint import Endpoint
 from app.problems import MEDIA_TYPE, Headers, ProblemError, problem_for
 from app.service import Service
@@ -73,20 +75,22 @@ class Dispatcher:
         if endpoint.access is not Access.EVERYONE and (catching_up := service.catching_up()):
             await catching_up
         call = Call(service, self._gate, scope)
+        steps = partial(_steps, endpoint, call, path_ids, query, body)
         try:
             call.leave_loop(when=endpoint.access is Access.WRITE or len(query) + len(body) > _LONG_INPUT)
-            arguments = endpoint.arguments(path_ids, query, body)
-            if not body:
-                return _render(endpoint.function(call, **arguments))
-            # Under load, the waiting requests then take each step in turn, while its code and data are in cache.
-            await asyncio.sleep(0)
-            reply = endpoint.function(call, **arguments)
-            await asyncio.sleep(0)
-            return _render(reply)
+            for reply in steps():
+                if reply is not PAUSE:
+                    return _render(reply)
+                await asyncio.sleep(0)
         except LongWorkError:
             call.on_loop = False
         run_aside = service.write if endpoint.access is Access.WRITE else service.compute
-        return await run_aside(lambda: _render(endpoint.function(call, **endpoint.arguments(path_ids, query, body))))
+        return await run_aside(lambda: _render(list(steps())[-1]))
+
+
+def _steps(endpoint: Endpoint, call: Call, path_ids: dict[str, str], query: bytes, body: bytes) -> Iterable[object]:
+    reply = endpoint.function(call, **endpoint.arguments(path_ids, query, body))
+    return reply if isinstance(reply, GeneratorType) else (reply,)
 
 
 def _render(reply: object) -> tuple[Headers, bytes]:

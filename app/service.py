@@ -25,6 +25,7 @@ from reelkin.versions import ModelFolder
 _POLL_SECONDS = 0.2
 _RETRY_SECONDS = 5  # for a refused version, which may still have been being copied in
 _WRITE_SECONDS = 8
+_YOUNG_OBJECTS = 20_000  # more than the requests in flight hold, so that the collector seldom has to walk them
 _BUILD_ONE = "Build one with: python -m offline.build_index --ratings YOUR_FILE"
 
 _log = logging.getLogger(__name__)
@@ -53,6 +54,7 @@ class Service:
     async def running(self) -> AsyncIterator[None]:
         """Loads the model before the first request, so that no worker takes requests that another could answer."""
         threadpool_limits(1)
+        gc.set_threshold(_YOUNG_OBJECTS)
         search_on_one_thread()
         stop = threading.Event()
         pollers = [threading.Thread(target=_poll, args=(task, stop)) for task in (self._reload, self.catch_up)]

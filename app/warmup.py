@@ -5,6 +5,7 @@ from itertools import product
 
 import numpy as np
 
+from reelkin.baseline import first_outside
 from reelkin.explanation import explain
 from reelkin.history import NO_HISTORY
 from reelkin.live.movies import NO_FILTERS
@@ -25,5 +26,6 @@ def warm_up(overlay: Overlay) -> None:
         explain(model, viewer._replace(erased=erased), first_movie)
     for viewer, allowed in product(viewers, (None, np.ones(len(data.movies), np.bool_))):
         recommend(model, viewer, 1, allowed, diversity=0.5)
+    first_outside(visitor.history.stars, 0.0, 1.0)
     similar_movies(model, 0, 1, None)
     overlay.movies.search("a", 1, NO_FILTERS)

@@ -42,3 +42,12 @@ def user_bias(movies: Rows, stars: Floats, mean: float, movie_biases: Floats) ->
             total += stars[at] - mean - movie_biases[movies[at]]
             count += 1
     return total / count
+
+
+@kernel
+def first_outside(stars: Floats, lowest: float, highest: float) -> int:
+    """The position of the first rating off the scale, or the length if there is none."""
+    for at, value in enumerate(stars):
+        if value < lowest or value > highest:
+            return at
+    return len(stars)

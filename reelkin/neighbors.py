@@ -10,11 +10,12 @@ import numpy as np
 from reelkin.arrays import Floats, Mask, Offsets, Rows
 from reelkin.kernels import kernel
 
-EXACT_UP_TO = 2_000  # users; past this, a scan of every vector takes longer than the rest of a request
-_CELLS_PER_ROOT = 1.5
-_CANDIDATES = 2_000  # vectors that an approximate search compares, on average
-_MIN_PROBES = 8
-_TRAINING_PER_CELL = 64
+_EXACT_UP_TO = 2_000  # users; past this, a scan of every vector takes longer than the rest of a request
+_CELLS_PER_ROOT = 2
+_CANDIDATES = 800  # vectors that an approximate search compares, on average
+_USUAL_COUNT = 80  # a search for more neighbors compares more, in proportion
+_MIN_PROBES = 6
+_TRAINING_PER_CELL = 40
 _NOBODY = np.zeros(0, np.bool_)
 
 
@@ -26,24 +27,28 @@ class Neighbors(NamedTuple):
 
 
 class VectorIndex:
-    """An inner-product index whose ids are user rows."""
+    """An inner-product index of unit vectors, whose ids are user rows."""
 
     def __init__(self, index: Any) -> None:
-        self._index = index
+        self._index, self._size = index, index.ntotal
 
     @classmethod
     def build(cls, vectors: Floats, *, exact: bool = False, seed: int = 0) -> Self:
-        """Flat when `exact` or small, else inverted lists (IVF) of 16-bit floats over spherical k-means cells."""
-        count, dimensions = vectors.shape
+        """Flat when `exact` or small, else inverted lists (IVF) over spherical k-means cells, at a byte a value."""
+        users = np.flatnonzero(vectors.any(axis=1))
+        count, dimensions = len(users), vectors.shape[1]
         index: Any = faiss.IndexFlatIP(dimensions)
-        if not exact and count > EXACT_UP_TO:
-            cells = min(round(_CELLS_PER_ROOT * math.sqrt(count)), count // _TRAINING_PER_CELL)
-            halves, metric = faiss.ScalarQuantizer.QT_fp16, faiss.METRIC_INNER_PRODUCT
-            index = faiss.IndexIVFScalarQuantizer(index, dimensions, cells, halves, metric, False)
-            index.cp.seed, index.cp.max_points_per_centroid = seed, _TRAINING_PER_CELL
-            index.train(vectors)
-            index.nprobe = max(_MIN_PROBES, round(cells * _CANDIDATES / count))
-        index.add(vectors)
+        if exact or count <= _EXACT_UP_TO:
+            index.add(vectors)
+            return cls(index)
+        cells = min(round(_CELLS_PER_ROOT * math.sqrt(count)), count // _TRAINING_PER_CELL)
+        byte, metric = faiss.ScalarQuantizer.QT_8bit, faiss.METRIC_INNER_PRODUCT
+        index = faiss.IndexIVFScalarQuantizer(index, dimensions, cells, byte, metric, False)
+        index.cp.seed, index.cp.max_points_per_centroid = seed % 2**31, _TRAINING_PER_CELL
+        index.nprobe = max(_MIN_PROBES, round(cells * _CANDIDATES / count))
+        vectors = vectors if count == len(vectors) else vectors[users]
+        index.train(vectors)
+        index.add_with_ids(vectors, users)
         return cls(index)
 
     @classmethod
@@ -56,40 +61,39 @@ class VectorIndex:
         with path.open("wb") as file:
             faiss.write_index(self._index, faiss.PyCallbackIOWriter(file.write))  # type: ignore[attr-defined]
 
-    def __len__(self) -> int:
-        return int(self._index.ntotal)
-
     @property
     def is_exact(self) -> bool:
         return isinstance(self._index, faiss.IndexFlat)
 
     def search(self, vector: Floats, count: int, own_row: int | None = None, erased: Mask | None = None) -> Neighbors:
         """Up to `count` users, ties by row, without `own_row`, those marked in `erased`, and zero vectors."""
-        wanted = count + 1
+        index, wanted = self._index, count + 1
+        own, barred = -1 if own_row is None else own_row, _NOBODY if erased is None else erased
         while True:
-            similarities, users = self._index.search(vector[None], min(wanted, len(self)))
-            barred = _NOBODY if erased is None else erased
-            neighbors = Neighbors(
-                *_eligible(users[0], similarities[0], count, -1 if own_row is None else own_row, barred)
-            )
-            if len(neighbors.users) == count or wanted >= len(self) or users[0, -1] < 0 or not vector.any():
+            wider = None
+            if wanted > _USUAL_COUNT and not self.is_exact:
+                wider = faiss.SearchParametersIVF(nprobe=index.nprobe * wanted // _USUAL_COUNT)
+            similarities, users = index.search(vector[None], min(wanted, self._size), params=wider)
+            neighbors = Neighbors(*_eligible(users, similarities, count, own, barred))
+            if len(neighbors.users) == count or wanted >= self._size or similarities[0, -1] == 0:
                 return neighbors
             wanted *= 2
 
 
 @kernel
-def _eligible(found: Offsets, closeness: Floats, count: int, own_row: int, erased: Mask) -> tuple[Rows, Floats]:
-    """FAISS gives the nearest first, ties in any order, and pads with -1."""
+def _eligible(labels: Offsets, products: Floats, count: int, own_row: int, erased: Mask) -> tuple[Rows, Floats]:
+    """FAISS gives the nearest first, ties in any order, and pads with -1. Rounding can carry a product past 1."""
+    found, closeness = labels[0], products[0]
     users, similarities, size = np.empty(len(found), np.int32), np.empty(len(found), np.float32), 0
     for at in range(len(found)):
-        user = found[at]
-        if user < 0 or user == own_row or closeness[at] == 0 or (len(erased) and erased[user]):
+        user, similarity = found[at], min(closeness[at], np.float32(1))
+        if user < 0 or user == own_row or similarity == 0 or (len(erased) and erased[user]):
             continue
         place = size
-        while place and similarities[place - 1] == closeness[at] and users[place - 1] > user:
+        while place and similarities[place - 1] == similarity and users[place - 1] > user:
             users[place] = users[place - 1]
             place -= 1
-        users[place], similarities[size] = user, closeness[at]
+        users[place], similarities[size] = user, similarity
         size += 1
     return users[: min(size, count)], similarities[: min(size, count)]
 

@@ -87,4 +87,4 @@ def _ranks(values: Floats, size: int) -> Rows:
 
 @kernel
 def _padded(size: int) -> int:
-    return (size // _LANES + 1) * _LANES
+    return max(size + _LANES - 1, _LANES) // _LANES * _LANES

@@ -1,19 +1,20 @@
 """Recommendations, for a stored user and for a visitor."""
 
+from collections.abc import Iterator
 from typing import Annotated
 
 import numpy as np
 from fastapi import APIRouter, Query
 
 from app.access import Access
-from app.call import Call, Reader
+from app.call import PAUSE, Call, Pause, Reader
 from app.routes.items import add_explanations, depth, page_items
 from app.schemas.replies import Recommendations
 from app.schemas.requests import ListQuery, Visit
 from app.schemas.values import PathId
 from reelkin.live.records import PASSED_OVER, history_of
 from reelkin.ranking import recommend
-from reelkin.spaces.base import Viewer
+from reelkin.spaces.base import Ranked, Viewer
 
 router = APIRouter(tags=["Recommendations"])
 
@@ -23,12 +24,17 @@ def recommend_to_user(call: Reader, user: PathId, query: Annotated[ListQuery, Qu
     """Movies that the user has not seen, best first. An unknown user gets the popular. `explain` needs a key."""
     if query.explain:
         call.require(Access.PRIVATE)
-    return _recommendations(call, user, call.viewer(user), query)
+    viewer = call.viewer(user)
+    return _reply(call, user, viewer, _ranked(call, viewer, query), query)
 
 
-@router.post("/recommendations")
-def recommend_to_visitor(call: Reader, body: Visit) -> Recommendations:
+@router.post("/recommendations", response_model=Recommendations)
+def recommend_to_visitor(call: Reader, body: Visit) -> Iterator[Pause | Recommendations]:
     """The same for a history that comes with the request. Nothing is stored."""
+    return _visit(call, body)
+
+
+def _visit(call: Call, body: Visit) -> Iterator[Pause | Recommendations]:
     overlay, now, given = call.overlay, call.now, body.ratings
     known, rated_row = overlay.movies.rows, overlay.movies.rated_rows.get
     rows = [rated_row(entry["movie"], PASSED_OVER) for entry in given]
@@ -36,16 +42,22 @@ def recommend_to_visitor(call: Reader, body: Visit) -> Recommendations:
     times = np.array([now if (time := entry.get("timestamp")) is None else time for entry in given], np.float64)
     call.check_scale(stars, "ratings[{}].rating")
     visitor = overlay.visitor(history_of(np.array(rows, np.int32), stars, times), now)
-    reply = _recommendations(call, None, visitor, body)
     passed_over = dict.fromkeys(entry["movie"] for entry in given) if PASSED_OVER in rows else ()
+    yield PAUSE
+    ranked = _ranked(call, visitor, body)
+    yield PAUSE
+    reply = _reply(call, None, visitor, ranked, body)
     reply["unknown_movies"] = [movie for movie in passed_over if movie not in known]
-    return reply
+    yield reply
 
 
-def _recommendations(call: Call, user: str | None, viewer: Viewer, options: ListQuery) -> Recommendations:
+def _ranked(call: Call, viewer: Viewer, options: ListQuery) -> Ranked:
+    overlay, count = call.overlay, depth(call, options.offset, options.n)
+    return recommend(overlay.model, viewer, count, overlay.movies.allowed(options.filters()), options.diversity)
+
+
+def _reply(call: Call, user: str | None, viewer: Viewer, ranked: Ranked, options: ListQuery) -> Recommendations:
     overlay, offset = call.overlay, options.offset
-    allowed = overlay.movies.allowed(options.filters())
-    ranked = recommend(overlay.model, viewer, depth(call, offset, options.n), allowed, options.diversity)
     items = page_items(overlay.movies, ranked, offset)
     if options.explain:
         add_explanations(call, viewer, ranked.movies[offset:], items)

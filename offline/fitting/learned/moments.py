@@ -14,7 +14,7 @@ from reelkin.kernels import kernel
 _WHOLE_HISTORY = 2**31 - 1
 _DECAY = 0.8
 _REACH = 24  # movies further apart than this in a history are not paired
-_WINDOW = 30
+_WINDOW = 20
 _BACKWARD = 0.3  # what came just before a movie also hints at what comes after it
 _LATEST = 20_000_000  # ratings that the order of watching is learned from
 

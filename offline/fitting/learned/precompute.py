@@ -9,9 +9,9 @@ from offline.holdout import stored_viewer
 from reelkin.arrays import NO_ENTRIES, Floats, Rows, SparseRows
 from reelkin.neighbors import Neighbors
 from reelkin.selection import top
-from reelkin.spaces.learned.signals import SHORTLIST
 from reelkin.spaces.learned.space import LearnedSpace
 
+_LIST_LENGTH = 100
 _NEIGHBORS_ANYWAY, _NEIGHBORS_PER_RATING = 10_000_000, 2
 
 
@@ -36,5 +36,5 @@ def _shard_answers(users: range, space: LearnedSpace, shortest: int) -> tuple[Sp
         seen = viewer.history.movies
         nearest = space.neighbors(viewer) if len(seen) else Neighbors(*NO_ENTRIES)
         neighbors.append(nearest if len(seen) >= shortest else NO_ENTRIES)
-        lists.append(top(space.scores(viewer, nearest), SHORTLIST, seen) if len(seen) else NO_ENTRIES)
+        lists.append(top(space.scores(viewer, nearest), _LIST_LENGTH, seen) if len(seen) else NO_ENTRIES)
     return SparseRows.of(neighbors), SparseRows.of(lists)

@@ -34,7 +34,7 @@ _LEVEL_WEIGHTS = ((-1.0, -0.4, 0.3, 0.9, 1.2), (-0.1, 0.75, 0.95, 1.0, 1.05))
 class Tuning(NamedTuple):
     """What validation chooses. These defaults serve data that is too small for it."""
 
-    neighbors: int = 100
+    neighbors: int = 64
     link_ridge: float = 32.0
     follow_ridge: float = 32.0
 

@@ -32,7 +32,7 @@ _FOLDED_RATINGS = 3_000_000  # the folds together fit on about this many
 _FEWEST_CASES = 150
 _TUNING_CASES = 1_000
 _TUNING_HEAD = 2_048
-_NEIGHBOR_CHOICES = (100, 50, 200)
+_NEIGHBOR_CHOICES = (64, 32, 128)
 _RIDGE_CHOICES = (32.0, 16.0, 64.0, 128.0)
 _CLEAR_GAIN = 2.0  # standard errors by which a choice must beat the first one
 

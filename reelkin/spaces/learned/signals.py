@@ -10,9 +10,9 @@ from reelkin.selection import best_of
 from reelkin.spaces.learned.links import Links, add_evidence, spread
 from reelkin.votes import add_votes
 
-SHORTLIST = 100
+SHORTLIST = 64
 ACTIVE_SECONDS = 3_600
-NEAREST = 25  # the neighbors whose votes are also counted apart
+NEAREST = 16  # the neighbors whose votes are also counted apart
 FIRST_PASS, NEAR_VOTES, VOTES, LINK_KINDS = range(4)  # the kinds of evidence; those of `follows` come last
 
 # What votes, links and follows count in the first pass: on undated data, for a returning viewer, for an active one.
