@@ -1,7 +1,9 @@
 """Runs every kind of answer once, so that no request waits for Numba or for an index."""
 
+import sys
 import time
 from itertools import product
+from pathlib import Path
 
 import numpy as np
 
@@ -13,6 +15,7 @@ from reelkin.live.overlay import Overlay
 from reelkin.live.records import history_of
 from reelkin.ranking import recommend, similar_movies
 from reelkin.spaces.base import Viewer
+from reelkin.versions import ModelFolder
 
 
 def warm_up(overlay: Overlay) -> None:
@@ -29,3 +32,8 @@ def warm_up(overlay: Overlay) -> None:
     first_outside(visitor.history.stars, 0.0, 1.0)
     similar_movies(model, 0, 1, None)
     overlay.movies.search("a", 1, NO_FILTERS)
+
+
+if __name__ == "__main__":
+    # python -m app.warmup MODEL_DIR fills the cache of compiled kernels ahead of a server's first start.
+    warm_up(Overlay(ModelFolder(Path(sys.argv[1])).load_current()))

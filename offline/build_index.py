@@ -68,16 +68,17 @@ def build(
     fingerprint = _fingerprint(source, options)
     with folder.building(), open_executor(scheduler, folder.path, LEFTOVER_PREFIX) as executor:
         current = _current(folder)
-        if if_changed and current and current.fingerprint == fingerprint:
-            print(f"Model {current.version} in {folder.path} was built from this input, so it stays.")
+        guarded = None if force or current is None or current.simulated else current
+        if if_changed and current and (current.fingerprint == fingerprint or (source.is_sample and guarded)):
+            print(f"Model {current.version} in {folder.path}, built from {current.source}, stays current.")
             return
         progress("Reading the ratings")
         reading = read_data(source)
         name, simulated, facts = reading.source, reading.simulated, reading.summary
         data, mark, live_facts = merge_live(reading.data, settings)
         del reading
-        if current and not force:
-            _check_replacing(current, simulated, len(data.ratings))
+        if guarded:
+            _check_replacing(guarded, simulated, len(data.ratings))
         data = replace(data, ratings=executor.share(data.ratings))
         fitted = fit_model(data, options, executor, progress)
         progress("Writing the model")
@@ -113,8 +114,6 @@ def _current(folder: ModelFolder) -> Manifest | None:
 
 
 def _check_replacing(current: Manifest, simulated: bool, ratings: int) -> None:
-    if current.simulated:
-        return
     if simulated:
         raise InputError(
             f"the current model was built from {current.source}, and the sample would replace it: "

@@ -36,7 +36,7 @@ def _run(arguments: argparse.Namespace) -> None:
     build(load_settings(), source, FitOptions(), force=True, if_changed=True)
 
     address = f"http://{LOOPBACK}:{arguments.port}"
-    if not (source.ratings or source.dataset):
+    if source.is_sample:
         print("\nThe sample's films are real. Its viewers and their ratings are simulated.")
     # A key of the user's own may be a real one, so it is never printed.
     print(f"\n  Try it    {address}/{'' if given else f'#key={quote(key)}'}\n  API docs  {address}/docs\n", flush=True)

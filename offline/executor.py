@@ -4,6 +4,8 @@ import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import AbstractContextManager
+from functools import cache
 from typing import Any, Protocol, TypeVar
 
 import numpy as np
@@ -32,17 +34,27 @@ class Threads:
 
     def __init__(self) -> None:
         self._count = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-        self._pools = ThreadpoolController()
 
     def share(self, value: Stored) -> Stored:
         return value
 
     def map(self, function: Callable[..., Result], spans: list[range], *arguments: Any) -> Iterator[Result]:
         with (
-            self._pools.limit(limits=1, user_api="blas"),
+            one_blas_thread(),
             ThreadPoolExecutor(self._count, initializer=search_on_one_thread) as pool,
         ):
             yield from in_order((pool.submit(function, span, *arguments) for span in spans), self._count)
+
+
+def one_blas_thread() -> AbstractContextManager[Any]:
+    """For many small products. BLAS threads spin as they wait for each other, and stall when other work has a core."""
+    limit: AbstractContextManager[Any] = _thread_pools().limit(limits=1, user_api="blas")
+    return limit
+
+
+@cache
+def _thread_pools() -> Any:
+    return ThreadpoolController()
 
 
 def in_order(futures: Iterable[Future[Result]], workers: int) -> Iterator[Result]:

@@ -1,4 +1,8 @@
 import os
+
+# Before NumPy loads: tests run side by side, and pools of threads stall when they share cores.
+os.environ.setdefault("OMP_NUM_THREADS", "1")
+
 from pathlib import Path
 
 import pytest

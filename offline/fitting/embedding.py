@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from offline.executor import Executor, shards
+from offline.executor import Executor, one_blas_thread, shards
 from reelkin.arrays import Floats, Offsets, Rows
 from reelkin.history import Ratings
 from reelkin.kernels import kernel
@@ -36,12 +36,13 @@ def fit_embedding(ratings: Ratings, dimensions: int, seed: int, executor: Execut
     weights = (np.maximum(counts, 1) ** _POPULARITY_POWER * (counts > 0)).astype(np.float32)[:, None]
     width = min(dimensions + _EXTRA_DIMENSIONS, ratings.movie_count)
     product = np.random.default_rng(seed).standard_normal((ratings.movie_count, width), np.float32)
-    for _ in range(_PASSES):
-        basis = _orthonormal(product)
-        weighted = np.ascontiguousarray(weights * basis, np.float32)
-        parts = executor.map(_shard_product, shards(ratings.offsets), ratings, weights[:, 0], weighted)
-        product = weights * sum(parts)
-    values, rotation = np.linalg.eigh((basis.T @ product).astype(np.float64))
+    with one_blas_thread():
+        for _ in range(_PASSES):
+            basis = _orthonormal(product)
+            weighted = np.ascontiguousarray(weights * basis, np.float32)
+            parts = executor.map(_shard_product, shards(ratings.offsets), ratings, weights[:, 0], weighted)
+            product = weights * sum(parts)
+        values, rotation = np.linalg.eigh((basis.T @ product).astype(np.float64))
     values, rotation = np.maximum(values[::-1][:dimensions], 0), rotation[:, ::-1][:, :dimensions]
     scale = 1 / np.sqrt(values + values[:_SOFTENING_RANK][-1] + 1e-3 * values[0] + 1e-12)
     projection = weighted @ (rotation * scale).astype(np.float32)

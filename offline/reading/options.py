@@ -34,6 +34,10 @@ class DataOptions:
         return cls(**{field.name: getattr(arguments, field.name) for field in fields(cls)})
 
     @property
+    def is_sample(self) -> bool:
+        return not (self.ratings or self.dataset)
+
+    @property
     def column_names(self) -> dict[str, str]:
         """The header names that were given, by role."""
         return {role: name for role in RATING_NAMES if (name := getattr(self, f"{role}_column"))}

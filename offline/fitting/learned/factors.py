@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from offline.executor import Executor, shards
+from offline.executor import Executor, one_blas_thread, shards
 from reelkin.arrays import Floats, Offsets, SparseRows
 from reelkin.baseline import Baseline
 from reelkin.history import Ratings
@@ -33,10 +33,11 @@ class _Half:
 
     def fit_prior(self) -> None:
         beliefs, trust = self.beliefs, self._trust
-        moments = self._traits.T @ (beliefs.means * trust[:, None])
-        self.regression = np.linalg.solve(self._gram, moments).astype(np.float32)
-        self.prior_means = self._traits @ self.regression
-        scatter = trust @ ((beliefs.means - self.prior_means) ** 2 + beliefs.variances)
+        with one_blas_thread():
+            moments = self._traits.T @ (beliefs.means * trust[:, None])
+            self.regression = np.linalg.solve(self._gram, moments).astype(np.float32)
+            self.prior_means = self._traits @ self.regression
+            scatter = trust @ ((beliefs.means - self.prior_means) ** 2 + beliefs.variances)
         self.precisions = (trust.sum() + _PSEUDO_ROWS) / (scatter + _PSEUDO_ROWS / self._first_precisions)
 
 

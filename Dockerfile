@@ -1,0 +1,28 @@
+ARG BASE=python:3.11-slim-bookworm
+
+FROM ${BASE} AS build
+RUN python3 -m venv /opt/reelkin
+COPY requirements/runtime.txt /source/
+RUN /opt/reelkin/bin/pip install --no-cache-dir --requirement /source/runtime.txt
+COPY pyproject.toml README.md /source/
+COPY reelkin /source/reelkin
+COPY offline /source/offline
+COPY app /source/app
+RUN /opt/reelkin/bin/pip install --no-cache-dir --no-deps /source
+
+FROM ${BASE}
+RUN useradd --create-home --uid 10001 reelkin && install --directory --owner reelkin /data
+COPY --from=build /opt/reelkin /opt/reelkin
+ENV PATH=/opt/reelkin/bin:$PATH \
+    PYTHONUNBUFFERED=1 \
+    REELKIN_MODEL_DIR=/data/models \
+    REELKIN_CACHE_DIR=/data/downloads
+USER 10001
+WORKDIR /data
+# Compiles the kernels into the image. On another kind of processor, they compile again at first use.
+RUN reelkin build --out /tmp/sample && python -m app.warmup /tmp/sample && rm -r /tmp/sample
+VOLUME /data
+EXPOSE 8000
+HEALTHCHECK --interval=10s --start-period=60s \
+    CMD ["python", "-c", "import http.client as h; c = h.HTTPConnection('127.0.0.1', 8000, timeout=5); c.request('GET', '/readyz'); exit(c.getresponse().status != 200)"]
+CMD ["reelkin", "serve", "--host", "0.0.0.0"]
