@@ -5,23 +5,17 @@ the whole backlog. Both runs ask about the same users, who have the same histori
 """
 
 import argparse
-import os
-import socket
 import statistics
-import subprocess
-import sys
 import tempfile
 import time
-from contextlib import closing
-from http.client import HTTPConnection
 from itertools import chain, count, islice
 from pathlib import Path
 from urllib.parse import quote
 
 import numpy as np
-import psutil
 from pydantic import SecretStr
 
+from benchmarks.processes import Server, serving
 from offline.console import Parser, at_least, run_command
 from reelkin.live.records import Rating
 from reelkin.live.store import LiveStore
@@ -77,43 +71,16 @@ def _write(url: str, model: Model, users: list[str], per_user: int) -> None:
 
 
 def _measure(models: Path, url: str, reads: dict[str, list[str]]) -> dict[str, float]:
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        port = probe.getsockname()[1]
-    settings = {"REELKIN_MODEL_DIR": str(models), "REELKIN_DATABASE_URL": url, "REELKIN_PUBLIC_READS": "true"}
-    command = [sys.executable, "-m", "uvicorn", "app.main:app", f"--port={port}", "--log-level=warning"]
+    with serving({"REELKIN_MODEL_DIR": str(models), "REELKIN_DATABASE_URL": url}) as server:
+        figures = {"Ready, s": server.ready_seconds}
+        for name, paths in reads.items():
+            figures[f"{name}, ms"] = statistics.median(_milliseconds(server, path) for path in paths)
+        return figures | {"Private memory, MB": server.private_bytes() / 1e6}
+
+
+def _milliseconds(server: Server, path: str) -> float:
     start = time.perf_counter()
-    with subprocess.Popen(command, env=os.environ | settings) as server:
-        process = psutil.Process(server.pid)
-        try:
-            with closing(HTTPConnection("127.0.0.1", port)) as connection:
-                while not _is_listening(connection) and server.poll() is None:
-                    time.sleep(0.02)
-                _milliseconds(connection, "/readyz")
-                figures = {"Ready, s": time.perf_counter() - start, "Ready, CPU s": sum(process.cpu_times()[:2])}
-                for name, paths in reads.items():
-                    figures[f"{name}, ms"] = statistics.median(_milliseconds(connection, path) for path in paths)
-            own = (area.anonymous for area in process.memory_maps())
-            return figures | {"Private memory, MB": sum(own) / 1e6}
-        finally:
-            server.terminate()
-
-
-def _is_listening(connection: HTTPConnection) -> bool:
-    try:
-        connection.connect()
-    except ConnectionRefusedError:
-        return False
-    return True
-
-
-def _milliseconds(connection: HTTPConnection, path: str) -> float:
-    start = time.perf_counter()
-    connection.request("GET", path)
-    response = connection.getresponse()
-    body = response.read()
-    if response.status != 200:
-        sys.exit(f"error: {path} answered {response.status}: {body.decode()}")
+    server.ask("GET", path)
     return 1000 * (time.perf_counter() - start)
 
 

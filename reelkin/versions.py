@@ -100,9 +100,14 @@ class ModelFolder:
     def _draft(self) -> Iterator[Path]:
         """A folder that goes when the block ends or, after a crash, at the next build."""
         path = self.path / f"{LEFTOVER_PREFIX}{secrets.token_hex(4)}"
-        path.mkdir()
         try:
+            path.mkdir()
             yield path
+        except OSError as error:
+            free = shutil.disk_usage(self.path).free
+            raise ModelError(
+                f"can't write the model to {self.path}, where {free // 10**6:,} MB is free: {error}"
+            ) from error
         finally:
             shutil.rmtree(path, ignore_errors=True)
 

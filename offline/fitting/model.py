@@ -7,14 +7,18 @@ from offline.fitting import classic
 from offline.fitting.baseline import fit_baseline
 from offline.fitting.embedding import fit_embedding, usual_dimensions
 from offline.fitting.learned import fit_learned
+from offline.fitting.learned.ranker import HEAD, Tuning
 from offline.fitting.learned.traits import fit_traits
 from offline.fitting.options import FitOptions, Fitted
+from offline.memory import require_memory
 from reelkin.audiences import Audiences
 from reelkin.dataset import Dataset
 from reelkin.errors import InputError
+from reelkin.history import Ratings
 from reelkin.model import Model
 from reelkin.spaces.names import SpaceName
 
+_WORKING_BYTES = 100_000_000
 _MAX_NEIGHBORS = 2_000
 _MAX_DIMENSIONS = 1_024
 
@@ -28,6 +32,7 @@ def fit_model(
     """`on_stage` hears the name of each step as it starts. A movie row may have no rating, and so may a user row."""
     check_options(options)
     executor, ratings = executor or Threads(), data.ratings
+    _check_memory(ratings, options)
     baseline = fit_baseline(ratings)
     if options.space == SpaceName.LEARNED:
         return fit_learned(data, baseline, options, executor, on_stage)
@@ -50,3 +55,16 @@ def check_options(options: FitOptions) -> None:
         )
     elif options.dimensions is not None and options.dimensions > _MAX_DIMENSIONS:
         raise InputError(f"--dimensions is at most {_MAX_DIMENSIONS} for --space learned, not {options.dimensions}")
+
+
+def _check_memory(ratings: Ratings, options: FitOptions) -> None:
+    """What a fit adds to the ratings themselves: regrouped copies, rows for users and movies, and the ridge solve."""
+    per_row = 16 * (options.dimensions or usual_dimensions(ratings)) + 1_000
+    per_user = per_row + 16 * (options.neighbors or Tuning().neighbors)
+    head = min(ratings.movie_count, HEAD)
+    needed = 24 * len(ratings) + per_user * ratings.user_count + 4 * per_row * ratings.movie_count + 16 * head**2
+    require_memory(
+        needed + _WORKING_BYTES,
+        f"Fitting {len(ratings):,} ratings by {ratings.user_count:,} users",
+        "use a machine with more, lower --dimensions or --neighbors, or leave out old ratings or inactive users",
+    )

@@ -3,9 +3,6 @@ import time
 import pytest
 
 from reelkin.spaces.base import Viewer
-from tests.support.live_fixtures import built, database_url, postgresql
-
-__all__ = ["built", "database_url", "postgresql"]
 
 
 @pytest.fixture(scope="session")
@@ -13,11 +10,6 @@ def reader(built):
     """A client for tests that change nothing."""
     with built.client() as client:
         yield client
-
-
-@pytest.fixture
-def site(built, tmp_path):
-    return built.copy_to(tmp_path)
 
 
 @pytest.fixture

@@ -20,6 +20,7 @@ def test_a_stored_user_gets_the_models_list(reader, model, stored_viewer):
     rows, scores = recommend(model, stored_viewer("s0"), 5)
     assert [item["movie"] for item in reply["items"]] == [model.data.movies[row] for row in rows]
     assert [item["score"] for item in reply["items"]] == pytest.approx(scores.tolist())
+    assert {item["movie"] for item in reply["items"]} <= set(SPACE)
 
 
 def test_items_carry_the_catalog(reader):
@@ -108,7 +109,8 @@ def test_pages_join_up(reader, path, diversity):
 def test_diversity_keeps_the_best_and_reorders_the_rest(reader):
     plain, diverse = (listed(reader.get(LISTS[0], params={"n": 5, "diversity": share})) for share in (0, 1))
     assert plain[0] == diverse[0]
-    assert plain != diverse
+    assert set(plain) <= set(SPACE)
+    assert set(diverse) & set(WESTERNS)
 
 
 def test_explanations_name_movies_of_the_history_and_agree_with_other_routes(reader):
@@ -137,6 +139,7 @@ def test_similar_movies(reader, model):
     alike = similar_movies(model, model.data.movies.row("western3"), 3, None).movies
     items = ok(reader.get("/movies/western3/similar", params={"n": 3, "explain": True}))["items"]
     assert [item["movie"] for item in items] == [model.data.movies[row] for row in alike]
+    assert {item["movie"] for item in items} <= set(WESTERNS)
     assert [reason["movie"] for item in items for reason in item["because"]] == ["western3"] * 3
     assert ok(reader.get("/movies/unrated/similar"))["source"] == "popular"
     assert "nope" in refusal(reader.get("/movies/nope/similar"), 404)

@@ -5,9 +5,6 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from tests.page.visitor import Visitor
-from tests.support.live_fixtures import built
-
-__all__ = ["built"]
 
 expect.set_options(timeout=15_000)
 

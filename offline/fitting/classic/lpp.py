@@ -3,9 +3,8 @@
 import numpy as np
 import scipy.linalg
 from scipy.sparse import csr_array, diags_array
-from threadpoolctl import threadpool_limits
 
-from offline.executor import Executor, shards
+from offline.executor import Executor, one_blas_thread, shards
 from reelkin.arrays import Floats, Offsets, Rows, SparseRows
 from reelkin.history import Ratings
 from reelkin.kernels import kernel
@@ -36,7 +35,7 @@ def fit_lpp(ratings: Ratings, values: Floats, dimensions: int, seed: int, execut
     scales = np.divide(1, vectors.lengths, out=np.zeros(len(rows)), where=vectors.lengths > 0).astype(np.float32)
     unit_values = values * np.repeat(scales, np.diff(rows.offsets))
     unit_rows = csr_array((unit_values, rows.columns, rows.offsets), (len(rows), ratings.movie_count))
-    with threadpool_limits(1):  # these factorizations are small, and BLAS threads stall on a busy machine
+    with one_blas_thread():
         projection = _solve(unit_rows, graph, dimensions, seed)
     projected = np.empty((len(rows), projection.shape[1]), np.float32)
     for user in range(len(rows)):

@@ -7,7 +7,7 @@ import sys
 import pytest
 
 from offline.evaluate import main
-from tests.reelkin.spaces.tables import camps
+from tests.support.tables import camps
 
 
 @pytest.fixture

@@ -21,7 +21,7 @@ from reelkin.errors import InputError
 from reelkin.prediction import predict
 from reelkin.ranking import recommend
 from reelkin.spaces.names import Aggregate, SpaceName
-from tests.reelkin.spaces.tables import camps, dataset
+from tests.support.tables import camps, dataset
 
 COSINE = SpaceName.COSINE
 DAY = 86_400.0

@@ -18,7 +18,7 @@ from offline.holdout import stored_viewer
 from reelkin.errors import InputError
 from reelkin.prediction import predict
 from reelkin.spaces.names import Aggregate, SpaceName
-from tests.reelkin.spaces.tables import CLASSIC, camps, dataset, model_of, rows_of, viewer_of
+from tests.support.tables import CLASSIC, camps, dataset, model_of, rows_of, viewer_of
 
 SPARSE = [space for space in CLASSIC if space != SpaceName.LPP]
 
@@ -186,7 +186,7 @@ def test_dimensions_are_refused_with_the_reason(name, reason):
 def test_many_users_need_no_table_of_users_by_users():
     script = """
 import numpy as np, resource
-from tests.reelkin.spaces.tables import CLASSIC, model_of, viewer_of
+from tests.support.tables import CLASSIC, model_of, viewer_of
 movies = np.random.default_rng(0).integers(2_000, size=300_000)
 rows = [(str(at // 2), str(movie), 4.0) for at, movie in enumerate(movies)]
 for space in CLASSIC:

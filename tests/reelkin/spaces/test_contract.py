@@ -16,7 +16,7 @@ from reelkin.prediction import predict
 from reelkin.ranking import recommend
 from reelkin.spaces.base import Viewer
 from reelkin.spaces.names import SpaceName
-from tests.reelkin.spaces.tables import camps, dataset, model_of, rows_of, viewer_of
+from tests.support.tables import camps, dataset, model_of, rows_of, viewer_of
 
 NEIGHBORS = 12
 

@@ -1,4 +1,4 @@
-"""Fixtures that the tests of the server and of the live store share."""
+"""Fixtures for any test: databases, and a small built site."""
 
 import pytest
 
@@ -24,3 +24,8 @@ def built(tmp_path_factory):
     site = Site(tmp_path_factory.mktemp("built"))
     site.build()
     return site
+
+
+@pytest.fixture
+def site(built, tmp_path):
+    return built.copy_to(tmp_path)

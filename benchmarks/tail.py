@@ -1,0 +1,43 @@
+"""Whether little-watched movies reach the right users: `python -m benchmarks.tail DIR`.
+
+DIR holds a model of `benchmarks.synthetic` ratings, whose ids name their niches.
+"""
+
+import argparse
+from pathlib import Path
+
+import numpy as np
+
+from offline.console import Parser, run_command
+from offline.fitting.learned.ranker import HEAD
+from offline.holdout import stored_viewer
+from reelkin.ranking import recommend
+from reelkin.versions import ModelFolder
+
+
+def main() -> None:
+    parser = Parser(prog="python -m benchmarks.tail", description=__doc__)
+    parser.add_argument("models", type=Path, metavar="DIR")
+    run_command(parser, _run, None)
+
+
+def _run(arguments: argparse.Namespace) -> None:
+    model = ModelFolder(arguments.models).load_current().model
+    data, counts = model.data, model.data.ratings.watch_counts()
+    in_tail = counts < np.sort(counts)[-HEAD]
+    niches = np.array([int(movie.split("-")[0]) for movie in data.movies])
+    tastes = np.array([user.split("-")[:-1] for user in data.users], int)
+    print(f"The tail is {in_tail.sum():,} movies, with {counts[in_tail].sum() / counts.sum():.0%} of the ratings.")
+    for length in (10, 100):
+        lists = np.array([recommend(model, stored_viewer(data.ratings, u), length).movies for u in range(len(tastes))])
+        users, places = np.nonzero(in_tail[lists])
+        movies = lists[users, places]
+        matching = (niches[movies, None] == tastes[users]).any(axis=1)
+        print(
+            f"Lists of {length}: {len(movies) / lists.size:.1%} of the places go to {len(set(movies)):,} movies of "
+            f"the tail, and {matching.mean():.1%} of those places match the user's taste."
+        )
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,151 @@
+import resource
+import sys
+
+import numpy as np
+import psutil
+import pytest
+
+from tests.support.commands import read_until, run, started
+from tests.support.site import Site, listed, ok, planted_ratings
+
+
+def write_ratings(site, rows):
+    path = site.path / "input.csv"
+    path.write_text("".join(f"{','.join(map(str, row))}\n" for row in rows), encoding="utf-8")
+    return path
+
+
+def assert_serves(site, version):
+    with site.client() as client:
+        assert ok(client.get("/users/s0/recommendations"))["model"] == version
+
+
+def test_with_no_option_the_sample_is_built_and_called_simulated(tmp_path):
+    site = Site(tmp_path)
+    printed = run(site, "build")
+    assert "simulated" in printed
+    assert "ndcg" not in printed
+    with site.client() as client:
+        assert ok(client.get("/model"))["simulated"]
+        assert all(item["title"] for item in ok(client.get("/users/1/recommendations"))["items"])
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"), [(None, "input.csv"), ("", "empty"), ("1,10,5\n1,11,4\n2,10,five\n", "line 3")]
+)
+def test_a_bad_file_gets_one_line_and_leaves_the_model(site, content, cause):
+    before = site.folder.names()
+    if content is not None:
+        (site.path / "input.csv").write_text(content)
+    with started(site, "-m", "offline.build_index", "--ratings", "input.csv", program=sys.executable) as build:
+        lines = [line for line in build.communicate()[0].splitlines() if not line.startswith("[")]
+    assert build.returncode == 1
+    assert len(lines) == 1
+    assert "input.csv" in lines[0]
+    assert cause in lines[0]
+    assert site.folder.names() == before
+
+
+def test_a_real_model_gives_way_to_the_sample_or_to_much_less_data_only_by_force(site):
+    before, few = site.folder.names(), write_ratings(site, planted_ratings()[:300])
+    with pytest.raises(SystemExit, match="the sample would replace it"):
+        run(site, "build")
+    with pytest.raises(SystemExit, match=r"300 ratings, under half.*--force"):
+        run(site, "build", "--ratings", few)
+    assert "stays current" in run(site, "build", "--if-changed")
+    assert site.folder.names() == before
+    run(site, "build", "--ratings", few, "--force")
+    assert site.folder.load_current().manifest.counts.ratings == 300
+
+
+def test_if_changed_builds_only_for_new_input_or_options(site):
+    def builds(rows, *options):
+        before = site.folder.names()[0]
+        run(site, "build", "--if-changed", "--ratings", write_ratings(site, rows), *options)
+        return site.folder.names()[0] != before
+
+    rows = planted_ratings()
+    assert [builds(rows), builds(rows), builds(rows[1:]), builds(rows[1:], "--seed", 1)] == [True, False, True, True]
+
+
+def test_options_are_honored_or_refused_with_the_reason(site):
+    site.build("--neighbors", "7", "--dimensions", "5")
+    with site.client() as client:
+        assert len(ok(client.get("/users/s0/neighbors"))["items"]) == 7
+        assert ok(client.get("/model"))["choices"]["dimensions"] == 5
+    with pytest.raises(SystemExit, match="--aggregate does not apply to --space learned"):
+        site.build("--aggregate", "mean")
+
+
+def test_the_same_data_and_seed_give_the_same_files(real_data, tmp_path):
+    site = Site(tmp_path)
+    for _ in range(2):
+        printed = run(site, "build", "--ratings", real_data / "ml-100k.zip")
+    first, second = site.folder.manifests()
+    assert first.checksums == second.checksums
+    assert "popularity" in printed
+
+
+@pytest.mark.parametrize("name", ["ml-latest-small", "movietweetings", "netflix-sample"])
+def test_a_public_archive_builds_and_answers_with_titles(real_data, tmp_path, name):
+    site = Site(tmp_path)
+    run(site, "build", "--ratings", real_data / f"{name}.zip")
+    user = site.folder.load_current().model.data.users[0]
+    with site.client() as client:
+        items = ok(client.get(f"/users/{user}/recommendations"))["items"]
+        assert [bool(item["title"]) for item in items] == [True] * 10
+        assert ok(client.get("/predict", params={"user": user, "movie": items[0]["movie"]}))["source"] == "personal"
+
+
+@pytest.mark.parametrize("stage", ["Reading", "Choosing", "Fitting user", "Ranking", "Fitting the rating", "Writing"])
+def test_a_build_killed_at_any_stage_leaves_the_model_serving_and_the_next_build_free(site, stage):
+    (before,) = site.folder.names()
+    with started(site, "build", "--ratings", write_ratings(site, planted_ratings())) as build:
+        read_until(build, stage)
+        while stage == "Writing" and build.poll() is None and not list(site.folder.path.glob(".partial-*/*.npy")):
+            pass
+    assert before in site.folder.names()
+    assert_serves(site, site.folder.names()[0])
+    assert_serves(site, site.build())
+    assert not list(site.folder.path.glob(".partial-*"))
+
+
+def test_a_disk_that_takes_no_more_fails_the_build_in_one_line(site):
+    def limit_files():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (5_000, 5_000))
+
+    (before,) = site.folder.names()
+    with started(site, "build", "--ratings", write_ratings(site, planted_ratings()), preexec_fn=limit_files) as build:
+        printed = build.communicate()[0]
+    assert build.returncode == 1
+    assert printed.splitlines()[-1].startswith("error: can't write the model")
+    assert not list(site.folder.path.glob(".partial-*"))
+    assert_serves(site, before)
+
+
+def test_a_second_build_is_turned_away_while_one_runs(site):
+    ratings = write_ratings(site, planted_ratings())
+    with site.folder.building(), started(site, "build", "--ratings", ratings) as second:
+        assert "another build is writing" in second.communicate()[0]
+    assert len(site.folder.manifests()) == 1
+
+
+def test_a_build_that_cannot_fit_in_memory_says_so_before_fitting(site, monkeypatch, capsys):
+    scarce = psutil.virtual_memory()._replace(available=50_000_000)
+    monkeypatch.setattr(psutil, "virtual_memory", lambda: scarce)
+    with pytest.raises(SystemExit, match=r"needs about .* GB of memory, and 0\.1 GB is free: "):
+        site.build()
+    assert "Choosing" not in capsys.readouterr().out
+
+
+def test_many_users_with_two_ratings_each_build_in_under_a_gigabyte(tmp_path):
+    site, movies = Site(tmp_path), np.random.default_rng(0).integers(2_000, size=300_000)
+    ratings = write_ratings(site, [(at // 2, movie, 1 + at % 5) for at, movie in enumerate(movies)])
+    peak = 0
+    with started(site, "build", "--ratings", ratings) as build:
+        process = psutil.Process(build.pid)
+        while not psutil.wait_procs([process], timeout=0.02)[0]:
+            peak = max(peak, process.memory_info().rss)
+    assert 0 < peak < 10**9
+    with site.client() as client:
+        assert len(listed(client.get("/users/7/recommendations"))) == 10

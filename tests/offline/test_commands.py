@@ -1,0 +1,59 @@
+import re
+from contextlib import contextmanager
+
+import httpx
+import pytest
+
+from tests.support.commands import read_until, run, started
+from tests.support.site import Site, free_port, ok
+
+
+@contextmanager
+def serving(site, *words):
+    port = free_port()
+    with (
+        started(site, *words, "--port", port) as process,
+        httpx.Client(base_url=f"http://127.0.0.1:{port}", trust_env=False) as client,
+    ):
+        yield read_until(process, "Uvicorn running"), client
+
+
+def rate(client, key, movie):
+    return client.put(f"/users/ada/ratings/{movie}", json={"rating": 4}, headers={"Authorization": f"Bearer {key}"})
+
+
+def test_models_are_listed_and_rolled_back(site):
+    first, second = site.folder.names()[0], site.build()
+    assert re.search(rf"\* +{second}.*\n +{first}", run(site, "models", "list"))
+    assert first in run(site, "models", "rollback")
+    assert re.search(rf"\n +{second}.*\n\* +{first}", run(site, "models", "list"))
+    with pytest.raises(SystemExit, match="none to roll back to"):
+        run(site, "models", "rollback")
+
+
+def test_the_demo_makes_a_key_and_keeps_apart_from_the_real_model_and_database(built, tmp_path):
+    site = built.copy_to(tmp_path, api_key="", database_url=f"sqlite:///{tmp_path}/real.db")
+    before = site.folder.names()
+    with serving(site, "demo") as (printed, client):
+        assert ok(client.get("/model"))["simulated"]
+        assert rate(client, "wrong", 1).status_code == 401
+        ok(rate(client, re.search(r"http://127\.0\.0\.1:\d+/#key=(\S+)", printed)[1], 1))
+    assert site.folder.names() == before
+    assert not (tmp_path / "real.db").exists()
+
+
+def test_a_key_file_is_made_once_and_is_private(built, tmp_path):
+    site, keys = built.copy_to(tmp_path, api_key=""), set()
+    for _ in range(2):
+        with serving(site, "serve", "--key-file", "key") as (printed, client):
+            keys.add(key := (tmp_path / "key").read_text().strip())
+            ok(rate(client, key, "space0"))
+            assert key not in printed
+    assert len(keys) == 1
+    assert (tmp_path / "key").stat().st_mode & 0o077 == 0
+
+
+def test_an_unknown_command_lists_the_known_ones(tmp_path, capsys):
+    with pytest.raises(SystemExit, match="2"):
+        run(Site(tmp_path), "bild")
+    assert "build" in capsys.readouterr().err

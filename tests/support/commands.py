@@ -1,0 +1,41 @@
+"""Runs `reelkin` on a site: in this process, or in one of its own."""
+
+import io
+import os
+import subprocess
+import sys
+from contextlib import contextmanager, redirect_stdout
+from pathlib import Path
+from unittest import mock
+
+from offline import cli
+
+REELKIN = str(Path(sys.executable).with_name("reelkin"))
+
+
+def run(site, *words):
+    """What the command printed. A refusal is a SystemExit with its message."""
+    with mock.patch.dict(os.environ, site.environment(), clear=True), redirect_stdout(io.StringIO()) as printed:
+        cli.main(list(map(str, words)))
+    return printed.getvalue()
+
+
+@contextmanager
+def started(site, *words, program=REELKIN, **options):
+    """The running process, with both of its streams as `stdout`. It is killed when the block ends."""
+    streams = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
+    command = [program, *map(str, words)]
+    with subprocess.Popen(command, env=site.environment(), cwd=site.path, **(streams | options)) as process:
+        try:
+            yield process
+        finally:
+            process.kill()
+
+
+def read_until(process, text):
+    lines = []
+    for line in process.stdout:
+        lines.append(line)
+        if text in line:
+            return "".join(lines)
+    raise AssertionError(f"the process ended without printing {text!r}:\n{''.join(lines)}")
