@@ -11,6 +11,8 @@ from llvmlite import ir
 from numba.core import cgutils
 from numba.extending import intrinsic
 
+LINE = 16  # 32-bit values in a cache line
+
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 
@@ -42,5 +44,5 @@ def _prefetch(_typing: Any, array: Any, position: Any) -> Any:
     return numba.void(array, position), emit
 
 
-# In a kernel, `prefetch(array, position)` starts to load that entry, and does not wait for it.
+# In a kernel, `prefetch(array, position)` starts to load that entry (counted flat), and does not wait for it.
 prefetch: Callable[[Any, int], None] = intrinsic(_prefetch)

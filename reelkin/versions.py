@@ -4,15 +4,17 @@ CURRENT            names of versions, one a line: the current one, then those th
 versions/NAME/     manifest.json, its checksum, layout.json, arrays and indexes
 """
 
+import hashlib
 import logging
 import os
 import secrets
 import shutil
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import orjson
 import xxhash
@@ -28,6 +30,7 @@ KEPT_VERSIONS = 3
 LEFTOVER_PREFIX = ".partial-"  # of folders that the next build removes
 
 _MANIFEST, _MANIFEST_SUM, _LAYOUT = "manifest.json", "manifest.xxh128", "layout.json"
+_VERIFYING_THREADS = 4
 _log = logging.getLogger(__name__)
 
 
@@ -69,8 +72,8 @@ class ModelFolder:
         """Verify every file, then map them."""
         manifest, folder = self.manifest(name), self._versions / name
         with _refusing(name):
-            for file, checksum in manifest.checksums.items():
-                _verify(folder / file, checksum)
+            with ThreadPoolExecutor(_VERIFYING_THREADS) as pool:
+                list(pool.map(_verify, [folder / file for file in manifest.checksums], manifest.checksums.values()))
             return Version(manifest, storage.load(orjson.loads((folder / _LAYOUT).read_bytes()), folder, MODEL_PARTS))
 
     def load_current(self) -> Version:
@@ -161,11 +164,9 @@ class ModelFolder:
 
 
 def checksum(path: Path) -> str:
-    digest = xxhash.xxh3_128()
-    with path.open("rb") as file:
-        while chunk := file.read(1 << 20):
-            digest.update(chunk)
-    return digest.hexdigest()
+    digest: Any = xxhash.xxh3_128
+    with path.open("rb", buffering=0) as file:
+        return hashlib.file_digest(file, digest).hexdigest()
 
 
 def _verify(path: Path, expected: str) -> None:

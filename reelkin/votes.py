@@ -4,10 +4,9 @@ import numpy as np
 
 from reelkin.arrays import Floats, Offsets, Rows
 from reelkin.history import Ratings
-from reelkin.kernels import kernel, prefetch
+from reelkin.kernels import LINE, kernel, prefetch
 
 _AHEAD = 4  # users whose histories are on their way from memory
-_LINE = 16  # movies in a cache line
 
 
 def count_votes(ratings: Ratings, users: Rows, weights: Floats) -> Floats:
@@ -32,7 +31,7 @@ def trace_votes(ratings: Ratings, users: Rows, weights: Floats, history: Rows, c
 def add_votes(offsets: Offsets, movies: Rows, users: Rows, weights: Floats, votes: Floats) -> None:
     for at in range(-_AHEAD, len(users)):
         if at + _AHEAD < len(users):
-            for place in range(offsets[users[at + _AHEAD]], offsets[users[at + _AHEAD] + 1], _LINE):
+            for place in range(offsets[users[at + _AHEAD]], offsets[users[at + _AHEAD] + 1], LINE):
                 prefetch(movies, place)
         if at >= 0:
             weight = weights[at]

@@ -7,10 +7,11 @@ import numpy as np
 
 from reelkin.arrays import Floats, Offsets, Rows, SparseRows
 from reelkin.history import History
-from reelkin.kernels import kernel
+from reelkin.kernels import LINE, kernel, prefetch
 from reelkin.neighbors import Neighbors
 
 _BLOCK = 256  # rows gathered for one matrix product, few enough to stay in cache
+_AHEAD = 12  # rows on their way from memory
 _TASTE_DAMPING, _LIKENESS_DAMPING = 0.5, 1.0
 
 
@@ -98,25 +99,33 @@ def _infer(
     means, variances, error = np.empty_like(prior_means), np.empty_like(prior_means), 0.0
     block, product = np.empty((_BLOCK, size), np.float32), np.empty((size, size), np.float32)
     gram, moments, doubts = np.empty((size, size), np.float32), np.empty(size, np.float32), np.empty(size, np.float32)
+    targets, pulls = np.empty(_BLOCK, np.float32), np.empty(size, np.float32)
     for row in range(len(means)):
         gram[:], moments[:], doubts[:] = 0, 0, 0
         filled = 0
         for at in range(offsets[row], offsets[row + 1]):
+            if at + _AHEAD < len(columns):
+                for place in range(columns[at + _AHEAD] * size, (columns[at + _AHEAD] + 1) * size + 1, LINE):
+                    prefetch(other_means, place)
+                    prefetch(other_variances, place)
             if not np.isnan(stars[at]):
-                partner, doubt, copy = other_means[columns[at]], other_variances[columns[at]], block[filled]
-                target = np.float32((stars[at] - center) / spread - partner[0])
+                partner = np.uint32(columns[at])
                 for factor in range(size):
-                    copy[factor] = partner[factor]
-                    moments[factor] += target * partner[factor]
-                    doubts[factor] += doubt[factor]
-                # The partner's bias is in the target. In its place stands the 1 that multiplies this row's bias.
-                copy[0] = 1
-                moments[0] += target * (1 - partner[0])
-                error += float(target * target)
+                    block[filled, factor] = other_means[partner, factor]
+                for factor in range(size):
+                    doubts[factor] += other_variances[partner, factor]
+                # The partner's bias goes into the target. In its place stands the 1 that multiplies this row's bias.
+                target = (stars[at] - center) / spread - other_means[partner, 0]
+                block[filled, 0], targets[filled] = 1, target
+                error += target * target
                 filled += 1
             if filled == _BLOCK or (filled and at == offsets[row + 1] - 1):
                 np.dot(block[:filled].T, block[:filled], product)
-                gram += product
+                np.dot(targets[:filled], block[:filled], pulls)
+                for factor in range(size):
+                    moments[factor] += pulls[factor]
+                    for other in range(size):
+                        gram[factor, other] += product[factor, other]
                 filled = 0
         error += doubts[0]
         for factor in range(size):
@@ -134,14 +143,14 @@ def _infer(
 @kernel
 def _solve(matrix: Floats, vector: Floats) -> None:
     """Solve a positive definite system in place. At this size, LAPACK's overhead exceeds the work."""
-    size = len(vector)
+    size, upper = len(vector), np.empty_like(vector)
     for pivot in range(size):
-        upper = matrix[pivot]
+        for column in range(size):
+            upper[column] = matrix[pivot, column]
         for below in range(pivot + 1, size):
-            lower = matrix[below]
-            ratio = lower[pivot] / upper[pivot]
+            ratio = matrix[below, pivot] / upper[pivot]
             for column in range(size):
-                lower[column] -= ratio * upper[column]
+                matrix[below, column] -= ratio * upper[column]
             vector[below] -= ratio * vector[pivot]
     for pivot in range(size - 1, -1, -1):
         total = vector[pivot]
