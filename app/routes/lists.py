@@ -10,7 +10,7 @@ from app.access import Access
 from app.call import PAUSE, Call, Pause, Reader
 from app.routes.items import add_explanations, depth, page_items
 from app.schemas.replies import Recommendations
-from app.schemas.requests import ListQuery, Visit
+from app.schemas.requests import ListQuery, MovieRating, Visit
 from app.schemas.values import PathId
 from reelkin.live.records import PASSED_OVER, history_of
 from reelkin.ranking import recommend
@@ -35,20 +35,27 @@ def recommend_to_visitor(call: Reader, body: Visit) -> Iterator[Pause | Recommen
 
 
 def _visit(call: Call, body: Visit) -> Iterator[Pause | Recommendations]:
-    overlay, now, given = call.overlay, call.now, body.ratings
-    known, rated_row = overlay.movies.rows, overlay.movies.rated_rows.get
-    rows = [rated_row(entry["movie"], PASSED_OVER) for entry in given]
-    stars = np.array([entry.get("rating") for entry in given], np.float32)
-    times = np.array([now if (time := entry.get("timestamp")) is None else time for entry in given], np.float64)
-    call.check_scale(stars, "ratings[{}].rating")
-    visitor = overlay.visitor(history_of(np.array(rows, np.int32), stars, times), now)
-    passed_over = dict.fromkeys(entry["movie"] for entry in given) if PASSED_OVER in rows else ()
+    visitor, unknown = _visitor(call, body.ratings)
+    body.ratings.clear()  # so that the next request reuses their memory while it is in cache
     yield PAUSE
     ranked = _ranked(call, visitor, body)
     yield PAUSE
     reply = _reply(call, None, visitor, ranked, body)
-    reply["unknown_movies"] = [movie for movie in passed_over if movie not in known]
+    reply["unknown_movies"] = unknown
     yield reply
+
+
+def _visitor(call: Call, given: list[MovieRating]) -> tuple[Viewer, list[str]]:
+    """Also returns the movies that are not even in the catalog."""
+    overlay, now = call.overlay, call.now
+    known, rated_row = overlay.movies.rows, overlay.movies.rated_rows.get
+    rows = [rated_row(entry["movie"], PASSED_OVER) for entry in given]
+    stars = np.fromiter([entry.get("rating") for entry in given], np.float32, len(given))
+    times = np.fromiter([now if (time := entry.get("timestamp")) is None else time for entry in given], np.float64)
+    call.check_scale(stars, "ratings[{}].rating")
+    visitor = overlay.visitor(history_of(np.fromiter(rows, np.int32, len(rows)), stars, times), now)
+    passed_over = dict.fromkeys(entry["movie"] for entry in given) if PASSED_OVER in rows else ()
+    return visitor, [movie for movie in passed_over if movie not in known]
 
 
 def _ranked(call: Call, viewer: Viewer, options: ListQuery) -> Ranked:

@@ -19,7 +19,7 @@ _ANY = "Repeat it in a query; give an array in a body."
 
 def _body(example: dict[str, Any]) -> ConfigDict:
     """A field that is not known is refused, since `stars` for `rating` would otherwise pass as a mere watch."""
-    return ConfigDict(strict=True, extra="forbid", json_schema_extra={"examples": [example]})
+    return ConfigDict(strict=True, extra="forbid", cache_strings="keys", json_schema_extra={"examples": [example]})
 
 
 class Page(BaseModel):
