@@ -11,7 +11,7 @@ COPY app /source/app
 RUN /opt/reelkin/bin/pip install --no-cache-dir --no-deps /source
 
 FROM ${BASE}
-RUN useradd --create-home --uid 10001 reelkin && install --directory --owner reelkin /data
+RUN useradd --create-home --uid 10001 reelkin && install --directory --owner reelkin /data /input
 COPY --from=build /opt/reelkin /opt/reelkin
 ENV PATH=/opt/reelkin/bin:$PATH \
     PYTHONUNBUFFERED=1 \

@@ -1,5 +1,5 @@
 # docker compose up                                  the built-in sample, on 127.0.0.1:8000
-# REELKIN_RATINGS=./ratings.csv docker compose up    your own file, folder or zip
+# REELKIN_RATINGS=./data docker compose up           your own file; or a folder or zip, which can hold titles too
 # docker compose up replica                          PostgreSQL and two replicas, on 127.0.0.1:8001 and 8002
 name: reelkin
 

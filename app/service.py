@@ -20,13 +20,12 @@ from reelkin.live.overlay import Overlay
 from reelkin.live.store import LiveStore
 from reelkin.neighbors import search_on_one_thread
 from reelkin.settings import Settings
-from reelkin.versions import ModelFolder
+from reelkin.versions import BUILD_ONE, ModelFolder
 
 _POLL_SECONDS = 0.2
 _RETRY_SECONDS = 5  # for a refused version, which may still have been being copied in
 _WRITE_SECONDS = 8
 _YOUNG_OBJECTS = 20_000  # more than the requests in flight hold, so that the collector seldom has to walk them
-_BUILD_ONE = "Build one with: python -m offline.build_index --ratings YOUR_FILE"
 
 _log = logging.getLogger(__name__)
 
@@ -148,7 +147,7 @@ class Service:
                 self._refuse(name, error)
                 continue
             return
-        why = f"there is no {'undamaged ' * bool(names)}model in {self._folder.path}. {_BUILD_ONE}"
+        why = f"there is no {'undamaged ' * bool(names)}model in {self._folder.path}. {BUILD_ONE}"
         if self.overlay is None and why != self.why_not_ready:
             self.why_not_ready = why
             _log.warning("%s", why)

@@ -24,11 +24,13 @@ def _environment(settings: dict[str, str]) -> dict[str, str]:
 def run_reelkin(settings: dict[str, str], *words: str) -> tuple[float, int]:
     """Seconds, and peak bytes of memory."""
     command, start = [str(Path(sys.executable).with_name("reelkin")), *words], time.perf_counter()
-    with subprocess.Popen(command, env=_environment(settings), stdout=subprocess.DEVNULL) as process:
-        _, status, usage = os.wait4(process.pid, 0)
-    if status:
+    process, peak = psutil.Popen(command, env=_environment(settings), stdout=subprocess.DEVNULL), 0
+    while process.poll() is None:
+        peak = max(peak, process.memory_info().rss)
+        time.sleep(0.02)
+    if process.returncode:
         sys.exit(f"error: reelkin {' '.join(words)} failed")
-    return time.perf_counter() - start, usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024)
+    return time.perf_counter() - start, peak
 
 
 @dataclass

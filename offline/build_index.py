@@ -69,7 +69,9 @@ def build(
     with folder.building(), open_executor(scheduler, folder.path, LEFTOVER_PREFIX) as executor:
         current = _current(folder)
         guarded = None if force or current is None or current.simulated else current
-        if if_changed and current and (current.fingerprint == fingerprint or (source.is_sample and guarded)):
+        # The newest version counts too, so that a rollback from it is not undone.
+        known = [manifest.fingerprint for manifest in (current, *folder.manifests()[:1]) if manifest]
+        if if_changed and current and (fingerprint in known or (source.is_sample and guarded)):
             print(f"Model {current.version} in {folder.path}, built from {current.source}, stays current.")
             return
         progress("Reading the ratings")
@@ -79,6 +81,12 @@ def build(
         del reading
         if guarded:
             _check_replacing(guarded, simulated, len(data.ratings))
+        if live_facts and current and current.simulated and not (simulated or force):
+            raise InputError(
+                "the database holds live changes that were made to the sample, whose ids mean other users and movies: "
+                "stop the server and empty the database (by default, delete live.db* in the model folder), "
+                "or give --force to keep them"
+            )
         data = replace(data, ratings=executor.share(data.ratings))
         fitted = fit_model(data, options, executor, progress)
         progress("Writing the model")

@@ -62,6 +62,10 @@ class _Cluster:
         shared: Stored = _unpack(_pack(value, self._folder))
         return shared
 
+    def empty(self, length: int, kind: Any) -> Any:
+        path = self._folder / f"{secrets.token_hex(8)}.npy"
+        return np.asarray(np.lib.format.open_memmap(path, "w+", kind, (int(length),)))
+
     def map(self, function: Callable[..., Result], spans: list[range], *arguments: Any) -> Iterator[Result]:
         with tempfile.TemporaryDirectory(dir=self._folder) as folder, self._client.get_executor(pure=False) as pool:
             packed = _pack((function, arguments), Path(folder))
@@ -83,6 +87,7 @@ def _pack(value: Any, folder: Path) -> bytes:
         def persistent_id(self, part: Any) -> str | None:
             if isinstance(part, np.ndarray):
                 if isinstance(part.base, np.memmap) and part.base.__array_interface__ == part.__array_interface__:
+                    part.base.flush()
                     return str(part.base.filename)
                 if part.nbytes < _LARGE:
                     return None

@@ -25,6 +25,9 @@ class Executor(Protocol):
     def share(self, value: Stored) -> Stored:
         """Move a value's large arrays to where every worker reads them. Keep only the value returned."""
 
+    def empty(self, length: int, kind: Any) -> Any:
+        """A new array there, to be filled before any worker reads it."""
+
     def map(self, function: Callable[..., Result], spans: list[range], *arguments: Any) -> Iterator[Result]:
         """`function(span, *arguments)` for each span of rows, in order."""
 
@@ -37,6 +40,9 @@ class Threads:
 
     def share(self, value: Stored) -> Stored:
         return value
+
+    def empty(self, length: int, kind: Any) -> Any:
+        return np.empty(length, kind)
 
     def map(self, function: Callable[..., Result], spans: list[range], *arguments: Any) -> Iterator[Result]:
         with (

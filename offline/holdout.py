@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from reelkin.arrays import Floats, Mask, Rows, Times
+from reelkin.arrays import Floats, Offsets, Rows, Times
 from reelkin.history import History, Ratings
 from reelkin.spaces.base import Viewer
 
@@ -44,7 +44,7 @@ def hold_out_random(
         kept[held] = False
         if len(targets) < max_cases:
             targets.append(ratings.movies[held])
-    train = _undated(ratings, kept)
+    train = ratings.undated().keep(kept)
     return train, [Case(stored_viewer(train, user), held) for user, held in zip(users, targets, strict=False)]
 
 
@@ -78,12 +78,20 @@ def cut_in_time(
     return train, returning, live[:max_cases]
 
 
-def hold_out_ratings(ratings: Ratings, rng: np.random.Generator, share: float = 0.1) -> tuple[Ratings, HeldRatings]:
-    """Hold out a random `share` of the rows that have stars. Training is undated."""
-    held = (rng.random(len(ratings), np.float32) < share) & ~np.isnan(ratings.stars)
-    at = np.flatnonzero(held)
-    users = (np.searchsorted(ratings.offsets, at, side="right") - 1).astype(np.int32)
-    return _undated(ratings, ~held), HeldRatings(users, ratings.movies[at], ratings.stars[at])
+def hold_out_ratings(ratings: Ratings, rng: np.random.Generator) -> tuple[Ratings, HeldRatings]:
+    """Hold out a random tenth of the rows that have stars. Training is undated."""
+    places, held = draw_ratings(ratings, rng, len(ratings) // 10)
+    kept = np.ones(len(ratings), np.bool_)
+    kept[places] = False
+    return ratings.undated().keep(kept), held
+
+
+def draw_ratings(ratings: Ratings, rng: np.random.Generator, count: int) -> tuple[Offsets, HeldRatings]:
+    """Of `count` random rows, those that have stars: their positions, and what they hold."""
+    places = np.sort(rng.choice(len(ratings), count, replace=False))
+    places = places[~np.isnan(ratings.stars[places])]
+    users = (np.searchsorted(ratings.offsets, places, side="right") - 1).astype(np.int32)
+    return places, HeldRatings(users, ratings.movies[places], ratings.stars[places])
 
 
 def stored_viewer(ratings: Ratings, user_row: int) -> Viewer:
@@ -113,7 +121,3 @@ def ndcg(movies: Rows, targets: Rows) -> float:
 def gain(hits: NDArray[Any]) -> Any:
     """The discounted count of hits among the first ten along the last axis."""
     return hits[..., :LIST_LENGTH] @ _DISCOUNTS[: hits.shape[-1]]
-
-
-def _undated(ratings: Ratings, kept: Mask) -> Ratings:
-    return Ratings(ratings.offsets, ratings.movies, ratings.stars, None, ratings.movie_count).keep(kept)

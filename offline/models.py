@@ -8,7 +8,7 @@ from rich.table import Table
 
 from offline.console import Parser, run_command
 from reelkin.settings import load_settings
-from reelkin.versions import ModelFolder
+from reelkin.versions import BUILD_ONE, ModelFolder
 
 
 def main(argv: Sequence[str] | None = None) -> None:
@@ -37,4 +37,4 @@ def _run(arguments: argparse.Namespace) -> None:
             )
         Console(markup=False, highlight=False, width=200).print(table)
     else:
-        print(f"There is no model in {folder.path}. Build one with: reelkin build --ratings YOUR_FILE")
+        print(f"There is no model in {folder.path}. {BUILD_ONE}")

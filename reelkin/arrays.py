@@ -1,8 +1,8 @@
 """Array types."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,6 +13,7 @@ Offsets = NDArray[np.int64]
 Times = NDArray[np.float64]
 Sums = NDArray[np.float64]
 Mask = NDArray[np.bool_]
+Allocate = Callable[[Any, Any], Any]  # as `np.empty`: from a length and a type to a new array
 
 NO_ROWS: Rows = np.empty(0, np.int32)
 NO_ENTRIES: tuple[Rows, Floats] = NO_ROWS, np.empty(0, np.float32)

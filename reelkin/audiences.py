@@ -35,12 +35,32 @@ class Audiences:
         return cls(offsets, _sample(ratings.offsets, ratings.movies, counts, offsets), weights, chances, scales)
 
     def likeness(self, ratings: Ratings, movie_row: int) -> Floats:
-        """For every movie, a cosine of the two audiences, less what chance would give."""
+        """For every movie, a cosine of the two audiences less what chance would give; -1 if they share nobody."""
+        scores = np.zeros(ratings.movie_count, np.float32)
+        movies, likeness = self.overlapping(ratings, movie_row, scores)
+        scores[:], scores[movies] = -1, likeness
+        return scores
+
+    def overlapping(self, ratings: Ratings, movie_row: int, zeros: Floats) -> tuple[Rows, Floats]:
+        """The movies that share a watcher, and their likeness. Counts in `zeros`, one a movie, and resets it."""
         watchers = self.watchers[self.offsets[movie_row] : self.offsets[movie_row + 1]]
         weights = self.user_weights[watchers]
-        shares = count_votes(ratings, watchers, weights / weights.sum())
-        likeness: Floats = (shares - self.chances) * self.scales / self.scales[movie_row]
-        return likeness
+        movies = _tally(ratings.offsets, ratings.movies, watchers, weights / weights.sum(), zeros)
+        shares, zeros[movies] = zeros[movies], 0
+        return movies, (shares - self.chances[movies]) * self.scales[movies] / self.scales[movie_row]
+
+
+@kernel
+def _tally(offsets: Offsets, movies: Rows, users: Rows, weights: Floats, votes: Floats) -> Rows:
+    """As `add_votes`, noting the movies that get any, so that the cost does not grow with the catalog."""
+    voted, size = np.empty(len(votes) + 1, np.int32), 0
+    for at, user in enumerate(users):
+        for place in range(offsets[user], offsets[user + 1]):
+            movie = np.uint32(movies[np.uint64(place)])
+            voted[np.uint64(size)] = movie
+            size += votes[movie] == 0
+            votes[movie] += weights[at]
+    return voted[:size]
 
 
 @kernel

@@ -12,6 +12,7 @@ from reelkin.spaces.base import Viewer
 from reelkin.votes import count_votes
 
 _REASONS = 3
+_PAIRS_AT_ONCE = 200_000  # of a listed movie and a movie of the history, which bounds the memory
 
 
 class Explanation(NamedTuple):
@@ -27,8 +28,10 @@ def explain(model: Model, viewer: Viewer, movies: Rows) -> list[Explanation]:
         return [Explanation(rating, [], 0) for rating in ratings]
     neighbors = model.space.neighbors(viewer)
     watchers = count_votes(model.data.ratings, neighbors.users, np.ones(len(neighbors.users), np.float32))[movies]
+    batches = np.array_split(movies, 1 + len(movies) * len(history) // _PAIRS_AT_ONCE)
     reasons = [
         [(int(history[at]), float(added[at])) for at in highest(added, _REASONS) if added[at] > 0]
-        for added in model.space.contributions(viewer, neighbors, movies)
+        for batch in batches
+        for added in model.space.contributions(viewer, neighbors, batch)
     ]
     return list(map(Explanation, ratings, reasons, map(int, watchers)))

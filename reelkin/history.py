@@ -1,11 +1,11 @@
 """What one user has watched, and what everyone has."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple, Self
 
 import numpy as np
 
-from reelkin.arrays import NO_ROWS, Floats, Mask, Offsets, Rows, SparseRows, Times, offsets_of
+from reelkin.arrays import NO_ROWS, Allocate, Floats, Mask, Offsets, Rows, SparseRows, Sums, Times, offsets_of
 from reelkin.kernels import kernel
 
 
@@ -15,6 +15,9 @@ class History(NamedTuple):
     movies: Rows
     stars: Floats  # NaN: watched, not rated
     times: Times  # Unix seconds; NaN: not known
+
+    def keep(self, kept: Mask) -> "History":
+        return History(self.movies[kept], self.stars[kept], self.times[kept])
 
 
 NO_HISTORY = History(NO_ROWS, np.empty(0, np.float32), np.empty(0))
@@ -42,13 +45,17 @@ class Ratings:
         times = np.full(stop - start, np.nan) if self.times is None else self.times[start:stop]
         return History(self.movies[start:stop], self.stars[start:stop], times)
 
-    def user_rows(self) -> Rows:
-        """The user of each rating."""
-        return np.repeat(np.arange(self.user_count, dtype=np.int32), np.diff(self.offsets))
+    def star_sample(self) -> Sums:
+        """The stars of up to a million evenly spaced rows."""
+        sample = self.stars[:: 1 + len(self) // 1_000_000].astype(np.float64)
+        return sample[~np.isnan(sample)]
+
+    def undated(self) -> Self:
+        return replace(self, times=None)
 
     def watch_counts(self) -> Offsets:
         """How many users watched each movie."""
-        return _count(self.movies, self.movie_count)
+        return _count(self.movies, self.movie_count, self.stars[:0])
 
     def keep(self, kept: Mask) -> Self:
         """The ratings marked in `kept`. Users and movies keep their rows."""
@@ -60,10 +67,12 @@ class Ratings:
         offsets = self.offsets[start : stop + 1]
         return self._select(offsets - offsets[0], slice(offsets[0], offsets[-1]))
 
-    def by_movie(self, values: Floats) -> SparseRows:
+    def by_movie(self, values: Floats, empty: Allocate = np.empty) -> SparseRows:
         """One value per rating, regrouped as a row of users (ascending) for each movie. NaN values are left out."""
-        offsets = offsets_of(_count(self.movies[~np.isnan(values)], self.movie_count))
-        return SparseRows(offsets, *_transpose(self.offsets, self.movies, values, offsets))
+        offsets = offsets_of(_count(self.movies, self.movie_count, values))
+        rows = SparseRows(offsets, empty(offsets[-1], np.int32), empty(offsets[-1], np.float32))
+        _transpose(self.offsets, self.movies, values, offsets[:-1].copy(), rows.columns, rows.values)
+        return rows
 
     def _select(self, offsets: Offsets, which: Mask | slice) -> Self:
         times = None if self.times is None else self.times[which]
@@ -71,11 +80,11 @@ class Ratings:
 
 
 @kernel
-def _count(rows: Rows, size: int) -> Offsets:
-    """As `np.bincount`, without its 64-bit copy of the input."""
+def _count(rows: Rows, size: int, values: Floats) -> Offsets:
+    """As `np.bincount`, without its 64-bit copy of the input. Any `values` given mark with NaN what to leave out."""
     counts = np.zeros(size, np.int64)
-    for row in rows:
-        counts[row] += 1
+    for at, row in enumerate(rows):
+        counts[row] += not (len(values) and np.isnan(values[at]))
     return counts
 
 
@@ -89,13 +98,10 @@ def _count_kept(offsets: Offsets, kept: Mask) -> Offsets:
 
 
 @kernel
-def _transpose(offsets: Offsets, movies: Rows, values: Floats, movie_offsets: Offsets) -> tuple[Rows, Floats]:
-    users, moved = np.empty(movie_offsets[-1], np.int32), np.empty(movie_offsets[-1], np.float32)
-    free = movie_offsets[:-1].copy()
+def _transpose(offsets: Offsets, movies: Rows, values: Floats, free: Offsets, users: Rows, moved: Floats) -> None:
     for user in range(len(offsets) - 1):
         for at in range(offsets[user], offsets[user + 1]):
             if not np.isnan(values[at]):
                 to = free[movies[at]]
                 users[to], moved[to] = user, values[at]
                 free[movies[at]] += 1
-    return users, moved

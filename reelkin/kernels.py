@@ -1,17 +1,20 @@
 """Compiling hot loops with Numba."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
-import numba
+import numba.extending
 import platformdirs
 import xxhash
 from llvmlite import ir
 from numba.core import cgutils
-from numba.extending import intrinsic
 
 LINE = 16  # 32-bit values in a cache line
+
+_FAST_MATH = {"reassoc", "contract", "arcp"}
+_numba: Any = numba  # its annotations leave out what is used here
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -20,17 +23,18 @@ def _cache_folder() -> str:
     """Numba notices a change to a kernel's own file, but not to a kernel that it calls. So any change starts afresh."""
     sources = (path.read_bytes() for path in sorted(Path(__file__).parent.rglob("*.py")))
     digest = xxhash.xxh3_64_hexdigest(b"".join(source for source in sources if b"@kernel" in source))
-    return str(Path(_config.CACHE_DIR or platformdirs.user_cache_dir("reelkin"), f"kernels-{digest}"))
+    return str(Path(_numba.config.CACHE_DIR or platformdirs.user_cache_dir("reelkin"), f"kernels-{digest}"))
 
 
-_config: Any = numba.config
-_config.CACHE_DIR = _cache_folder()
-_OPTIONS: Any = {"cache": True, "nogil": True, "fastmath": {"reassoc", "contract", "arcp"}, "error_model": "numpy"}
+_numba.config.CACHE_DIR = _cache_folder()
 
 
 def kernel(function: Function) -> Function:
     """Compile on first use, cached on disk and free of the GIL. Sums may be reordered; NaN and infinity still work."""
-    return cast(Function, numba.njit(no_cfunc_wrapper=True, **_OPTIONS)(function))
+    compiled = _numba.njit(nogil=True, fastmath=_FAST_MATH, error_model="numpy", no_cfunc_wrapper=True)(function)
+    with suppress(RuntimeError):  # no folder is writable, so each process compiles for itself
+        compiled.enable_caching()
+    return cast(Function, compiled)
 
 
 def _prefetch(_typing: Any, array: Any, position: Any) -> Any:
@@ -39,10 +43,11 @@ def _prefetch(_typing: Any, array: Any, position: Any) -> Any:
         address = builder.bitcast(builder.gep(start, [arguments[1]]), cgutils.voidptr_t)
         shape = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, *[cgutils.int32_t] * 3])
         flags = [cgutils.int32_t(flag) for flag in (0, 3, 1)]  # to read, into every cache, as data
-        builder.call(cgutils.get_or_insert_function(builder.module, shape, "llvm.prefetch.p0"), [address, *flags])
+        function = _numba.core.cgutils.get_or_insert_function(builder.module, shape, "llvm.prefetch.p0")
+        builder.call(function, [address, *flags])
 
     return numba.void(array, position), emit
 
 
 # In a kernel, `prefetch(array, position)` starts to load that entry (counted flat), and does not wait for it.
-prefetch: Callable[[Any, int], None] = intrinsic(_prefetch)
+prefetch: Callable[[Any, int], None] = _numba.extending.intrinsic(_prefetch)

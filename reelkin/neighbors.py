@@ -72,7 +72,8 @@ class VectorIndex:
         while True:
             wider = None
             if wanted > _USUAL_COUNT and not self.is_exact:
-                wider = faiss.SearchParametersIVF(nprobe=index.nprobe * wanted // _USUAL_COUNT)
+                wider = faiss.SearchParametersIVF()
+                wider.nprobe = index.nprobe * wanted // _USUAL_COUNT
             similarities, users = index.search(vector[None], min(wanted, self._size), params=wider)
             neighbors = Neighbors(*_eligible(users, similarities, count, own, barred))
             if len(neighbors.users) == count or wanted >= self._size or similarities[0, -1] == 0:

@@ -1,4 +1,4 @@
-"""From a viewer to a list of movies. Serving, precomputing, evaluation and export all come through here."""
+"""From a viewer to a list of movies. Serving, evaluation and export all come through here."""
 
 import numpy as np
 

@@ -43,6 +43,8 @@ def highest(scores: Floats, count: int) -> Rows:
     The scores are dealt into about 2 * count groups. The count-th highest of the groups' maxima is a floor that few
     more than `count` scores reach, and only those are ranked. Vector instructions do nearly all of it.
     """
+    if not count:
+        return np.empty(0, np.int32)
     maxima = np.full(_padded(min(2 * count, len(scores))), -np.inf, np.float32)
     for start in range(0, len(scores), len(maxima)):
         dealt = scores[start : start + len(maxima)]

@@ -26,6 +26,7 @@ from reelkin.manifest import FORMAT, Description, Manifest
 from reelkin.model import Model
 from reelkin.parts import MODEL_PARTS
 
+BUILD_ONE = "Build one with: python -m offline.build_index --ratings YOUR_FILE"
 KEPT_VERSIONS = 3
 LEFTOVER_PREFIX = ".partial-"  # of folders that the next build removes
 
@@ -84,7 +85,7 @@ class ModelFolder:
                 return self.load(name)
             except ModelError as error:
                 _log.warning("%s", refusal := str(error))
-        raise ModelError(f"{refusal}. Build one with: python -m offline.build_index --ratings YOUR_FILE")
+        raise ModelError(f"{refusal}. {BUILD_ONE}")
 
     @contextmanager
     def building(self) -> Iterator[None]:
@@ -166,7 +167,7 @@ class ModelFolder:
 def checksum(path: Path) -> str:
     digest: Any = xxhash.xxh3_128
     with path.open("rb", buffering=0) as file:
-        return hashlib.file_digest(file, digest).hexdigest()
+        return str(hashlib.file_digest(file, digest).hexdigest())
 
 
 def _verify(path: Path, expected: str) -> None:

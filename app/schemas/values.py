@@ -30,8 +30,9 @@ def _seconds(moment: datetime) -> float:
 
 def _timestamp_schema(_source: Any, _handler: GetCoreSchemaHandler) -> CoreSchema:
     iso = core_schema.no_info_after_validator_function(_seconds, core_schema.datetime_schema(strict=False))
-    text = core_schema.chain_schema([core_schema.str_schema(strict=True), iso])
     number = core_schema.float_schema(strict=True, allow_inf_nan=False, ge=-_LAST_SECOND, le=_LAST_SECOND)
+    # A few bare digits, such as "20240501", could be a date or seconds.
+    text = core_schema.chain_schema([core_schema.str_schema(strict=True, pattern=r"^(\d{4}-|\d{9,10}$)"), iso, number])
     return core_schema.union_schema([number, text], mode="left_to_right")
 
 

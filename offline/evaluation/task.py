@@ -32,5 +32,4 @@ class Task(Protocol):
 
 def known_part(history: History, known: Mask) -> History:
     """The history as a server takes it: without the movies that the model has no rating for."""
-    kept = known[history.movies]
-    return History(history.movies[kept], history.stars[kept], history.times[kept])
+    return history.keep(known[history.movies])

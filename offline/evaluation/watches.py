@@ -32,7 +32,7 @@ def draw_users(data: Dataset, rng: np.random.Generator) -> tuple[Dataset, list[H
     count = min(_QUERIES, ratings.user_count // (REFERENCES_PER_QUERY + 1))
     queries = order[lengths[order] >= 2][:count]
     references = np.sort(order[~np.isin(order, queries)][: REFERENCES_PER_QUERY * count])
-    undated = Ratings(ratings.offsets, ratings.movies, ratings.stars, None, ratings.movie_count)
+    undated = ratings.undated()
     kept = undated.keep(np.repeat(np.isin(np.arange(ratings.user_count), references), lengths))
     train = Ratings(offsets_of(lengths[references]), kept.movies, kept.stars, None, ratings.movie_count)
     users = IdMap.of(data.users[row] for row in references)
@@ -89,10 +89,7 @@ class WatchTask:
             query, positives = history, history.movies
             if not self._published:
                 held = self._rng.permutation(len(positives)) < max(len(positives) // 5, 1)
-                query, positives = (
-                    History(positives[~held], history.stars[~held], history.times[~held]),
-                    positives[held],
-                )
+                query, positives = history.keep(~held), positives[held]
             query, negatives = known_part(query, self._known), self._unwatched(history.movies, len(positives))
             if len(query.movies) and len(negatives):
                 cases.append(WatchCase(query, np.concatenate([positives, negatives])))

@@ -8,15 +8,18 @@ from offline.reading.sources import Source, sources_at
 from reelkin.errors import InputError
 
 _TABLE = r"(\.(csv|tsv|tab|txt|dat|data|inter|item|parquet|pq|jsonl|ndjson|json|xlsx|xls|ods))(\.gz)?"
-_CATALOG = rf"(u\.item|(movies?|films|items|titles|catalog|catalogue|movie_titles|movies_metadata){_TABLE}(\.zip)?)"
+_CATALOG = rf"(u\.item|(movies?|films|items|titles|catalog|catalogue|movie_titles){_TABLE}(\.zip)?)"
 _CATALOG_BESIDE = rf"(?=u\.|movie){_CATALOG}"  # a loose file may lie among unrelated ones
-_NOT_RATINGS = rf"{_CATALOG}|(readme|licen[cs]e|checksums?|users|tags?|links?|genome.*|probe|qualifying)\..*"
+_NOT_RATINGS = (
+    rf"{_CATALOG}|(readme|licen[cs]e|checksums?|users|tags?|links?|movies_metadata|genome.*|probe|qualifying)\..*"
+)
 
 # The first pattern that matches any file names all the parts. A release's other files repeat or describe them.
 _RATINGS = (
     r"combined_data_\d+\.txt(\.gz)?",
     r"mv_\d+\.txt(\.gz)?",
     r"u\.data",
+    rf"ratings[^a-z]*{_TABLE}",  # not ratings_old.csv or ratings_small.csv beside these
     rf"(?!{_NOT_RATINGS}).*ratings?([^a-z].*)?{_TABLE}",
     rf"(?!{_NOT_RATINGS})(.*{_TABLE}|.*\.gz|part[-_][^.]*)",
 )

@@ -8,7 +8,7 @@ from reelkin.neighbors import Neighbors
 
 
 class Viewer(NamedTuple):
-    """Who is asking, and when. A visitor has only the first two fields."""
+    """Who is asking, and when. A visitor has no `user_row`."""
 
     history: History
     now: float  # Unix seconds

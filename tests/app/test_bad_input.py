@@ -51,6 +51,8 @@ def test_a_bad_address_names_the_field(reader, address, field):
         (b'{"ratings": [{"movie": "7", "rating": true}]}', "ratings[0].rating"),
         (b'{"ratings": [{"movie": "7"}, {"movie": "7", "rating": 5}]}', "ratings[1].rating"),
         (b'{"ratings": [{"movie": "7", "timestamp": "yesterday"}]}', "ratings[0].timestamp"),
+        (b'{"ratings": [{"movie": "7", "timestamp": "20240501"}]}', "ratings[0].timestamp"),
+        (b'{"ratings": [{"movie": "7", "timestamp": "9999-01-01T00:00:00Z"}]}', "ratings[0].timestamp"),
         (b'{"ratings": [{"movie": "7", "timestamp": 1700000000000}]}', "ratings[0].timestamp"),
     ],
     ids=lambda value: repr(value[:60]),

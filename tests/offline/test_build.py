@@ -138,14 +138,43 @@ def test_a_build_that_cannot_fit_in_memory_says_so_before_fitting(site, monkeypa
     assert "Choosing" not in capsys.readouterr().out
 
 
-def test_many_users_with_two_ratings_each_build_in_under_a_gigabyte(tmp_path):
+@pytest.mark.parametrize("space", ["learned", "cosine-default", "lpp"])
+def test_many_users_with_two_ratings_each_build_in_under_a_gigabyte(tmp_path, space):
     site, movies = Site(tmp_path), np.random.default_rng(0).integers(2_000, size=300_000)
     ratings = write_ratings(site, [(at // 2, movie, 1 + at % 5) for at, movie in enumerate(movies)])
     peak = 0
-    with started(site, "build", "--ratings", ratings) as build:
+    with started(site, "build", "--ratings", ratings, "--space", space) as build:
         process = psutil.Process(build.pid)
         while not psutil.wait_procs([process], timeout=0.02)[0]:
             peak = max(peak, process.memory_info().rss)
     assert 0 < peak < 10**9
     with site.client() as client:
         assert len(listed(client.get("/users/7/recommendations"))) == 10
+
+
+def test_live_changes_to_the_sample_reach_a_real_model_only_by_force(tmp_path):
+    site = Site(tmp_path)
+    run(site, "build", "--space", "cosine")
+    with site.client() as client:
+        ok(client.delete("/users/7"))
+    ratings = write_ratings(site, planted_ratings())
+    with pytest.raises(SystemExit, match="changes that were made to the sample"):
+        run(site, "build", "--ratings", ratings)
+    assert "1 erased" in run(site, "build", "--ratings", ratings, "--force")
+
+
+def test_if_changed_does_not_undo_a_rollback(site):
+    words = "build", "--if-changed", "--ratings", write_ratings(site, planted_ratings()[5:])
+    before = site.folder.names()
+    run(site, *words)
+    run(site, "models", "rollback")
+    run(site, *words)
+    assert site.folder.names() == before
+
+
+def test_an_old_copy_beside_the_ratings_is_not_taken_for_a_part(site):
+    (folder := site.path / "export").mkdir()
+    for name, rows in (("ratings.csv", planted_ratings()), ("ratings_old.csv", [("gone", "space0", 4, 10**9)])):
+        write_ratings(site, rows).rename(folder / name)
+    assert "ratings_old.csv" in run(site, "build", "--ratings", folder)
+    assert site.folder.load_current().model.data.users.row("gone") is None

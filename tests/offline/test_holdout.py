@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from offline.holdout import cut_in_time, hold_out_random, hold_out_ratings, ndcg
-from tests.support.tables import camps, dataset
+from tests.support.tables import camps, dataset, user_rows
 
 
 @pytest.fixture(scope="module")
@@ -37,8 +37,8 @@ def test_a_time_cut_trains_on_the_past_and_asks_for_the_next_five(ratings):
 def test_held_ratings_and_training_ones_make_up_the_whole(ratings):
     train, held = hold_out_ratings(ratings, np.random.default_rng(0))
     assert len(train) + len(held.stars) == len(ratings)
-    together = pairs(train.user_rows(), train.movies) | pairs(held.users, held.movies)
-    assert together == pairs(ratings.user_rows(), ratings.movies)
+    together = pairs(user_rows(train), train.movies) | pairs(held.users, held.movies)
+    assert together == pairs(user_rows(ratings), ratings.movies)
 
 
 def test_ndcg_of_hits_in_second_and_eleventh_place():

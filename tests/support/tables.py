@@ -30,6 +30,11 @@ def viewer_of(model, user):
     return stored_viewer(model.data.ratings, model.data.users.row(user))
 
 
+def user_rows(ratings):
+    """The user of each rating."""
+    return np.repeat(np.arange(ratings.user_count), np.diff(ratings.offsets))
+
+
 def rows_of(model, *movies):
     return np.array([model.data.movies.row(movie) for movie in movies], np.int32)
 

@@ -38,7 +38,6 @@ def fit_classic(
     data: Dataset, options: FitOptions, executor: Executor | None = None
 ) -> tuple[ClassicSpace, dict[str, Any]]:
     """The space, and the settings in force."""
-    check_options(options)
     ratings, ones = data.ratings, np.ones(len(data.ratings), np.float32)
     raters = ratings.by_movie(ratings.stars)
     list_neighbors, rating_neighbors = options.neighbors or LIST_NEIGHBORS, options.neighbors or RATING_NEIGHBORS

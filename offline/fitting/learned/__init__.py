@@ -42,6 +42,7 @@ def fit_learned(
         "neighbors": tuning.neighbors,
         "dimensions": user_vectors.shape[1],
         "index": "exact" if space.index.is_exact else "approximate",
+        "ranks_by": "stars" if len(space.encoder.levels) > 1 else "watches",
         "blend": "fixed" if blend is NO_BLEND else "fitted",
         "link_ridge": tuning.link_ridge,
     }

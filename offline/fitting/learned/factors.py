@@ -45,8 +45,7 @@ class Factorization:
     """A fit in progress. Later rounds may see more ratings than earlier ones."""
 
     def __init__(self, ratings: Ratings, baseline: Baseline, user_vectors: Floats, movie_vectors: Floats) -> None:
-        sample = ratings.stars[:: 1 + len(ratings) // 1_000_000].astype(np.float64)
-        squares = (sample[~np.isnan(sample)] - baseline.mean) ** 2
+        squares = (ratings.star_sample() - baseline.mean) ** 2
         self._center, self._spread = baseline.mean, float(np.sqrt(squares.mean())) if squares.any() else baseline.span
         self._noise_precision = _NOISE_PRECISION
         self._users = _Half(user_vectors, np.diff(ratings.offsets), 0, _USER_PRECISION)
@@ -56,7 +55,7 @@ class Factorization:
         """Ends on the users, so that each has the factors that serving would infer from their history."""
         users, movies = self._users, self._movies
         by_user = SparseRows(ratings.offsets, ratings.movies, ratings.stars)
-        by_movie = executor.share(ratings.by_movie(ratings.stars))
+        by_movie = ratings.by_movie(ratings.stars, executor.empty)
         self._update(users, by_user, movies, executor)
         for _ in range(rounds):
             users.fit_prior()

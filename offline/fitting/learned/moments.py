@@ -7,7 +7,7 @@ import numpy as np
 from offline.executor import Executor, shards
 from offline.fitting.learned.ridge import Moments, mirror, places_of
 from offline.holdout import time_quantile
-from reelkin.arrays import Floats, Offsets, Rows, Times, offsets_of
+from reelkin.arrays import Floats, Offsets, Rows, Times
 from reelkin.history import Ratings
 from reelkin.kernels import kernel
 
@@ -57,7 +57,7 @@ def _shard_gram(users: range, ratings: Ratings, places: Rows, size: int, weights
     by_place = Ratings(shard.offsets, places[shard.movies], shard.stars, None, size + 1)
     watchers = by_place.by_movie(np.zeros(len(shard), np.float32))
     gram = np.zeros((size, size), np.float32)
-    _add_gram(gram, watchers.offsets, watchers.columns, offsets_of(np.diff(shard.offsets)), weights[users.start :])
+    _add_gram(gram, watchers.offsets, watchers.columns, shard.offsets, weights[users.start :])
     return gram
 
 

@@ -24,6 +24,7 @@ from reelkin.spaces.learned.space import LearnedSpace
 HEAD = 6_144  # the solve is cubic in this
 _SEQUENCE_HEAD = 4_096
 _HEAD_WATCHERS = 6
+_STRAY = 0.001  # the share of ratings at each end that may be slips
 
 # From the lowest rating to the highest. A few ratings state a taste, so low ones push away. A long history is a log of
 # what drew someone in, disappointments included, so there only the lowest does.
@@ -67,7 +68,7 @@ class Ingredients:
 
 def gather(ratings: Ratings, baseline: Baseline | None, dimensions: int, seed: int, executor: Executor) -> Ingredients:
     embedding = fit_embedding(ratings, dimensions, seed, executor)
-    encoder = _encoder(embedding.projection, baseline)
+    encoder = _encoder(embedding.projection, ratings)
     vectors = np.concatenate(list(executor.map(_shard_vectors, shards(ratings.offsets), ratings, encoder)))
     traits, dated = fit_traits(ratings, baseline, executor), is_dated(ratings)
     ranked = np.argsort(-traits.prominence, kind="stable").astype(np.int32)
@@ -87,17 +88,15 @@ def gather(ratings: Ratings, baseline: Baseline | None, dimensions: int, seed: i
     )
 
 
-def _encoder(projection: Floats, baseline: Baseline | None) -> Encoder:
-    if baseline is None or not _are_opinions(baseline):
+def _encoder(projection: Floats, ratings: Ratings) -> Encoder:
+    """The scale leaves out stray values. Counts, such as plays, crowd at its bottom, and all count as watches."""
+    stars = ratings.star_sample()
+    lowest, highest = np.quantile(stars, [_STRAY, 1 - _STRAY], method="nearest") if len(stars) else (0, 0)
+    span = highest - lowest
+    if not span or (lowest >= 0 and highest > 1 and stars.clip(lowest, highest).mean() < lowest + span / 4):
         return Encoder(projection, np.zeros(1, np.float32), np.ones((2, 1), np.float32))
-    levels = baseline.lowest + baseline.span * np.array(_LEVELS)
+    levels = lowest + span * np.array(_LEVELS)
     return Encoder(projection, levels.astype(np.float32), np.array(_LEVEL_WEIGHTS, np.float32))
-
-
-def _are_opinions(baseline: Baseline) -> bool:
-    """Counts, such as plays, crowd at the bottom of their range, and there the lowest is no dislike."""
-    is_count = baseline.lowest >= 0 and baseline.highest > 1 and baseline.mean < baseline.lowest + baseline.span / 4
-    return baseline.highest > baseline.lowest and not is_count
 
 
 def _shard_vectors(users: range, ratings: Ratings, encoder: Encoder) -> Floats:

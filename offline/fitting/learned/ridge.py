@@ -22,7 +22,7 @@ class Moments(NamedTuple):
     window: int
 
     def leading(self, size: int) -> "Moments":
-        """A copy for the `size` most watched movies."""
+        """A copy for the first `size` movies of the head."""
         cross = None if self.cross is None else self.cross[:size, :size].copy()
         return self._replace(head=self.head[:size], gram=self.gram[:size, :size].copy(), cross=cross)
 

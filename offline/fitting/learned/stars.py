@@ -8,7 +8,7 @@ from scipy.optimize import nnls
 from offline.executor import Executor
 from offline.fitting.baseline import fit_baseline
 from offline.fitting.learned.factors import Factorization
-from offline.holdout import HeldRatings, hold_out_ratings, stored_viewer
+from offline.holdout import HeldRatings, draw_ratings, stored_viewer
 from reelkin.arrays import Floats
 from reelkin.baseline import Baseline
 from reelkin.history import Ratings
@@ -29,11 +29,13 @@ def fit_rating_model(
     """`vectors` are the users' and the movies'. Validation hides stars, but not the fact that a movie was watched."""
     ratings = space.ratings
     factorization = Factorization(ratings, baseline, *vectors)
-    train, held = hold_out_ratings(ratings, np.random.default_rng(seed), min(0.1, _HELD_OUT / len(ratings)))
+    places, held = draw_ratings(ratings, np.random.default_rng(seed), min(len(ratings) // 10, _HELD_OUT))
     if len(held.stars) < _FEWEST_HELD:
         model = factorization.run(ratings, _ROUNDS + _FINAL_ROUNDS, executor)
         return replace(model, corrections=_USUAL_CORRECTIONS), []
-    train = executor.share(train)
+    train = replace(ratings, stars=executor.empty(len(ratings), np.float32))
+    train.stars[:] = ratings.stars
+    train.stars[places] = np.nan
     corrections, score = _validate(space, factorization.run(train, _ROUNDS, executor), train, held)
     del train
     return replace(factorization.run(ratings, _FINAL_ROUNDS, executor), corrections=corrections), [score]

@@ -6,7 +6,7 @@ from offline.executor import Executor, even_shards
 from reelkin.arrays import NO_ENTRIES, Floats, Mask, Rows, SparseRows
 from reelkin.audiences import Audiences
 from reelkin.history import Ratings
-from reelkin.selection import top
+from reelkin.selection import highest
 
 _LINKS = 50
 _DAMPING = 20
@@ -21,11 +21,13 @@ def tail_links(ratings: Ratings, audiences: Audiences, head: Rows, executor: Exe
 
 
 def _shard_links(movies: range, ratings: Ratings, audiences: Audiences, in_tail: Mask) -> SparseRows:
-    return SparseRows.of(_links(ratings, audiences, movie) if in_tail[movie] else NO_ENTRIES for movie in movies)
+    zeros = np.zeros(ratings.movie_count, np.float32)
 
+    def links(movie: int) -> tuple[Rows, Floats]:
+        targets, likeness = audiences.overlapping(ratings, movie, zeros)
+        likeness[(likeness <= 0) | (targets == movie)] = -np.inf
+        best = highest(likeness, _LINKS)
+        watchers = int(audiences.offsets[movie + 1] - audiences.offsets[movie])
+        return targets[best], likeness[best] / likeness[best].sum() * np.float32(watchers / (watchers + _DAMPING))
 
-def _links(ratings: Ratings, audiences: Audiences, movie: int) -> tuple[Rows, Floats]:
-    targets, likeness = top(audiences.likeness(ratings, movie), _LINKS, np.array([movie], np.int32))
-    targets, likeness = targets[likeness > 0], likeness[likeness > 0]
-    watchers = int(audiences.offsets[movie + 1] - audiences.offsets[movie])
-    return targets, likeness / likeness.sum() * np.float32(watchers / (watchers + _DAMPING))
+    return SparseRows.of(links(movie) if in_tail[movie] else NO_ENTRIES for movie in movies)

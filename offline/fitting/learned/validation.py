@@ -85,11 +85,12 @@ def _folds(ratings: Ratings, rng: np.random.Generator) -> Iterator[tuple[Ratings
     Dated data gives up its last tenth, then the tenth before that, and so on: at one cut, the blend would learn which
     movies happened to be hits.
     """
+    dated = is_dated(ratings)
     if len(ratings) > _MAX_RATINGS:
         chosen = rng.random(ratings.user_count) < _MAX_RATINGS / len(ratings)
         ratings = ratings.keep(np.repeat(chosen, np.diff(ratings.offsets)))
     folds = min(max(_FOLDED_RATINGS // len(ratings), 1), _MAX_FOLDS)
-    if not is_dated(ratings):
+    if not dated:
         for _ in range(min(folds, -(-_CASES // ratings.user_count))):
             train, cases = hold_out_random(ratings, rng, _CASES, everyone=False)
             yield train, {"random": cases}

@@ -12,6 +12,7 @@ from reelkin.neighbors import Neighbors
 
 _BLOCK = 256  # rows gathered for one matrix product, few enough to stay in cache
 _AHEAD = 12  # rows on their way from memory
+_LEAST_WEIGHT = 0.001
 _TASTE_DAMPING, _LIKENESS_DAMPING = 0.5, 1.0
 
 
@@ -178,9 +179,9 @@ def _parts(
         total, weights = 0.0, _TASTE_DAMPING
         for rank in range(len(neighbors) if len(theirs) else 0):
             place = start + places[rank]
-            if raters[place] == neighbors[rank]:
+            if raters[place] == neighbors[rank] and similarities[rank] > 0:
                 neighbor = user_means[neighbors[rank]]
-                weight = max(similarities[rank], 0) ** 2 * _likeness(factors, neighbor) ** 4
+                weight = similarities[rank] ** 2 * (_likeness(factors, neighbor) ** 4 + _LEAST_WEIGHT)
                 total += weight * ((given[place] - center) / spread - _estimate(neighbor, movie))
                 weights += weight
                 counts[at] += 1

@@ -12,13 +12,13 @@ Bytes = NDArray[np.int8]
 
 
 class Links(NamedTuple):
-    """Among the most watched movies, the *head*, every pair has a weight: `table[from, to] * steps[from]`.
+    """In the *head*, the movies most watched ever or lately, each pair weighs `table[from, to] * steps[from]`.
 
     One byte a pair costs no accuracy, and a row of bytes adds up faster than a pruned row of floats. Each other movie
     has a short sparse row in the *tail*.
     """
 
-    head: Rows  # movie rows, most watched first
+    head: Rows  # movie rows, most prominent first
     places: Rows  # by movie row: its place in the head, or len(head)
     table: Bytes
     steps: Floats

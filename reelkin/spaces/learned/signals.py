@@ -70,8 +70,8 @@ def take_survey(signals: Signals, question: Question) -> Survey:
     if follows.window:
         gains[2] = _add_scaled(scores, spread(follows, movies, weights), conviction * mix[2])
 
-    shortlist = best_of(scores, np.int64(SHORTLIST), movies)
-    evidence = link_evidence(links, follows, movies, weights, shortlist, np.int64(1))[0]
+    shortlist = best_of(scores, min(SHORTLIST, len(scores)), movies)
+    evidence = link_evidence(links, follows, movies, weights, shortlist, 1)[0]
     for at, movie in enumerate(shortlist):
         evidence[FIRST_PASS, at], evidence[NEAR_VOTES, at] = scores[movie], near_votes[movie]
         evidence[VOTES, at] = votes[movie]
@@ -84,7 +84,7 @@ def link_evidence(links: Links, follows: Links, movies: Rows, weights: Floats, t
     follow_kinds = LINK_KINDS + 2 + len(links.decays)
     kinds = follow_kinds + (2 + len(follows.decays) if follows.window else 0)
     sums = np.zeros((layers, kinds, len(targets)), np.float32)
-    for table, first_kind in ((links, LINK_KINDS + 0), (follows, follow_kinds)):
+    for table, first_kind in ((links, LINK_KINDS), (follows, follow_kinds)):
         add_evidence(table, movies, weights, targets, sums, first_kind)
     return sums
 

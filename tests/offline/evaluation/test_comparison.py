@@ -21,7 +21,7 @@ from reelkin.errors import InputError
 from reelkin.prediction import predict
 from reelkin.ranking import recommend
 from reelkin.spaces.names import Aggregate, SpaceName
-from tests.support.tables import camps, dataset
+from tests.support.tables import camps, dataset, user_rows
 
 COSINE = SpaceName.COSINE
 DAY = 86_400.0
@@ -42,7 +42,7 @@ def fits(monkeypatch):
 
 def pairs(data):
     users = list(data.users)
-    return {(users[user], movie) for user, movie in zip(data.ratings.user_rows(), data.ratings.movies, strict=True)}
+    return {(users[user], movie) for user, movie in zip(user_rows(data.ratings), data.ratings.movies, strict=True)}
 
 
 def figures(found):

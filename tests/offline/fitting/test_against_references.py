@@ -12,7 +12,7 @@ from offline.fitting.options import FitOptions
 from reelkin.arrays import NO_ENTRIES, SparseRows
 from reelkin.spaces.learned.factors import Prior, Side, infer
 from reelkin.spaces.learned.links import spread
-from tests.support.tables import camps, dataset
+from tests.support.tables import camps, dataset, user_rows
 
 RIDGE = 3.0
 
@@ -25,7 +25,7 @@ def data():
 @pytest.fixture(scope="module")
 def watched(data):
     table = np.zeros((len(data.users), len(data.movies)))
-    table[data.ratings.user_rows(), data.ratings.movies] = 1
+    table[user_rows(data.ratings), data.ratings.movies] = 1
     return table
 
 
@@ -101,6 +101,6 @@ def test_a_rows_factors_are_its_gaussian_posterior(length):
 def test_the_baseline_settles_on_damped_mean_residuals(data):
     ratings, baseline = data.ratings, fit_model(data, FitOptions()).model.baseline
     user_means = np.array([baseline.user_mean(ratings.history(user)) for user in range(ratings.user_count)])
-    residuals = np.bincount(ratings.movies, ratings.stars - user_means[ratings.user_rows()])
+    residuals = np.bincount(ratings.movies, ratings.stars - user_means[user_rows(ratings)])
     assert baseline.mean == pytest.approx(ratings.stars.mean())
     assert baseline.movie_biases == pytest.approx(residuals / (ratings.watch_counts() + 5), abs=0.01)

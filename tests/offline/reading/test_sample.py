@@ -5,6 +5,7 @@ from offline.reading import read_data
 from offline.reading.options import DataOptions
 from offline.sample import simulate
 from reelkin.errors import InputError
+from tests.support.tables import user_rows
 
 
 @pytest.fixture(scope="module")
@@ -33,7 +34,7 @@ def test_the_seed_fixes_the_ratings():
 def test_series_and_directors_share_their_viewers(sample, title, kin):
     data = sample.data
     watched = np.zeros((len(data.users), len(data.movies)))
-    watched[data.ratings.user_rows(), data.ratings.movies] = 1
+    watched[user_rows(data.ratings), data.ratings.movies] = 1
     watched /= np.linalg.norm(watched, axis=0)
     row = {movie.title: data.movies.row(movie.id) for movie in data.catalog}
     assert row[kin] in np.argsort(-watched[:, row[title]] @ watched)[:6]

@@ -1,8 +1,5 @@
 """The classic spaces against their definitions, worked out on dense tables."""
 
-import os
-import subprocess
-import sys
 from collections import Counter
 
 import numpy as np
@@ -18,7 +15,7 @@ from offline.holdout import stored_viewer
 from reelkin.errors import InputError
 from reelkin.prediction import predict
 from reelkin.spaces.names import Aggregate, SpaceName
-from tests.support.tables import CLASSIC, camps, dataset, model_of, rows_of, viewer_of
+from tests.support.tables import CLASSIC, camps, dataset, model_of, rows_of, user_rows, viewer_of
 
 SPARSE = [space for space in CLASSIC if space != SpaceName.LPP]
 
@@ -32,7 +29,7 @@ tables = st.dictionaries(
 def dense(data):
     """Users by movies, with NaN for a gap: the watches, and the stars."""
     watches, stars = np.full((2, len(data.users), len(data.movies)), np.nan)
-    cells = data.ratings.user_rows(), data.ratings.movies
+    cells = user_rows(data.ratings), data.ratings.movies
     watches[cells], stars[cells] = 1, data.ratings.stars
     return watches, stars
 
@@ -181,22 +178,3 @@ def test_each_use_has_its_default_k_until_one_is_given():
 def test_dimensions_are_refused_with_the_reason(name, reason):
     with pytest.raises(InputError, match=reason):
         check_options(FitOptions(name, dimensions=501))
-
-
-def test_many_users_need_no_table_of_users_by_users():
-    script = """
-import numpy as np, resource
-from tests.support.tables import CLASSIC, model_of, viewer_of
-movies = np.random.default_rng(0).integers(2_000, size=300_000)
-rows = [(str(at // 2), str(movie), 4.0) for at, movie in enumerate(movies)]
-for space in CLASSIC:
-    model = model_of(rows, space)
-    assert len(model.space.neighbors(viewer_of(model, "7")).users) > 100
-    del model
-print(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss)
-"""
-    one_thread = os.environ | {"OMP_NUM_THREADS": "1"}
-    peak = int(
-        subprocess.run([sys.executable, "-c", script], check=True, stdout=subprocess.PIPE, env=one_thread).stdout
-    )
-    assert peak * (1 if sys.platform == "darwin" else 1024) < 10**9

@@ -16,7 +16,7 @@ from reelkin.prediction import predict
 from reelkin.ranking import recommend
 from reelkin.spaces.base import Viewer
 from reelkin.spaces.names import SpaceName
-from tests.support.tables import camps, dataset, model_of, rows_of, viewer_of
+from tests.support.tables import camps, dataset, model_of, rows_of, user_rows, viewer_of
 
 NEIGHBORS = 12
 
@@ -177,7 +177,7 @@ def test_odd_data_builds_and_answers(space, rows):
 
 def test_rows_without_a_rating_are_nobodys_neighbor(space):
     data = dataset(camps(30, 12))
-    ratings = data.ratings.keep((data.ratings.user_rows() > 1) & (data.ratings.movies > 1))
+    ratings = data.ratings.keep((user_rows(data.ratings) > 1) & (data.ratings.movies > 1))
     model = fit_model(replace(data, ratings=ratings), FitOptions(space)).model
     assert_sound(model)
     assert min(model.space.neighbors(stored_viewer(ratings, 5)).users) > 1

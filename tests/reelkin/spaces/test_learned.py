@@ -155,3 +155,10 @@ def test_movies_outside_the_head_reach_those_whose_taste_they_match(monkeypatch)
     lists = [[model.data.movies[row] for row in listed(model, viewer_of(model, str(user)))] for user in range(40)]
     found = [sum(name.startswith(f"niche{user}-") for name in names) for user, names in enumerate(lists)]
     assert np.mean(found) > 3  # of the four that each has yet to see
+
+
+def test_one_stray_rating_does_not_turn_stars_into_counts():
+    model = model_of([*camps(), ("slip", "0", 99.0, 0.0)], SpaceName.LEARNED)
+    even = rows_of(model, "0", "6", "12")
+    loved, hated = ([int(model.data.movies[row]) % 2 for row in listed(model, visitor(even, [s] * 3))] for s in (5, 1))
+    assert sum(loved) < 2 < 8 < sum(hated)
