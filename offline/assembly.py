@@ -84,12 +84,17 @@ def _place(
 ) -> None:
     """The step of a counting sort: each rating takes the next free place of its user."""
     to_movies, to_stars, to_times = target
-    for at, user in enumerate(users):
-        to = free[user_row_of[user]]
-        free[user_row_of[user]] = to + 1
+    user, dated = users[0], len(times) > 0
+    to = np.uint64(free[user_row_of[user]])
+    for at in range(len(users)):
+        if users[at] != user:  # a user's rows often come together, and then `to` stays in a register
+            free[user_row_of[user]], user = to, users[at]
+            to = np.uint64(free[user_row_of[user]])
         to_movies[to], to_stars[to] = movie_row_of[movies[at]], stars[at]
-        if len(times):
+        if dated:
             to_times[to] = times[at]
+        to += np.uint64(1)
+    free[user_row_of[user]] = to
 
 
 @kernel

@@ -4,12 +4,14 @@ import csv
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from offline.executor import in_order
 from offline.reading.table import HEAD_ROWS, NO_FAULT, Columns, Row, Table, head_of, pick
 from offline.reading.text import MAX_LINE_LENGTH, Block
 from reelkin.errors import InputError
@@ -19,6 +21,7 @@ Types = Mapping[int, pl.DataType]  # by place
 
 MAX_COLUMNS = 1000
 
+_SPLITTERS = 2  # Polars leaves cores idle on one small block
 _SEPARATORS = ("::", "\t", ";", ",", "|")  # of two that fit equally well, the first is taken
 # Numbers parse faster than text, so a column whose first cells have this shape is tried as this type.
 _WHOLE, _FRACTION = (pl.UInt32(), r"0|[1-9]\d{0,6}"), (pl.Float64(), r"[-\d.]*")
@@ -47,8 +50,12 @@ def delimited_table(name: str, first: Block, blocks: Iterable[Block], row_estima
             for role, at in columns.places.items()
             if role in _NUMBERS and all(re.fullmatch(_NUMBERS[role][1], cells[at]) for cells in below)
         }
-        for block in blocks:
-            yield pick(split_block(block.after(columns.header_line), separator, columns.width, needed, types), columns)
+
+        def split(block: Block) -> pl.DataFrame:
+            return pick(split_block(block.after(columns.header_line), separator, columns.width, needed, types), columns)
+
+        with ThreadPoolExecutor(_SPLITTERS) as pool:
+            yield from in_order((pool.submit(split, block) for block in blocks), _SPLITTERS)
 
     return Table(name, head, batches, row_estimate, decimal_comma=separator == ";")
 

@@ -41,7 +41,8 @@ class Ids:
         if (lacking := highest + 1 - len(self._code_of)) > 0:
             self._code_of = np.pad(self._code_of, (0, lacking + highest), constant_values=_UNSEEN)
         if len(new := _first_sightings(numbers, self._code_of)):
-            self._code_of[new] = self._look_up(pl.Series(new).cast(pl.String)).to_physical().to_numpy()
+            self._held = pl.Series(new).cast(pl.String).cast(self._dtype)
+            self._code_of[new] = self._held.to_physical().to_numpy()
         return _take(self._code_of, numbers)
 
     def _look_up(self, texts: pl.Series) -> pl.Series:
@@ -71,7 +72,10 @@ def _first_sightings(numbers: Codes, code_of: Codes) -> Codes:
 @kernel
 def _take(code_of: Codes, numbers: Codes) -> Codes:
     """As NumPy's, without its 64-bit copy of the indices."""
-    return code_of[numbers]
+    codes = np.empty(len(numbers), np.uint32)
+    for at in range(len(numbers)):
+        codes[at] = code_of[numbers[at]]
+    return codes
 
 
 def _checked_id(text: str) -> str:
