@@ -94,12 +94,11 @@ def _fit(train: Dataset, change: Change) -> Model:
 def _stars(data: Dataset, rng: np.random.Generator) -> None:
     train, held = hold_out_ratings(data.ratings, rng)
     model = fit_model(replace(data, ratings=train), FitOptions()).model
-    users, starts = np.unique(held.users, return_index=True)
     rating_model = model.space.rating_model
     for name, kept in {"nothing": (1, 1), "neighbors' correction": (0, 1), "movies' correction": (1, 0)}.items():
         trial = replace(rating_model, corrections=rating_model.corrections * np.array(kept, np.float32))
         changed = replace(model, space=replace(model.space, rating_model=trial))
-        asked = zip(users, np.split(held.movies, starts[1:]), strict=True)
+        asked = held.by_user()
         stars = np.concatenate([predict(changed, stored_viewer(train, user), rows).ratings for user, rows in asked])
         print(f"ratings, without {name}: RMSE {np.sqrt(np.mean((stars - held.stars) ** 2)):.4f}", flush=True)
 

@@ -33,7 +33,11 @@ def main(argv: Sequence[str] | None = None) -> None:
     add("--dimensions", type=at_least(1), metavar="D", help="of the learned or lpp user vectors")
     add("--seed", type=at_least(0), default=0, metavar="S", help="the same data and seed give the same model")
     parser.add_argument("--out", type=Path, metavar="DIR", help="the model folder (default: REELKIN_MODEL_DIR)")
-    parser.add_argument("--force", action="store_true", help="let the sample or much less data replace a real model")
+    parser.add_argument(
+        "--force",
+        action="store_true",
+        help="let the sample or much less data replace a real model, or real data take the sample's live changes",
+    )
     parser.add_argument("--if-changed", action="store_true", help="build only if the input or the options changed")
     add_scheduler_option(parser)
     run_command(parser, _run, argv)

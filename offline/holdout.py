@@ -1,5 +1,6 @@
 """Ways to hold ratings out, and to score a list against them. The build's validation and `evaluate` share them."""
 
+from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -29,6 +30,11 @@ class HeldRatings(NamedTuple):
     users: Rows
     movies: Rows
     stars: Floats
+
+    def by_user(self) -> Iterator[tuple[int, Rows]]:
+        """Each user with their movies, in the order of `stars`."""
+        users, starts = np.unique(self.users, return_index=True)
+        return zip(users.tolist(), np.split(self.movies, starts[1:]), strict=True)
 
 
 def hold_out_random(

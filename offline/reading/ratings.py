@@ -3,9 +3,11 @@
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from itertools import repeat
 
 import polars as pl
 
+from offline.executor import in_order
 from offline.memory import require_memory
 from offline.reading.formats import find_tables
 from offline.reading.headers import RATING_NAMES, Wanted, describe, find_columns
@@ -71,9 +73,9 @@ def read_ratings(parts: list[Source], options: DataOptions, bad_rows: BadRows) -
 def _one_ahead(batches: Iterator[pl.DataFrame]) -> Iterator[pl.DataFrame]:
     """Splits the next batch on another thread while this one is parsed."""
     with ThreadPoolExecutor(1) as pool:
-        coming = pool.submit(next, batches, None)
-        while (batch := coming.result()) is not None:
-            coming = pool.submit(next, batches, None)
+        for batch in in_order((pool.submit(next, batches, None) for _ in repeat(None)), 1):
+            if batch is None:
+                return
             yield batch
 
 

@@ -44,9 +44,8 @@ def fit_rating_model(
 def _validate(space: LearnedSpace, model: RatingModel, train: Ratings, held: HeldRatings) -> tuple[Floats, Score]:
     baseline = fit_baseline(train)
     assert baseline is not None
-    users, starts = np.unique(held.users, return_index=True)
     rows, plain = [], []
-    for user, movies in zip(users, np.split(held.movies, starts[1:]), strict=True):
+    for user, movies in held.by_user():
         viewer = stored_viewer(train, user)
         rows.append(model.parts(viewer.history, model.users[user], space.neighbors(viewer), movies)[0])
         plain.append(baseline.predict(viewer.history, movies))

@@ -32,8 +32,9 @@ _FOLDED_RATINGS = 3_000_000  # the folds together fit on about this many
 _FEWEST_CASES = 150
 _TUNING_CASES = 1_000
 _TUNING_HEAD = 2_048
-_NEIGHBOR_CHOICES = (64, 32, 128)
-_RIDGE_CHOICES = (32.0, 16.0, 64.0, 128.0)
+_USUAL = Tuning()
+_NEIGHBOR_CHOICES = (_USUAL.neighbors, 32, 128)
+_RIDGE_CHOICES = (_USUAL.link_ridge, 16.0, 64.0, 128.0)
 _CLEAR_GAIN = 2.0  # standard errors by which a choice must beat the first one
 
 
@@ -64,7 +65,7 @@ def validate(
         protocols += [protocol for protocol, listed in by_protocol.items() for _ in listed]
         popular += _gains(cases, repeat(train.watch_counts().astype(np.float32)))
     if tuning is None:
-        return Validated(Tuning(neighbors or Tuning().neighbors), NO_BLEND, [])
+        return Validated(Tuning(neighbors or _USUAL.neighbors), NO_BLEND, [])
 
     examples = Examples(*map(np.concatenate, zip(*batches, strict=True)))
     blend, odds = train_blend(examples, seed, threads)

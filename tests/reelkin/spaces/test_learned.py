@@ -109,10 +109,9 @@ def test_lists_and_ratings_are_worse_without_the_neighbors(real_data):
     rest, held = hold_out_ratings(data.ratings, rng)
     train, cases = hold_out_random(rest, rng, 1_500, everyone=False)
     whole = fit_model(replace(data, ratings=train), FitOptions()).model
-    users, starts = np.unique(held.users, return_index=True)
 
     def figures(model):
-        asked = zip(users, np.split(held.movies, starts[1:]), strict=True)
+        asked = held.by_user()
         stars = np.concatenate([predict(model, stored_viewer(train, user), rows).ratings for user, rows in asked])
         gains = [ndcg(recommend(model, viewer, 10).movies, targets) for viewer, targets in cases]
         return np.array([np.mean(gains), -np.mean((stars - held.stars) ** 2)])
