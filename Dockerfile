@@ -20,7 +20,7 @@ ENV PATH=/opt/reelkin/bin:$PATH \
 USER 10001
 WORKDIR /data
 # Compiles the kernels into the image. On another kind of processor, they compile again at first use.
-RUN reelkin build --out /tmp/sample && python -m app.warmup /tmp/sample && rm -r /tmp/sample
+RUN reelkin build --out /tmp/sample && python -m app.serving.warmup /tmp/sample && rm -r /tmp/sample
 VOLUME /data
 EXPOSE 8000
 HEALTHCHECK --interval=10s --start-period=60s \

@@ -9,14 +9,14 @@ from fastapi import FastAPI, Request, Response
 from fastapi_offline import FastAPIOffline
 from starlette.exceptions import HTTPException
 
-from app.dispatch import Dispatcher
-from app.endpoint import Endpoint
-from app.openapi import DESCRIPTION, describe
 from app.page import add_page
-from app.problems import MEDIA_TYPE, ProblemError
 from app.routes import ROUTES
-from app.service import Service
-from reelkin.settings import Settings
+from app.serving.dispatch import Dispatcher
+from app.serving.endpoint import Endpoint
+from app.serving.openapi import DESCRIPTION, describe
+from app.serving.problems import MEDIA_TYPE, ProblemError
+from app.serving.service import Service
+from reelkin.base.settings import Settings
 
 
 def create_app(settings: Settings) -> FastAPI:

@@ -4,8 +4,8 @@ import logging
 import sys
 
 from app.factory import create_app
-from reelkin.errors import InputError
-from reelkin.settings import load_settings
+from reelkin.base.errors import InputError
+from reelkin.base.settings import load_settings
 
 _STARTUP_FAILURE = 3  # uvicorn does not restart a worker that exits with this
 

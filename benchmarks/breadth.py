@@ -6,9 +6,9 @@ from pathlib import Path
 
 from benchmarks.processes import run_reelkin, serving
 from benchmarks.traffic import microseconds, requests_by_route
-from offline.console import Parser, run_command
-from reelkin.spaces.names import SpaceName
-from reelkin.versions import ModelFolder
+from offline.commands.console import Parser, run_command
+from reelkin.artifacts.versions import ModelFolder
+from reelkin.models.names import SpaceName
 
 
 def main() -> None:

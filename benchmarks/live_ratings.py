@@ -16,12 +16,12 @@ import numpy as np
 from pydantic import SecretStr
 
 from benchmarks.processes import Server, serving
-from offline.console import Parser, at_least, run_command
+from offline.commands.console import Parser, at_least, run_command
+from reelkin.artifacts.versions import ModelFolder
+from reelkin.base.settings import Settings
 from reelkin.live.records import Rating
 from reelkin.live.store import LiveStore
-from reelkin.model import Model
-from reelkin.settings import Settings
-from reelkin.versions import ModelFolder
+from reelkin.models.model import Model
 
 _ASKED = 1_000  # users of each kind
 _BATCH = 20_000

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import polars as pl
 
-from offline.console import Parser, run_command
+from offline.commands.console import Parser, run_command
 from offline.reading import read_data
 from offline.reading.options import DataOptions
 

@@ -10,22 +10,30 @@ from unittest import mock
 
 import numpy as np
 
-from offline.console import Parser, run_command
+from offline.commands.console import Parser, run_command
+from offline.fitting.holdout import (
+    LIST_LENGTH,
+    Case,
+    cut_in_time,
+    hold_out_random,
+    hold_out_ratings,
+    ndcg,
+    stored_viewer,
+)
 from offline.fitting.learned.ranker import Ingredients, Tuning
 from offline.fitting.learned.traits import is_dated
 from offline.fitting.model import fit_model
 from offline.fitting.options import FitOptions
-from offline.holdout import LIST_LENGTH, Case, cut_in_time, hold_out_random, hold_out_ratings, ndcg, stored_viewer
 from offline.reading import read_data
 from offline.reading.options import DataOptions, add_data_options
-from reelkin.dataset import Dataset
-from reelkin.model import Model
-from reelkin.neighbors import VectorIndex
-from reelkin.prediction import predict
-from reelkin.ranking import recommend
-from reelkin.spaces.learned.blend import NO_BLEND
-from reelkin.spaces.learned.links import Links
-from reelkin.spaces.learned.space import LearnedSpace
+from reelkin.data.dataset import Dataset
+from reelkin.models.model import Model
+from reelkin.models.neighbors import VectorIndex
+from reelkin.models.ranker.blend import NO_BLEND
+from reelkin.models.ranker.links import Links
+from reelkin.models.ranker.space import LearnedSpace
+from reelkin.recommend.predict import predict
+from reelkin.recommend.rank import recommend
 
 Change = Callable[[LearnedSpace], LearnedSpace]
 

@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from offline.console import Parser, run_command
+from offline.commands.console import Parser, run_command
 
 
 class Shape(NamedTuple):

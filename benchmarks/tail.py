@@ -8,11 +8,11 @@ from pathlib import Path
 
 import numpy as np
 
-from offline.console import Parser, run_command
+from offline.commands.console import Parser, run_command
+from offline.fitting.holdout import stored_viewer
 from offline.fitting.learned.ranker import HEAD
-from offline.holdout import stored_viewer
-from reelkin.ranking import recommend
-from reelkin.versions import ModelFolder
+from reelkin.artifacts.versions import ModelFolder
+from reelkin.recommend.rank import recommend
 
 
 def main() -> None:

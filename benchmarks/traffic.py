@@ -12,7 +12,7 @@ import numpy as np
 import orjson
 
 from benchmarks.processes import KEY, Server
-from reelkin.model import Model
+from reelkin.models.model import Model
 
 Request = tuple[str, str, Any]  # method, path, body
 

@@ -9,18 +9,18 @@ from pathlib import Path
 
 import xxhash
 
-from offline.cluster import add_scheduler_option, open_executor
-from offline.console import Parser, Progress, at_least, print_facts, run_command
+from offline.commands.console import Parser, Progress, at_least, print_facts, run_command
+from offline.compute.cluster import add_scheduler_option, open_executor
 from offline.fitting.model import check_options, fit_model
 from offline.fitting.options import FitOptions, Fitted
 from offline.live_merge import merge_live
 from offline.reading import input_files, read_data
 from offline.reading.options import DataOptions, add_data_options
-from reelkin.errors import InputError, ModelError
-from reelkin.manifest import Counts, Description, Manifest, Scale
-from reelkin.settings import Settings, load_settings
-from reelkin.spaces.names import Aggregate, SpaceName
-from reelkin.versions import LEFTOVER_PREFIX, ModelFolder, checksum
+from reelkin.artifacts.manifest import Counts, Description, Manifest, Scale
+from reelkin.artifacts.versions import LEFTOVER_PREFIX, ModelFolder, checksum
+from reelkin.base.errors import InputError, ModelError
+from reelkin.base.settings import Settings, load_settings
+from reelkin.models.names import Aggregate, SpaceName
 
 
 def main(argv: Sequence[str] | None = None) -> None:

@@ -9,7 +9,7 @@ from typing import TypeVar
 
 import orjson
 
-from offline.console import Parser, Progress, at_least, run_command
+from offline.commands.console import Parser, Progress, at_least, run_command
 from offline.evaluation.comparison import Plan, compare
 from offline.evaluation.protocols import Protocol, Rival
 from offline.evaluation.results import Comparison
@@ -17,8 +17,8 @@ from offline.evaluation.table import print_tables
 from offline.fitting.model import check_options
 from offline.reading import Reading, read_data
 from offline.reading.options import DataOptions, add_data_options
-from reelkin.errors import InputError
-from reelkin.spaces.names import Aggregate, SpaceName
+from reelkin.base.errors import InputError
+from reelkin.models.names import Aggregate, SpaceName
 
 Item = TypeVar("Item")
 

@@ -8,16 +8,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from reelkin.arrays import Rows, offsets_of
-from reelkin.catalog import Catalog, Movie
-from reelkin.dataset import Dataset
-from reelkin.errors import InputError
-from reelkin.history import NO_HISTORY, History, Ratings
-from reelkin.ids import IdMap
+from reelkin.artifacts.manifest import LiveMark
+from reelkin.base.arrays import Rows, offsets_of
+from reelkin.base.errors import InputError
+from reelkin.base.ids import IdMap
+from reelkin.base.settings import Settings
+from reelkin.catalog.columns import Catalog, Movie
+from reelkin.data.dataset import Dataset
+from reelkin.data.history import NO_HISTORY, History
+from reelkin.data.ratings import Ratings
 from reelkin.live.records import MoviePatch, UserRecord, patched
 from reelkin.live.store import LiveStore
-from reelkin.manifest import LiveMark
-from reelkin.settings import Settings
 
 _CHUNK = 1 << 20
 
@@ -67,15 +68,16 @@ def _with_users(data: Dataset, records: dict[str, str]) -> Dataset:
         np.concatenate([part.movies for part in parts]),
         np.concatenate([part.stars for part in parts]),
         np.concatenate([np.broadcast_to(np.nan, len(part)) if part.times is None else part.times for part in parts]),
+        np.concatenate([part.kinds for part in parts]),
         len(movie_rows),
     )
-    movies = sorted(compress(movie_rows, ratings.watch_counts()))
+    movies = sorted(movie_rows)
     new_rows = np.zeros(len(movie_rows), np.int32)
     new_rows[[movie_rows[movie] for movie in movies]] = np.arange(len(movies))
     _renumber(ratings.movies, new_rows)
     dated = ratings.times is not None and not np.isnan(np.fmax.reduce(ratings.times))
     ratings = replace(ratings, times=ratings.times if dated else None, movie_count=len(movies))
-    return Dataset(IdMap.of(compress(users, lengths)), IdMap.of(movies), ratings, data.catalog)
+    return Dataset(IdMap.of(compress(users, lengths)), IdMap.of(movies), ratings, data.catalog, data.scale)
 
 
 def _runs(data: Dataset, records: dict[str, str], movie_rows: dict[str, int]) -> Iterator[tuple[list[str], Ratings]]:

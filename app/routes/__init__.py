@@ -1,4 +1,4 @@
-"""The routes of the API, in the form that `app.endpoint` describes. Paths are tried in this order."""
+"""The routes of the API, in the form that `app.serving.endpoint` describes. Paths are tried in this order."""
 
 from fastapi.routing import APIRoute
 

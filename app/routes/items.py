@@ -1,11 +1,12 @@
 """From ranked rows to the items of a reply."""
 
-from app.call import Call
 from app.schemas.replies import Item, Reason, short
-from reelkin.arrays import Rows
-from reelkin.explanation import explain
-from reelkin.live.movies import Movies
-from reelkin.spaces.base import Ranked, Viewer
+from app.serving.call import Call
+from reelkin.base.arrays import Rows
+from reelkin.base.selection import Ranked
+from reelkin.catalog.live import Movies
+from reelkin.models.space import Viewer
+from reelkin.recommend.explain import explain
 
 _LONG_LIST = 200
 _LONG_EXPLANATION = 10_000  # items times movies in the history
@@ -29,8 +30,8 @@ def add_explanations(call: Call, viewer: Viewer, rows: Rows, items: list[Item]) 
     call.leave_loop(when=len(rows) * len(viewer.history.movies) > _LONG_EXPLANATION)
     if not items:
         return
-    movies = call.overlay.movies
-    for item, (rating, because, neighbors) in zip(items, explain(call.overlay.model, viewer, rows), strict=True):
+    movies = call.live.movies
+    for item, (rating, because, neighbors) in zip(items, explain(call.live.model, viewer, rows), strict=True):
         item["predicted_rating"] = None if rating is None else short(rating)
         item["because"] = reasons(movies, because)
         item["neighbors"] = neighbors

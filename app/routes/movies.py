@@ -2,19 +2,18 @@
 
 from typing import Annotated, cast
 
-import numpy as np
 from fastapi import APIRouter, Query
 
-from app.call import Reader, Writer
-from app.problems import ProblemError
 from app.routes.items import add_explanations, depth, page_items, reasons
 from app.schemas.replies import FoundMovies, MovieDetails, SimilarMovies
 from app.schemas.requests import ListQuery, MovieChange, SearchQuery
 from app.schemas.values import PathId
-from reelkin.catalog import Movie
-from reelkin.history import NO_HISTORY, History
+from app.serving.call import Reader, Writer
+from app.serving.problems import ProblemError
+from reelkin.catalog.columns import Movie
+from reelkin.data.history import NO_HISTORY, History
 from reelkin.live.records import MoviePatch, patched
-from reelkin.ranking import recommend, similar_movies
+from reelkin.recommend.rank import recommend, similar_movies
 
 router = APIRouter(tags=["Movies"])
 
@@ -22,23 +21,23 @@ router = APIRouter(tags=["Movies"])
 @router.get("/movies")
 def find_movies(call: Reader, query: Annotated[SearchQuery, Query()]) -> FoundMovies:
     """Search titles, whatever the case, accents or word order: the closest first, then the most popular."""
-    overlay, count = call.overlay, depth(call, query.offset, query.n)
+    live, count = call.live, depth(call, query.offset, query.n)
     if query.q.strip():
-        ranked = overlay.movies.search(query.q, count, query.filters())
+        ranked = live.movies.search(query.q, count, query.filters())
     else:
-        nobody = overlay.visitor(NO_HISTORY, call.now)
-        ranked = recommend(overlay.model, nobody, count, overlay.movies.allowed(query.filters()))
-    return {"items": page_items(overlay.movies, ranked, query.offset)}
+        nobody = live.visitor(NO_HISTORY, call.now)
+        ranked = recommend(live.model, nobody, count, live.movies.allowed(query.filters()))
+    return {"items": page_items(live.movies, ranked, query.offset)}
 
 
 @router.get("/movies/{movie}/similar")
 def find_similar_movies(call: Reader, movie: PathId, query: Annotated[ListQuery, Query()]) -> SimilarMovies:
     """Movies with a like audience. `explain` speaks for someone who has watched this movie alone."""
-    overlay, row, count = call.overlay, call.movie_row(movie), depth(call, query.offset, query.n)
-    model, movies = overlay.model, overlay.movies
+    live, row, count = call.live, call.movie_row(movie), depth(call, query.offset, query.n)
+    model, movies = live.model, live.movies
     allowed, rated = movies.allowed(query.filters()), movie in movies.rated_rows
-    watched = History(np.array([row], np.int32), np.full(1, np.nan, np.float32), np.full(1, call.now))
-    viewer = overlay.visitor(watched if rated else NO_HISTORY, call.now)
+    watched = History.of([row], times=call.now)
+    viewer = live.visitor(watched if rated else NO_HISTORY, call.now)
     if rated:
         ranked = similar_movies(model, row, count, allowed, query.diversity)
     else:
@@ -48,7 +47,7 @@ def find_similar_movies(call: Reader, movie: PathId, query: Annotated[ListQuery,
         add_explanations(call, viewer, ranked.movies[query.offset :], items)
         for item in items:
             item["because"] = reasons(movies, [(row, item["score"])] if rated and item["score"] > 0 else [])
-    version = overlay.manifest.version
+    version = live.manifest.version
     return {"movie": movie, "source": "similar" if rated else "popular", "model": version, "items": items}
 
 
@@ -56,7 +55,7 @@ def find_similar_movies(call: Reader, movie: PathId, query: Annotated[ListQuery,
 def read_movie(call: Reader, movie: PathId) -> MovieDetails:
     """What the catalog says now, live changes included."""
     row = call.movie_row(movie)
-    return _details(call.overlay.movies.details[row])
+    return _details(call.live.movies.details[row])
 
 
 @router.put("/movies/{movie}")
@@ -64,7 +63,7 @@ def change_movie(call: Writer, movie: PathId, body: MovieChange) -> MovieDetails
     """Add a movie, or change the fields given. A new one can be found and rated at once."""
     if body.movie not in {None, movie}:
         raise ProblemError.in_field("movie", "it differs from the id in the path, and an id can't be changed")
-    movies = call.overlay.movies
+    movies = call.live.movies
     before = movies.details[movies.rows[movie]] if movie in movies.rows else Movie(movie)
     patch = cast(MoviePatch, body.model_dump(exclude_unset=True, exclude={"movie"}))
     call.service.store.change_movie(movie, patch)

@@ -7,10 +7,10 @@ from fastapi import APIRouter
 from fastapi.responses import PlainTextResponse
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
 
-from app.call import Anyone, KeyHolder, Reader
-from app.metrics import gauges
 from app.schemas.replies import Health, Readiness
-from reelkin.manifest import Manifest
+from app.serving.call import Anyone, KeyHolder, Reader
+from app.serving.metrics import gauges
+from reelkin.artifacts.manifest import Manifest
 
 router = APIRouter(tags=["Operations"])
 
@@ -24,14 +24,14 @@ def check_health(call: Anyone) -> Health:
 @router.get("/readyz", responses={503: {"description": "No model is being served. `detail` says what to do."}})
 def check_readiness(call: Anyone) -> Readiness:
     """A model is loaded and warm."""
-    version = call.overlay.manifest.version
+    version = call.live.manifest.version
     return {"status": "ok", "model": version, "database": "up" if call.service.store_is_up else "down"}
 
 
 @router.get("/model", response_model=Manifest)
 def read_model(call: Reader) -> dict[str, Any]:
     """The manifest of the model being served: its input, counts, settings and validation scores."""
-    return call.overlay.manifest.model_dump(mode="json")
+    return call.live.manifest.model_dump(mode="json")
 
 
 @router.get("/metrics", response_class=PlainTextResponse)
@@ -39,6 +39,6 @@ def read_metrics(call: KeyHolder) -> PlainTextResponse:
     """Prometheus metrics, summed over all workers of this server."""
     call.leave_loop()
     service = call.service
-    families = [*service.metrics.counted(), *gauges(service.overlay, store_is_up=service.store_is_up)]
+    families = [*service.metrics.counted(), *gauges(service.live, store_is_up=service.store_is_up)]
     text = generate_latest(SimpleNamespace(collect=lambda: families))
     return PlainTextResponse(text, media_type=CONTENT_TYPE_PLAIN_0_0_4)

@@ -7,10 +7,10 @@ from typing import Annotated, Any
 import numpy as np
 from fastapi import APIRouter, Query
 
-from app.call import Call, Reader
 from app.schemas.replies import Prediction, Predictions, short
 from app.schemas.requests import PairQuery, Pairs
-from reelkin.prediction import predict, predict_unrated
+from app.serving.call import Call, Reader
+from reelkin.recommend.predict import predict, predict_unrated
 
 _LONG_BATCH = 30
 _NO_RATINGS: dict[int | str, dict[str, Any]] = {409: {"description": "The model was built from watches alone."}}
@@ -42,10 +42,10 @@ def predict_ratings(call: Reader, body: Pairs) -> Predictions:
 
 
 def _predictions(call: Call, user: str, movie_ids: list[str]) -> Iterator[Prediction]:
-    overlay, viewer = call.overlay, call.viewer(user)
-    movies, version = overlay.movies, overlay.manifest.version
+    live, viewer = call.live, call.viewer(user)
+    movies, version = live.movies, live.manifest.version
     rows = [movies.rated_rows[movie] for movie in movie_ids if movie in movies.rated_rows]
-    ratings, neighbors, personal = predict(overlay.model, viewer, np.array(rows, np.int32))
+    ratings, neighbors, personal = predict(live.model, viewer, np.array(rows, np.int32))
     at, unrated = 0, None
     for movie in movie_ids:
         prediction: Prediction = {
@@ -61,6 +61,6 @@ def _predictions(call: Call, user: str, movie_ids: list[str]) -> Iterator[Predic
             prediction["source"] = "personal" if personal[at] else "baseline"
             at += 1
         elif movie in movies.rows:
-            unrated = short(predict_unrated(overlay.model, viewer)) if unrated is None else unrated
+            unrated = short(predict_unrated(live.model, viewer)) if unrated is None else unrated
             prediction["rating"], prediction["source"] = unrated, "baseline"
         yield prediction

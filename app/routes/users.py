@@ -5,10 +5,10 @@ from typing import Annotated
 import numpy as np
 from fastapi import APIRouter, Query
 
-from app.call import KeyHolder, Writer
 from app.schemas.replies import History, Neighbors, StoredRating, StoredRatings
 from app.schemas.requests import NeighborsQuery, NewRating, NewRatings
 from app.schemas.values import PathId
+from app.serving.call import KeyHolder, Writer
 from reelkin.live.records import Rating
 
 router = APIRouter(tags=["Users and ratings"])
@@ -18,11 +18,11 @@ router = APIRouter(tags=["Users and ratings"])
 def read_ratings(call: KeyHolder, user: PathId) -> History:
     """The build's ratings and the live ones, merged, oldest first. An unknown user has none."""
     call.leave_loop()
-    movies = call.overlay.movies
+    movies = call.live.movies
     return {
         "items": [
             {"movie": movie, "title": movies.title(movie), "rating": stars, "timestamp": time}
-            for movie, stars, time in call.overlay.ratings(user)
+            for movie, stars, time in call.live.ratings(user)
         ]
     }
 
@@ -30,7 +30,7 @@ def read_ratings(call: KeyHolder, user: PathId) -> History:
 @router.get("/users/{user}/neighbors")
 def read_neighbors(call: KeyHolder, user: PathId, query: Annotated[NeighborsQuery, Query()]) -> Neighbors:
     """The users whose votes make this user's list, nearest first."""
-    model, viewer = call.overlay.model, call.viewer(user)
+    model, viewer = call.live.model, call.viewer(user)
     if not len(viewer.history.movies):
         return {"items": []}
     rows, similarities = model.space.neighbors(viewer)
@@ -52,7 +52,7 @@ def rate_movie(call: Writer, user: PathId, movie: PathId, body: NewRating) -> St
 def remove_rating(call: Writer, user: PathId, movie: PathId) -> None:
     """Remove a rating, whether it came live or from the input file."""
     # After a rollback, a history can hold a movie that the model does not know.
-    if movie not in call.overlay.movies.rows and all(rating.movie != movie for rating in call.overlay.ratings(user)):
+    if movie not in call.live.movies.rows and all(rating.movie != movie for rating in call.live.ratings(user)):
         call.movie_row(movie)
     call.service.store.remove(user, movie, call.now)
 

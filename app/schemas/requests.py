@@ -7,8 +7,8 @@ from pydantic_core import PydanticCustomError
 from typing_extensions import TypedDict
 
 from app.schemas.values import BodyId, Genre, Id, Stars, Timestamp, Title, Year
-from reelkin.live.movies import Filters
-from reelkin.ranking import MAX_DEPTH
+from reelkin.catalog.live import Filters
+from reelkin.recommend.rank import MAX_DEPTH
 
 MAX_ENTRIES = 20_000
 

@@ -7,7 +7,7 @@ from fastapi import Path
 from pydantic import Field, GetCoreSchemaHandler, GetPydanticSchema, StringConstraints, WithJsonSchema
 from pydantic_core import CoreSchema, core_schema
 
-from reelkin.ids import MAX_ID_LENGTH
+from reelkin.base.ids import MAX_ID_LENGTH
 
 # The rules of `clean_id`, in a form that needs no Python call: not empty, "." or "..", and no control character.
 _ID_PATTERN = r"^(\.?[^.\x00-\x1f]|\.\.[^\x00-\x1f])[^\x00-\x1f]*$"

@@ -13,14 +13,14 @@ from offline.evaluation.results import Comparison, Result, Setting
 from offline.evaluation.stars import StarsTask
 from offline.evaluation.task import Answerer, Task
 from offline.evaluation.watches import WatchTask, draw_users
+from offline.fitting.holdout import cut_in_time, hold_out_random, hold_out_ratings
 from offline.fitting.model import fit_model
 from offline.fitting.options import FitOptions, Fitted
-from offline.holdout import cut_in_time, hold_out_random, hold_out_ratings
-from reelkin.dataset import Dataset
-from reelkin.errors import InputError
-from reelkin.model import Model
-from reelkin.spaces.classic.space import ClassicSpace
-from reelkin.spaces.names import Aggregate, SpaceName
+from reelkin.base.errors import InputError
+from reelkin.data.dataset import Dataset
+from reelkin.models.classic.space import ClassicSpace
+from reelkin.models.model import Model
+from reelkin.models.names import Aggregate, SpaceName
 
 Listener = Callable[[str], None]
 

@@ -6,8 +6,8 @@ A user of n movies has 2 n^2 features to learn from, so they are hashed as they 
 import numpy as np
 from numpy.typing import NDArray
 
-from reelkin.arrays import Floats, Mask, Rows
-from reelkin.kernels import kernel
+from reelkin.base.arrays import Floats, Mask, Rows
+from reelkin.base.kernels import kernel
 
 Candidates = NDArray[np.int64]
 

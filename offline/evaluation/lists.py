@@ -7,12 +7,12 @@ import numpy as np
 from offline.evaluation.measures import Measure, mean
 from offline.evaluation.protocols import Rival
 from offline.evaluation.task import Answerer, known_part
-from offline.holdout import LIST_LENGTH, Case, cut_in_time, ndcg
-from reelkin.arrays import Floats, Rows
-from reelkin.history import Ratings
-from reelkin.model import Model
-from reelkin.ranking import recommend
-from reelkin.selection import top
+from offline.fitting.holdout import LIST_LENGTH, Case, cut_in_time, ndcg
+from reelkin.base.arrays import Floats, Rows
+from reelkin.base.selection import top
+from reelkin.data.ratings import Ratings
+from reelkin.models.model import Model
+from reelkin.recommend.rank import recommend
 
 _HALF_LIVES = [days * 86_400.0 for days in (1, 3, 7, 30, 90, 365)]
 _VALIDATION_CASES = 1_000

@@ -9,7 +9,7 @@ from matplotlib.ticker import FormatStrFormatter, LogLocator, NullLocator
 
 from offline.evaluation.protocols import Rival
 from offline.evaluation.results import Comparison, Result
-from reelkin.spaces.names import Aggregate, SpaceName
+from reelkin.models.names import Aggregate, SpaceName
 
 # Okabe and Ito's colors, which stay apart for color-blind readers.
 _STYLES: dict[str, dict[str, Any]] = {

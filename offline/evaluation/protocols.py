@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from reelkin.dataset import Dataset
+from reelkin.data.dataset import Dataset
 
 REFERENCES_PER_QUERY = 10
 _LONGEST_NUMBER = 18  # digits that fit 64 bits

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from offline.evaluation.measures import Measure
 from offline.evaluation.protocols import OUTLINES, Protocol, Rival
-from reelkin.spaces.names import Aggregate, SpaceName
+from reelkin.models.names import Aggregate, SpaceName
 
 METRIC_LABELS = {
     "ndcg": "nDCG@10",

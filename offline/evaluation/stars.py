@@ -8,13 +8,13 @@ import numpy as np
 from offline.evaluation.measures import Measure, mean, root_mean
 from offline.evaluation.protocols import Rival
 from offline.evaluation.task import Answerer
-from offline.fitting.baseline import fit_baseline
-from offline.holdout import HeldRatings, stored_viewer
-from reelkin.arrays import Floats, Rows
-from reelkin.history import Ratings
-from reelkin.model import Model
-from reelkin.prediction import predict
-from reelkin.spaces.base import Predictions, Viewer
+from offline.fitting.biases import fit_baseline
+from offline.fitting.holdout import HeldRatings, stored_viewer
+from reelkin.base.arrays import Floats, Rows
+from reelkin.data.ratings import Ratings
+from reelkin.models.model import Model
+from reelkin.models.space import Predictions, Viewer
+from reelkin.recommend.predict import predict
 
 
 class StarsCase(NamedTuple):

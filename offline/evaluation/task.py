@@ -5,9 +5,9 @@ from typing import Any, Protocol
 
 from offline.evaluation.measures import Measure
 from offline.evaluation.protocols import Rival
-from reelkin.arrays import Mask
-from reelkin.history import History
-from reelkin.model import Model
+from reelkin.base.arrays import Mask
+from reelkin.data.history import History
+from reelkin.models.model import Model
 
 Answerer = Callable[[Any], Any]  # from one of a task's cases to what its `measure` takes
 

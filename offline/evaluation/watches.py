@@ -9,12 +9,13 @@ from offline.evaluation.hashing import Candidates, HashedPairs
 from offline.evaluation.measures import Measure, auc
 from offline.evaluation.protocols import REFERENCES_PER_QUERY, Rival
 from offline.evaluation.task import Answerer, known_part
-from reelkin.arrays import Floats, Rows, offsets_of
-from reelkin.dataset import Dataset
-from reelkin.history import History, Ratings
-from reelkin.ids import IdMap
-from reelkin.model import Model
-from reelkin.spaces.base import Viewer
+from reelkin.base.arrays import Floats, Rows, offsets_of
+from reelkin.base.ids import IdMap
+from reelkin.data.dataset import Dataset
+from reelkin.data.history import History
+from reelkin.data.ratings import Ratings
+from reelkin.models.model import Model
+from reelkin.models.space import Viewer
 
 _QUERIES = 1_000
 _LOGISTIC_USERS = 1_000
@@ -34,9 +35,9 @@ def draw_users(data: Dataset, rng: np.random.Generator) -> tuple[Dataset, list[H
     references = np.sort(order[~np.isin(order, queries)][: REFERENCES_PER_QUERY * count])
     undated = ratings.undated()
     kept = undated.keep(np.repeat(np.isin(np.arange(ratings.user_count), references), lengths))
-    train = Ratings(offsets_of(lengths[references]), kept.movies, kept.stars, None, ratings.movie_count)
+    train = Ratings(offsets_of(lengths[references]), kept.movies, kept.stars, None, kept.kinds, ratings.movie_count)
     users = IdMap.of(data.users[row] for row in references)
-    return Dataset(users, data.movies, train, data.catalog), [undated.history(row) for row in queries]
+    return Dataset(users, data.movies, train, data.catalog, data.scale), [undated.history(row) for row in queries]
 
 
 class WatchTask:

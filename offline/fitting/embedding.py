@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from offline.executor import Executor, one_blas_thread, shards
-from reelkin.arrays import Floats, Offsets, Rows
-from reelkin.history import Ratings
-from reelkin.kernels import kernel
+from offline.compute.executor import Executor, one_blas_thread, shards
+from reelkin.base.arrays import Floats, Offsets, Rows
+from reelkin.base.kernels import kernel
+from reelkin.data.ratings import Ratings
 
 _MOST_DIMENSIONS = 128
 _POPULARITY_POWER = -0.25

@@ -2,21 +2,21 @@
 
 from collections.abc import Callable
 
-from offline.executor import Executor, Threads
+from offline.compute.executor import Executor, Threads
+from offline.compute.memory import require_memory
 from offline.fitting import classic
-from offline.fitting.baseline import fit_baseline
+from offline.fitting.biases import fit_baseline
 from offline.fitting.embedding import fit_embedding, usual_dimensions
 from offline.fitting.learned import fit_learned
 from offline.fitting.learned.ranker import HEAD, Tuning
 from offline.fitting.learned.traits import fit_traits
 from offline.fitting.options import FitOptions, Fitted
-from offline.memory import require_memory
-from reelkin.audiences import Audiences
-from reelkin.dataset import Dataset
-from reelkin.errors import InputError
-from reelkin.history import Ratings
-from reelkin.model import Model
-from reelkin.spaces.names import SpaceName
+from reelkin.base.errors import InputError
+from reelkin.data.dataset import Dataset
+from reelkin.data.ratings import Ratings
+from reelkin.models.audiences import Audiences
+from reelkin.models.model import Model
+from reelkin.models.names import SpaceName
 
 _WORKING_BYTES = 100_000_000
 _MAX_NEIGHBORS = 2_000

@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from reelkin.manifest import Score
-from reelkin.model import Model
-from reelkin.spaces.names import Aggregate, SpaceName
+from reelkin.artifacts.manifest import Score
+from reelkin.models.model import Model
+from reelkin.models.names import Aggregate, SpaceName
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ read the cells.
 from dataclasses import dataclass
 from pathlib import Path
 
-from offline.assembly import assemble
+from offline.reading.assembly import assemble
 from offline.reading.catalog import read_catalog
 from offline.reading.download import fetch_dataset
 from offline.reading.layouts import Layout, find_layout
@@ -16,9 +16,9 @@ from offline.reading.ratings import read_ratings
 from offline.reading.summary import describe_data, name_files
 from offline.reading.values import BadRows
 from offline.sample import FILMS_FILE, simulate
-from reelkin.catalog import Catalog
-from reelkin.dataset import Dataset
-from reelkin.errors import InputError
+from reelkin.base.errors import InputError
+from reelkin.catalog.columns import Catalog
+from reelkin.data.dataset import Dataset
 
 
 @dataclass(frozen=True)

@@ -14,8 +14,8 @@ from offline.reading.options import DataOptions
 from offline.reading.sources import Source
 from offline.reading.table import Columns, Table
 from offline.reading.values import BadRows, as_text
-from reelkin.catalog import Movie
-from reelkin.errors import InputError
+from reelkin.base.errors import InputError
+from reelkin.catalog.columns import Movie
 
 _REMEDY = "give their order with --catalog-columns, such as movie,title,year,genres"
 _NO_VALUE = ["", "NULL", "null", "NA", "N/A", "n/a", "NaN", "nan", "None", r"\N"]

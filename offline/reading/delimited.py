@@ -11,11 +11,11 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from offline.executor import in_order
+from offline.compute.executor import in_order
 from offline.reading.table import HEAD_ROWS, NO_FAULT, Columns, Row, Table, head_of, pick
 from offline.reading.text import MAX_LINE_LENGTH, Block
-from reelkin.errors import InputError
-from reelkin.kernels import kernel
+from reelkin.base.errors import InputError
+from reelkin.base.kernels import kernel
 
 Types = Mapping[int, pl.DataType]  # by place
 

@@ -7,7 +7,7 @@ from pathlib import Path
 import pooch
 import requests
 
-from reelkin.errors import InputError
+from reelkin.base.errors import InputError
 
 DATASETS = ("ml-latest-small", "ml-100k", "ml-1m", "ml-10m", "ml-32m")
 

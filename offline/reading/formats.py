@@ -12,14 +12,14 @@ import fastexcel
 import orjson
 import polars as pl
 
-from offline.memory import require_memory
+from offline.compute.memory import require_memory
 from offline.reading import netflix
 from offline.reading.delimited import delimited_table
 from offline.reading.headers import Wanted, find_header
 from offline.reading.sources import Source, is_workbook, unpacking
 from offline.reading.table import HEAD_ROWS, NO_FAULT, Columns, Row, Table, head_of, pick
 from offline.reading.text import Block, read_blocks
-from reelkin.errors import InputError
+from reelkin.base.errors import InputError
 
 _PARQUET, _ZIP, _OLD_EXCEL = b"PAR1", b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 _PARQUET_BATCH_ROWS = 1_000_000

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from statistics import mode
 
 from offline.reading.table import Columns, Row, Table
-from reelkin.errors import InputError
+from reelkin.base.errors import InputError
 
 _LONGEST_NAME = 200
 IGNORED = "-"  # in a list of roles, a column that is not wanted

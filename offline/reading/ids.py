@@ -6,11 +6,11 @@ from typing import cast
 import numpy as np
 import polars as pl
 
-from offline.assembly import Codes
+from offline.reading.assembly import Codes
 from offline.reading.values import as_text
-from reelkin.errors import InputError
-from reelkin.ids import clean_id
-from reelkin.kernels import kernel
+from reelkin.base.errors import InputError
+from reelkin.base.ids import clean_id
+from reelkin.base.kernels import kernel
 
 _SMALL_NUMBERS = 10_000_000
 _UNSEEN = 2**32 - 1

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from offline.reading.sources import Source, sources_at
-from reelkin.errors import InputError
+from reelkin.base.errors import InputError
 
 _TABLE = r"(\.(csv|tsv|tab|txt|dat|data|inter|item|parquet|pq|jsonl|ndjson|json|xlsx|xls|ods))(\.gz)?"
 _CATALOG = rf"(u\.item|(movies?|films|items|titles|catalog|catalogue|movie_titles){_TABLE}(\.zip)?)"

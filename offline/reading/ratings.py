@@ -7,8 +7,8 @@ from itertools import repeat
 
 import polars as pl
 
-from offline.executor import in_order
-from offline.memory import require_memory
+from offline.compute.executor import in_order
+from offline.compute.memory import require_memory
 from offline.reading.formats import find_tables
 from offline.reading.headers import RATING_NAMES, Wanted, describe, find_columns
 from offline.reading.ids import Ids, id_fault, without_point_zero
@@ -17,7 +17,7 @@ from offline.reading.sources import Source
 from offline.reading.table import Table
 from offline.reading.times import Times
 from offline.reading.values import BadRows, parse_ratings, rating_fault
-from reelkin.errors import InputError
+from reelkin.base.errors import InputError
 
 _REMEDY = "name the columns with --user-column, --movie-column, --rating-column and --timestamp-column"
 

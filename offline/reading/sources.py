@@ -10,7 +10,7 @@ from functools import lru_cache
 from pathlib import Path, PurePosixPath
 from typing import IO, cast
 
-from reelkin.errors import InputError
+from reelkin.base.errors import InputError
 
 # Ratings pack about 5 to 1, and JSON Lines up to 30 to 1. A small file may do better.
 MAX_PACKING = 100

@@ -6,7 +6,7 @@ import numpy as np
 
 from offline.reading.headers import shorten
 from offline.reading.sources import Source
-from reelkin.dataset import Dataset
+from reelkin.data.dataset import Dataset
 
 Line = tuple[str, str]
 

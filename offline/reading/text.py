@@ -9,7 +9,7 @@ import charset_normalizer
 import numpy as np
 
 from offline.reading.sources import Source
-from reelkin.errors import InputError
+from reelkin.base.errors import InputError
 
 MAX_LINE_LENGTH = 1_000_000
 BLOCK_LENGTH = 4_000_000

@@ -5,7 +5,7 @@ import polars as pl
 from offline.reading.headers import shorten
 from offline.reading.table import Table
 from offline.reading.values import as_text, parse_numbers
-from reelkin.errors import InputError
+from reelkin.base.errors import InputError
 
 DATE_ORDERS = {"dmy": "day first", "mdy": "month first"}
 

@@ -6,7 +6,7 @@ import polars as pl
 
 from offline.reading.headers import shorten
 from offline.reading.table import Table
-from reelkin.errors import InputError
+from reelkin.base.errors import InputError
 
 MAX_RATING = 1_000_000
 

@@ -12,7 +12,7 @@ import polars as pl
 from numpy.typing import NDArray
 from scipy.special import expit
 
-from reelkin.catalog import Catalog, Movie
+from reelkin.catalog.columns import Catalog, Movie
 
 Matrix = NDArray[np.float64]
 
@@ -24,7 +24,7 @@ _START, _DAYS = 1_735_689_600, 365  # the year 2025
 
 
 def simulate(seed: int = 0) -> tuple[pl.DataFrame, Catalog]:
-    """Ratings of 0.5 to 5 stars, as `offline.assembly.assemble` takes them, and the films.
+    """Ratings of 0.5 to 5 stars, as `offline.reading.assembly.assemble` takes them, and the films.
 
     A viewer has up to three tastes, and is a fan of some of the followings within them. Both, with a film's fame,
     raise the odds that the viewer watches it and the stars that it then gets.

@@ -9,7 +9,7 @@ from typing import Any
 from sqlalchemy import URL, Connection, Engine, create_engine, event
 from sqlalchemy.exc import DBAPIError, SQLAlchemyError
 
-from reelkin.errors import StoreUnavailableError
+from reelkin.base.errors import StoreUnavailableError
 from reelkin.live import schema
 
 _PATIENCE_SECONDS = 4  # for a connection or a lock

@@ -11,10 +11,10 @@ from typing import NamedTuple, Self, TypedDict
 import numpy as np
 import orjson
 
-from reelkin.arrays import Floats, Mask, Offsets, Rows, Times
-from reelkin.catalog import Movie
-from reelkin.history import NO_HISTORY, History
-from reelkin.kernels import kernel
+from reelkin.base.arrays import Floats, Mask, Offsets, Rows, Times
+from reelkin.base.kernels import kernel
+from reelkin.catalog.columns import Movie
+from reelkin.data.history import NO_HISTORY, History
 
 PASSED_OVER = -1  # in place of the row of a movie that has none
 
@@ -90,7 +90,8 @@ def history_of(movies: Rows, stars: Floats, times: Times) -> History:
 def _settle(movies: Rows, stars: Floats, times: Times, precedence: Times, removed: Mask) -> History:
     """Keep each movie's entry of highest precedence (the last of equals) unless it is a removal; order them by time."""
     # NumPy sorts, since a sort takes Numba seconds to compile.
-    return History(*_kept(movies, stars, times, precedence, removed, times.argsort(kind="stable")))
+    kept = _kept(movies, stars, times, precedence, removed, times.argsort(kind="stable"))
+    return History(*kept, np.zeros(len(kept[0]), np.uint8))
 
 
 @kernel

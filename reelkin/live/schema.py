@@ -7,7 +7,7 @@ from pathlib import Path
 from filelock import FileLock
 from sqlalchemy import BigInteger, Column, Connection, MetaData, Table, Text, func, inspect, select
 
-from reelkin.errors import StoreUnavailableError
+from reelkin.base.errors import StoreUnavailableError
 
 REVISION = "0001"  # the newest in migrations/versions
 VERSION_TABLE = "reelkin_schema"

@@ -16,11 +16,11 @@ import orjson
 from sqlalchemy import Connection, Table, case, select
 from sqlalchemy.dialects import postgresql, sqlite
 
+from reelkin.artifacts.manifest import LiveMark
+from reelkin.base.settings import Settings
 from reelkin.live.database import Database
 from reelkin.live.records import MoviePatch, Rating, UserRecord
 from reelkin.live.schema import head, movies, users
-from reelkin.manifest import LiveMark
-from reelkin.settings import Settings
 
 
 class Changes(NamedTuple):

@@ -2,7 +2,7 @@ import time
 
 import pytest
 
-from reelkin.spaces.base import Viewer
+from reelkin.models.space import Viewer
 
 
 @pytest.fixture(scope="session")

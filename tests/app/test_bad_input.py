@@ -2,8 +2,8 @@ import pytest
 from hypothesis import example, given
 from hypothesis import strategies as st
 
-from reelkin.errors import InputError
-from reelkin.ids import clean_id
+from reelkin.base.errors import InputError
+from reelkin.base.ids import clean_id
 from tests.support.site import ok, refusal
 
 

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from reelkin.ranking import recommend, similar_movies
+from reelkin.recommend.rank import recommend, similar_movies
 from tests.support.site import ODD_IDS, RATED, SPACE, THEN, WESTERNS, Site, history, listed, ok, refusal
 
 LISTS = ["/users/s0/recommendations", "/users/nobody/recommendations", "/movies/space3/similar", "/movies"]

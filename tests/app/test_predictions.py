@@ -3,7 +3,7 @@ import random
 import numpy as np
 import pytest
 
-from reelkin import prediction
+from reelkin.recommend import predict as prediction
 from tests.support.site import RATED, Site, listed, ok, planted_ratings, refusal
 
 

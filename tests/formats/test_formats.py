@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from reelkin.manifest import FORMAT
+from reelkin.artifacts.manifest import FORMAT
 from tests.support.site import THEN, Site, ok
 
 HERE = Path(__file__).parent

@@ -60,6 +60,6 @@ def test_a_cluster_that_loses_a_worker_builds_and_exports_what_one_machine_does(
 
 
 def test_a_scheduler_that_does_not_answer_is_named(tmp_path, monkeypatch):
-    monkeypatch.setattr("offline.cluster._PATIENCE", 1)
+    monkeypatch.setattr("offline.compute.cluster._PATIENCE", 1)
     with pytest.raises(SystemExit, match="no Dask scheduler answers at tcp://127"):
         run(Site(tmp_path), "build", "--scheduler", f"tcp://127.0.0.1:{free_port()}")

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from offline.holdout import cut_in_time, hold_out_random, hold_out_ratings, ndcg
+from offline.fitting.holdout import cut_in_time, hold_out_random, hold_out_ratings, ndcg
 from tests.support.tables import camps, dataset, user_rows
 
 

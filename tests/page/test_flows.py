@@ -6,7 +6,7 @@ from urllib.parse import quote
 import pytest
 from playwright.sync_api import expect
 
-from reelkin.manifest import Manifest, Score
+from reelkin.artifacts.manifest import Manifest, Score
 from tests.support.site import KEY, SPACE, WESTERNS, history, listed, ok
 
 MARKUP = "<img src=x onerror=alert(1)><b>"

@@ -2,8 +2,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from reelkin.errors import InputError
-from reelkin.ids import IdMap, clean_id
+from reelkin.base.errors import InputError
+from reelkin.base.ids import IdMap, clean_id
 
 texts = st.text(st.sampled_from("07aZé東😀/ "), max_size=3)
 

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from reelkin.neighbors import VectorIndex
+from reelkin.models.neighbors import VectorIndex
 
 USERS = 20_000
 

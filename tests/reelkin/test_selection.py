@@ -2,7 +2,7 @@ import numpy as np
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from reelkin.selection import top
+from reelkin.base.selection import top
 
 
 @settings(max_examples=300)

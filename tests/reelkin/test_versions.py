@@ -2,9 +2,9 @@ import shutil
 
 import pytest
 
-from reelkin.errors import ModelError
-from reelkin.manifest import Description
-from reelkin.versions import KEPT_VERSIONS, ModelFolder
+from reelkin.artifacts.manifest import Description
+from reelkin.artifacts.versions import KEPT_VERSIONS, ModelFolder
+from reelkin.base.errors import ModelError
 
 
 @pytest.fixture

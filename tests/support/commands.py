@@ -8,7 +8,7 @@ from contextlib import contextmanager, redirect_stdout
 from pathlib import Path
 from unittest import mock
 
-from offline import cli
+from offline.commands import cli
 
 REELKIN = str(Path(sys.executable).with_name("reelkin"))
 

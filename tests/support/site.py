@@ -18,8 +18,8 @@ from fastapi.testclient import TestClient
 
 from app.factory import create_app
 from offline import build_index
-from reelkin.settings import load_settings
-from reelkin.versions import ModelFolder
+from reelkin.artifacts.versions import ModelFolder
+from reelkin.base.settings import load_settings
 
 KEY = "the-key-that-writes"
 THEN = 1_600_000_000  # the time of the file's first rating

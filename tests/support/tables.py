@@ -3,12 +3,12 @@
 import numpy as np
 import polars as pl
 
-from offline.assembly import assemble
+from offline.fitting.holdout import stored_viewer
 from offline.fitting.model import fit_model
 from offline.fitting.options import FitOptions
-from offline.holdout import stored_viewer
-from reelkin.catalog import Catalog
-from reelkin.spaces.names import SpaceName
+from offline.reading.assembly import assemble
+from reelkin.catalog.columns import Catalog
+from reelkin.models.names import SpaceName
 
 SCHEMA = {"user": pl.String, "movie": pl.String, "rating": pl.Float32, "timestamp": pl.Float64}
 CLASSIC = [space for space in SpaceName if space != SpaceName.LEARNED]

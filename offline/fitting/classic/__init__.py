@@ -4,16 +4,16 @@ from typing import Any
 
 import numpy as np
 
-from offline.executor import Executor, Threads
+from offline.compute.executor import Executor, Threads
 from offline.fitting.classic.lpp import fit_lpp
 from offline.fitting.options import FitOptions
-from reelkin.dataset import Dataset
-from reelkin.errors import InputError
-from reelkin.neighbors import VectorIndex
-from reelkin.spaces.classic.projected import IndexedVectors, ProjectedVectors
-from reelkin.spaces.classic.space import ClassicSpace
-from reelkin.spaces.classic.sparse import SparseVectors
-from reelkin.spaces.names import Aggregate, SpaceName
+from reelkin.base.errors import InputError
+from reelkin.data.dataset import Dataset
+from reelkin.models.classic.projected import IndexedVectors, ProjectedVectors
+from reelkin.models.classic.space import ClassicSpace
+from reelkin.models.classic.sparse import SparseVectors
+from reelkin.models.names import Aggregate, SpaceName
+from reelkin.models.neighbors import VectorIndex
 
 LIST_NEIGHBORS = 200
 RATING_NEIGHBORS = 15

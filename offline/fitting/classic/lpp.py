@@ -4,13 +4,13 @@ import numpy as np
 import scipy.linalg
 from scipy.sparse import csr_array, diags_array
 
-from offline.executor import Executor, one_blas_thread, shards
-from reelkin.arrays import Floats, Offsets, Rows, SparseRows
-from reelkin.history import Ratings
-from reelkin.kernels import kernel
-from reelkin.spaces.classic.projected import project
-from reelkin.spaces.classic.sparse import Doubles, SparseVectors, add_products
-from reelkin.spaces.classic.weights import heaviest
+from offline.compute.executor import Executor, one_blas_thread, shards
+from reelkin.base.arrays import Floats, Offsets, Rows, SparseRows
+from reelkin.base.kernels import kernel
+from reelkin.data.ratings import Ratings
+from reelkin.models.classic.projected import project
+from reelkin.models.classic.sparse import Doubles, SparseVectors, add_products
+from reelkin.models.classic.weights import heaviest
 
 Matrix = csr_array[np.float32]
 

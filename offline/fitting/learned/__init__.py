@@ -4,17 +4,17 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
-from offline.executor import Executor
+from offline.compute.executor import Executor
 from offline.fitting.embedding import usual_dimensions
 from offline.fitting.learned.precompute import precompute
 from offline.fitting.learned.ranker import gather
-from offline.fitting.learned.stars import fit_rating_model
 from offline.fitting.learned.validation import validate
 from offline.fitting.options import FitOptions, Fitted
-from reelkin.baseline import Baseline
-from reelkin.dataset import Dataset
-from reelkin.model import Model
-from reelkin.spaces.learned.blend import NO_BLEND
+from offline.fitting.stars import fit_rating_model
+from reelkin.data.dataset import Dataset
+from reelkin.models.biases import Baseline
+from reelkin.models.model import Model
+from reelkin.models.ranker.blend import NO_BLEND
 
 
 def fit_learned(

@@ -4,12 +4,12 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from offline.executor import Executor, shards
+from offline.compute.executor import Executor, shards
+from offline.fitting.holdout import time_quantile
 from offline.fitting.learned.ridge import Moments, mirror, places_of
-from offline.holdout import time_quantile
-from reelkin.arrays import Floats, Offsets, Rows, Times
-from reelkin.history import Ratings
-from reelkin.kernels import kernel
+from reelkin.base.arrays import Floats, Offsets, Rows, Times
+from reelkin.base.kernels import kernel
+from reelkin.data.ratings import Ratings
 
 _WHOLE_HISTORY = 2**31 - 1
 _DECAY = 0.8
@@ -54,7 +54,7 @@ def _total(parts: Iterator[Floats]) -> Floats:
 
 def _shard_gram(users: range, ratings: Ratings, places: Rows, size: int, weights: Floats) -> Floats:
     shard = ratings.users_between(users.start, users.stop)
-    by_place = Ratings(shard.offsets, places[shard.movies], shard.stars, None, size + 1)
+    by_place = Ratings(shard.offsets, places[shard.movies], shard.stars, None, shard.kinds, size + 1)
     watchers = by_place.by_movie(np.zeros(len(shard), np.float32))
     gram = np.zeros((size, size), np.float32)
     _add_gram(gram, watchers.offsets, watchers.columns, shard.offsets, weights[users.start :])

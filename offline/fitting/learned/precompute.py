@@ -4,12 +4,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from offline.executor import Executor, even_shards
-from offline.holdout import stored_viewer
-from reelkin.arrays import NO_ENTRIES, Floats, Rows, SparseRows
-from reelkin.neighbors import Neighbors
-from reelkin.selection import top
-from reelkin.spaces.learned.space import LearnedSpace
+from offline.compute.executor import Executor, even_shards
+from offline.fitting.holdout import stored_viewer
+from reelkin.base.arrays import NO_ENTRIES, Floats, Rows, SparseRows
+from reelkin.base.selection import top
+from reelkin.models.neighbors import Neighbors
+from reelkin.models.ranker.space import LearnedSpace
 
 _LIST_LENGTH = 100
 _NEIGHBORS_ANYWAY, _NEIGHBORS_PER_RATING = 10_000_000, 2

@@ -5,21 +5,21 @@ from typing import NamedTuple
 
 import numpy as np
 
-from offline.executor import Executor, shards
+from offline.compute.executor import Executor, shards
 from offline.fitting.embedding import Embedding, fit_embedding
 from offline.fitting.learned.moments import in_sequence, together
 from offline.fitting.learned.ridge import Moments, solve_links
 from offline.fitting.learned.tail import tail_links
 from offline.fitting.learned.traits import Traits, fit_traits, is_dated
-from reelkin.arrays import Floats, SparseRows
-from reelkin.audiences import Audiences
-from reelkin.baseline import Baseline
-from reelkin.history import Ratings
-from reelkin.neighbors import VectorIndex
-from reelkin.spaces.learned.blend import NO_BLEND
-from reelkin.spaces.learned.encoder import Encoder
-from reelkin.spaces.learned.signals import Signals
-from reelkin.spaces.learned.space import LearnedSpace
+from reelkin.base.arrays import Floats, SparseRows
+from reelkin.data.ratings import Ratings
+from reelkin.models.audiences import Audiences
+from reelkin.models.biases import Baseline
+from reelkin.models.neighbors import VectorIndex
+from reelkin.models.ranker.blend import NO_BLEND
+from reelkin.models.ranker.encoder import Encoder
+from reelkin.models.ranker.signals import Signals
+from reelkin.models.ranker.space import LearnedSpace
 
 HEAD = 6_144  # the solve is cubic in this
 _SEQUENCE_HEAD = 4_096

@@ -5,9 +5,9 @@ from typing import NamedTuple
 import numpy as np
 from scipy.linalg import lapack
 
-from reelkin.arrays import Floats, Rows, SparseRows
-from reelkin.kernels import kernel
-from reelkin.spaces.learned.links import Bytes, Links
+from reelkin.base.arrays import Floats, Rows, SparseRows
+from reelkin.base.kernels import kernel
+from reelkin.models.ranker.links import Bytes, Links
 
 _TILE = 64
 

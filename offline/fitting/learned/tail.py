@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from offline.executor import Executor, even_shards
-from reelkin.arrays import NO_ENTRIES, Floats, Mask, Rows, SparseRows
-from reelkin.audiences import Audiences
-from reelkin.history import Ratings
-from reelkin.selection import highest
+from offline.compute.executor import Executor, even_shards
+from reelkin.base.arrays import NO_ENTRIES, Floats, Mask, Rows, SparseRows
+from reelkin.base.selection import highest
+from reelkin.data.ratings import Ratings
+from reelkin.models.audiences import Audiences
 
 _LINKS = 50
 _DAMPING = 20

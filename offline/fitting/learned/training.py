@@ -5,9 +5,9 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import expit
 
-from offline.executor import Executor
-from reelkin.arrays import Floats, Offsets
-from reelkin.spaces.learned.blend import Blend, log_odds
+from offline.compute.executor import Executor
+from reelkin.base.arrays import Floats, Offsets
+from reelkin.models.ranker.blend import Blend, log_odds
 
 _MEMBERS = 4
 _UNITS = 12

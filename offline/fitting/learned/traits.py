@@ -4,13 +4,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from offline.executor import Executor, shards
-from offline.holdout import time_quantile, time_quantiles
-from reelkin.arrays import Floats, Offsets, Rows, Sums, Times
-from reelkin.baseline import Baseline
-from reelkin.history import Ratings
-from reelkin.kernels import kernel
-from reelkin.spaces.learned.signals import ACTIVE_SECONDS
+from offline.compute.executor import Executor, shards
+from offline.fitting.holdout import time_quantile, time_quantiles
+from reelkin.base.arrays import Floats, Offsets, Rows, Sums, Times
+from reelkin.base.kernels import kernel
+from reelkin.data.ratings import Ratings
+from reelkin.models.biases import Baseline
+from reelkin.models.ranker.signals import ACTIVE_SECONDS
 
 # A rating's age is the share of all ratings that came after it, so one set of scales suits any site's pace.
 _TREND_SCALES = (0.002, 0.008, 0.03, 0.12)

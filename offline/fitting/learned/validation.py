@@ -6,21 +6,21 @@ from typing import NamedTuple, TypeVar
 
 import numpy as np
 
-from offline.executor import Threads, even_shards
+from offline.compute.executor import Threads, even_shards
+from offline.fitting.holdout import LIST_LENGTH, Case, cut_in_time, gain, hold_out_random, ndcg
 from offline.fitting.learned.ranker import Ingredients, Tuning, gather
 from offline.fitting.learned.ridge import Moments, solve_links
 from offline.fitting.learned.training import Examples, train_blend
 from offline.fitting.learned.traits import is_dated
-from offline.holdout import LIST_LENGTH, Case, cut_in_time, gain, hold_out_random, ndcg
-from reelkin.arrays import Floats, Mask, Sums
-from reelkin.baseline import Baseline
-from reelkin.history import Ratings
-from reelkin.manifest import Score
-from reelkin.selection import top
-from reelkin.spaces.learned.blend import NO_BLEND, Blend
-from reelkin.spaces.learned.links import spread
-from reelkin.spaces.learned.signals import SHORTLIST, context_of, features_of, take_survey
-from reelkin.spaces.learned.space import LearnedSpace
+from reelkin.artifacts.manifest import Score
+from reelkin.base.arrays import Floats, Mask, Sums
+from reelkin.base.selection import top
+from reelkin.data.ratings import Ratings
+from reelkin.models.biases import Baseline
+from reelkin.models.ranker.blend import NO_BLEND, Blend
+from reelkin.models.ranker.links import spread
+from reelkin.models.ranker.signals import SHORTLIST, context_of, features_of, take_survey
+from reelkin.models.ranker.space import LearnedSpace
 
 Choice = TypeVar("Choice")
 

@@ -14,13 +14,13 @@ from offline.evaluation.measures import Measure
 from offline.evaluation.protocols import Protocol, Rival
 from offline.evaluation.results import Comparison, Result, Setting
 from offline.evaluation.watches import WatchTask, draw_users
+from offline.fitting.holdout import Case, hold_out_random, hold_out_ratings, ndcg, stored_viewer
 from offline.fitting.model import fit_model
 from offline.fitting.options import FitOptions
-from offline.holdout import Case, hold_out_random, hold_out_ratings, ndcg, stored_viewer
-from reelkin.errors import InputError
-from reelkin.prediction import predict
-from reelkin.ranking import recommend
-from reelkin.spaces.names import Aggregate, SpaceName
+from reelkin.base.errors import InputError
+from reelkin.models.names import Aggregate, SpaceName
+from reelkin.recommend.predict import predict
+from reelkin.recommend.rank import recommend
 from tests.support.tables import camps, dataset, user_rows
 
 COSINE = SpaceName.COSINE

@@ -5,7 +5,7 @@ import pytest
 
 from offline.reading import read_data
 from offline.reading.options import DataOptions, add_data_options
-from reelkin.errors import InputError
+from reelkin.base.errors import InputError
 
 
 class Folder:

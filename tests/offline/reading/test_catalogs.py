@@ -8,7 +8,7 @@ import pytest
 
 from offline.reading import input_files, read_data
 from offline.reading.options import DataOptions
-from reelkin.catalog import Movie
+from reelkin.catalog.columns import Movie
 
 MOVIES = [
     Movie("1", "Misérables, Les", 1995, ("Drama", "War")),

@@ -10,7 +10,7 @@ import pytest
 
 from offline.reading import read_data
 from offline.reading.options import DataOptions
-from reelkin.errors import InputError
+from reelkin.base.errors import InputError
 
 OPTIONS = DataOptions(dataset="ml-1m")
 

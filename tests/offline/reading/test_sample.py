@@ -4,7 +4,7 @@ import pytest
 from offline.reading import read_data
 from offline.reading.options import DataOptions
 from offline.sample import simulate
-from reelkin.errors import InputError
+from reelkin.base.errors import InputError
 from tests.support.tables import user_rows
 
 

@@ -1,4 +1,4 @@
-"""The overlay and the build's merge against a plain dictionary, under any order of writes, builds and rollbacks."""
+"""The live and the build's merge against a plain dictionary, under any order of writes, builds and rollbacks."""
 
 import math
 from dataclasses import replace
@@ -8,14 +8,14 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from offline.assembly import assemble
 from offline.live_merge import merge_live
-from reelkin.catalog import Catalog, Movie
-from reelkin.errors import InputError, StoreUnavailableError
-from reelkin.live.overlay import Overlay
+from offline.reading.assembly import assemble
+from reelkin.artifacts.versions import Version
+from reelkin.base.errors import InputError, StoreUnavailableError
+from reelkin.catalog.columns import Catalog, Movie
+from reelkin.live.model import LiveModel
 from reelkin.live.records import Rating
 from reelkin.live.store import LiveStore
-from reelkin.versions import Version
 from tests.support.site import Site
 
 USERS, MOVIES = ["a", "b", "c", "é"], ["w", "x", "y", "z"]
@@ -52,13 +52,13 @@ def test_every_version_shows_the_same_histories(template, tmp_path_factory, in_f
     folder = tmp_path_factory.mktemp("merge")
     configured = Site(folder, model_dir=folder).load_settings()
     data = dataset([("kept", "x", 1.0, None), *((*pair, *entry) for pair, entry in in_file.items())])
-    overlays = [Overlay(version_of(template, merge_live(data, configured)))]
+    overlays = [LiveModel(version_of(template, merge_live(data, configured)))]
     expected, file_rows = dict(in_file), dict(in_file)
 
     with LiveStore(configured) as store:
         for kind, *step in [*steps, ("build",)]:
             if kind == "build":
-                overlays.append(Overlay(version_of(template, merge_live(data, configured))))
+                overlays.append(LiveModel(version_of(template, merge_live(data, configured))))
                 built = {user: overlays[-1].ratings(user) for user in USERS}
             elif kind == "erase":
                 store.erase(step[0])
@@ -73,20 +73,20 @@ def test_every_version_shows_the_same_histories(template, tmp_path_factory, in_f
                     expected.pop(pair, None)
                     if kind == "rate":
                         expected[pair] = (step[2], time)
-            for overlay in overlays:
-                overlay.catch_up(store)
+            for live in overlays:
+                live.catch_up(store)
 
     assert {(user, movie): (*entry,) for user in USERS for movie, *entry in built[user]} == expected
     assert all(history == sorted(history, key=lambda rating: rating.time or 0) for history in built.values())
     with_history = sorted({"kept", *(user for user, _ in expected)})
     assert list(overlays[-1].model.data.users) == with_history
     assert list(overlays[-1].model.data.movies) == sorted({"x", *(movie for _, movie in expected)})
-    for overlay in overlays:
-        assert {user: overlay.ratings(user) for user in USERS} == built
-        assert overlay.user_ids() == with_history
+    for live in overlays:
+        assert {user: live.ratings(user) for user in USERS} == built
+        assert live.user_ids() == with_history
         for user in USERS:
-            rated = [rating.movie for rating in built[user] if rating.movie in overlay.movies.rated_rows]
-            assert [overlay.model.data.movies[row] for row in overlay.viewer(user, 0).history.movies] == rated
+            rated = [rating.movie for rating in built[user] if rating.movie in live.movies.rated_rows]
+            assert [live.model.data.movies[row] for row in live.viewer(user, 0).history.movies] == rated
 
 
 def test_a_build_needs_no_database_and_makes_none(tmp_path):
@@ -122,7 +122,7 @@ def test_catalog_changes_merge_by_field_and_a_movie_that_loses_its_last_rating_s
 
 def test_a_command_sees_the_live_changes_with_or_without_a_database(template, tmp_path):
     configured = Site(tmp_path, model_dir=tmp_path).load_settings()
-    assert Overlay.read_once(template, configured).user_ids() == list(template.model.data.users)
+    assert LiveModel.read_once(template, configured).user_ids() == list(template.model.data.users)
     with LiveStore(configured) as store:
         store.erase("s0")
-    assert set(template.model.data.users) - set(Overlay.read_once(template, configured).user_ids()) == {"s0"}
+    assert set(template.model.data.users) - set(LiveModel.read_once(template, configured).user_ids()) == {"s0"}

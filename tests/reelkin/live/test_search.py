@@ -1,6 +1,6 @@
 import pytest
 
-from reelkin.live.movies import NO_FILTERS, Filters, Movies
+from reelkin.catalog.live import NO_FILTERS, Filters, Movies
 
 TITLES = [
     "Léon",

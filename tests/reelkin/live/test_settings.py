@@ -1,6 +1,6 @@
 import pytest
 
-from reelkin.errors import InputError
+from reelkin.base.errors import InputError
 from tests.support.site import Site
 
 

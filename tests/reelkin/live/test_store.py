@@ -8,12 +8,12 @@ from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 from sqlalchemy import text
 
-from reelkin.errors import StoreUnavailableError
+from reelkin.artifacts.manifest import LiveMark
+from reelkin.base.errors import StoreUnavailableError
 from reelkin.live import schema
-from reelkin.live.overlay import Overlay
+from reelkin.live.model import LiveModel
 from reelkin.live.records import Rating, UserRecord
 from reelkin.live.store import LiveStore
-from reelkin.manifest import LiveMark
 from tests.support.site import Site
 
 
@@ -106,18 +106,18 @@ def test_a_database_of_a_newer_release_is_refused(store, settings):
 
 
 def test_an_overlay_starts_afresh_when_the_database_is_emptied(store, built):
-    overlay = Overlay(built.folder.load_current())
+    live = LiveModel(built.folder.load_current())
     rate(store, "before")
     store.change_movie("fresh", {})
-    overlay.catch_up(store)
+    live.catch_up(store)
     for table in schema.metadata.tables:
         execute(store, f"DELETE FROM {table}")
     with pytest.raises(StoreUnavailableError):
-        overlay.catch_up(store)
+        live.catch_up(store)
     rate(store, "after")
-    overlay.catch_up(store)
-    assert (overlay.ratings("before"), overlay.ratings("after")) == ([], [Rating("space0", 4, 100)])
-    assert "fresh" not in overlay.movies.rows
+    live.catch_up(store)
+    assert (live.ratings("before"), live.ratings("after")) == ([], [Rating("space0", 4, 100)])
+    assert "fresh" not in live.movies.rows
 
 
 @pytest.mark.parametrize("database_url", [""])

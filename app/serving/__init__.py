@@ -1,0 +1,1 @@
+"""What every route rests on: access, errors, metrics, and keeping up with the model and the database."""

@@ -1,0 +1,1 @@
+"""Where the heavy steps run, and whether they fit."""

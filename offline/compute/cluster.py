@@ -1,0 +1,110 @@
+"""The executor on Dask. Large arrays travel as files on storage that every machine sees at the same path."""
+
+import argparse
+import io
+import pickle
+import secrets
+import tempfile
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from offline.compute.executor import Executor, Result, Stored, Threads, in_order
+from reelkin.artifacts import serializing
+from reelkin.base.errors import InputError
+from reelkin.models.neighbors import VectorIndex, search_on_one_thread
+
+_LARGE = 1 << 16  # bytes
+_PATIENCE = 20  # seconds
+
+
+def add_scheduler_option(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--scheduler", metavar="ADDRESS", help="run the heavy steps on this Dask scheduler")
+
+
+@contextmanager
+def open_executor(scheduler: str | None, shared_folder: Path, prefix: str) -> Iterator[Executor]:
+    """This machine's threads or, given a scheduler, its cluster, with files in a new folder inside `shared_folder`."""
+    if scheduler is None:
+        yield Threads()
+        return
+    try:
+        import distributed
+    except ImportError:
+        raise InputError('--scheduler needs Dask. In a clone of Reelkin, run: pip install ".[cluster]"') from None
+    dask: Any = distributed
+    try:
+        client = dask.Client(scheduler, timeout=_PATIENCE)
+    except (OSError, ValueError) as error:
+        raise InputError(f"no Dask scheduler answers at {scheduler}: {error}") from None
+    with client, tempfile.TemporaryDirectory(prefix=prefix, dir=shared_folder.resolve()) as folder:
+        try:
+            client.wait_for_workers(1, timeout=_PATIENCE)
+        except TimeoutError:
+            raise InputError(f"the Dask scheduler at {scheduler} has no workers") from None
+        if blind := [worker for worker, sees in client.run(Path.is_dir, Path(folder)).items() if not sees]:
+            raise InputError(
+                f"worker {blind[0]} can't read {folder}: every machine needs the model folder at that path"
+            )
+        yield _Cluster(client, Path(folder))
+
+
+class _Cluster:
+    """A task holds its own arguments, so Dask can run it again when a worker dies."""
+
+    def __init__(self, client: Any, folder: Path) -> None:
+        self._client, self._folder = client, folder
+
+    def share(self, value: Stored) -> Stored:
+        shared: Stored = _unpack(_pack(value, self._folder))
+        return shared
+
+    def empty(self, length: int, kind: Any) -> Any:
+        path = self._folder / f"{secrets.token_hex(8)}.npy"
+        return np.asarray(np.lib.format.open_memmap(path, "w+", kind, (int(length),)))
+
+    def map(self, function: Callable[..., Result], spans: list[range], *arguments: Any) -> Iterator[Result]:
+        with tempfile.TemporaryDirectory(dir=self._folder) as folder, self._client.get_executor(pure=False) as pool:
+            packed = _pack((function, arguments), Path(folder))
+            threads = max(sum(self._client.nthreads().values()), 1)
+            yield from in_order((pool.submit(_run, span, packed) for span in spans), 2 * threads)
+
+
+def _run(span: range, packed: bytes) -> Any:
+    search_on_one_thread()
+    function, arguments = _unpack(packed)
+    return function(span, *arguments)
+
+
+def _pack(value: Any, folder: Path) -> bytes:
+    """Pickle, with a path in place of each index and large array. One that is mapped already is not written again."""
+    written: dict[int, tuple[Any, str]] = {}
+
+    class Packer(pickle.Pickler):
+        def persistent_id(self, part: Any) -> str | None:
+            if isinstance(part, np.ndarray):
+                if isinstance(part.base, np.memmap) and part.base.__array_interface__ == part.__array_interface__:
+                    part.base.flush()
+                    return str(part.base.filename)
+                if part.nbytes < _LARGE:
+                    return None
+            elif not isinstance(part, VectorIndex):
+                return None
+            if id(part) not in written:
+                written[id(part)] = part, str(serializing.write_file(part, folder / secrets.token_hex(8)))
+            return written[id(part)][1]
+
+    Packer(buffer := io.BytesIO()).dump(value)
+    written.clear()
+    return buffer.getvalue()
+
+
+def _unpack(packed: bytes) -> Any:
+    class Unpacker(pickle.Unpickler):
+        def persistent_load(self, path: str) -> Any:
+            return serializing.map_file(Path(path))
+
+    return Unpacker(io.BytesIO(packed)).load()

@@ -1,0 +1,1 @@
+"""Models on disk: manifests, files, versions and upgrades."""

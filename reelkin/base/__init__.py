@@ -1,0 +1,1 @@
+"""Arrays, kernels, ids, errors and settings, which know nothing of movies."""

@@ -1,0 +1,1 @@
+"""What is known of movies apart from their ratings: columns, filters and search."""

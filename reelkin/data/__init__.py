@@ -1,0 +1,1 @@
+"""What users did: histories, events and the rating scale."""

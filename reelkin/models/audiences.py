@@ -1,0 +1,77 @@
+"""Who watched each movie, and which movies share an audience."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from reelkin.base.arrays import Floats, Offsets, Rows, offsets_of
+from reelkin.base.kernels import kernel
+from reelkin.base.tags import stored
+from reelkin.data.ratings import Ratings
+from reelkin.models.votes import count_votes
+
+_SAMPLE = 400
+_THIN_AUDIENCE = 10
+
+
+@stored("audiences")
+@dataclass(frozen=True)
+class Audiences:
+    """An even sample of each movie's watchers. A watcher weighs 1 / sqrt(their history's length)."""
+
+    offsets: Offsets
+    watchers: Rows
+    user_weights: Floats
+    chances: Floats  # by movie row: the share of its vote that it would get from watchers drawn at random
+    scales: Floats  # by movie row: 1 / sqrt(its audience + 10)
+
+    @classmethod
+    def of(cls, ratings: Ratings) -> Self:
+        counts, lengths = ratings.watch_counts(), np.diff(ratings.offsets)
+        offsets = offsets_of(np.minimum(counts, _SAMPLE))
+        weights = (np.maximum(lengths, 1) ** -0.5).astype(np.float32)
+        everyone = np.arange(ratings.user_count, dtype=np.int32)
+        chances = count_votes(ratings, everyone, weights) / weights[lengths > 0].sum()
+        scales = ((counts + _THIN_AUDIENCE) ** -0.5).astype(np.float32)
+        return cls(offsets, _sample(ratings.offsets, ratings.movies, counts, offsets), weights, chances, scales)
+
+    def likeness(self, ratings: Ratings, movie_row: int) -> Floats:
+        """For every movie, a cosine of the two audiences less what chance would give; -1 if they share nobody."""
+        scores = np.zeros(ratings.movie_count, np.float32)
+        movies, likeness = self.overlapping(ratings, movie_row, scores)
+        scores[:], scores[movies] = -1, likeness
+        return scores
+
+    def overlapping(self, ratings: Ratings, movie_row: int, zeros: Floats) -> tuple[Rows, Floats]:
+        """The movies that share a watcher, and their likeness. Counts in `zeros`, one a movie, and resets it."""
+        watchers = self.watchers[self.offsets[movie_row] : self.offsets[movie_row + 1]]
+        weights = self.user_weights[watchers]
+        movies = _tally(ratings.offsets, ratings.movies, watchers, weights / weights.sum(), zeros)
+        shares, zeros[movies] = zeros[movies], 0
+        return movies, (shares - self.chances[movies]) * self.scales[movies] / self.scales[movie_row]
+
+
+@kernel
+def _tally(offsets: Offsets, movies: Rows, users: Rows, weights: Floats, votes: Floats) -> Rows:
+    """As `add_votes`, noting the movies that get any, so that the cost does not grow with the catalog."""
+    voted, size = np.empty(len(votes) + 1, np.int32), 0
+    for at, user in enumerate(users):
+        for place in range(offsets[user], offsets[user + 1]):
+            movie = np.uint32(movies[np.uint64(place)])
+            voted[np.uint64(size)] = movie
+            size += votes[movie] == 0
+            votes[movie] += weights[at]
+    return voted[:size]
+
+
+@kernel
+def _sample(user_offsets: Offsets, movies: Rows, counts: Offsets, offsets: Offsets) -> Rows:
+    watchers, met = np.empty(offsets[-1], np.int32), np.zeros(len(counts), np.int64)
+    for user in range(len(user_offsets) - 1):
+        for movie in movies[user_offsets[user] : user_offsets[user + 1]]:
+            # Each place keeps the last of the watchers that fall on it.
+            place = met[movie] * (offsets[movie + 1] - offsets[movie]) // counts[movie]
+            watchers[offsets[movie] + place] = user
+            met[movie] += 1
+    return watchers

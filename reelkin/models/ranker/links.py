@@ -1,0 +1,100 @@
+"""Movie-to-movie weights: how much having watched one movie speaks for another."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from reelkin.base.arrays import Floats, Offsets, Rows
+from reelkin.base.kernels import kernel
+from reelkin.base.tags import stored
+
+Bytes = NDArray[np.int8]
+
+
+@stored("links")
+class Links(NamedTuple):
+    """In the *head*, the movies most watched ever or lately, each pair weighs `table[from, to] * steps[from]`.
+
+    One byte a pair costs no accuracy, and a row of bytes adds up faster than a pruned row of floats. Each other movie
+    has a short sparse row in the *tail*.
+    """
+
+    head: Rows  # movie rows, most prominent first
+    places: Rows  # by movie row: its place in the head, or len(head)
+    table: Bytes
+    steps: Floats
+    tail_offsets: Offsets  # by movie row
+    tail_targets: Rows
+    tail_weights: Floats
+    decays: Floats  # each is one way to weigh a history: a movie counts decay ** (how many came after it)
+    window: int  # only this many of the latest movies count
+
+
+@kernel
+def spread(links: Links, movies: Rows, weights: Floats) -> Floats:
+    """For every movie, the weighted sum of its links from the history, under the first decay."""
+    head, places, table, steps, tail_offsets, tail_targets, tail_weights, decays, window = links
+    sums, head_sums = np.zeros(len(places), np.float32), np.zeros(len(head), np.float32)
+    rows, scales = np.zeros(len(movies) + 3, np.int32), np.zeros(len(movies) + 3, np.float32)
+    size, fade = 0, np.float32(1)
+    for at in range(len(movies) - 1, max(len(movies) - window, 0) - 1, -1):
+        movie, weight = movies[at], weights[at] * fade
+        fade *= decays[0]
+        if places[movie] < len(head):
+            rows[size], scales[size] = places[movie], weight * steps[places[movie]]
+            size += 1
+        else:
+            for link in range(tail_offsets[movie], tail_offsets[movie + 1]):
+                sums[tail_targets[link]] += weight * tail_weights[link]
+    for at in range(0, size, 4):  # four rows at a time, so that the waits for memory overlap
+        first, second, third, fourth = rows[at], rows[at + 1], rows[at + 2], rows[at + 3]
+        one, two, three, four = scales[at], scales[at + 1], scales[at + 2], scales[at + 3]
+        for to in range(len(head_sums)):
+            pair = one * table[first, to] + two * table[second, to]
+            head_sums[to] += pair + three * table[third, to] + four * table[fourth, to]
+    for place in range(len(head)):
+        sums[np.uint32(head[place])] += head_sums[place]
+    return sums
+
+
+@kernel
+def add_evidence(links: Links, movies: Rows, weights: Floats, targets: Rows, sums: Floats, first_kind: int) -> None:
+    """Add weighted sums of the links from the history to `sums`, of shape (1, kinds, targets).
+
+    From `first_kind` on come the sums of the positive links and of their squares, which tell one strong link from many
+    weak ones; then the sum under each decay. Given a layer for each movie of the history, each gets its own terms.
+    """
+    head, places, table, steps, tail_offsets, tail_targets, tail_weights, decays, window = links
+    found, fades = np.empty(len(targets), np.float32), np.ones(len(decays), np.float32)
+    columns, in_head = np.zeros(len(targets), np.uint32), np.zeros(len(targets), np.float32)
+    for target in range(len(targets)):
+        if places[targets[target]] < len(head):
+            columns[target], in_head[target] = places[targets[target]], 1
+    by_movie = np.empty(len(places), np.float32)
+    for at in range(len(movies) - 1, max(len(movies) - window, 0) - 1, -1):
+        movie, place, layer = movies[at], places[movies[at]], min(at, len(sums) - 1)
+        if place < len(head):
+            for target in range(len(targets)):
+                found[target] = table[np.uint32(place), columns[target]]
+            step = steps[place]
+            for target in range(len(targets)):
+                found[target] *= step * in_head[target]
+        else:
+            for target in range(len(targets)):
+                by_movie[targets[target]] = 0
+            for link in range(tail_offsets[movie], tail_offsets[movie + 1]):
+                by_movie[tail_targets[link]] = tail_weights[link]
+            for target in range(len(targets)):
+                found[target] = by_movie[targets[target]]
+        weight = weights[at] * fades[0]
+        for target in range(len(targets)):
+            positive = found[target] if found[target] > 0 else np.float32(0)
+            sums[layer, first_kind, target] += weight * positive
+            sums[layer, first_kind + 1, target] += weight * positive * positive
+        for kind in range(len(decays)):
+            weight = weights[at] * fades[kind]
+            for target in range(len(targets)):
+                sums[layer, first_kind + 2 + kind, target] += weight * found[target]
+            # Stopping short of zero keeps clear of denormal numbers, which are slow.
+            fades[kind] = max(fades[kind] * decays[kind], np.float32(1e-12))

@@ -1,0 +1,48 @@
+"""What every space is asked, and how it answers."""
+
+from typing import NamedTuple, Protocol, Self
+
+from reelkin.base.arrays import Floats, Mask, Rows
+from reelkin.base.selection import Ranked
+from reelkin.data.history import History
+from reelkin.models.neighbors import Neighbors
+
+
+class Viewer(NamedTuple):
+    """Who is asking, and when. A visitor has no `user_row`."""
+
+    history: History
+    now: float  # Unix seconds
+    user_row: int | None = None  # their row in the model, which is never their neighbor
+    unchanged: bool = False  # `history` is exactly the model's for `user_row`, so what the build computed holds
+    erased: Mask | None = None  # by user row: those who are nobody's neighbor
+
+
+class Predictions(NamedTuple):
+    """One entry for each movie asked about."""
+
+    ratings: Floats
+    neighbors: Rows  # how many took part
+    personal: Mask  # false where the bias baseline answered
+
+
+class Space(Protocol):
+    """A frozen dataclass of arrays (see `reelkin.base.tags`). Each method needs a history that is not empty."""
+
+    def with_neighbors(self, count: int) -> Self:
+        """The same fit, asking another number of neighbors."""
+
+    def neighbors(self, viewer: Viewer) -> Neighbors:
+        """The users whose votes make the viewer's list."""
+
+    def scores(self, viewer: Viewer, neighbors: Neighbors) -> Floats:
+        """A new array with a finite score for every movie row. Higher is better."""
+
+    def contributions(self, viewer: Viewer, neighbors: Neighbors, movies: Rows) -> Floats:
+        """Shape (movies, history): how much each movie of the history adds to the score of each of `movies`."""
+
+    def predict(self, viewer: Viewer, movies: Rows) -> Predictions:
+        """Ratings before clipping to the scale. Where `personal` is false, the caller puts in the baseline."""
+
+    def precomputed(self, viewer: Viewer) -> Ranked | None:
+        """The top of the viewer's unseen movies as the build ranked them, if that still holds."""

@@ -1,0 +1,1 @@
+"""From a model and a viewer to an answer. Serving, evaluation and export all come through here."""
