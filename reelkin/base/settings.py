@@ -1,10 +1,11 @@
 """The settings that the server and the build share, read from `REELKIN_*` environment variables."""
 
+import re
 from pathlib import Path
-from typing import Self
+from typing import Annotated, Self
 
-from pydantic import SecretStr, ValidationError, field_validator, model_validator
-from pydantic_settings import BaseSettings, SettingsConfigDict
+from pydantic import BeforeValidator, SecretStr, ValidationError, field_validator, model_validator
+from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 from sqlalchemy import URL, make_url
 from sqlalchemy.exc import ArgumentError
 
@@ -12,6 +13,17 @@ from reelkin.base.errors import InputError
 
 _PREFIX = "REELKIN_"
 _DRIVERS = {"sqlite": "sqlite", "postgres": "postgresql+psycopg", "postgresql": "postgresql+psycopg"}
+# A password ends at the last `@` ahead of the query, and not at the first.
+_PASSWORD = re.compile(r"(?P<before>[\w+]+://[^:/]*:)(?P<password>.*?)(?P<after>@[^@]*?(\?\w+=.*)?)", re.DOTALL)
+_PASSWORD_IN_QUERY = re.compile(r"[?&]password=[^&]*")
+_ORIGIN = re.compile(r"\*|[a-z][\w+.-]*://[^/?#*\s]+")
+
+
+def _split(names: object) -> object:
+    return tuple(filter(None, map(str.strip, names.split(",")))) if isinstance(names, str) else names
+
+
+_CommaSeparated = Annotated[tuple[str, ...], NoDecode, BeforeValidator(_split)]
 
 
 class Settings(BaseSettings):
@@ -24,19 +36,27 @@ class Settings(BaseSettings):
     api_key: SecretStr | None = None
     read_key: SecretStr | None = None
     public_reads: bool = False
+    public_attributes: _CommaSeparated = ()  # all that a caller with no key, from elsewhere, may see and filter by
+    cors_origins: _CommaSeparated = ()  # as browsers send them, or `*`
+    poster_url: str | None = None  # with an attribute's name in braces
 
     @property
     def database(self) -> URL:
         """By default a SQLite file in the model folder, beside the versions."""
         if self.database_url is None:
             return URL.create("sqlite", database=str(self.model_dir / "live.db"))
-        return _parse_url(self.database_url)
+        return _store_url(self.database_url)
+
+    @field_validator("model_dir")
+    @classmethod
+    def _expand_home(cls, folder: Path) -> Path:
+        return _expanded(folder)
 
     @field_validator("database_url")
     @classmethod
     def _check_url(cls, url: SecretStr | None) -> SecretStr | None:
         if url is not None:
-            _parse_url(url)
+            _store_url(url)
         return url
 
     @field_validator("api_key", "read_key")
@@ -46,6 +66,21 @@ class Settings(BaseSettings):
         if not (text.isascii() and text.isprintable()):
             raise ValueError("a key travels in a header, so it can hold only printable ASCII")
         return SecretStr(text) if text else None
+
+    @field_validator("cors_origins")
+    @classmethod
+    def _check_origins(cls, given: tuple[str, ...]) -> tuple[str, ...]:
+        origins = tuple(origin.lower().removesuffix("/") for origin in given)
+        if not all(map(_ORIGIN.fullmatch, origins)):
+            raise ValueError("expected sites with no path, such as https://films.example,http://localhost:3000")
+        return origins
+
+    @field_validator("poster_url")
+    @classmethod
+    def _check_poster_url(cls, url: str | None) -> str | None:
+        if url is not None and not re.search(r"\{[^{}]+\}", url):
+            raise ValueError("expected an attribute's name in braces, as in https://images.example/w185{poster_path}")
+        return url and url.strip()
 
     @model_validator(mode="after")
     def _check_keys_differ(self) -> Self:
@@ -64,12 +99,40 @@ def load_settings() -> Settings:
         raise InputError(": ".join([*names, first["msg"].removeprefix("Value error, ")])) from None
 
 
-def _parse_url(secret: SecretStr) -> URL:
+def parse_url(text: str) -> URL:
+    """A database's URL, whose password may hold a plain `@`, and whose SQLite file may start with `~`.
+
+    The ValueError for any other text repeats no part of it.
+    """
+    text = _PASSWORD_IN_QUERY.sub(lambda found: found[0].replace("@", "%40"), text.strip())
+    if found := _PASSWORD.fullmatch(text):
+        text = found["before"] + found["password"].replace("@", "%40") + found["after"]
     try:
-        url = make_url(secret.get_secret_value().strip())
-        url = url.set(drivername=_DRIVERS[url.get_backend_name()])
-    except (ArgumentError, KeyError, ValueError):
+        url = make_url(text)
+    except (ArgumentError, ValueError):
         raise ValueError("expected sqlite:///PATH or postgresql://USER:PASSWORD@HOST/DATABASE") from None
+    if url.get_backend_name() == "sqlite" and url.database:
+        return url.set(database=str(_expanded(Path(url.database))))
+    return url
+
+
+def describe_url(url: URL) -> str:
+    """For messages and records: with no password, and no query, which can hold one."""
+    return url._replace(drivername=url.get_backend_name(), password=None, query={}).render_as_string()
+
+
+def _store_url(secret: SecretStr) -> URL:
+    url = parse_url(secret.get_secret_value())
+    if url.get_backend_name() not in _DRIVERS:
+        raise ValueError("live ratings are kept in SQLite or PostgreSQL: expected sqlite:///PATH or postgresql://...")
+    url = url.set(drivername=_DRIVERS[url.get_backend_name()])
     if url.drivername == "sqlite" and url.database in {None, "", ":memory:"}:
         raise ValueError("a SQLite database in memory would lose every rating; give the path of a file")
     return url
+
+
+def _expanded(path: Path) -> Path:
+    try:
+        return path.expanduser()
+    except RuntimeError:
+        raise ValueError(f"there is no home folder for {path.parts[0]}") from None
