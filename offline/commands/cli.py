@@ -1,33 +1,41 @@
 """`reelkin`: every command under one name."""
 
-import argparse
 import sys
 from collections.abc import Sequence
 from importlib import import_module
 from importlib.metadata import version
+from typing import Annotated
 
-from offline.commands.console import Parser
+import typer
+
+from offline.commands.console import run
 
 # Imported only when chosen, since most of a short command's time would go to the others' imports.
 _COMMANDS = {
-    "demo": ("offline.commands.demo", "build a model of the sample if needed, and serve it on this machine"),
-    "build": ("offline.build_index", "build a model from a ratings file"),
-    "serve": ("offline.commands.serve", "serve the current model"),
-    "evaluate": ("offline.evaluate", "compare methods on your data"),
-    "export": ("offline.commands.export", "write every user's top movies to Parquet or CSV"),
-    "models": ("offline.commands.models", "list the model versions, or roll back"),
+    "demo": ("offline.commands.demo", "Build a model of the sample if needed, and serve it on this machine."),
+    "build": ("offline.build_index", "Build a model from your ratings."),
+    "serve": ("offline.commands.serve", "Serve the current model."),
+    "evaluate": ("offline.evaluate", "Compare methods on your data."),
+    "export": ("offline.commands.export", "Write every user's top movies to Parquet or CSV."),
+    "models": ("offline.commands.models", "List the model versions, or roll back."),
 }
 
 
 def main(argv: Sequence[str] | None = None) -> None:
     words = list(sys.argv[1:] if argv is None else argv)
-    parser = Parser(
-        prog="reelkin",
-        description="Movie recommendations from nearest neighbors.",
-        epilog="commands:\n" + "\n".join(f"  {name:<10}{about}" for name, (_, about) in _COMMANDS.items()),
-        formatter_class=argparse.RawDescriptionHelpFormatter,
-    )
-    parser.add_argument("--version", action="version", version=version("reelkin"))
-    parser.add_argument("command", choices=_COMMANDS, metavar="COMMAND", help="each has its own --help")
-    command = parser.parse_args(words[:1] or ["--help"]).command
-    import_module(_COMMANDS[command][0]).main(words[1:])
+
+    def hand_over() -> None:
+        import_module(_COMMANDS[words[0]][0]).main(words[1:])
+
+    app = typer.Typer(add_completion=False, callback=_reelkin, invoke_without_command=True)
+    unparsed = {"allow_extra_args": True, "ignore_unknown_options": True}
+    for name, (_, about) in _COMMANDS.items():
+        app.command(name, help=about, add_help_option=False, context_settings=unparsed)(hand_over)
+    run(app, "reelkin", words or ["--help"])
+
+
+def _reelkin(show_version: Annotated[bool, typer.Option("--version", help="Show the version.")] = False) -> None:
+    """Movie recommendations over HTTP. Each command has its own --help."""
+    if show_version:
+        print(version("reelkin"))
+        raise typer.Exit

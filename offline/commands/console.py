@@ -1,12 +1,75 @@
-"""What all commands share at the terminal: argument parsing, progress and errors."""
+"""What all commands share at the terminal: options, errors and progress."""
 
 import argparse
 import sys
 import time
-from collections.abc import Callable, Sequence
-from typing import NoReturn
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import is_dataclass
+from functools import partial
+from inspect import Parameter, Signature, signature
+from typing import Any, NoReturn, Protocol
+
+import typer
+from pydantic import BeforeValidator
 
 from reelkin.base.errors import ReelkinError
+
+# For an option that is a list or a tuple: `--methods a,b --methods c` gives a, b and c.
+COMMA_SEPARATED = BeforeValidator(lambda texts: [part.strip() for text in texts for part in text.split(",")])
+
+
+class Main(Protocol):
+    def __call__(self, argv: Sequence[str] | None = None) -> None: ...
+
+
+def command(name: str) -> Callable[[Callable[..., None]], Main]:
+    """Turns a function with Typer's annotations into `main(argv)`, whose help is the docstring.
+
+    A parameter whose type is a dataclass stands for an option for each field, which is how commands share options.
+    """
+
+    def decorate(function: Callable[..., None]) -> Main:
+        def call(**options: Any) -> None:
+            _call_with(function, options)
+
+        parameters = [option.replace(kind=Parameter.KEYWORD_ONLY) for option in _options_of(function)]
+        vars(call)["__signature__"] = Signature(parameters)
+        app = typer.Typer(add_completion=False)
+        app.command(help=function.__doc__)(call)
+        return partial(run, app, name)
+
+    return decorate
+
+
+def _options_of(function: Callable[..., Any]) -> Iterator[Parameter]:
+    for parameter in signature(function).parameters.values():
+        yield from _options_of(group) if (group := _group_of(parameter)) else [parameter]
+
+
+def _call_with(function: Callable[..., Any], options: dict[str, Any]) -> Any:
+    arguments = {
+        name: _call_with(group, options) if (group := _group_of(parameter)) else options[name]
+        for name, parameter in signature(function).parameters.items()
+    }
+    return function(**arguments)
+
+
+def _group_of(parameter: Parameter) -> type | None:
+    kind = parameter.annotation
+    return kind if isinstance(kind, type) and is_dataclass(kind) else None
+
+
+def run(app: typer.Typer, name: str, argv: Sequence[str] | None = None) -> None:
+    """A failure that the user can fix ends in one line, with status 2 for a bad option and 1 for the rest."""
+    try:
+        status = typer.main.get_command(app).main(argv, name, standalone_mode=False, help_option_names=["-h", "--help"])
+    except typer.TyperException as error:
+        print("error:", *error.format_message().replace("Value error, ", "").split(), file=sys.stderr)
+        sys.exit(error.exit_code)
+    except (ReelkinError, OSError) as error:
+        sys.exit(f"error: {error}")
+    if status:
+        sys.exit(status)
 
 
 class Parser(argparse.ArgumentParser):

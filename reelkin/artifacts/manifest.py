@@ -31,6 +31,16 @@ class Score(BaseModel):
     value: float
     baseline: str
     baseline_value: float
+    standard_error: float | None = Field(None, description="Of value minus baseline_value, paired over users.")
+    higher_is_better: bool = True
+
+
+class Constant(BaseModel):
+    """A number that gives the stored weights their meaning."""
+
+    value: Any
+    about: str
+    measured: bool = Field(description="Whether it was chosen by measurement rather than by judgment.")
 
 
 class LiveMark(BaseModel):
@@ -48,6 +58,7 @@ class Description(BaseModel):
     fingerprint: str = Field(description="Changes when the input files or the options do.")
     space: SpaceName
     choices: dict[str, Any] = Field(description="The settings in force, whether given or chosen by validation.")
+    config: dict[str, Constant] = Field({}, description="The constants that the model was fitted with.")
     counts: Counts
     scale: Scale | None = Field(description="Null when the data holds only watches.")
     validation: list[Score]

@@ -23,6 +23,7 @@ from filelock import FileLock, Timeout
 from reelkin.artifacts import serializing
 from reelkin.artifacts.manifest import FORMAT, Description, Manifest
 from reelkin.base.errors import ModelError
+from reelkin.base.shell import reelkin_command
 from reelkin.models.model import Model
 
 BUILD_ONE = "Build one with: python -m offline.build_index --ratings YOUR_FILE"
@@ -84,7 +85,11 @@ class ModelFolder:
                 return self.load(name)
             except ModelError as error:
                 _log.warning("%s", refusal := str(error))
-        raise ModelError(f"{refusal}. {BUILD_ONE}")
+        raise ModelError(f"{refusal}. {self.how_to_build()}")
+
+    def how_to_build(self) -> str:
+        command = reelkin_command("build", "--out", self.path)
+        return f"Build one of the sample, or add --ratings and your own file, with: {command}"
 
     @contextmanager
     def building(self) -> Iterator[None]:

@@ -1,0 +1,24 @@
+"""Commands for messages to print. Each works when pasted into the shell that started us, from any folder."""
+
+import shlex
+import shutil
+import sys
+from importlib.metadata import requires
+from importlib.util import find_spec
+from pathlib import Path
+
+
+def reelkin_command(*words: str | Path) -> str:
+    """`reelkin WORDS`, by its full path if its environment is not activated. A word that is a Path is made absolute."""
+    program = Path(sys.executable).with_name("reelkin")
+    needs_path = program.exists() and shutil.which("reelkin") != str(program)
+    texts = [str(word.absolute()) if isinstance(word, Path) else word for word in words]
+    return shlex.join([str(program) if needs_path else "reelkin", *texts])
+
+
+def install_command(extra: str) -> str:
+    """Installs an extra's libraries into this very Python. An environment without pip was made by uv."""
+    lines = (line.partition(";") for line in requires("reelkin") or ())
+    libraries = [library.strip() for library, _, marker in lines if f"extra == '{extra}'" in marker]
+    pip, uv = [sys.executable, "-m", "pip", "install"], ["uv", "pip", "install", "--python", sys.executable]
+    return shlex.join([*(pip if find_spec("pip") else uv), *libraries])
