@@ -1,4 +1,4 @@
-"""Saves a tree of dataclasses and named tuples as plain files, and maps it back. No pickle.
+"""Saves a tree of dataclasses and tuples as plain files, and maps it back. No pickle.
 
 An array becomes a `.npy` file and an index a `.faiss` file, each named by its path in the tree. The shape of the tree
 and its plain values make up the *layout*, which is JSON. Field names and tags are therefore part of the model format.
@@ -21,6 +21,8 @@ def save(value: Any, folder: Path) -> Any:
         if keys := getattr(node, "__match_args__", None):  # the fields of a dataclass or a named tuple
             fields = {key: visit(getattr(node, key), f"{name}.{key}") for key in keys}
             return {"type": TAGS[type(node)], "fields": fields}
+        if isinstance(node, tuple):
+            return {"items": [visit(part, f"{name}.{at}") for at, part in enumerate(node)]}
         if not isinstance(node, np.ndarray | VectorIndex):
             return node.item() if isinstance(node, np.generic) else node
         if id(node) not in written:
@@ -36,6 +38,8 @@ def load(layout: Any, folder: Path) -> Any:
         return layout
     if "type" in layout:
         return CLASSES[layout["type"]](**{key: load(part, folder) for key, part in layout["fields"].items()})
+    if "items" in layout:
+        return tuple(load(part, folder) for part in layout["items"])
     return map_file(folder / layout["file"])
 
 
