@@ -7,16 +7,18 @@ read the cells.
 from dataclasses import dataclass
 from pathlib import Path
 
+import numpy as np
+import xxhash
+
 from offline.reading.assembly import assemble
 from offline.reading.catalog import read_catalog
 from offline.reading.download import fetch_dataset
 from offline.reading.layouts import Layout, find_layout
 from offline.reading.options import DataOptions
 from offline.reading.ratings import read_ratings
-from offline.reading.summary import describe_data, name_files
+from offline.reading.summary import name_files
 from offline.reading.values import BadRows
 from offline.sample import FILMS_FILE, simulate
-from reelkin.base.errors import InputError
 from reelkin.catalog.columns import Catalog
 from reelkin.data.dataset import Dataset
 
@@ -28,29 +30,36 @@ class Reading:
     simulated: bool
     summary: list[tuple[str, str]]  # what was understood, as labels and values
 
+    @property
+    def fingerprint(self) -> str:
+        """Of the data itself, so it is the same wherever that was read from."""
+        data, digest = self.data, xxhash.xxh3_128()
+        for part in (*vars(data.users).values(), *vars(data.movies).values(), *vars(data.ratings).values()):
+            digest.update(np.ascontiguousarray(0 if part is None else part).data)
+        digest.update(repr((data.scale, list(data.catalog))).encode())
+        return digest.hexdigest()
+
 
 def read_data(options: DataOptions) -> Reading:
     if (path := _ratings_path(options)) is None:
         data, _ = assemble(*simulate())
         about = ("Data", "the built-in sample: real films, simulated viewers and ratings")
-        return Reading(data, "built-in sample", True, [about, *describe_data(data)])
-    return _read_files(find_layout(path, options.movies), options, options.dataset or path.resolve().name)
+        return Reading(data, "built-in sample", True, [about])
+    return _read_files(find_layout(path, Path(options.movies).expanduser() if options.movies else None), options, options.dataset or path.resolve().name)
 
 
 def input_files(options: DataOptions) -> list[Path]:
     """Every file that the reading depends on. A data set that is not in the cache yet is downloaded."""
     if (path := _ratings_path(options)) is None:
         return [FILMS_FILE]
-    layout = find_layout(path, options.movies)
+    layout = find_layout(path, Path(options.movies).expanduser() if options.movies else None)
     return list(dict.fromkeys(source.path for source in (*layout.ratings, *layout.catalog)))
 
 
 def _ratings_path(options: DataOptions) -> Path | None:
     if options.dataset:
         return fetch_dataset(options.dataset)
-    if options.movies and not options.ratings:
-        raise InputError("--movies needs --ratings or --dataset: the built-in sample has titles of its own")
-    return options.ratings
+    return Path(options.ratings).expanduser() if options.ratings else None
 
 
 def _read_files(layout: Layout, options: DataOptions, source: str) -> Reading:
@@ -68,7 +77,6 @@ def _read_files(layout: Layout, options: DataOptions, source: str) -> Reading:
         summary += [("Catalog columns", text) for text in catalog_columns]
     if layout.unread:
         summary.append(("Not read", name_files(layout.unread)))
-    summary += describe_data(data, rows.time_remark)
     summary.append(("Repeated pairs", f"{repeats:,}; the newest of each is kept" if repeats else "0"))
     if skipped := bad_rows.summary():
         summary.append(("Skipped rows", skipped))

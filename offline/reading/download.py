@@ -9,8 +9,6 @@ import requests
 
 from reelkin.base.errors import InputError
 
-DATASETS = ("ml-latest-small", "ml-100k", "ml-1m", "ml-10m", "ml-32m")
-
 _PUBLISHER = "https://files.grouplens.org/datasets/movielens"
 _TIMEOUT_SECONDS = 30
 

@@ -1,37 +1,120 @@
-"""The options that say where the data is and how to read it. The build and the evaluation share them."""
+"""The options that say where the data is and how to read it. The build, the demo and the evaluation share them."""
 
 import argparse
 import io
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass, fields
-from pathlib import Path
-from typing import Self
+import math
+from dataclasses import dataclass, field
+from typing import Annotated, Any, Literal, Self
 
-from offline.reading.download import DATASETS
-from offline.reading.headers import CATALOG_NAMES, IGNORED, RATING_NAMES
-from offline.reading.times import DATE_ORDERS
+from pydantic import AfterValidator
+from typer import Option
+
+from offline.commands.console import COMMA_SEPARATED
+from offline.reading.headers import IGNORED, RATING_NAMES
+from reelkin.base.errors import InputError
+
+Order = tuple[str, ...]
+Release = Literal["ml-latest-small", "ml-100k", "ml-1m", "ml-10m", "ml-32m"]
+
+
+def _option(metavar: str | None, about: str, *names: str, envvar: str | None = None) -> Any:
+    return Option(*names, metavar=metavar, help=about, envvar=envvar, rich_help_panel="Data")
+
+
+def _check_order(order: Order | None, required: set[str]) -> Order | None:
+    if not order:
+        return None
+    names = [name.lower() for name in order if name not in ("", IGNORED)]
+    if len(set(names)) < len(names) or not required <= set(names):
+        raise ValueError(f"{','.join(order)!r} must list {' and '.join(sorted(required))}, and no column twice")
+    return tuple(name.lower() or IGNORED for name in order)
+
+
+def _rating_order(order: Order | None) -> Order | None:
+    if not {name.lower() for name in order or ()} <= {*RATING_NAMES, IGNORED, ""}:
+        raise ValueError(f"{','.join(order or ())!r} can list only {', '.join(RATING_NAMES)} and {IGNORED}")
+    return _check_order(order, {"user", "movie"})
+
+
+def _encoding(name: str | None) -> str | None:
+    try:
+        io.TextIOWrapper(io.BytesIO(), name)
+    except LookupError:
+        raise ValueError(f"{name!r} is not a text encoding, such as utf-8 or cp1251") from None
+    return name
+
+
+_Header = Annotated[str | None, _option("NAME", f"That column's header, or {IGNORED} to read none.")]
 
 
 @dataclass(frozen=True)
 class DataOptions:
-    """With neither `ratings` nor `dataset`, the data is the built-in sample."""
+    """With neither `ratings` nor `dataset`, the data is the built-in sample. A URL may hold a password."""
 
-    ratings: Path | None = None
-    dataset: str | None = None
-    movies: Path | None = None
-    columns: tuple[str, ...] | None = None
-    user_column: str | None = None
-    movie_column: str | None = None
-    rating_column: str | None = None
-    timestamp_column: str | None = None
-    catalog_columns: tuple[str, ...] | None = None
-    date_order: str | None = None
-    encoding: str | None = None
-    skip_bad_rows: bool = False
+    ratings: Annotated[
+        str | None,
+        _option("PATH|URL", "A file, folder, zip or database. By default, the sample.", envvar="REELKIN_RATINGS"),
+    ] = field(default=None, repr=False)
+    ratings_query: Annotated[
+        str | None, _option("SQL", "Selects the ratings from the database.", envvar="REELKIN_RATINGS_QUERY")
+    ] = None
+    dataset: Annotated[Release | None, _option(None, "A MovieLens release, downloaded from GroupLens once.")] = None
+    movies: Annotated[
+        str | None,
+        _option("PATH|URL", "The catalog. By default it is looked for with the ratings.", envvar="REELKIN_MOVIES"),
+    ] = field(default=None, repr=False)
+    movies_query: Annotated[
+        str | None, _option("SQL", "Selects the catalog from the database.", envvar="REELKIN_MOVIES_QUERY")
+    ] = None
+    uncatalogued: Annotated[
+        Literal["hide", "show"] | None, _option(None, "Whether lists may hold rated movies that the catalog lacks.")
+    ] = None
+    scale: Annotated[
+        tuple[float, float] | None, _option("LOW HIGH", "By default, the customary scale that holds the ratings.")
+    ] = None
+    unrated: Annotated[float | None, _option("VALUE", "The rating that means watched, but not rated.")] = None
+    columns: Annotated[
+        Order | None,
+        COMMA_SEPARATED,
+        AfterValidator(_rating_order),
+        _option("ORDER", f"The columns by position, such as {IGNORED},user,movie,rating. {IGNORED} skips one."),
+    ] = None
+    user_column: _Header = None
+    movie_column: _Header = None
+    rating_column: _Header = None
+    timestamp_column: _Header = None
+    event_column: _Header = None
+    progress_column: _Header = None
+    catalog_columns: Annotated[
+        Order | None,
+        COMMA_SEPARATED,
+        AfterValidator(lambda order: _check_order(order, {"movie"})),
+        _option("ORDER", "The same for the catalog: movie, title, year, genres, and any other name as an attribute."),
+    ] = None
+    date_order: Annotated[
+        Literal["dmy", "mdy"] | None, _option(None, "Whether 01/02/2024 has the day or the month first.")
+    ] = None
+    encoding: Annotated[
+        str | None, AfterValidator(_encoding), _option("NAME", "By default UTF-8, UTF-16 or Windows-1252, as found.")
+    ] = None
+    skip_bad_rows: Annotated[
+        bool, _option(None, "Leave out and count the rows that can't be read.", "--skip-bad-rows")
+    ] = False
+
+    def __post_init__(self) -> None:
+        if "" in (self.ratings, self.movies):  # an unset shell variable would otherwise mean the current folder
+            raise InputError(f"the path given to --{'ratings' if self.ratings == '' else 'movies'} is empty")
+        if self.ratings and self.dataset:
+            raise InputError("give either --dataset or --ratings, which may come from REELKIN_RATINGS")
+        if self.is_sample and (self.movies or self.movies_query or self.ratings_query):
+            given = "--movies" if self.movies else "a query"
+            raise InputError(f"{given} needs --ratings: the built-in sample has ratings and titles of its own")
+        if self.scale and not -math.inf < self.scale[0] < self.scale[1] < math.inf:
+            raise InputError("--scale takes the lowest rating and then the highest, such as --scale 1 5")
 
     @classmethod
     def from_arguments(cls, arguments: argparse.Namespace) -> Self:
-        return cls(**{field.name: getattr(arguments, field.name) for field in fields(cls)})
+        return cls(arguments.ratings, dataset=arguments.dataset, movies=arguments.movies)
 
     @property
     def is_sample(self) -> bool:
@@ -44,57 +127,5 @@ class DataOptions:
 
 
 def add_data_options(parser: argparse.ArgumentParser) -> None:
-    group = parser.add_argument_group("data", "With neither --ratings nor --dataset, the built-in sample is used.")
-    source = group.add_mutually_exclusive_group()
-    source.add_argument("--ratings", type=_path, metavar="PATH", help="a file, a folder or a zip")
-    source.add_argument("--dataset", choices=DATASETS, help="a MovieLens release, downloaded from GroupLens once")
-    add = group.add_argument
-    add(
-        "--movies", type=_path, metavar="PATH", help="titles, years and genres (default: looked for beside the ratings)"
-    )
-    add(
-        "--columns",
-        type=_order_of(RATING_NAMES),
-        metavar="ORDER",
-        help=f"the order in a file with no header; {IGNORED} skips a column (default: {','.join(RATING_NAMES)})",
-    )
-    for role in RATING_NAMES:
-        add(f"--{role}-column", metavar="NAME", help=f"the header of the {role} column, if it is not found")
-    add(
-        "--catalog-columns",
-        type=_order_of(CATALOG_NAMES),
-        metavar="ORDER",
-        help=f"the order in a catalog whose columns are not found, such as {','.join(CATALOG_NAMES)}",
-    )
-    add("--date-order", choices=DATE_ORDERS, help="whether 01/02/2024 has the day or the month first")
-    add("--encoding", type=_encoding, help="of text files (default: UTF-8, UTF-16 or Windows-1252, as found)")
-    add("--skip-bad-rows", action="store_true", help="leave out and count the rows that can't be read")
-
-
-def _path(text: str) -> Path:
-    if not text:  # an unset shell variable would otherwise mean the current folder
-        raise argparse.ArgumentTypeError("the path is empty")
-    return Path(text).expanduser()
-
-
-def _order_of(known: Iterable[str]) -> Callable[[str], tuple[str, ...]]:
-    first, second, *others = known
-
-    def order(text: str) -> tuple[str, ...]:
-        listed = tuple(role.strip().lower() or IGNORED for role in text.split(","))
-        roles = [role for role in listed if role != IGNORED]
-        if len(set(roles)) < len(roles) or not {first, second} <= set(roles) <= {first, second, *others}:
-            raise argparse.ArgumentTypeError(
-                f"{text!r} must list {first} and {second} once each, and may add {', '.join(others)} and {IGNORED}"
-            )
-        return listed
-
-    return order
-
-
-def _encoding(name: str) -> str:
-    try:
-        io.TextIOWrapper(io.BytesIO(), name)
-    except LookupError:
-        raise argparse.ArgumentTypeError(f"{name!r} is not a text encoding, such as utf-8 or cp1251") from None
-    return name
+    for name in ("--ratings", "--dataset", "--movies"):
+        parser.add_argument(name)
