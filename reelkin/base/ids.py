@@ -48,7 +48,7 @@ class Texts:
         return len(self.offsets) - 1
 
     def __getitem__(self, row: int) -> str:
-        return self.data[self.offsets[row] : self.offsets[row + 1]].tobytes().decode()
+        return self.data[self.offsets.item(row) : self.offsets.item(row + 1)].tobytes().decode()
 
     def __iter__(self) -> Iterator[str]:
         data = self.data.tobytes()

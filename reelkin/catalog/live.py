@@ -1,141 +1,219 @@
-"""Every movie that can be asked about, as the catalog has it now, with filters and search."""
+"""The catalog as it is now: the build's columns, with the live changes laid over them."""
 
-import copy
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from functools import cached_property
-from itertools import islice
-from typing import Any, NamedTuple, Self
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from threading import Lock
+from typing import Any
 
 import numpy as np
+import orjson
 from numpy.typing import NDArray
 
-from reelkin.base.arrays import NO_ROWS, Mask, Rows
-from reelkin.base.selection import Ranked, top
-from reelkin.catalog.columns import Movie
-from reelkin.catalog.search import TitleIndex, words_of
-from reelkin.live.records import MoviePatch, patched
-from reelkin.models.model import Model
+from reelkin.base.arrays import NO_ROWS, Floats, Mask, Rows
+from reelkin.base.errors import InputError
+from reelkin.base.ids import IdMap
+from reelkin.base.selection import Ranked, highest
+from reelkin.catalog.columns import Catalog, Column
+from reelkin.catalog.filters import NO_FILTERS, Condition, Filters, Visible
+from reelkin.catalog.matching import LiveColumn
+from reelkin.catalog.movie import FILTERED_FIELDS, Movie, MoviePatch, Scalar, combined, patched
+from reelkin.catalog.old import Movies as Movies
+from reelkin.catalog.postings import Growing
+from reelkin.catalog.search import Grades, LiveTitles
+from reelkin.catalog.values import AttributeKind, kind_of
 
-_QUERY_WORDS = 20
+UNKNOWN = -1  # in place of the row of a movie that has none
 
-
-class Filters(NamedTuple):
-    """A movie passes if it meets all of them. One with no year fails any bound on the year."""
-
-    genres: Sequence[str] = ()  # any of these, in any case
-    year_from: int | None = None
-    year_to: int | None = None
-    exclude: Sequence[str] = ()
-    only: Sequence[str] | None = None
+_REMEMBERED = 16_384  # ids and reply items that are kept as Python objects
 
 
-NO_FILTERS = Filters()
+class _RowOf(dict[str, int]):
+    """From id to row. It remembers the ids in use, so that most look-ups cost what a dict's does."""
+
+    def __init__(self, built: IdMap) -> None:
+        self._built = built
+        self.added: dict[str, int] = {}
+
+    def __missing__(self, movie: str) -> int:
+        row = self._built.row(movie)
+        if row is None:
+            return self.added.get(movie, UNKNOWN)
+        if len(self) >= _REMEMBERED:
+            self.clear()
+        self[movie] = row
+        return row
 
 
-class _Facets:
-    """Columns and indexes over a fixed list of movies."""
+class LiveCatalog:
+    """One thread may change it while others read. A movie added live gets the next row."""
 
-    def __init__(self, movies: Sequence[Movie]) -> None:
-        self._movies = movies
-        self._years = np.array([movie.year for movie in movies], np.float32)
-        holders: dict[str, list[int]] = {}
-        for row, movie in enumerate(movies):
-            for genre in movie.genres:
-                holders.setdefault(genre.casefold(), []).append(row)
-        self._genres = {genre: np.array(rows) for genre, rows in holders.items()}
+    def __init__(self, built: Catalog) -> None:
+        self._built, self._size = built, len(built)
+        self._row_of = _RowOf(built.ids)
+        self._added: list[str] = []
+        self._patches: dict[int, bytes] = {}  # as JSON, which takes a fraction of the memory
+        self._items: dict[int, dict[str, Any]] = {}
+        self._columns = {column.name: LiveColumn(column) for column in (built.genres, built.years, *built.attributes)}
+        self._titles = LiveTitles(built.title_index)
+        self._shown = Growing(built.shown, False)
+        self._withheld = len(built) - int(built.shown.sum())
+        self._lock = Lock()
+        self.revision = 0  # goes up with each change, for those who keep what they derive
 
-    @cached_property
-    def titles(self) -> TitleIndex:
-        return TitleIndex(self._movies)
+    def __len__(self) -> int:
+        return self._size
 
-    def passing(self, filters: Filters) -> Mask:
-        passed = np.full(len(self._years), not filters.genres)
-        for genre in {genre.casefold() for genre in filters.genres}:
-            passed[self._genres.get(genre, NO_ROWS)] = True
-        if filters.year_from is not None:
-            passed &= self._years >= filters.year_from
-        if filters.year_to is not None:
-            passed &= self._years <= filters.year_to
-        return passed
+    def row(self, movie: str) -> int | None:
+        return None if (row := self._row_of[movie]) == UNKNOWN else row
 
+    def rows(self, movies: Collection[str]) -> Rows:
+        return np.fromiter(map(self._row_of.__getitem__, movies), np.int32, len(movies))
 
-class Movies:
-    """Immutable. The model's rows come first; then the rest of the catalog, then those added live."""
+    def id(self, row: int) -> str:
+        return self._built.ids[row] if row < len(self._built) else self._added[row - len(self._built)]
 
-    def __init__(self, model: Model) -> None:
-        data = model.data
-        catalog = {movie.id: movie for movie in _compact(data.catalog)}
-        self.details = [catalog.pop(movie) if movie in catalog else Movie(movie) for movie in data.movies]
-        self.details += catalog.values()
-        self.rows = {movie.id: row for row, movie in enumerate(self.details)}
-        self.rated_rows = dict(islice(self.rows.items(), len(data.movies)))
-        self._appeal = (np.argsort(np.argsort(model.popularity)) + 1).astype(np.float32) / (len(data.movies) + 1)
-        self._built = _Facets(self.details)
-        self._changed_rows: Rows = NO_ROWS
-        self._set_shown(np.array([not movie.hidden for movie in self.details]))
+    def is_shown(self, row: int) -> bool:
+        """Whether a list may hold it: it is neither hidden nor missing from a catalog that says what may be shown."""
+        return bool(self._shown[row])
 
-    def with_patches(self, patches: Mapping[str, MoviePatch]) -> Self:
-        """Shares the indexes of the build. The movies that changed since get small ones of their own."""
-        new = copy.copy(self)
-        vars(new).pop("_changed", None)
-        added = [movie for movie in patches if movie not in self.rows]
-        new.details = self.details + [Movie(movie) for movie in added]
-        if added:
-            new.rows = self.rows | {movie: row for row, movie in enumerate(added, len(self.details))}
-        rows = [new.rows[movie] for movie in patches]
-        shown = np.resize(self._shown, len(new.details))
-        for row, patch in zip(rows, patches.values(), strict=True):
-            new.details[row] = patched(new.details[row], patch)
-            shown[row] = not new.details[row].hidden
-        new._changed_rows = np.union1d(self._changed_rows, np.array(rows, np.int32))
-        new._set_shown(shown)
-        return new
+    def movie(self, row: int, names: Iterable[str] | None = None) -> Movie:
+        """Naming the attributes that are needed saves reading the others. Those that were set live always come."""
+        movie = self._built.movie(row, names) if row < len(self._built) else Movie(self.id(row))
+        return patched(movie, orjson.loads(patch)) if (patch := self._patches.get(row)) else movie
+
+    def items(self, rows: Rows, scores: Floats, fields: Sequence[str] | None = None) -> list[Any]:
+        """A new dict for each row: `movie`, `title`, `year`, `genres`, `score` and, with `fields`, `attributes`."""
+        known, listed = self._items.get, rows.tolist()
+        items = [{**(known(row) or self._item(row)), "score": score} for row, score in zip(listed, scores, strict=True)]
+        for row, item in zip(listed, items, strict=True) if fields else ():
+            movie = self.movie(row, fields)
+            item["attributes"] = {name: value for name in fields or () if (value := movie.value(name)) is not None}
+        return items
+
+    def kind(self, name: str, visible: Visible = None) -> AttributeKind:
+        """Refuses an attribute that is not `visible` exactly as it refuses one that does not exist."""
+        if name in self._columns and _may_see(name, visible):
+            return self._columns[name].kind
+        raise InputError(f"{name!r} is not an attribute; GET /attributes lists them")
+
+    def names(self, visible: Visible = None) -> list[str]:
+        """All that a filter can name."""
+        return [name for name in list(self._columns) if _may_see(name, visible)]
+
+    def check(self, conditions: Iterable[Condition], visible: Visible = None) -> None:
+        for condition in conditions:
+            condition.check(self.kind(condition.name, visible))
 
     def allowed(self, filters: Filters = NO_FILTERS) -> Mask | None:
-        """By the model's rows: not hidden, and passing the filters. None stands for all."""
-        return self._rated_shown if filters == NO_FILTERS else self._passing(filters)[: len(self.rated_rows)]
-
-    def title(self, movie: str) -> str | None:
-        return self.details[self.rows[movie]].title if movie in self.rows else None
-
-    def search(self, query: str, count: int, filters: Filters) -> Ranked:
-        """A score is the title's grade (see `TitleIndex.grades`) plus the movie's rank in popularity, below 1."""
-        words = words_of(query)[:_QUERY_WORDS]
-        scores = self._by_row(lambda facets: facets.titles.grades(words))
-        found = self._passing(filters) & (scores > 0) & bool(words)
-        scores[: len(self._appeal)] += self._appeal
-        return top(scores, count, NO_ROWS, found)
-
-    def _set_shown(self, shown: Mask) -> None:
-        self._shown = shown
-        self._rated_shown = None if shown[: len(self.rated_rows)].all() else shown[: len(self.rated_rows)]
-
-    @cached_property
-    def _changed(self) -> _Facets:
-        return _Facets([self.details[row] for row in self._changed_rows])
-
-    def _by_row(self, column: Callable[[_Facets], NDArray[Any]]) -> NDArray[Any]:
-        values = column(self._built)
-        if len(self._changed_rows):
-            values = np.concatenate((values, np.empty(len(self.details) - len(values), values.dtype)))
-            values[self._changed_rows] = column(self._changed)
-        return values
-
-    def _passing(self, filters: Filters) -> Mask:
-        passed: Mask = self._by_row(lambda facets: facets.passing(filters)) & self._shown
+        """The movies that are shown and pass the checked `filters`, or None for all. It is not to be written to."""
+        if filters == NO_FILTERS:
+            return self._shown.first(self._size) if self._withheld else None
+        with self._lock:
+            size = self._size
+            passed = np.packbits(self._shown.first(size))
+            for condition in filters.conditions():
+                passed &= self._columns[condition.name].meeting(condition, size)
+        mask = np.unpackbits(passed, count=size).view(np.bool_)
         if filters.only is not None:
-            listed = np.zeros_like(passed)
-            listed[self._known_rows(filters.only)] = True
-            passed &= listed
-        passed[self._known_rows(filters.exclude)] = False
-        return passed
+            named = np.zeros_like(mask)
+            named[self._rows_below(size, filters.only)] = True
+            mask &= named
+        if filters.exclude:
+            mask[self._rows_below(size, filters.exclude)] = False
+        return mask
 
-    def _known_rows(self, movies: Sequence[str]) -> list[int]:
-        return [row for row in map(self.rows.get, movies) if row is not None]
+    @property
+    def years(self) -> NDArray[np.float64]:
+        """By row, NaN for none."""
+        with self._lock:
+            return self._columns["year"].numbers.first(self._size)
+
+    def labels(self, name: str) -> tuple[Rows, Rows]:
+        """Pairs of a movie's row and a code for one of its values, which is the same in any case."""
+        with self._lock:
+            return self._columns[name].postings.pairs() if name in self._columns else (NO_ROWS, NO_ROWS)
+
+    def commonest(self, name: str, count: int) -> list[tuple[Scalar, int]]:
+        """An attribute's values, with how many of the movies that are shown have each."""
+        with self._lock:
+            return self._columns[name].commonest(self._shown.first(self._size), count)
+
+    def matches(self, query: str, filters: Filters = NO_FILTERS) -> Grades:
+        """By row, how well the title of an allowed movie matches, from 1 to 4. Otherwise 0."""
+        allowed = self.allowed(filters)
+        with self._lock:
+            grades = self._titles.grades(query, self._size)
+        return grades if allowed is None else grades[: len(allowed)] * allowed
+
+    def search(self, query: str, count: int, filters: Filters, appeal: Floats) -> Ranked:
+        """A score is the title's grade plus, below 1, the movie's `appeal` beside that of the other matches."""
+        grades = self.matches(query, filters)
+        rows = np.flatnonzero(grades != 0)
+        scores = grades[rows].astype(np.float32)
+        shares = appeal[rows[: rows.searchsorted(len(appeal))]]
+        scores[: len(shares)] += shares / (2 * shares.max(initial=0) or 1)
+        best = highest(scores, count)
+        return Ranked(rows[best].astype(np.int32), scores[best])
+
+    def apply(self, patches: Mapping[str, MoviePatch]) -> dict[int, Movie]:
+        """Add or change these movies, and return them as they are now, by row."""
+        changed = {}
+        for movie, patch in patches.items():
+            row = self.reserve(movie)
+            old = self.movie(row)
+            new = changed[row] = patched(old, patch)
+            with self._lock:
+                self._patches[row] = orjson.dumps(combined(orjson.loads(self._patches.get(row, b"{}")), patch))
+                self._items.pop(row, None)
+                self._index(row, old, new, (*FILTERED_FIELDS, *patch.get("attributes", ())))
+                self._show(row, not new.hidden)
+        self.revision += 1
+        return changed
+
+    def reserve(self, movie: str) -> int:
+        """The movie's row. A new one is uncatalogued, like any movie that only ratings name, until it is patched."""
+        if (row := self._row_of[movie]) == UNKNOWN:
+            with self._lock:
+                row = self._size
+                self._added.append(movie)
+                self._withheld += 1
+                self._shown[row] = False
+                self._size += 1
+                self._row_of.added[movie] = row
+                self.revision += 1
+        return row
+
+    def _index(self, row: int, old: Movie, new: Movie, names: Iterable[str]) -> None:
+        if (old.title, old.year) != (new.title, new.year):
+            self._titles.replace(row, old, new)
+        for name in names:
+            before, after = old.value(name), new.value(name)
+            if before != after or type(before) is not type(after):
+                if name not in self._columns:
+                    self._columns[name] = LiveColumn(Column.of(name, [], kind_of(after)))
+                self._columns[name].replace(row, before, after)
+
+    def _show(self, row: int, shown: bool) -> None:
+        change = self._shown[row] - shown
+        self._shown[row] = shown
+        self._withheld += change
+
+    def _item(self, row: int) -> dict[str, Any]:
+        with self._lock:
+            if len(self._items) >= _REMEMBERED:
+                self._items.clear()
+            movie = self.movie(row, ())
+            item = self._items[row] = {
+                "movie": movie.id,
+                "title": movie.title,
+                "year": movie.year,
+                "genres": movie.genres,
+            }
+        return item
+
+    def _rows_below(self, size: int, movies: Sequence[str]) -> Rows:
+        rows = self.rows(movies)
+        return rows.compress((rows != UNKNOWN) & (rows < size))
 
 
-def _compact(movies: Iterable[Movie]) -> Iterator[Movie]:
-    """Equal years and lists of genres become one object, which halves the memory of a large catalog."""
-    shared: dict[Any, Any] = {}
-    for movie, title, year, genres, hidden in movies:
-        yield Movie(movie, title, shared.setdefault(year, year), shared.setdefault(genres, genres), hidden)
+def _may_see(name: str, visible: Visible) -> bool:
+    return visible is None or name in FILTERED_FIELDS or name in visible

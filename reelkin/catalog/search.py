@@ -1,58 +1,127 @@
-"""Finding movies by the words of their titles, whatever the case, accents or word order."""
+"""Finding movies by their titles, whatever the case, accents, word order, spacing or numerals, and through a typo."""
 
-import re
-import unicodedata
-from bisect import bisect_left
+from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import Self
 
 import numpy as np
+from numpy.typing import NDArray
+from rapidfuzz import process
+from rapidfuzz.distance import OSA
 
-from reelkin.base.arrays import Floats, offsets_of
-from reelkin.catalog.columns import Movie
+from reelkin.base.arrays import Rows
+from reelkin.base.ids import Texts
+from reelkin.base.tags import stored
+from reelkin.catalog.movie import Movie
+from reelkin.catalog.postings import Growing, LivePostings, Postings
+from reelkin.catalog.titles import ARTICLES, all_words, as_digits, key_of, keys_of, words_of
 
-_ARTICLES = frozenset({"the", "a", "an"})
-_SPELLINGS = {"ø": "o", "ł": "l", "đ": "d", "ð": "d", "þ": "th", "æ": "ae", "œ": "oe", "\u0131": "i", "&": " and "}
-_SILENT = re.compile(r"[\u0300-\u036f'\u2019]|(?<=\b\w)\.(?=\w\b)")  # accents, apostrophes, the dot in "L.A"
-_UNSPACED = r"\u3040-\u30ff\u3400-\u9fff"  # Japanese and Chinese: each character counts as a word
-_WORD = re.compile(rf"[^\W_{_UNSPACED}]+|[{_UNSPACED}]")
+Grades = NDArray[np.uint8]
+NEARLY, BEGINNINGS, WORDS, WHOLE_TITLE = 1, 2, 3, 4  # how a title can match a query; 0 is not at all
+
+_KEY, _PAIR = "=", "+"  # these start the terms that are not words, so that no word's prefix finds them
+_LAST = "\U0010ffff"
+_QUERY_WORDS = 20
+_CORRECTED_WORDS = 4
+_CORRECTIONS = 20  # of each word
+_SHORTEST, _LONGEST = 4, 30  # the words in which a typo is looked for
+_TWO_TYPOS = 8  # letters in a word that may have two
+_RUN_TOGETHER = 5  # letters in a query that may be the start of a title with its spaces left out
 
 
-def words_of(title: str) -> list[str]:
-    """Distinct words in plain lower case. Articles count only where there is nothing else."""
-    text = unicodedata.normalize("NFKD", title).casefold()
-    if not text.isascii() or "&" in text:
-        for letter, spelling in _SPELLINGS.items():
-            text = text.replace(letter, spelling)
-    words = dict.fromkeys(_WORD.findall(_SILENT.sub("", text)))
-    return [word for word in words if word not in _ARTICLES] or list(words)
+def _terms(movie: Movie) -> set[str]:
+    """Its words, with hyphens and without, their digits and its year; each two words in a row; its names' keys."""
+    title = movie.title or ""
+    words = all_words(title)
+    terms = {*words, *map(as_digits, words), *(_KEY + key for key in keys_of(title))}
+    terms.update(all_words(title.replace("-", "")) if "-" in title else ())
+    terms.update(_PAIR + first + second for first, second in pairwise(words) if first not in ARTICLES)
+    return terms if movie.year is None else terms | {str(movie.year)}
 
 
+def _length(movie: Movie) -> int:
+    return min(len(words_of(movie.title or "")), _QUERY_WORDS + 1)
+
+
+@stored("title_index")
+@dataclass(frozen=True)
 class TitleIndex:
-    """For each word, in sorted order, the movies that have it. So all words with one prefix share one slice."""
+    terms: Postings
+    lengths: NDArray[np.uint8]  # by movie row: the words of its title
+    spellings: Texts  # by number of letters: all such words, with spaces between
 
-    def __init__(self, movies: Sequence[Movie]) -> None:
-        holders: dict[str, list[int]] = {}
-        lengths = []
-        for row, movie in enumerate(movies):
-            words = words_of(movie.title or "")
-            lengths.append(len(words))
-            for word in words if movie.year is None else [*words, str(movie.year)]:
-                holders.setdefault(word, []).append(row)
-        self._lengths = np.array(lengths, np.int32)
-        self._words = sorted(holders)
-        self._offsets = offsets_of(np.array([len(holders[word]) for word in self._words], np.int64))
-        self._rows = np.array([row for word in self._words for row in holders[word]], np.intp)
+    @classmethod
+    def of(cls, movies: Sequence[Movie]) -> Self:
+        terms = Postings.of(list(map(_terms, movies)))[0]
+        by_length = defaultdict(list)
+        for word in filter(str.isalpha, terms.vocabulary):
+            by_length[len(word)].append(word)
+        spellings = Texts.of(" ".join(by_length[length]) for length in range(_LONGEST + 1))
+        return cls(terms, np.fromiter(map(_length, movies), np.uint8, len(movies)), spellings)
 
-    def grades(self, words: Sequence[str]) -> Floats:
-        """By movie: 3 if `words` are its whole title, 2 if all are in it, 1 if each starts a word of it, else 0."""
-        started, whole = np.zeros((2, len(self._lengths)), np.uint8)
-        for matched, word in enumerate(words):
-            first, after_word, after_prefix = (bisect_left(self._words, word + end) for end in ("", "\0", "\U0010ffff"))
-            for counts, stop in ((started, after_prefix), (whole, after_word)):
-                rows = self._rows[self._offsets[first] : self._offsets[stop]]
-                counts[rows[counts[rows] == matched]] = matched + 1
-        all_whole = whole == len(words)
-        grades: Floats = (started == len(words)).astype(np.float32)
-        grades += all_whole
-        grades += all_whole & (self._lengths <= len(words))
+
+class LiveTitles:
+    """The build's index, with the titles that were set since."""
+
+    def __init__(self, built: TitleIndex) -> None:
+        self._terms = LivePostings(built.terms, len(built.lengths))
+        self._lengths = Growing(built.lengths, 0)
+        self._spellings = built.spellings
+        self._new_spellings: defaultdict[int, set[str]] = defaultdict(set)
+
+    def replace(self, row: int, old: Movie, new: Movie) -> None:
+        terms = _terms(new)
+        self._terms.replace(row, _terms(old), terms)
+        self._lengths[row] = _length(new)
+        for word in filter(str.isalpha, terms):
+            self._new_spellings[len(word)].add(word)
+
+    def named(self, key: str, *, or_longer: bool = False) -> Rows:
+        """The movies that have a name with this key."""
+        return self._terms.holders(_KEY + key, _KEY + key + _LAST if or_longer else None)
+
+    def grades(self, query: str, size: int) -> Grades:
+        """For the first `size` movies. Typos are looked for only if no title matches as it is."""
+        words, key = words_of(query)[:_QUERY_WORDS], key_of(query)
+        if not words:
+            return np.zeros(size, np.uint8)
+        by_word = [self._word_grades(word, size) for word in words]
+        grades = self._of_all(by_word, WORDS)
+        if len(key) >= _RUN_TOGETHER:
+            rows = self.named(key, or_longer=True)
+            grades[rows] = np.maximum(grades[rows], NEARLY)
+        grades[self.named(key)] = WHOLE_TITLE
+        if grades.any():
+            return grades
+        rarest = sorted(zip(words, by_word, strict=True), key=lambda pair: int(np.count_nonzero(pair[1])))
+        for word, found in rarest[:_CORRECTED_WORDS]:
+            for near in self._near(word):
+                found[self._terms.holders(near)] = NEARLY
+                grades[self.named(key.replace(word, near))] = NEARLY + 1
+        return np.maximum(grades, self._of_all([(found != 0).view(np.uint8) for found in by_word], NEARLY))
+
+    def _word_grades(self, word: str, size: int) -> Grades:
+        grades = np.zeros(size, np.uint8)
+        grades[self._terms.holders(word, word + _LAST)] = BEGINNINGS
+        for term in {word, as_digits(word), _PAIR + word}:
+            grades[self._terms.holders(term)] = WORDS
         return grades
+
+    def _of_all(self, by_word: list[Grades], best: int) -> Grades:
+        """A title's lowest grade over the words. Where that is the `best` and it has no other word, one more."""
+        grades: Grades = np.minimum.reduce(by_word)
+        grades += (grades == best) & (self._lengths.first(len(grades)) <= len(by_word))
+        return grades
+
+    def _near(self, word: str) -> list[str]:
+        """The known words that differ by a letter added, dropped, changed or swapped with the next."""
+        typos = 2 if len(word) >= _TWO_TYPOS else 1
+        if not word.isalpha() or not _SHORTEST <= len(word) <= _LONGEST - typos:
+            return []
+        known: list[str] = []
+        for length in range(len(word) - typos, len(word) + typos + 1):
+            known += self._spellings[length].split()
+            known += self._new_spellings[length]
+        return [near for near, _, _ in process.extract(word, known, scorer=OSA.distance, score_cutoff=typos, limit=_CORRECTIONS)]

@@ -1,0 +1,81 @@
+"""Which movies meet a condition on one attribute, live changes included."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from reelkin.base.arrays import Mask, Rows
+from reelkin.catalog.columns import Column
+from reelkin.catalog.filters import BOUNDS, Condition
+from reelkin.catalog.movie import Scalar, Value
+from reelkin.catalog.postings import Growing, LivePostings
+from reelkin.catalog.values import fits, kind_of, labels_of, magnitude, scalar_of
+
+Bits = NDArray[np.uint8]  # a mask packed eight to a byte, so that 100,000 movies combine in a microsecond
+
+_COMMON = 256  # a label gets a bitmap if one movie in this many has it
+
+
+class LiveColumn:
+    """A common label's bitmap is made when it is first asked for, and each edit then keeps it true."""
+
+    def __init__(self, built: Column) -> None:
+        self.kind = built.kind
+        self.postings = LivePostings(built.postings, len(built.offsets) - 1)
+        self.numbers = Growing(built.numbers, np.nan)
+        self._filled = Growing(np.packbits(built.offsets[1:] > built.offsets[:-1]), 0)
+        self._bitmaps: dict[str, Growing] = {}
+
+    def replace(self, row: int, old: Value | None, new: Value | None) -> None:
+        """A value of another kind, which a rebuild or a race of two writers can leave, meets no condition."""
+        if self.kind == "text" and isinstance(new, tuple):
+            self.kind = "list"
+        before, after = self._labels(old), self._labels(new)
+        self.postings.replace(row, before, after)
+        for labels, held in ((before, False), (after, True)):
+            for label in labels:
+                if bitmap := self._bitmaps.get(label.casefold()):
+                    _set_bit(bitmap, row, held)
+        _set_bit(self._filled, row, bool(after))
+        number = magnitude(new if after else None)
+        if not (np.isnan(number) and np.isnan(self.numbers[row])):
+            self.numbers[row] = number
+
+    def meeting(self, condition: Condition, size: int) -> Bits:
+        """Among the first `size` movies."""
+        if compare := BOUNDS.get(condition.operator):
+            return np.packbits(compare(self.numbers.first(size), magnitude(condition.operands[0])))
+        bits = self._holding({label.casefold() for value in condition.operands for label in labels_of(value)}, size)
+        return bits if condition.operator == "in" else self._filled.first(len(bits)) & ~bits
+
+    def commonest(self, counted: Mask, count: int) -> list[tuple[Scalar, int]]:
+        """Values with how many of the `counted` movies have each, under its commonest spelling."""
+        spellings = {label.casefold(): label for label in reversed(self.postings.commonest(counted, count))}
+        bits = np.packbits(counted)
+        totals = {key: int(np.bitwise_count(self._holding({key}, len(counted)) & bits).sum()) for key in spellings}
+        ranked = sorted(filter(totals.get, totals), key=lambda key: (-totals[key], key))
+        return [(scalar_of(spellings[key], self.kind), totals[key]) for key in ranked[:count]]
+
+    def _labels(self, value: Value | None) -> tuple[str, ...]:
+        return labels_of(value) if fits(kind_of(value), self.kind) else ()
+
+    def _holding(self, keys: set[str], size: int) -> Bits:
+        bits, rare = np.zeros((size + 7) // 8, np.uint8), []
+        for key in keys:
+            if key not in self._bitmaps:
+                if len(rows := self.postings.holders(key)) * _COMMON < size:
+                    rare.append(rows)
+                    continue
+                self._bitmaps[key] = Growing(_packed(rows, size), 0)
+            bits |= self._bitmaps[key].first(len(bits))
+        return bits | _packed(np.concatenate(rare), size) if rare else bits
+
+
+def _packed(rows: Rows, size: int) -> Bits:
+    mask = np.zeros(size, np.bool_)
+    mask[rows] = True
+    return np.packbits(mask)
+
+
+def _set_bit(bits: Growing, row: int, held: bool) -> None:
+    byte, bit = row // 8, 0x80 >> row % 8
+    bits[byte] = bits[byte] | bit if held else bits[byte] & ~bit

@@ -1,0 +1,126 @@
+"""Inverted indexes: from a label, in any case, to the movies that have it."""
+
+from array import array
+from bisect import bisect_left, bisect_right, insort
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from itertools import chain
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from reelkin.base.arrays import Offsets, Rows, offsets_of
+from reelkin.base.ids import Texts
+from reelkin.base.tags import stored
+
+
+@stored("postings")
+@dataclass(frozen=True)
+class Postings:
+    """The movies that have `vocabulary[code]` are `rows[offsets[code]:offsets[code + 1]]`.
+
+    The vocabulary is sorted without regard to case, so the spellings of one label are one slice of `rows`, and so are
+    all labels with one prefix.
+    """
+
+    vocabulary: Texts
+    offsets: Offsets
+    rows: Rows
+
+    @classmethod
+    def of(cls, labels: Sequence[Collection[str]]) -> tuple[Self, Offsets, Rows]:
+        """From each movie's labels. Also returns those labels as codes, in CSR form."""
+        vocabulary = sorted(sorted(set(chain.from_iterable(labels))), key=str.casefold)
+        code_of = {label: code for code, label in enumerate(vocabulary)}
+        codes = np.fromiter(map(code_of.__getitem__, chain.from_iterable(labels)), np.int32)
+        lengths = np.fromiter(map(len, labels), np.int64, len(labels))
+        rows = np.repeat(np.arange(len(labels), dtype=np.int32), lengths)[codes.argsort(kind="stable")]
+        return cls(Texts.of(vocabulary), offsets_of(np.bincount(codes)), rows), offsets_of(lengths), codes
+
+
+class Growing:
+    """An array by movie row that has room for the movies added live. The build's own is copied before any write."""
+
+    def __init__(self, built: NDArray[Any], fill: float) -> None:
+        self._array = self._built = built
+        self._fill = fill
+
+    def first(self, size: int) -> NDArray[Any]:
+        if size > len(self._array):
+            self._move(size)
+        return self._array[:size]
+
+    def __getitem__(self, row: int) -> Any:
+        return self._array.item(row) if row < len(self._array) else self._fill
+
+    def __setitem__(self, row: int, value: float) -> None:
+        if row >= len(self._array) or self._array is self._built:
+            self._move(max(row + 1, len(self._array)))
+        self._array[row] = value
+
+    def _move(self, size: int) -> None:
+        larger = np.full(size + size // 8, self._fill, self._array.dtype)
+        larger[: len(self._array)] = self._array
+        self._array = larger
+
+
+class LivePostings:
+    """The build's postings, less the movies whose labels were replaced since, plus their new labels."""
+
+    def __init__(self, built: Postings, movie_count: int) -> None:
+        self.built = built
+        self._movie_count = movie_count
+        self._replaced: NDArray[np.bool_] | None = None
+        self._vocabulary: list[str] = []  # sorted as the build's is
+        self._rows: dict[str, array[int]] = {}  # each ascending
+
+    def replace(self, row: int, old: Collection[str], new: Collection[str]) -> None:
+        if self._replaced is None:
+            self._replaced = np.zeros(self._movie_count, np.bool_)
+        if row < self._movie_count and not self._replaced[row]:
+            self._replaced[row], old = True, ()
+        for label in old:
+            rows = self._rows[label]
+            del rows[bisect_left(rows, row)]
+            if not rows:
+                del self._rows[label]
+                del self._vocabulary[self._vocabulary.index(label, _span(self._vocabulary, label.casefold()).start)]
+        for label in new:
+            if label not in self._rows:
+                insort(self._vocabulary, label, key=str.casefold)
+            insort(self._rows.setdefault(label, array("i")), row)
+
+    def holders(self, key: str, last: str | None = None) -> Rows:
+        """The movies that have a label whose lower case is `key`, or lies from `key` to `last`. Some may repeat."""
+        codes = _span(self.built.vocabulary, key, last)
+        rows = self.built.rows[self.built.offsets[codes.start] : self.built.offsets[codes.stop]]
+        if self._replaced is None:
+            return rows
+        added = b"".join(map(self._rows.__getitem__, self._vocabulary[_span(self._vocabulary, key, last)]))
+        return np.concatenate((rows[~self._replaced.take(rows)], np.frombuffer(added, np.int32)))
+
+    def pairs(self) -> tuple[Rows, Rows]:
+        """Each movie's row beside a code for each of its labels. The spellings of a label share a code."""
+        built, code_of = self.built, dict[str, int]()
+        codes = [code_of.setdefault(label.casefold(), len(code_of)) for label in (*built.vocabulary, *self._rows)]
+        lengths = np.diff(built.offsets).tolist() + list(map(len, self._rows.values()))
+        rows = np.concatenate((built.rows, np.frombuffer(b"".join(self._rows.values()), np.int32)))
+        current = np.ones(len(rows), np.bool_)
+        if self._replaced is not None:
+            current[: len(built.rows)] = ~self._replaced[built.rows]
+        return rows[current], np.repeat(np.array(codes, np.int32), lengths)[current]
+
+    def commonest(self, counted: NDArray[np.bool_], count: int) -> list[str]:
+        """The `count` labels that most of the `counted` movies have in the build, then as many that were set live."""
+        built = self.built
+        unchanged = counted if self._replaced is None else counted[: self._movie_count] & ~self._replaced
+        totals = np.add.reduceat(unchanged.take(built.rows), built.offsets[:-1], dtype=np.int32)
+        codes = np.argsort(-totals, kind="stable")[: min(count, int(np.count_nonzero(totals)))]
+        live = sorted(self._vocabulary, key=lambda label: -len(self._rows[label]))
+        return [*map(built.vocabulary.__getitem__, codes.tolist()), *live[:count]]
+
+
+def _span(vocabulary: Texts | list[str], key: str, last: str | None = None) -> slice:
+    start = bisect_left(vocabulary, key, key=str.casefold)
+    return slice(start, bisect_right(vocabulary, last or key, start, key=str.casefold))

@@ -1,0 +1,62 @@
+"""A title in the plain forms by which it is searched for and recognized."""
+
+import re
+import unicodedata
+
+ARTICLES = frozenset({"the", "a", "an"})
+
+_SPELLINGS = {"ø": "o", "ł": "l", "đ": "d", "ð": "d", "þ": "th", "æ": "ae", "œ": "oe", "\u0131": "i", "&": " and "}
+_SILENT = re.compile(r"[\u0300-\u036f'\u2019]|(?<=\b[^\W\d])\.(?=\w\b)")  # accents, apostrophes, the dot in "L.A"
+_UNSPACED = r"\u3040-\u30ff\u3400-\u9fff"  # Japanese and Chinese: each character counts as a word
+_WORD = re.compile(rf"[^\W_{_UNSPACED}]+|[{_UNSPACED}]")
+_BRACKETED = re.compile(r"\(([^()]*)\)|\[([^\[\]]*)\]")
+_ALSO_KNOWN = re.compile(r"^\s*(?:a\.k\.a\.?|aka)\s", re.IGNORECASE)
+_MOVED_ARTICLE = re.compile(
+    r", (the|an?|l[aeo]s?|l['\u2019]|il?|gli|el|un[aeo]?|d(?:er|ie|as|e[nt]?)|eine?|het|en|[oa]s?)\s*(?=$|:)",
+    re.IGNORECASE,
+)
+_ROMAN = "i ii iii iv v vi vii viii ix x xi xii xiii xiv xv xvi xvii xviii xix xx"
+_SPELLED = (
+    "one two three four five six seven eight nine ten "
+    "eleven twelve thirteen fourteen fifteen sixteen seventeen eighteen nineteen twenty"
+)
+_DIGITS = {word: str(number) for words in (_ROMAN, _SPELLED) for number, word in enumerate(words.split(), 1)}
+
+
+def all_words(title: str) -> list[str]:
+    """In lower case, with no accents or punctuation."""
+    text = unicodedata.normalize("NFKD", title).casefold()
+    if not text.isascii() or "&" in text:
+        for letter, spelling in _SPELLINGS.items():
+            text = text.replace(letter, spelling)
+    return _WORD.findall(_SILENT.sub("", text))
+
+
+def words_of(title: str) -> list[str]:
+    """The distinct words. Articles count only where there is nothing else."""
+    words = dict.fromkeys(all_words(title))
+    return [word for word in words if word not in ARTICLES] or list(words)
+
+
+def as_digits(word: str) -> str:
+    """`ii` and `two` are `2`. Any other word stays as it is."""
+    return _DIGITS.get(word, word)
+
+
+def names_in(title: str) -> list[str]:
+    """The title without what is in brackets, then each other name that stands there."""
+    others = (_ALSO_KNOWN.sub("", round_ or square) for round_, square in _BRACKETED.findall(title))
+    return [_BRACKETED.sub("", title), *others]
+
+
+def key_of(name: str) -> str:
+    """What the spellings of a name share: "Godfather: Part II, The" and "The Godfather Part 2" are `godfatherpart2`."""
+    if moved := _MOVED_ARTICLE.search(name):
+        name = f"{moved[1]} {name[: moved.start()]} {name[moved.end() :]}"
+    words = all_words(name)
+    return "".join(map(as_digits, words[1:] if len(words) > 1 and words[0] in ARTICLES else words))
+
+
+def keys_of(title: str) -> list[str]:
+    """The key of the whole title, and of each name in it."""
+    return list(filter(None, map(key_of, dict.fromkeys([title, *names_in(title)]))))
