@@ -2,27 +2,25 @@
 
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
-from functools import cache
+from functools import partial
 from importlib.metadata import version
 
-from fastapi import FastAPI, Request, Response
+from fastapi import FastAPI
+from fastapi.middleware.cors import CORSMiddleware
 from fastapi_offline import FastAPIOffline
-from starlette.exceptions import HTTPException
 
 from app.page import add_page
-from app.routes import ROUTES
-from app.serving.dispatch import Dispatcher
-from app.serving.endpoint import Endpoint
+from app.routes import ROUTERS
+from app.serving.lean import LeanRoutes
+from app.serving.metrics import Measured
 from app.serving.openapi import DESCRIPTION, describe
-from app.serving.problems import MEDIA_TYPE, ProblemError
+from app.serving.problems import add_problem_handlers
 from app.serving.service import Service
 from reelkin.base.settings import Settings
 
 
 def create_app(settings: Settings) -> FastAPI:
-    """The API's routes are served by `Dispatcher`. Whatever is added to the app itself works as in any FastAPI app."""
-    endpoints = [Endpoint(route) for route in ROUTES]
-    service = Service(settings, [endpoint.label for endpoint in endpoints])
+    service = Service(settings)
 
     @asynccontextmanager
     async def lifespan(_app: FastAPI) -> AsyncIterator[None]:
@@ -38,13 +36,16 @@ def create_app(settings: Settings) -> FastAPI:
         redirect_slashes=False,
         swagger_ui_parameters={"tryItOutEnabled": True, "displayRequestDuration": True},
     )
-    app.add_middleware(Dispatcher, endpoints=endpoints, service=service, settings=settings)
-    app.openapi = cache(lambda: describe(app, endpoints))  # type: ignore[method-assign]
+    app.state.service = service
+    app.openapi = partial(describe, app)  # type: ignore[method-assign]
+    for router in ROUTERS:
+        app.include_router(router)
     add_page(app)
+    add_problem_handlers(app)
 
-    @app.exception_handler(HTTPException)
-    async def refuse(request: Request, error: HTTPException) -> Response:
-        detail = f"there is no route {request.method} {request.scope['path']}; /docs lists them"
-        return Response(ProblemError(error.status_code, detail).body(), error.status_code, error.headers, MEDIA_TYPE)
-
+    # Each middleware goes around those before it.
+    app.add_middleware(Measured, metrics=service.metrics)
+    app.add_middleware(LeanRoutes, api=app)
+    if origins := settings.cors_origins:
+        app.add_middleware(CORSMiddleware, allow_origins=origins, allow_methods=["*"], allow_headers=["*"])
     return app

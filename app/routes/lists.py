@@ -1,79 +1,103 @@
 """Recommendations, for a stored user and for a visitor."""
 
-from collections.abc import Iterator
 from typing import Annotated
 
 import numpy as np
-from fastapi import APIRouter, Query
+from fastapi import Query
 
-from app.routes.items import add_explanations, depth, page_items
-from app.schemas.replies import Recommendations
-from app.schemas.requests import ListQuery, MovieRating, Visit
+from app.routes.items import add_explanations, page_items, reasons
+from app.schemas.lists import ListQuery, Recommendations, SimilarMovies, Visit
+from app.schemas.users import MovieRating
 from app.schemas.values import PathId
 from app.serving.access import Access
-from app.serving.call import PAUSE, Call, Pause, Reader
-from reelkin.base.selection import Ranked
+from app.serving.context import Context, Public, Trusted
+from app.serving.lean import lean
+from app.serving.route import api_router
+from app.serving.work import estimate
+from reelkin.data.history import NO_HISTORY, History
 from reelkin.live.records import PASSED_OVER, history_of
 from reelkin.models.space import Viewer
-from reelkin.recommend.rank import recommend
+from reelkin.recommend.rank import recommend, similar_movies
 
-router = APIRouter(tags=["Recommendations"])
+router = api_router("Recommendations")
 
 
 @router.get("/users/{user}/recommendations")
-def recommend_to_user(call: Reader, user: PathId, query: Annotated[ListQuery, Query()]) -> Recommendations:
+@lean
+async def recommend_to_user(context: Trusted, user: PathId, query: Annotated[ListQuery, Query()]) -> Recommendations:
     """Movies that the user has not seen, best first. An unknown user gets the popular. `explain` needs a key."""
     if query.explain:
-        call.require(Access.PRIVATE)
-    viewer = call.viewer(user)
-    return _reply(call, user, viewer, _ranked(call, viewer, query), query)
+        context.require(Access.KEY)
+    viewer = context.live.viewer(user, context.now)
+    return await context.run(_cost(viewer, query), _recommend, context, user, viewer, query)
 
 
-@router.post("/recommendations", response_model=Recommendations)
-def recommend_to_visitor(call: Reader, body: Visit) -> Iterator[Pause | Recommendations]:
+@router.post("/recommendations")
+@lean
+async def recommend_to_visitor(context: Public, body: Visit) -> Recommendations:
     """The same for a history that comes with the request. Nothing is stored."""
-    return _visit(call, body)
-
-
-def _visit(call: Call, body: Visit) -> Iterator[Pause | Recommendations]:
-    visitor, unknown = _visitor(call, body.ratings)
-    body.ratings.clear()  # so that the next request reuses their memory while it is in cache
-    yield PAUSE
-    ranked = _ranked(call, visitor, body)
-    yield PAUSE
-    reply = _reply(call, None, visitor, ranked, body)
+    visitor, unknown = _visitor(context, body.ratings)
+    reply = await context.run(_cost(visitor, body), _recommend, context, None, visitor, body)
     reply["unknown_movies"] = unknown
-    yield reply
+    return reply
 
 
-def _visitor(call: Call, given: list[MovieRating]) -> tuple[Viewer, list[str]]:
+@router.get("/movies/{movie}/similar")
+async def find_similar_movies(context: Public, movie: PathId, query: Annotated[ListQuery, Query()]) -> SimilarMovies:
+    """Movies with a like audience. `explain` speaks for someone who has watched this movie alone."""
+    cost = estimate(lists=1, depth=query.offset + query.n, explained=query.n * query.explain)
+    return await context.run(cost, _similar, context, movie, query)
+
+
+def _cost(viewer: Viewer, options: ListQuery) -> float:
+    history, explained = len(viewer.history.movies), options.n * options.explain
+    return estimate(history=history, lists=1, depth=options.offset + options.n, explained=explained)
+
+
+def _visitor(context: Context, given: list[MovieRating]) -> tuple[Viewer, list[str]]:
     """Also returns the movies that are not even in the catalog."""
-    live, now = call.live, call.now
+    live, now = context.live, context.now
     known, rated_row = live.movies.rows, live.movies.rated_rows.get
     rows = [rated_row(entry["movie"], PASSED_OVER) for entry in given]
     stars = np.fromiter([entry.get("rating") for entry in given], np.float32, len(given))
     times = np.fromiter([now if (time := entry.get("timestamp")) is None else time for entry in given], np.float64)
-    call.check_scale(stars, "ratings[{}].rating")
+    context.check_scale(stars, "ratings[{}].rating")
     visitor = live.visitor(history_of(np.fromiter(rows, np.int32, len(rows)), stars, times), now)
     passed_over = dict.fromkeys(entry["movie"] for entry in given) if PASSED_OVER in rows else ()
     return visitor, [movie for movie in passed_over if movie not in known]
 
 
-def _ranked(call: Call, viewer: Viewer, options: ListQuery) -> Ranked:
-    live, count = call.live, depth(call, options.offset, options.n)
-    return recommend(live.model, viewer, count, live.movies.allowed(options.filters()), options.diversity)
-
-
-def _reply(call: Call, user: str | None, viewer: Viewer, ranked: Ranked, options: ListQuery) -> Recommendations:
-    live, offset = call.live, options.offset
+def _recommend(context: Context, user: str | None, viewer: Viewer, options: ListQuery) -> Recommendations:
+    live, offset = context.live, options.offset
+    allowed = live.movies.allowed(options.filters())
+    ranked = recommend(live.model, viewer, offset + options.n, allowed, options.diversity)
     items = page_items(live.movies, ranked, offset)
     if options.explain:
-        add_explanations(call, viewer, ranked.movies[offset:], items)
+        add_explanations(context, viewer, ranked.movies[offset:], items)
     reply: Recommendations = {
         "user": user,
         "source": "personal" if len(viewer.history.movies) else "popular",
         "model": live.manifest.version,
         "items": items,
     }
-    call.service.metrics.count_answer("recommendations", reply["source"])
+    context.service.metrics.count_answer("recommendations", reply["source"])
     return reply
+
+
+def _similar(context: Context, movie: str, query: ListQuery) -> SimilarMovies:
+    live, row, count = context.live, context.movie_row(movie), query.offset + query.n
+    model, movies = live.model, live.movies
+    allowed, rated = movies.allowed(query.filters()), movie in movies.rated_rows
+    watched = History.of([row], times=context.now)
+    viewer = live.visitor(watched if rated else NO_HISTORY, context.now)
+    if rated:
+        ranked = similar_movies(model, row, count, allowed, query.diversity)
+    else:
+        ranked = recommend(model, viewer, count, allowed, query.diversity)
+    items = page_items(movies, ranked, query.offset)
+    if query.explain:
+        add_explanations(context, viewer, ranked.movies[query.offset :], items)
+        for item in items:
+            item["because"] = reasons(movies, [(row, item["score"])] if rated and item["score"] > 0 else [])
+    version = live.manifest.version
+    return {"movie": movie, "source": "similar" if rated else "popular", "model": version, "items": items}

@@ -1,44 +1,60 @@
 """Probes, metrics and the model's manifest."""
 
+import time
+from collections.abc import Iterator
 from types import SimpleNamespace
 from typing import Any
 
-from fastapi import APIRouter
 from fastapi.responses import PlainTextResponse
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
+from prometheus_client.core import GaugeMetricFamily, Metric
 
-from app.schemas.replies import Health, Readiness
-from app.serving.call import Anyone, KeyHolder, Reader
-from app.serving.metrics import gauges
+from app.schemas.operations import Health, Readiness
+from app.serving.context import Anyone, KeyHolder, Public
+from app.serving.route import api_router
+from app.serving.service import Service
 from reelkin.artifacts.manifest import Manifest
 
-router = APIRouter(tags=["Operations"])
+router = api_router("Operations")
 
 
 @router.get("/healthz")
-def check_health(call: Anyone) -> Health:
+async def check_health(context: Anyone) -> Health:
     """The process is alive, with or without a model."""
     return {"status": "ok"}
 
 
 @router.get("/readyz", responses={503: {"description": "No model is being served. `detail` says what to do."}})
-def check_readiness(call: Anyone) -> Readiness:
+async def check_readiness(context: Anyone) -> Readiness:
     """A model is loaded and warm."""
-    version = call.live.manifest.version
-    return {"status": "ok", "model": version, "database": "up" if call.service.store_is_up else "down"}
+    version = context.live.manifest.version
+    return {"status": "ok", "model": version, "database": "up" if context.service.follower.is_up else "down"}
 
 
 @router.get("/model", response_model=Manifest)
-def read_model(call: Reader) -> dict[str, Any]:
+async def read_model(context: Public) -> dict[str, Any]:
     """The manifest of the model being served: its input, counts, settings and validation scores."""
-    return call.live.manifest.model_dump(mode="json")
+    return context.live.manifest.model_dump(mode="json")
 
 
 @router.get("/metrics", response_class=PlainTextResponse)
-def read_metrics(call: KeyHolder) -> PlainTextResponse:
+async def read_metrics(context: KeyHolder) -> PlainTextResponse:
     """Prometheus metrics, summed over all workers of this server."""
-    call.leave_loop()
-    service = call.service
-    families = [*service.metrics.counted(), *gauges(service.live, store_is_up=service.store_is_up)]
+    families = [*await context.service.metrics.counted(), *_gauges(context.service)]
     text = generate_latest(SimpleNamespace(collect=lambda: families))
     return PlainTextResponse(text, media_type=CONTENT_TYPE_PLAIN_0_0_4)
+
+
+def _gauges(service: Service) -> Iterator[Metric]:
+    """As the scraped worker sees things. The others follow the same folder and database."""
+    live, is_up = service.follower.live, service.follower.is_up
+    yield GaugeMetricFamily("reelkin_ready", "1 if a model is being served.", live is not None)
+    yield GaugeMetricFamily("reelkin_database_up", "1 if the database of live ratings can be used.", is_up)
+    if live is not None:
+        manifest = live.manifest
+        age = time.time() - manifest.created_at.timestamp()
+        yield GaugeMetricFamily("reelkin_model_age_seconds", "Time since the model was built.", age)
+        yield GaugeMetricFamily("reelkin_changed_users", "Users who changed since the build.", live.changed_users)
+        info = GaugeMetricFamily("reelkin_model_info", "The model being served.", labels=["version", "space"])
+        info.add_metric([manifest.version, manifest.space], 1)
+        yield info

@@ -5,44 +5,50 @@ from collections.abc import Iterator
 from typing import Annotated, Any
 
 import numpy as np
-from fastapi import APIRouter, Query
+from fastapi import Query
 
-from app.schemas.replies import Prediction, Predictions, short
-from app.schemas.requests import PairQuery, Pairs
-from app.serving.call import Call, Reader
+from app.schemas.predictions import PairQuery, Pairs, Prediction, Predictions
+from app.schemas.values import short
+from app.serving.context import Context, Trusted
+from app.serving.lean import lean
+from app.serving.route import api_router
+from app.serving.work import estimate
 from reelkin.recommend.predict import predict, predict_unrated
 
-_LONG_BATCH = 30
 _NO_RATINGS: dict[int | str, dict[str, Any]] = {409: {"description": "The model was built from watches alone."}}
 
-router = APIRouter(tags=["Predictions"], responses=_NO_RATINGS)
+router = api_router("Predictions", responses=_NO_RATINGS)
 
 
 @router.get("/predict", responses={404: {"description": "There is no such movie."}})
-def predict_rating(call: Reader, query: Annotated[PairQuery, Query()]) -> Prediction:
+@lean
+async def predict_rating(context: Trusted, query: Annotated[PairQuery, Query()]) -> Prediction:
     """A rating within the data's scale. An unknown user, or a movie that nobody has rated, gets the baseline."""
-    call.movie_row(query.movie)
-    (prediction,) = _predictions(call, query.user, [query.movie])
-    call.service.metrics.count_answer("predictions", prediction["source"])
+    context.movie_row(query.movie)
+    (prediction,) = _predictions(context, query.user, [query.movie])
+    context.service.metrics.count_answer("predictions", prediction["source"])
     return prediction
 
 
 @router.post("/predict")
-def predict_ratings(call: Reader, body: Pairs) -> Predictions:
+async def predict_ratings(context: Trusted, body: Pairs) -> Predictions:
     """Many at once, in the order given. An unknown movie has a null rating."""
-    call.leave_loop(when=len(body.pairs) > _LONG_BATCH)
+    return await context.run(estimate(entries=len(body.pairs)), _batch, context, body)
+
+
+def _batch(context: Context, body: Pairs) -> Predictions:
     by_user = defaultdict(list)
     for pair in body.pairs:
         by_user[pair["user"]].append(pair["movie"])
-    answers = {user: iter(list(_predictions(call, user, movies))) for user, movies in by_user.items()}
+    answers = {user: iter(list(_predictions(context, user, movies))) for user, movies in by_user.items()}
     predictions = [next(answers[pair["user"]]) for pair in body.pairs]
     for prediction in predictions:
-        call.service.metrics.count_answer("predictions", prediction["source"])
+        context.service.metrics.count_answer("predictions", prediction["source"])
     return {"predictions": predictions}
 
 
-def _predictions(call: Call, user: str, movie_ids: list[str]) -> Iterator[Prediction]:
-    live, viewer = call.live, call.viewer(user)
+def _predictions(context: Context, user: str, movie_ids: list[str]) -> Iterator[Prediction]:
+    live, viewer = context.live, context.live.viewer(user, context.now)
     movies, version = live.movies, live.manifest.version
     rows = [movies.rated_rows[movie] for movie in movie_ids if movie in movies.rated_rows]
     ratings, neighbors, personal = predict(live.model, viewer, np.array(rows, np.int32))

@@ -1,10 +1,23 @@
-"""Single values. pydantic-core checks them without calling back into Python, ISO dates aside."""
+"""The values that schemas are made of. pydantic-core checks them without calling back into Python, ISO dates aside.
+
+Replies, and the entries of a long list, are TypedDicts: plain dicts at run time, several times faster than models.
+"""
 
 from datetime import UTC, datetime
-from typing import Annotated, Any
+from typing import Annotated, Any, cast
 
+import numpy as np
+import orjson
 from fastapi import Path
-from pydantic import Field, GetCoreSchemaHandler, GetPydanticSchema, StringConstraints, WithJsonSchema
+from pydantic import (
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    GetCoreSchemaHandler,
+    GetPydanticSchema,
+    StringConstraints,
+    WithJsonSchema,
+)
 from pydantic_core import CoreSchema, core_schema
 
 from reelkin.base.ids import MAX_ID_LENGTH
@@ -13,6 +26,27 @@ from reelkin.base.ids import MAX_ID_LENGTH
 _ID_PATTERN = r"^(\.?[^.\x00-\x1f]|\.\.[^\x00-\x1f])[^\x00-\x1f]*$"
 _ID_SCHEMA = {"type": "string", "maxLength": MAX_ID_LENGTH, "pattern": _ID_PATTERN, "examples": ["1"]}
 _LAST_SECOND = 32_503_680_000  # the year 3000: a larger number is most likely milliseconds
+
+MAX_ENTRIES = 20_000
+EXAMPLE_VERSION = "20260501-183000-000"
+
+
+def body_config(example: dict[str, Any]) -> ConfigDict:
+    """A field that is not known is refused, since `stars` for `rating` would otherwise pass as a mere watch."""
+    return ConfigDict(strict=True, extra="forbid", cache_strings="keys", json_schema_extra={"examples": [example]})
+
+
+def example(**fields: Any) -> ConfigDict:
+    return ConfigDict(json_schema_extra={"examples": [fields]})
+
+
+def short(value: float) -> float:
+    """As a float32, which is written in its fewest digits: 3.7, not 3.700000047683716."""
+    return cast(float, np.float32(value))
+
+
+def to_json(reply: object) -> bytes:
+    return orjson.dumps(reply, option=orjson.OPT_SERIALIZE_NUMPY)
 
 
 def _explained(message: str) -> GetPydanticSchema:
@@ -68,3 +102,12 @@ Timestamp = Annotated[
 Year = Annotated[int, Field(ge=0, le=9999)]
 Genre = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=200)]
 Title = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=1000)]
+
+# For a list in a request: only its first bad entry is reported, so that a long one is quick to refuse.
+FailFast = Field(fail_fast=True)
+Entries = Field(max_length=MAX_ENTRIES, fail_fast=True)
+
+# For a part of a reply that may hold NumPy's numbers or ready-made JSON, so that FastAPI writes it as `to_json` does.
+Plain = BeforeValidator(lambda part: orjson.loads(to_json(part)))
+Score = Annotated[float, Plain]
+ModelVersion = Annotated[str, Field(description="The model version that answered.")]

@@ -6,7 +6,7 @@ from hmac import compare_digest
 
 from starlette.types import Scope
 
-from app.serving.problems import Headers, ProblemError
+from app.serving.problems import ProblemError
 from reelkin.base.settings import Settings
 
 _LOOPBACK = r"127\.\d+\.\d+\.\d+"
@@ -16,16 +16,20 @@ _PROXY_HEADERS = (b"forwarded", b"x-forwarded-", b"x-real-ip", b"via")
 
 
 class Access(Enum):
+    """Each value is the sentence that the OpenAPI document gives."""
+
     EVERYONE = "Open to everyone."
-    READ = "Needs either key, unless reads are public, or no key is set and the request is local."
-    PRIVATE = "Needs either key."
+    PUBLIC = "Needs either key, unless reads are public, or no key is set and the request is local."
+    TRUSTED = "Needs either key. A local request will do if no key is set, or if reads are public."
+    KEY = "Needs either key."
     WRITE = "Needs `REELKIN_API_KEY`."
 
 
+_EITHER_KEY = "REELKIN_READ_KEY or REELKIN_API_KEY"
 _REMEDIES = {
-    Access.READ: "no key is set, so only local requests are answered: "
-    "set REELKIN_READ_KEY or REELKIN_API_KEY, or REELKIN_PUBLIC_READS=true",
-    Access.PRIVATE: "this needs a key, and the server has none: set REELKIN_READ_KEY or REELKIN_API_KEY",
+    Access.PUBLIC: f"with no key, only local requests are answered: set {_EITHER_KEY}, or REELKIN_PUBLIC_READS=true",
+    Access.TRUSTED: f"this tells of a stored user, so it needs a key or a local request: set {_EITHER_KEY}",
+    Access.KEY: f"this needs a key, and the server has none: set {_EITHER_KEY}",
     Access.WRITE: "writes are off: set REELKIN_API_KEY to allow them",
 }
 
@@ -37,39 +41,52 @@ class Gate:
         )
         self._any_keys = self._write_keys + read_keys
         self._public_reads = settings.public_reads
+        published_on = getattr(settings, "published_on", None) or ""
+        self._published_on_loopback = bool(_LOOPBACK_ADDRESS.fullmatch(published_on.strip("[]")))
+
+    def allows(self, access: Access, scope: Scope) -> bool:
+        given = _bearer_key(scope)
+        for key in self._keys_for(access):
+            if compare_digest(given, key):
+                return True
+        if access is Access.EVERYONE or (access is Access.PUBLIC and self._public_reads):
+            return True
+        takes_local = access in (Access.PUBLIC, Access.TRUSTED) and (self._public_reads or not self._any_keys)
+        return takes_local and self._is_local(scope)
 
     def check(self, access: Access, scope: Scope) -> None:
         """Raises 401 for a missing or wrong key, and 403 where no key is set that would do."""
-        if access is Access.EVERYONE or (access is Access.READ and self._public_reads):
+        if self.allows(access, scope):
             return
-        keys = self._write_keys if access is Access.WRITE else self._any_keys
-        if not keys:
-            if access is Access.READ and _is_local(scope):
-                return
+        if not self._keys_for(access):
             raise ProblemError(403, _REMEDIES[access])
-        given = _bearer_key(scope)
-        for key in keys:
-            if compare_digest(given, key):
-                return
-        wanted = "REELKIN_API_KEY" if access is Access.WRITE else "REELKIN_READ_KEY or REELKIN_API_KEY"
-        detail = f"the key is {'wrong' if given else 'missing'}: send {wanted} as 'Authorization: Bearer KEY'"
-        raise ProblemError(401, detail, headers=[(b"www-authenticate", b"Bearer")])
+        wanted = "REELKIN_API_KEY" if access is Access.WRITE else _EITHER_KEY
+        fault = "wrong" if _bearer_key(scope) else "missing"
+        detail = f"the key is {fault}: send {wanted} as 'Authorization: Bearer KEY'"
+        raise ProblemError(401, detail, headers={"WWW-Authenticate": "Bearer"})
+
+    def _keys_for(self, access: Access) -> list[bytes]:
+        return self._write_keys if access is Access.WRITE else self._any_keys
+
+    def _is_local(self, scope: Scope) -> bool:
+        """From this machine, not relayed by a proxy, and under a name that no web page can rebind to this machine.
+
+        In a container no request comes from loopback, but all are from this machine if only it can reach the port.
+        """
+        ends = (scope.get("server"), scope.get("client"))
+        if not (self._published_on_loopback or all(end and _LOOPBACK_ADDRESS.fullmatch(end[0]) for end in ends)):
+            return False
+        if self._public_reads and scope["http_version"] == "1.0":  # all that a bare nginx proxy_pass shows of itself
+            return False
+        return not any(
+            name.startswith(_PROXY_HEADERS) or (name == b"host" and not _LOOPBACK_HOST.fullmatch(value))
+            for name, value in scope["headers"]
+        )
 
 
 def _bearer_key(scope: Scope) -> bytes:
-    headers: Headers = scope["headers"]
+    headers: list[tuple[bytes, bytes]] = scope["headers"]
     for name, value in headers:
         if name == b"authorization" and value[:7].lower() == b"bearer ":
             return value[7:].strip()
     return b""
-
-
-def _is_local(scope: Scope) -> bool:
-    """Loopback at both ends, not relayed by a proxy, and under a name that no web page can rebind to this machine."""
-    for end in (scope.get("server"), scope.get("client")):
-        if not (end and _LOOPBACK_ADDRESS.fullmatch(end[0])):
-            return False
-    return not any(
-        name.startswith(_PROXY_HEADERS) or (name == b"host" and not _LOOPBACK_HOST.fullmatch(value))
-        for name, value in scope["headers"]
-    )

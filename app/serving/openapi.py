@@ -1,15 +1,15 @@
 """The OpenAPI document: FastAPI's own, with problem documents in place of its errors."""
 
-from collections.abc import Sequence
 from typing import Any
 
 from fastapi import FastAPI
 from fastapi.openapi.utils import get_openapi
+from fastapi.routing import RouteContext, iter_route_contexts
 from pydantic import TypeAdapter
 
 from app.serving.access import Access
-from app.serving.endpoint import Endpoint
 from app.serving.problems import MEDIA_TYPE, Problem
+from app.serving.route import StrictRoute, guards, is_json
 
 DESCRIPTION = """\
 Movie recommendations and rating predictions from nearest neighbors.
@@ -19,41 +19,52 @@ Every error is an RFC 9457 problem document.
 """
 
 _SCHEMAS = "#/components/schemas/{model}"
+_KEY = {"type": "http", "scheme": "bearer", "description": "The value of REELKIN_API_KEY or REELKIN_READ_KEY."}
+_INVALID = "A value can't be used. `errors` names each field."
+_GUARDED = {
+    "401": "The key is missing or wrong.",
+    "403": "The server has no key that could open this route.",
+    "503": "There is no model yet, the server is busy or, for a write, the database can't be reached.",
+}
 
 
-def describe(app: FastAPI, endpoints: Sequence[Endpoint]) -> dict[str, Any]:
-    routes = [*(endpoint.route for endpoint in endpoints), *app.routes]
-    document = get_openapi(title=app.title, version=app.version, description=app.description, routes=routes)
-    schemas = document["components"]["schemas"]
-    del schemas["HTTPValidationError"], schemas["ValidationError"]
+def describe(app: FastAPI) -> dict[str, Any]:
+    document = get_openapi(title=app.title, version=app.version, description=app.description, routes=app.routes)
+    components = document["components"]
     problem = TypeAdapter(Problem).json_schema(ref_template=_SCHEMAS)
+    schemas = components["schemas"]
+    del schemas["HTTPValidationError"], schemas["ValidationError"]
     schemas |= problem.pop("$defs") | {"Problem": problem}
-    content = {MEDIA_TYPE: {"schema": {"$ref": _SCHEMAS.format(model="Problem")}}}
-    for endpoint in endpoints:
-        operation = document["paths"][endpoint.route.path][endpoint.method.lower()]
-        operation["operationId"] = endpoint.route.name
-        operation["description"] += f"\n\n{endpoint.access.value}"
-        for schema in (parameter["schema"] for parameter in operation.get("parameters", ())):
-            schema |= schema.pop("anyOf", [{}])[0]  # without the null, which a query can't hold
-        if endpoint.body:  # an empty body is read as {}
-            operation["requestBody"]["required"] = any(one.is_required() for one in endpoint.body.model_fields.values())
-        responses = operation["responses"] | {status: {"description": why} for status, why in _refusals(endpoint)}
-        operation["responses"] = {
-            status: response | {"content": content} if status >= "400" else response
-            for status, response in sorted(responses.items())
-        }
+    components.setdefault("securitySchemes", {})["key"] = _KEY
+    for route in iter_route_contexts(app.routes):
+        for method in route.methods or ():
+            if operation := document["paths"].get(route.path_format, {}).get(method.lower()):
+                _describe_route(operation, route, schemas)
     return document
 
 
-def _refusals(endpoint: Endpoint) -> list[tuple[str, str]]:
-    """Those that follow from the kind of route. A route declares any others itself."""
-    guarded, has_ids = endpoint.access is not Access.EVERYONE, "{" in endpoint.route.path
-    refusals = [
-        (guarded, "401", "The key is missing or wrong."),
-        (guarded, "403", "The server has no key that could open this route."),
-        (has_ids, "404", "There is no such movie, or an id in the path is empty."),
-        (endpoint.body, "413", "The body is too large."),
-        (has_ids or endpoint.query or endpoint.body, "422", "A value can't be used. `errors` names each field."),
-        (guarded, "503", "There is no model yet or, for a write, the database can't be reached."),
-    ]
-    return [(status, why) for applies, status, why in refusals if applies]
+def _describe_route(operation: dict[str, Any], route: RouteContext, schemas: dict[str, Any]) -> None:
+    responses = operation["responses"]
+    refusals = {"422": _INVALID} if "422" in responses else {}
+    if isinstance(route.original_route, StrictRoute):
+        operation["operationId"] = route.operation_id or route.name
+        refusals["422"] = _INVALID
+        for schema in (parameter.get("schema", {}) for parameter in operation.get("parameters", ())):
+            schema |= schema.pop("anyOf", [{}])[0]  # without the null, which a query can't hold
+        if route.dependant.path_params:
+            refusals["404"] = "There is no such movie, or an id in the path is empty."
+        if body := operation.get("requestBody"):
+            refusals |= {"408": "The body was too slow to arrive.", "413": "The body is too large."}
+            if is_json(route.body_field) and (name := body["content"]["application/json"]["schema"].get("$ref")):
+                body["required"] = "required" in schemas[name.rpartition("/")[2]]  # an empty body is read as {}
+    for guard in guards(route.dependant):
+        operation["description"] = f"{operation.get('description', '')}\n\n{guard.access.value}".lstrip()
+        if guard.access is not Access.EVERYONE:
+            operation["security"] = [{"key": []}]
+            refusals |= _GUARDED
+    responses |= {status: {"description": why} for status, why in refusals.items()}
+    content = {MEDIA_TYPE: {"schema": {"$ref": _SCHEMAS.format(model="Problem")}}}
+    operation["responses"] = {
+        status: {"content": content} | response if status >= "400" else response
+        for status, response in sorted(responses.items())
+    }

@@ -1,22 +1,24 @@
 """Every refusal is an RFC 9457 problem document."""
 
 import logging
-from collections.abc import Sequence
-from http import HTTPStatus
-from typing import NotRequired, Self
+from collections.abc import Mapping, Sequence
+from http.client import responses
+from typing import Any, NotRequired, Self
 
 import orjson
-from pydantic import ValidationError
+from fastapi import FastAPI, HTTPException, Request, Response
+from fastapi.exceptions import RequestValidationError
+from fastapi.routing import iter_route_contexts
+from fastapi.utils import is_body_allowed_for_status_code
+from starlette.exceptions import HTTPException as StarletteHTTPException
 from typing_extensions import TypedDict
 
-from reelkin.base.errors import NoRatingsError, StoreUnavailableError
+from reelkin.base.errors import FieldError, InputError, NoRatingsError, StoreUnavailableError
 
 MEDIA_TYPE = "application/problem+json"
 
 _FAULTS_LISTED = 20
 _log = logging.getLogger(__name__)
-
-Headers = Sequence[tuple[bytes, bytes]]
 
 
 class Fault(TypedDict):
@@ -34,46 +36,81 @@ class Problem(TypedDict):
     errors: NotRequired[list[Fault]]
 
 
-class ProblemError(Exception):
-    def __init__(self, status: int, detail: str, *, faults: Sequence[Fault] = (), headers: Headers = ()) -> None:
-        super().__init__(detail)
-        self.status, self.headers, self._faults = status, headers, faults
+class ProblemError(HTTPException):
+    """An `HTTPException` that can name the fields at fault."""
+
+    def __init__(
+        self, status: int, detail: str, *, faults: Sequence[Fault] = (), headers: Mapping[str, str] | None = None
+    ) -> None:
+        super().__init__(status, detail, headers)
+        self.faults = faults
 
     @classmethod
     def in_field(cls, field: str, message: str, status: int = 422) -> Self:
-        return cls(status, f"{field}: {message}", faults=[{"field": field, "message": message}])
+        return cls.in_fields([Fault(field=field, message=message)], status)
 
     @classmethod
-    def invalid(cls, error: ValidationError, whole: str) -> Self:
-        """`whole` names what was validated, for a fault that is in no one field of it."""
-        found = error.errors(include_url=False, include_context=False, include_input=False)[:_FAULTS_LISTED]
-        faults = [Fault(field=_field_name(fault["loc"]) or whole, message=fault["msg"]) for fault in found]
-        return cls(422, "; ".join(f"{fault['field']}: {fault['message']}" for fault in faults), faults=faults)
+    def in_fields(cls, faults: Sequence[Fault], status: int = 422) -> Self:
+        faults = faults[:_FAULTS_LISTED]
+        return cls(status, "; ".join(f"{fault['field']}: {fault['message']}" for fault in faults), faults=faults)
 
     @classmethod
     def unavailable(cls, detail: str) -> Self:
-        return cls(503, detail, headers=[(b"retry-after", b"1")])
+        return cls(503, detail, headers={"Retry-After": "1"})
 
-    def body(self) -> bytes:
-        title = HTTPStatus(self.status).phrase
-        problem = Problem(type="about:blank", title=title, status=self.status, detail=str(self))
-        if self._faults:
-            problem["errors"] = list(self._faults)
-        return orjson.dumps(problem)
+    def response(self) -> Response:
+        status = self.status_code
+        problem = Problem(type="about:blank", title=responses.get(status, "Error"), status=status, detail=self.detail)
+        if self.faults:
+            problem["errors"] = list(self.faults)
+        body = orjson.dumps(problem) if is_body_allowed_for_status_code(status) else None
+        return Response(body, status, self.headers, MEDIA_TYPE)
 
 
-def problem_for(error: Exception) -> ProblemError:
+def add_problem_handlers(app: FastAPI) -> None:
+    async def refuse(request: Request, error: Exception) -> Response:
+        return _problem_for(error, request).response()
+
+    refusals = (StarletteHTTPException, RequestValidationError, InputError, NoRatingsError, StoreUnavailableError)
+    for kind in (*refusals, Exception):
+        app.add_exception_handler(kind, refuse)
+
+
+def _problem_for(error: Exception, request: Request) -> ProblemError:
     """What a client is told. Where the database is, and any traceback, go only to the log."""
-    if isinstance(error, ProblemError):
-        return error
-    if isinstance(error, NoRatingsError):
-        return ProblemError(409, str(error))
-    if isinstance(error, StoreUnavailableError):
-        _log.warning("A write was refused: %s", error)
-        return ProblemError.unavailable("the database of live ratings did not confirm the write; it is safe to repeat")
-    _log.error("A request failed", exc_info=error)
+    route = request.scope.get("route")
+    match error:
+        case ProblemError():
+            return error
+        case StarletteHTTPException(status_code=404) if route is None:
+            return ProblemError(404, f"there is no route {request.method} {request.scope['path']}; /docs lists them")
+        case StarletteHTTPException(status_code=405) if allowed := _methods_beside(route, request.app):
+            return ProblemError(405, f"this path takes {allowed}", headers={"Allow": allowed})
+        case StarletteHTTPException():
+            return ProblemError(error.status_code, error.detail, headers=error.headers)
+        case RequestValidationError():
+            found = error.errors()[:_FAULTS_LISTED]
+            return ProblemError.in_fields([Fault(field=_field_name(one["loc"]), message=one["msg"]) for one in found])
+        case FieldError():
+            return ProblemError.in_field(error.field, error.message)
+        case InputError():
+            return ProblemError(422, str(error))
+        case NoRatingsError():
+            return ProblemError(409, str(error))
+        case StoreUnavailableError():
+            _log.warning("A request was refused: %s", error)
+            return ProblemError.unavailable("the database of live ratings did not answer; it is safe to try again")
     return ProblemError(500, "the server failed; its log has the cause")
 
 
+def _methods_beside(route: Any, app: FastAPI) -> str:
+    """Those of every route with this one's path. FastAPI would name only the first route's."""
+    beside = (one for one in iter_route_contexts(app.routes) if route and one.path == route.path)
+    methods = {method for one in beside for method in one.methods or ()}
+    return ", ".join(sorted(methods | {"HEAD"} if "GET" in methods else methods))
+
+
 def _field_name(location: Sequence[int | str]) -> str:
-    return "".join(f"[{part}]" if isinstance(part, int) else f".{part[:100]}" for part in location).removeprefix(".")
+    """("body", "ratings", 1, "movie") is ratings[1].movie, and ("body",) is body."""
+    parts = location[1:] or location
+    return "".join(f"[{part}]" if isinstance(part, int) else f".{part[:100]}" for part in parts).removeprefix(".")

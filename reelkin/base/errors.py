@@ -19,3 +19,11 @@ class NoRatingsError(ReelkinError):
 
 class StoreUnavailableError(ReelkinError):
     """The database of live ratings can't be reached."""
+
+
+class FieldError(InputError):
+    """A fault in one named part of the input, such as `where.runtime` or `ratings[3].rating`."""
+
+    def __init__(self, field: str, message: str) -> None:
+        super().__init__(f"{field}: {message}")
+        self.field, self.message = field, message

@@ -13,9 +13,10 @@ from schemathesis.specs.openapi.checks import (
     status_code_conformance,
 )
 
-from app.routes import ROUTES
+from app.routes import ROUTERS
 from tests.support.site import KEY, ok
 
+ROUTES = [route for router in ROUTERS for route in router.routes]
 CHECKS = [not_a_server_error, status_code_conformance, content_type_conformance, response_schema_conformance]
 
 

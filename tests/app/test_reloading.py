@@ -19,7 +19,7 @@ def test_a_server_with_no_model_says_how_to_build_one_and_picks_it_up(tmp_path):
         ok(client.get("/healthz"))
         assert metric(client, "reelkin_ready") == 0
         for path in ("/readyz", "/users/s0/recommendations", "/model"):
-            assert "python -m offline.build_index" in refusal(client.get(path), 503)
+            assert f"build --out {site.folder.path}" in refusal(client.get(path), 503)
         await_model(client, site.build())
         assert ok(client.get("/users/s0/recommendations"))["source"] == "personal"
 

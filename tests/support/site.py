@@ -8,6 +8,7 @@ import shutil
 import signal
 import socket
 import sys
+import tempfile
 import time
 from contextlib import contextmanager, suppress
 from unittest import mock
@@ -97,6 +98,7 @@ class Site:
         app = create_app(self.load_settings(**settings))
         headers = {"Authorization": f"Bearer {KEY}"}
         with TestClient(app, f"http://{address}:8000", headers=headers, client=(address, 50000)) as client:
+            eventually(lambda: not _is_starting(client), seconds=300)
             yield client
 
     @contextmanager
@@ -125,7 +127,7 @@ class Site:
         log = self.log.read_text()
         assert client.process.is_alive(), log
         with suppress(httpx.TransportError):
-            return log.count("startup complete") == workers and client.get("/healthz").is_success
+            return log.count("startup complete") == workers and not _is_starting(client)
 
     def _write(self, name, header, rows):
         with (self.path / name).open("w", newline="", encoding="utf-8") as file:
@@ -133,11 +135,16 @@ class Site:
         return str(self.path / name)
 
 
+def _is_starting(client):
+    return "is starting" in client.get("/readyz").text
+
+
 def _run_uvicorn(environment, log, port, workers):
     os.setsid()
     sys.stdin = None  # which uvicorn would try to hand to its workers
     os.environ.clear()
-    os.environ.update(environment)
+    os.environ.update(environment, TMPDIR=str(log.parent))
+    tempfile.tempdir = None
     with log.open("a") as file:
         for descriptor in (1, 2):
             os.dup2(file.fileno(), descriptor)

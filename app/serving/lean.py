@@ -1,0 +1,171 @@
+"""A short cut for the few routes whose answers take less time than FastAPI takes to call them.
+
+A lean route is an ordinary route too, and answers alike either way. It has this form, each part but the first optional:
+
+    async def name(context: Trusted, <ids in the path>, query: Annotated[Model, Query()], body: Model) -> TypedDict
+
+Anything else stops the server at start-up. The app's middleware and exception handlers apply as usual. While the app
+has dependency overrides, or FastAPI's own tracing is on, requests take the ordinary way.
+"""
+
+import time
+from collections.abc import Awaitable, Callable, Iterator
+from inspect import iscoroutinefunction
+from types import UnionType
+from typing import Annotated, Any, TypeVar, Union, get_args, get_origin, get_type_hints
+
+from fastapi import FastAPI
+from fastapi.datastructures import DefaultPlaceholder
+from fastapi.exceptions import RequestValidationError
+from fastapi.routing import RouteContext, iter_route_contexts
+from pydantic import BaseModel, TypeAdapter, ValidationError
+from starlette.middleware.exceptions import ExceptionMiddleware
+from starlette.types import ASGIApp, Receive, Scope, Send
+from typing_extensions import is_typeddict
+
+from app.schemas.values import to_json
+from app.serving.context import Context
+from app.serving.reading import SHORT_BODY, parse_json, read_query
+from app.serving.route import guards, is_json, query_names, unescape
+from app.serving.service import Service
+
+Function = TypeVar("Function", bound=Callable[..., Awaitable[Any]])
+
+_JSON = (b"content-type", b"application/json")
+
+
+def lean(function: Function) -> Function:
+    """Goes below the router's decorator. The reply is written as it is returned, without being validated."""
+    function.__dict__["is_lean"] = True
+    return function
+
+
+class LeanRoutes:
+    """Middleware that answers the lean routes, and passes every other request on."""
+
+    def __init__(self, app: ASGIApp, api: FastAPI) -> None:
+        self._app, self._api = app, api
+        self._service: Service = api.state.service
+        self._routes: dict[str, list[_LeanRoute]] = {}
+        for route in iter_route_contexts(api.routes):
+            if getattr(route.endpoint, "is_lean", False):
+                for method in route.methods or ():
+                    self._routes.setdefault(method, []).append(_LeanRoute(route, method))
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] != "http" or self._api.dependency_overrides or "fastapi.telemetry" in scope:
+            await self._app(scope, receive, send)
+            return
+        path = scope["raw_path"].decode("latin-1").removeprefix(scope.get("root_path", ""))
+        for route in self._routes.get(scope["method"], ()):
+            if match := route.match(path):
+                break
+        else:
+            await self._app(scope, receive, send)
+            return
+
+        start, service, ids = time.perf_counter(), self._service, match.groupdict()
+        if "%" in path:
+            ids = {name: unescape(text) for name, text in ids.items()}
+        scope["route"], scope["endpoint"], scope["path_params"] = route.declared, route.function, ids
+        try:
+            service.gate.check(route.access, scope)
+            body = await service.uploads.read(scope, receive) if route.body else b""
+            arguments = route.arguments(scope, body)
+            if catching_up := service.follower.catching_up():
+                await catching_up
+            content = to_json(await route.function(Context(service, scope, receive), **arguments))
+        except Exception as error:
+            await service.metrics.measure(self._refusing(error), scope, receive, send, start)
+            return
+        service.metrics.count_request(route.label, route.status, time.perf_counter() - start)
+        headers = [_JSON, (b"content-length", b"%d" % len(content))]
+        await send({"type": "http.response.start", "status": route.status, "headers": headers})
+        await send({"type": "http.response.body", "body": content})
+
+    def _refusing(self, error: Exception) -> ASGIApp:
+        """Gives the error to the app's handlers. That of unexpected errors is further out, around all middleware."""
+
+        async def fail(_scope: Scope, _receive: Receive, _send: Send) -> None:
+            raise error
+
+        handlers = {kind: one for kind, one in self._api.exception_handlers.items() if kind not in (500, Exception)}
+        return ExceptionMiddleware(fail, handlers)
+
+
+class _LeanRoute:
+    """What FastAPI works out for each request, worked out once."""
+
+    def __init__(self, route: RouteContext, method: str) -> None:
+        function: Any = route.endpoint
+        hints, dependant = get_type_hints(function, include_extras=True), route.dependant
+        if found := ", ".join(_unsupported(route, hints)):
+            raise TypeError(f"{route.name} is marked @lean, which would not honor its {found}: remove the mark")
+        self.declared, self.function, self.match = route.original_route, function, route.path_regex.match
+        self.label, self.status = f"{method} {route.path}", route.status_code or 200
+        self.access = guards(dependant)[0].access
+        self._ids = {one.name: TypeAdapter(hints[one.name]).validator.validate_python for one in dependant.path_params}
+        query, body = _model(hints.get("query")), _model(hints.get("body"))
+        self.query, self.body = (model and model.__pydantic_validator__ for model in (query, body))
+        self._known = dict.fromkeys(query_names(dependant))
+        fields = query.model_fields if query else {}
+        self._repeated = {field.alias or name for name, field in fields.items() if _is_list(field.annotation)}
+
+    def arguments(self, scope: Scope, body: bytes) -> dict[str, Any]:
+        """The function's arguments but the first."""
+        arguments: dict[str, Any] = {}
+        pairs = read_query(scope, self._known) if scope["query_string"] else []
+        place: tuple[str, ...] = ()
+        try:
+            for name, validate in self._ids.items():
+                place = ("path", name)
+                arguments[name] = validate(scope["path_params"][name])
+            if self.query:
+                place = ("query",)
+                given: dict[str, Any] = dict(pairs)
+                for name in self._repeated.intersection(given):
+                    given[name] = [value for key, value in pairs if key == name]
+                arguments["query"] = self.query.validate_python(given)
+            if self.body:
+                place = ("body",)
+                if len(body) > SHORT_BODY:
+                    arguments["body"] = self.body.validate_python(parse_json(body))
+                else:
+                    arguments["body"] = self.body.validate_json(body or b"{}")
+        except ValidationError as error:
+            faults = [fault | {"loc": (*place, *fault["loc"])} for fault in error.errors(include_url=False)]
+            raise RequestValidationError(faults) from None
+        return arguments
+
+
+def _unsupported(route: RouteContext, hints: dict[str, Any]) -> Iterator[str]:
+    dependant = route.dependant
+    if not iscoroutinefunction(route.endpoint):
+        yield "plain `def`"
+    needs = [one.name for one in dependant.dependencies]
+    if needs != ["context"] or next(iter(hints)) != "context" or not guards(dependant):
+        yield "dependencies"
+    usable = {"context", "return", *(one.name for one in dependant.path_params)}
+    usable |= {"query"} & {one.name for one in dependant.query_params if _model(hints.get("query"))}
+    usable |= {"body"} if _model(hints.get("body")) and is_json(route.body_field) else set()
+    declared = [*hints, *(one.name for one in dependant.query_params)]
+    yield from (f"parameter `{name}`" for name in dict.fromkeys(declared) if name not in usable)
+    if route.body_field and route.body_field.field_info.annotation is not _model(hints.get("body")):
+        yield "embedded body"
+    if not is_typeddict(route.response_model) or not isinstance(route.response_class, DefaultPlaceholder):
+        yield "kind of reply"
+    for option in ("include", "exclude", "exclude_unset", "exclude_defaults", "exclude_none"):
+        if getattr(route, f"response_model_{option}"):
+            yield f"response_model_{option}"
+
+
+def _model(annotation: Any) -> type[BaseModel] | None:
+    """The model in `Model` or `Annotated[Model, ...]`."""
+    model = get_args(annotation)[0] if get_origin(annotation) is Annotated else annotation
+    return model if isinstance(model, type) and issubclass(model, BaseModel) else None
+
+
+def _is_list(annotation: Any) -> bool:
+    origin = get_origin(annotation)
+    wraps = origin in (Annotated, Union, UnionType)
+    return any(map(_is_list, get_args(annotation))) if wraps else origin in (list, tuple, set, frozenset)

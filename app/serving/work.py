@@ -1,0 +1,54 @@
+"""What a request will cost, and so where it runs: on the event loop, on a thread, or not at all."""
+
+import asyncio
+from collections.abc import Awaitable, Callable
+from concurrent.futures import ThreadPoolExecutor
+from typing import TypeVar
+
+from app.serving.problems import ProblemError
+from reelkin.models.neighbors import search_on_one_thread
+
+INLINE = 1_000  # microseconds. For less, handing work to a thread costs more than it spares the other requests.
+
+_MOST = 1_000_000  # microseconds, for one request
+_BACKLOG = 5_000_000  # microseconds, for all that wait
+_THREADS = 2
+
+Result = TypeVar("Result")
+
+
+def estimate(*, history: int = 0, lists: int = 0, depth: int = 0, explained: int = 0, entries: int = 0) -> float:
+    """Microseconds of one core, roughly.
+
+    history: the movies in the viewer's history, or in all the viewers' together
+    lists, depth: how many lists are ranked, and to how many movies each
+    explained: the items that get reasons
+    entries: anything else that is handled one by one, such as pairs to predict or rows to match
+    """
+    return 0.5 * history + lists * (100 + 4 * depth) + explained * (50 + 0.1 * history) + 30 * entries
+
+
+class Workers:
+    """Threads for long work, behind a queue that is bounded by the time that it would take to clear."""
+
+    def __init__(self) -> None:
+        self._threads = ThreadPoolExecutor(_THREADS, "work", search_on_one_thread)
+        self._free = asyncio.Semaphore(_THREADS)
+        self._backlog = 0.0
+
+    async def run(self, cost: float, work: Callable[[], Result], abandoned: Callable[[], Awaitable[bool]]) -> Result:
+        if cost > _MOST:
+            raise ProblemError(422, "this is too much work for one request: ask for fewer items, or for no `explain`")
+        if self._backlog + cost > _BACKLOG:
+            raise ProblemError.unavailable("the server is busy with other long requests")
+        self._backlog += cost
+        try:
+            async with self._free:
+                if await abandoned():
+                    raise ProblemError(499, "the caller has gone")
+                return await asyncio.wrap_future(self._threads.submit(work))
+        finally:
+            self._backlog -= cost
+
+    def close(self) -> None:
+        self._threads.shutdown()
