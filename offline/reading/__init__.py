@@ -11,15 +11,14 @@ import numpy as np
 import xxhash
 
 from offline.reading.assembly import assemble
-from offline.reading.catalog import read_catalog
+from offline.reading.catalog import movies_of, read_catalog
 from offline.reading.download import fetch_dataset
 from offline.reading.layouts import Layout, find_layout
 from offline.reading.options import DataOptions
 from offline.reading.ratings import read_ratings
 from offline.reading.summary import name_files
 from offline.reading.values import BadRows
-from offline.sample import FILMS_FILE, simulate
-from reelkin.catalog.columns import Catalog
+from offline.sample import simulate
 from reelkin.data.dataset import Dataset
 
 
@@ -42,7 +41,8 @@ class Reading:
 
 def read_data(options: DataOptions) -> Reading:
     if (path := _ratings_path(options)) is None:
-        data, _ = assemble(*simulate())
+        ratings, films = simulate()
+        data = assemble(ratings, list(movies_of(films)))
         about = ("Data", "the built-in sample: real films, simulated viewers and ratings")
         return Reading(data, "built-in sample", True, [about])
     return _read_files(find_layout(path, Path(options.movies).expanduser() if options.movies else None), options, options.dataset or path.resolve().name)
@@ -51,7 +51,7 @@ def read_data(options: DataOptions) -> Reading:
 def input_files(options: DataOptions) -> list[Path]:
     """Every file that the reading depends on. A data set that is not in the cache yet is downloaded."""
     if (path := _ratings_path(options)) is None:
-        return [FILMS_FILE]
+        return []
     layout = find_layout(path, Path(options.movies).expanduser() if options.movies else None)
     return list(dict.fromkeys(source.path for source in (*layout.ratings, *layout.catalog)))
 
@@ -67,13 +67,14 @@ def _read_files(layout: Layout, options: DataOptions, source: str) -> Reading:
     # The catalog is small, so a fault in it is reported before the long wait.
     movies, catalog_columns = read_catalog(layout.catalog, options, bad_rows) if layout.catalog else ([], [])
     rows = read_ratings(layout.ratings, options, bad_rows)
-    data, repeats = assemble(rows.table, Catalog.of(movies))
+    data = assemble(rows.table, movies, show_uncatalogued=not movies or options.uncatalogued == "show")
+    repeats = len(rows.table) - len(data.ratings)
 
     summary = [("Data", name_files(layout.ratings)), *(("Columns", text) for text in rows.columns)]
     if movies:
-        repeated = len(movies) - len(data.catalog)
+        repeated = len(movies) - int(data.catalog.listed.sum())
         remark = f"; {repeated:,} replaced by a later row with the same id" if repeated else ""
-        summary.append(("Catalog", f"{len(data.catalog):,} movies in {name_files(layout.catalog)}{remark}"))
+        summary.append(("Catalog", f"{int(data.catalog.listed.sum()):,} movies in {name_files(layout.catalog)}{remark}"))
         summary += [("Catalog columns", text) for text in catalog_columns]
     if layout.unread:
         summary.append(("Not read", name_files(layout.unread)))

@@ -7,6 +7,7 @@ from functools import lru_cache
 
 import polars as pl
 
+from offline.reading.attributes import parse_attribute
 from offline.reading.formats import find_tables
 from offline.reading.headers import CATALOG_NAMES, IGNORED, Wanted, describe, find_columns
 from offline.reading.ids import Ids, id_fault, without_point_zero
@@ -15,7 +16,7 @@ from offline.reading.sources import Source
 from offline.reading.table import Columns, Table
 from offline.reading.values import BadRows, as_text
 from reelkin.base.errors import InputError
-from reelkin.catalog.columns import Movie
+from reelkin.catalog.movie import Movie
 
 _REMEDY = "give their order with --catalog-columns, such as movie,title,year,genres"
 _NO_VALUE = ["", "NULL", "null", "NA", "N/A", "n/a", "NaN", "nan", "None", r"\N"]
@@ -40,6 +41,9 @@ def read_catalog(parts: list[Source], options: DataOptions, bad_rows: BadRows) -
         columns = find_columns(table, wanted, _usual_order(table))
         flagged = "Western" in columns.places
         described["MovieLens 100K's, with a flag for each genre" if flagged else describe(columns)] = None
+        for place, name in enumerate(columns.header.cells if columns.header else []):
+            if name and name not in {*CATALOG_NAMES, "line", "fault"} and place not in columns.places.values():
+                columns.places[name] = place
         movies += _movies(table, columns, bad_rows)
     if not movies:
         raise InputError(f"{parts[0]} has no rows of titles" if described else f"{parts[0]} is empty")
@@ -64,7 +68,7 @@ def _usual_order(table: Table) -> list[str]:
 
 def _movies(table: Table, columns: Columns, bad_rows: BadRows) -> Iterator[Movie]:
     faults = {"movie": id_fault, "year": lambda _text: "is not a year from 1800 to 2199"}
-    for batch in table.batches(columns):
+    for batch in [pl.concat(table.batches(columns), how="diagonal_relaxed")]:
         cells = batch.select("line", "fault", *(as_text(batch[role]).str.strip_chars() for role in columns.places))
         cells = cells.with_columns(pl.lit(None, pl.String).alias(role) for role in CATALOG_NAMES if role not in cells)
         cells = cells.with_columns(pl.col("year").replace([*_NO_VALUE, "0"], None))
@@ -72,8 +76,15 @@ def _movies(table: Table, columns: Columns, bad_rows: BadRows) -> Iterator[Movie
             cells = cells.with_columns(genres=pl.concat_str(flags, separator="|", ignore_nulls=True))
         ids = Ids().parse(cells["movie"])
         parsed = cells.select(ids, "title", pl.col("year").str.extract(_YEAR).cast(pl.Int32), "genres")
-        for movie_id, title, year, genres in bad_rows.drop(table, cells, parsed, faults).iter_rows():
-            yield Movie(movie_id, *_title_and_year(title or "", year), _genres(genres or ""))
+        others = [cells[name] for name in columns.places if columns.header and name not in CATALOG_NAMES]
+        yield from movies_of(bad_rows.drop(table, cells, parsed.with_columns(others), faults))
+
+
+def movies_of(cells: pl.DataFrame) -> Iterator[Movie]:
+    further = {name: parse_attribute(name, cells[name])[0] for name in cells.columns if name not in CATALOG_NAMES}
+    for row, (movie_id, title, year, genres) in enumerate(cells.select(*CATALOG_NAMES).iter_rows()):
+        attributes = {name: values[row] for name, values in further.items() if values[row] is not None}
+        yield Movie(movie_id, *_title_and_year(title or "", year and int(year)), _genres(genres or ""), False, attributes)
 
 
 def _title_and_year(title: str, year: int | None) -> tuple[str | None, int | None]:

@@ -33,7 +33,7 @@ RATING_NAMES = {
     "eventtimestamp reviewdate unixreviewtime updatedat createdat",
 }
 CATALOG_NAMES = {
-    "movie": f"{_ids_of(_MOVIES)} id {_OTHER_MOVIE_IDS} {_MOVIES}",
+    "movie": f"{_ids_of(_MOVIES)} id {_MOVIES} {_OTHER_MOVIE_IDS}",
     "title": f"{_TITLES} name originaltitle movie film",
     "year": "year releaseyear yearofrelease movieyear startyear releasedate released",
     "genres": "genres genre categories category class",

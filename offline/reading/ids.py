@@ -6,12 +6,13 @@ from typing import cast
 import numpy as np
 import polars as pl
 
-from offline.reading.assembly import Codes
+
 from offline.reading.values import as_text
 from reelkin.base.errors import InputError
 from reelkin.base.ids import clean_id
 from reelkin.base.kernels import kernel
 
+Codes = np.ndarray
 _SMALL_NUMBERS = 10_000_000
 _UNSEEN = 2**32 - 1
 _PLAIN_ID = r"^[0-9A-Za-z_-]{1,64}$"  # `clean_id` would return it as it is

@@ -1,10 +1,10 @@
 """The built-in sample: real films and simulated viewers, so that a first run needs no download.
 
 In `films.csv` a film's id is its row number. Its `fame` (1 to 3), its `tastes` (the main one first) and its
-`followings` (a series, a director or a theme) are made up for the simulation, and are not part of the catalog.
+`followings` (a series, a director or a theme) are made up for the simulation, and are not part of the catalog. Every
+other column is.
 """
 
-import csv
 from pathlib import Path
 
 import numpy as np
@@ -12,29 +12,26 @@ import polars as pl
 from numpy.typing import NDArray
 from scipy.special import expit
 
-from reelkin.catalog.columns import Catalog, Movie
-
 Matrix = NDArray[np.float64]
 
-FILMS_FILE = Path(__file__).with_name("films.csv")
+_FILMS = Path(__file__).with_name("films.csv")
 
 _VIEWERS = 1500
 _DAY = 86_400
 _START, _DAYS = 1_735_689_600, 365  # the year 2025
 
 
-def simulate(seed: int = 0) -> tuple[pl.DataFrame, Catalog]:
-    """Ratings of 0.5 to 5 stars, as `offline.reading.assembly.assemble` takes them, and the films.
+def simulate(seed: int = 0) -> tuple[pl.DataFrame, pl.DataFrame]:
+    """Ratings of 0.5 to 5 stars, as `offline.reading.assembly.assemble` takes them, and the catalog's cells.
 
     A viewer has up to three tastes, and is a fan of some of the followings within them. Both, with a film's fame,
     raise the odds that the viewer watches it and the stars that it then gets.
     """
-    with FILMS_FILE.open(encoding="utf-8") as file:
-        films = list(csv.DictReader(file, delimiter=";"))
+    films = pl.read_csv(_FILMS.read_bytes(), separator=";", infer_schema=False).with_row_index("movie", 1)
     random = np.random.default_rng(seed)
-    fame = np.array([int(film["fame"]) - 2 for film in films])
-    tastes = _memberships([film["tastes"] for film in films], further=0.6)
-    followings = _memberships([film["followings"] for film in films], further=1)
+    fame = films["fame"].cast(int).to_numpy() - 2
+    tastes = _memberships(films["tastes"], further=0.6)
+    followings = _memberships(films["followings"], further=1)
 
     suits = np.minimum(_choose_tastes(random, tastes) @ tastes.T, 1)  # viewers x films, from 0 to 1
     fan_odds = 0.01 + 0.55 * (suits @ followings) / followings.sum(axis=0)
@@ -46,16 +43,13 @@ def simulate(seed: int = 0) -> tuple[pl.DataFrame, Catalog]:
     liking = 2.7 + (0.9 * suits + 0.7 * follows)[viewers, rows] + merit[rows] + generosity[viewers]
     stars = np.clip(np.round(2 * random.normal(liking, 0.5)) / 2, 0.5, 5)
 
-    times = _times(random, viewers, rows, followings, np.array([int(film["year"]) for film in films]))
+    times = _times(random, viewers, rows, followings, films["year"].cast(int).to_numpy())
     table = pl.DataFrame({"user": viewers + 1, "movie": rows + 1, "rating": stars, "timestamp": times})
-    catalog = Catalog.of(
-        Movie(str(number), film["title"], int(film["year"]), tuple(film["genres"].split("|")))
-        for number, film in enumerate(films, 1)
-    )
+    catalog = films.drop("fame", "tastes", "followings").cast(pl.String)
     return table.cast({"user": pl.String, "movie": pl.String, "rating": pl.Float32}), catalog
 
 
-def _memberships(cells: list[str], further: float) -> Matrix:
+def _memberships(cells: pl.Series, further: float) -> Matrix:
     """Films x groups: 1 for the first group that a film's cell lists, and `further` for the others."""
     listed = [cell.split("|") if cell else [] for cell in cells]
     groups = sorted({group for names in listed for group in names})

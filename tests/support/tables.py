@@ -7,19 +7,18 @@ from offline.fitting.holdout import stored_viewer
 from offline.fitting.model import fit_model
 from offline.fitting.options import FitOptions
 from offline.reading.assembly import assemble
-from reelkin.catalog.columns import Catalog
 from reelkin.models.names import SpaceName
 
 SCHEMA = {"user": pl.String, "movie": pl.String, "rating": pl.Float32, "timestamp": pl.Float64}
 CLASSIC = [space for space in SpaceName if space != SpaceName.LEARNED]
 
 
-def dataset(rows):
-    """From (user, movie, rating[, timestamp]) tuples, or text such as "a,x,5 b,x,1"."""
+def dataset(rows, movies=()):
+    """From (user, movie, rating[, timestamp]) tuples, or text such as "a,x,5 b,x,1"; and the catalog's Movies."""
     if isinstance(rows, str):
         rows = [(user, movie, float(stars)) for user, movie, stars in (row.split(",") for row in rows.split())]
     table = pl.DataFrame([(*row, None)[:4] for row in rows], schema=SCHEMA, orient="row")
-    return assemble(table, Catalog.of([]))[0]
+    return assemble(table, movies)
 
 
 def model_of(rows, space, **options):
