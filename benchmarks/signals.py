@@ -9,6 +9,9 @@ from dataclasses import replace
 from unittest import mock
 
 import numpy as np
+from offline.fitting.learned.ranker import Ingredients, Tuning
+from offline.fitting.learned.traits import is_dated
+from reelkin.models.ranker.links import Links
 
 from offline.commands.console import Parser, run_command
 from offline.fitting.holdout import (
@@ -20,8 +23,6 @@ from offline.fitting.holdout import (
     ndcg,
     stored_viewer,
 )
-from offline.fitting.learned.ranker import Ingredients, Tuning
-from offline.fitting.learned.traits import is_dated
 from offline.fitting.model import fit_model
 from offline.fitting.options import FitOptions
 from offline.reading import read_data
@@ -30,7 +31,6 @@ from reelkin.data.dataset import Dataset
 from reelkin.models.model import Model
 from reelkin.models.neighbors import VectorIndex
 from reelkin.models.ranker.blend import NO_BLEND
-from reelkin.models.ranker.links import Links
 from reelkin.models.ranker.space import LearnedSpace
 from reelkin.recommend.predict import predict
 from reelkin.recommend.rank import recommend

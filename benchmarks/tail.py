@@ -7,10 +7,10 @@ import argparse
 from pathlib import Path
 
 import numpy as np
+from offline.fitting.learned.ranker import HEAD
 
 from offline.commands.console import Parser, run_command
 from offline.fitting.holdout import stored_viewer
-from offline.fitting.learned.ranker import HEAD
 from reelkin.artifacts.versions import ModelFolder
 from reelkin.recommend.rank import recommend
 

@@ -5,16 +5,18 @@ from collections.abc import Callable
 from offline.compute.executor import Executor, Threads
 from offline.compute.memory import require_memory
 from offline.fitting import classic
+from offline.fitting.activity import fit_activity
 from offline.fitting.biases import fit_baseline
 from offline.fitting.embedding import fit_embedding, usual_dimensions
-from offline.fitting.learned import fit_learned
-from offline.fitting.learned.ranker import HEAD, Tuning
-from offline.fitting.learned.traits import fit_traits
 from offline.fitting.options import FitOptions, Fitted
+from offline.fitting.ranker import fit_ranker
+from offline.fitting.ranker.signals import HEAD, Tuning
+from offline.fitting.stars import fit_rating_model
 from reelkin.base.errors import InputError
 from reelkin.data.dataset import Dataset
 from reelkin.data.ratings import Ratings
 from reelkin.models.audiences import Audiences
+from reelkin.models.config import describe
 from reelkin.models.model import Model
 from reelkin.models.names import SpaceName
 
@@ -34,13 +36,23 @@ def fit_model(
     executor, ratings = executor or Threads(), data.ratings
     _check_memory(ratings, options)
     baseline = fit_baseline(ratings)
-    if options.space == SpaceName.LEARNED:
-        return fit_learned(data, baseline, options, executor, on_stage)
-    on_stage(f"Fitting the {options.space} space")
-    space, choices = classic.fit_classic(data, options, executor)
-    popularity = fit_traits(ratings, baseline, executor).popularity
-    vectors = fit_embedding(ratings, usual_dimensions(ratings), options.seed, executor).movie_vectors
-    return Fitted(Model(data, space, baseline, popularity, vectors, Audiences.of(ratings)), choices, [])
+    activity = fit_activity(ratings, data.scale, executor)
+    config = describe(activity.tally.config)
+    if options.space != SpaceName.LEARNED:
+        on_stage(f"Fitting the {options.space} space")
+        space, choices = classic.fit_classic(data, options, executor)
+        vectors = fit_embedding(ratings, usual_dimensions(ratings), options.seed, executor).movie_vectors
+        return Fitted(Model(data, space, activity, baseline, None, vectors, Audiences.of(ratings)), choices, [], config)
+    ranker = fit_ranker(data, activity, options, executor, on_stage)
+    rating_model, scores, vectors = None, ranker.validation, ranker.embedding.movie_vectors
+    if baseline is not None:
+        on_stage("Fitting the rating model")
+        rating_model, rated = fit_rating_model(
+            ranker.space, ratings, baseline, (ranker.user_vectors, vectors), options.seed, executor
+        )
+        scores = scores + rated
+    model = Model(data, ranker.space, activity, baseline, rating_model, vectors, ranker.audiences)
+    return Fitted(model, ranker.choices, scores, config | describe(ranker.space.config))
 
 
 def check_options(options: FitOptions) -> None:

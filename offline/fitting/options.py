@@ -23,3 +23,4 @@ class Fitted(NamedTuple):
     model: Model
     choices: dict[str, Any]  # the settings in force, as JSON values: {"neighbors": 150, ...}
     validation: list[Score]
+    config: dict[str, dict[str, Any]]  # see `reelkin.models.config.describe`

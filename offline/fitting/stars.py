@@ -24,10 +24,14 @@ _PULL = 1.0  # how firmly the fitted weights are drawn to the usual ones, in uni
 
 
 def fit_rating_model(
-    space: LearnedSpace, baseline: Baseline, vectors: tuple[Floats, Floats], seed: int, executor: Executor
+    space: LearnedSpace,
+    ratings: Ratings,
+    baseline: Baseline,
+    vectors: tuple[Floats, Floats],
+    seed: int,
+    executor: Executor,
 ) -> tuple[RatingModel, list[Score]]:
     """`vectors` are the users' and the movies'. Validation hides stars, but not the fact that a movie was watched."""
-    ratings = space.ratings
     factorization = Factorization(ratings, baseline, *vectors)
     places, held = draw_ratings(ratings, np.random.default_rng(seed), min(len(ratings) // 10, _HELD_OUT))
     if len(held.stars) < _FEWEST_HELD:

@@ -45,7 +45,11 @@ def read_data(options: DataOptions) -> Reading:
         data = assemble(ratings, list(movies_of(films)))
         about = ("Data", "the built-in sample: real films, simulated viewers and ratings")
         return Reading(data, "built-in sample", True, [about])
-    return _read_files(find_layout(path, Path(options.movies).expanduser() if options.movies else None), options, options.dataset or path.resolve().name)
+    return _read_files(
+        find_layout(path, Path(options.movies).expanduser() if options.movies else None),
+        options,
+        options.dataset or path.resolve().name,
+    )
 
 
 def input_files(options: DataOptions) -> list[Path]:

@@ -18,30 +18,31 @@ class Ranked(NamedTuple):
     scores: Floats
 
 
+ALL: Mask = np.zeros(0, np.bool_)  # for kernels, in place of no mask
+
+
 def top(scores: Floats, count: int, seen: Rows, allowed: Mask | None = None) -> Ranked:
-    """The `count` highest of `scores` that are `allowed` and not `seen`. Overwrites the scores of those not allowed."""
-    if allowed is not None:
-        _bar_others(scores, allowed)
-    rows = best_of(scores, count, seen)
+    """The `count` highest of `scores` that are `allowed` and not `seen`."""
+    rows = highest(eligible(scores, seen, ALL if allowed is None else allowed), count)
     return Ranked(rows, scores[rows])
 
 
 @kernel
-def best_of(scores: Floats, count: int, seen: Rows) -> Rows:
-    """As `highest`, without the distinct rows in `seen`."""
-    own_scores = np.empty(len(seen), np.float32)
-    for at, row in enumerate(seen):
-        own_scores[at], scores[row] = scores[row], -np.inf
-    rows = highest(scores, count)
-    for at, row in enumerate(seen):
-        scores[row] = own_scores[at]
-    return rows
-
-
-@kernel
-def _bar_others(scores: Floats, allowed: Mask) -> None:
-    for row in range(len(scores)):
-        scores[row] = scores[row] if allowed[row] else -np.inf
+def eligible(scores: Floats, seen: Rows, allowed: Mask) -> Floats:
+    """A copy, with -inf for rows that are `seen` or not `allowed`. Either may reach past the scores, or stop short."""
+    kept = np.empty(len(scores), np.float32)
+    if len(allowed):
+        for row in range(min(len(scores), len(allowed))):
+            kept[row] = scores[row] if allowed[row] else -np.inf
+        for row in range(len(allowed), len(scores)):
+            kept[row] = -np.inf
+    else:
+        for row in range(len(scores)):
+            kept[row] = scores[row]
+    for row in seen:
+        if row < len(scores):
+            kept[row] = -np.inf
+    return kept
 
 
 @kernel

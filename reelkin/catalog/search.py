@@ -124,4 +124,7 @@ class LiveTitles:
         for length in range(len(word) - typos, len(word) + typos + 1):
             known += self._spellings[length].split()
             known += self._new_spellings[length]
-        return [near for near, _, _ in process.extract(word, known, scorer=OSA.distance, score_cutoff=typos, limit=_CORRECTIONS)]
+        return [
+            near
+            for near, _, _ in process.extract(word, known, scorer=OSA.distance, score_cutoff=typos, limit=_CORRECTIONS)
+        ]

@@ -2,7 +2,11 @@
 
 from typing import NamedTuple
 
+import numpy as np
+
 from reelkin.base.arrays import Floats, Kinds, Offsets, Rows, Times
+from reelkin.data.events import Kind
+from reelkin.data.ratings import Ratings
 
 
 class RatingChanges(NamedTuple):
@@ -17,3 +21,12 @@ class RatingChanges(NamedTuple):
     stars: Floats
     times: Times
     kinds: Kinds
+
+    def by_user(self, movie_count: int) -> tuple[Rows, Ratings]:
+        """The users who have new watches, and those watches."""
+        order = np.flatnonzero(self.kinds < Kind.SAVED)
+        order = order[np.argsort(self.users[order], kind="stable")]
+        users = self.users[order]
+        starts = np.flatnonzero(np.diff(users, prepend=-1))
+        columns = self.movies[order], self.stars[order], self.times[order], self.kinds[order]
+        return users[starts], Ratings(np.append(starts, len(order)), *columns, movie_count)

@@ -1,17 +1,19 @@
 """Everything that answering needs, as a build leaves it."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
-from reelkin.base.arrays import Floats
+from reelkin.base.arrays import Floats, Rows
 from reelkin.base.tags import stored
 from reelkin.catalog.columns import Movie
 from reelkin.data.changes import RatingChanges
 from reelkin.data.dataset import Dataset
+from reelkin.models.activity.activity import Activity
 from reelkin.models.audiences import Audiences
 from reelkin.models.biases import Baseline
 from reelkin.models.classic.space import ClassicSpace
+from reelkin.models.factors import RatingModel
 from reelkin.models.ranker.space import LearnedSpace
 
 
@@ -20,15 +22,23 @@ from reelkin.models.ranker.space import LearnedSpace
 class Model:
     data: Dataset
     space: LearnedSpace | ClassicSpace
+    activity: Activity
     baseline: Baseline | None  # None: the data holds only watches
-    popularity: Floats  # by movie row: the scores of someone with no history
+    rating_model: RatingModel | None  # of the learned space
     movie_vectors: Floats  # by movie row: inner products tell how alike two movies are, for diversity
     audiences: Audiences
 
     def with_movies(self, movies: Mapping[int, Movie]) -> Self:
         """With these movies added or edited, by their rows in the live catalog. Calls add up."""
-        return self
+        if not isinstance(self.space, LearnedSpace):
+            return self
+        return replace(self, space=self.space.with_genres({row: movie.genres for row, movie in movies.items()}))
 
     def with_ratings(self, changes: RatingChanges, movie_count: int) -> Self:
         """With the live signals as they are after `changes`. Each call takes the place of the last."""
-        return self
+        return replace(self, activity=self.activity.with_changes(self.data.ratings, changes, movie_count))
+
+    def vectors(self, rows: Rows) -> Floats:
+        """Of any rows. One that the model does not know is like no other."""
+        known = rows < len(self.movie_vectors)
+        return self.movie_vectors[rows * known] * known[:, None]

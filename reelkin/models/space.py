@@ -5,6 +5,7 @@ from typing import NamedTuple, Protocol, Self
 from reelkin.base.arrays import Floats, Mask, Rows
 from reelkin.base.selection import Ranked
 from reelkin.data.history import History
+from reelkin.models.activity.activity import Activity
 from reelkin.models.neighbors import Neighbors
 
 
@@ -27,7 +28,7 @@ class Predictions(NamedTuple):
 
 
 class Space(Protocol):
-    """A frozen dataclass of arrays (see `reelkin.base.tags`). Each method needs a history that is not empty."""
+    """A frozen dataclass of arrays (see `reelkin.base.tags`). A history may hold rows that the build never saw."""
 
     def with_neighbors(self, count: int) -> Self:
         """The same fit, asking another number of neighbors."""
@@ -35,14 +36,11 @@ class Space(Protocol):
     def neighbors(self, viewer: Viewer) -> Neighbors:
         """The users whose votes make the viewer's list."""
 
-    def scores(self, viewer: Viewer, neighbors: Neighbors) -> Floats:
-        """A new array with a finite score for every movie row. Higher is better."""
+    def knows(self, viewer: Viewer) -> bool:
+        """Whether the history says anything to this space. The methods below need one that does."""
 
-    def contributions(self, viewer: Viewer, neighbors: Neighbors, movies: Rows) -> Floats:
-        """Shape (movies, history): how much each movie of the history adds to the score of each of `movies`."""
+    def rank(self, viewer: Viewer, activity: Activity, count: int, allowed: Mask | None) -> Ranked:
+        """The best `count` movies that are `allowed` and not in the history. A longer list starts with a shorter."""
 
-    def predict(self, viewer: Viewer, movies: Rows) -> Predictions:
-        """Ratings before clipping to the scale. Where `personal` is false, the caller puts in the baseline."""
-
-    def precomputed(self, viewer: Viewer) -> Ranked | None:
-        """The top of the viewer's unseen movies as the build ranked them, if that still holds."""
+    def scores(self, viewer: Viewer, activity: Activity) -> Floats:
+        """A finite score for every movie row. Higher is better."""

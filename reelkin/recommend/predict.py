@@ -6,15 +6,23 @@ from reelkin.base.arrays import Floats, Rows
 from reelkin.base.errors import NoRatingsError
 from reelkin.base.kernels import kernel
 from reelkin.models.biases import Baseline
+from reelkin.models.classic.space import ClassicSpace
 from reelkin.models.model import Model
+from reelkin.models.ranker.space import LearnedSpace
 from reelkin.models.space import Predictions, Viewer
 
 
 def predict(model: Model, viewer: Viewer, movies: Rows) -> Predictions:
     """Ratings within the data's scale. The baseline answers for an empty history, and wherever the space can't."""
     baseline, history = _baseline(model), viewer.history
-    if len(history.movies):
+    if len(history.movies) and isinstance(model.space, ClassicSpace):
         answer = model.space.predict(viewer, movies)
+    elif len(history.movies) and isinstance(model.space, LearnedSpace) and (fit := model.rating_model):
+        stored = viewer.user_row if viewer.unchanged else None
+        factors = fit.user_factors(history, model.space.query(viewer).vector) if stored is None else fit.users[stored]
+        answer = Predictions(
+            *fit.predict(history, factors, model.space.neighbors(viewer), movies), np.ones(len(movies), bool)
+        )
     else:
         answer = Predictions(*(np.zeros(len(movies), kind) for kind in ("f4", "i4", "?")))
     if np.count_nonzero(answer.personal) < len(movies):

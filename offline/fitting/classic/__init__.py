@@ -38,7 +38,8 @@ def fit_classic(
     data: Dataset, options: FitOptions, executor: Executor | None = None
 ) -> tuple[ClassicSpace, dict[str, Any]]:
     """The space, and the settings in force."""
-    ratings, ones = data.ratings, np.ones(len(data.ratings), np.float32)
+    ratings = data.ratings.watches()
+    ones, watched = np.ones(len(ratings), np.float32), ratings.watch_counts() > 0
     raters = ratings.by_movie(ratings.stars)
     list_neighbors, rating_neighbors = options.neighbors or LIST_NEIGHBORS, options.neighbors or RATING_NEIGHBORS
     aggregate = options.aggregate or Aggregate.WEIGHTED
@@ -55,7 +56,7 @@ def fit_classic(
         missing = _DEFAULT_VALUE if options.space == SpaceName.COSINE_DEFAULT else 0.0
         euclidean = options.space == SpaceName.EUCLIDEAN
         watches, stars = (
-            SparseVectors.of(by_movie, ratings.user_count, missing=missing, euclidean=euclidean)
+            SparseVectors.of(by_movie, ratings.user_count, int(watched.sum()), missing=missing, euclidean=euclidean)
             for by_movie in (ratings.by_movie(ones), raters)
         )
-    return ClassicSpace(ratings, raters, watches, stars, list_neighbors, rating_neighbors, aggregate), choices
+    return ClassicSpace(ratings, watched, raters, watches, stars, list_neighbors, rating_neighbors, aggregate), choices

@@ -5,17 +5,21 @@ from typing import Self
 
 import numpy as np
 
-from reelkin.base.arrays import Floats, Offsets, Rows, SparseRows
+from reelkin.base.arrays import Floats, Mask, Offsets, Rows, SparseRows
 from reelkin.base.kernels import kernel
+from reelkin.base.selection import Ranked, top
 from reelkin.base.tags import stored
+from reelkin.data.events import Kind
+from reelkin.data.history import History
 from reelkin.data.ratings import Ratings
+from reelkin.models.activity.activity import Activity
 from reelkin.models.classic.projected import IndexedVectors, ProjectedVectors
 from reelkin.models.classic.sparse import SparseVectors
 from reelkin.models.classic.weights import heaviest, without_barred
 from reelkin.models.names import Aggregate
 from reelkin.models.neighbors import Neighbors
 from reelkin.models.space import Predictions, Viewer
-from reelkin.models.votes import count_votes, trace_votes
+from reelkin.models.votes import count_votes
 
 
 @stored("classic_space")
@@ -23,7 +27,8 @@ from reelkin.models.votes import count_votes, trace_votes
 class ClassicSpace:
     """The four classic spaces differ only in `watches` and `stars`, which say how near two users are."""
 
-    ratings: Ratings
+    ratings: Ratings  # the watches
+    watched: Mask  # by movie row
     raters: SparseRows  # for each movie, who rated it and how
     watches: SparseVectors | IndexedVectors
     stars: SparseVectors | ProjectedVectors
@@ -35,20 +40,22 @@ class ClassicSpace:
         return replace(self, list_neighbors=count, rating_neighbors=count)
 
     def neighbors(self, viewer: Viewer) -> Neighbors:
-        return self.watches.nearest(viewer, self.list_neighbors)
+        return self.watches.nearest(viewer._replace(history=self._known(viewer.history)), self.list_neighbors)
 
-    def scores(self, viewer: Viewer, neighbors: Neighbors) -> Floats:
+    def knows(self, viewer: Viewer) -> bool:
+        return len(self._known(viewer.history).movies) > 0
+
+    def rank(self, viewer: Viewer, activity: Activity, count: int, allowed: Mask | None) -> Ranked:
+        return top(self.scores(viewer, activity), count, viewer.history.movies, allowed)
+
+    def scores(self, viewer: Viewer, activity: Activity) -> Floats:
         """The share of the neighbors who watched each movie."""
-        votes = count_votes(self.ratings, neighbors.users, np.ones_like(neighbors.similarities))
-        return votes / np.float32(max(len(neighbors.users), 1))
-
-    def contributions(self, viewer: Viewer, neighbors: Neighbors, movies: Rows) -> Floats:
-        """Each neighbor's vote, split evenly among the movies that they share with the viewer."""
-        history, votes = viewer.history.movies, np.full_like(neighbors.similarities, 1 / max(len(neighbors.users), 1))
-        return trace_votes(self.ratings, neighbors.users, votes, history, np.ones(len(history), np.float32), movies).T
+        users, similarities = self.neighbors(viewer)
+        votes = count_votes(self.ratings, users, np.ones_like(similarities)) / np.float32(max(len(users), 1))
+        return np.concatenate([votes, np.zeros(len(activity.popular) - len(votes), np.float32)])
 
     def predict(self, viewer: Viewer, movies: Rows) -> Predictions:
-        history, raters = viewer.history, self.raters
+        history, raters = self._known(viewer.history), self.raters
         rated = ~np.isnan(history.stars)
         weights = without_barred(self.stars.weights(history.movies[rated], history.stars[rated]), viewer)
         count = self.rating_neighbors if rated.any() else 0
@@ -56,8 +63,10 @@ class ClassicSpace:
         ratings, voters = _ratings(raters.offsets, raters.columns, raters.values, weights, movies, count, *rule)
         return Predictions(ratings, voters, voters > 0)
 
-    def precomputed(self, viewer: Viewer) -> None:
-        return None
+    def _known(self, history: History) -> History:
+        """The watches of movies that someone had watched at the build."""
+        history = history.keep((history.movies < len(self.watched)) & (history.kinds < Kind.SAVED))
+        return history.keep(self.watched[history.movies])
 
 
 @kernel
@@ -67,6 +76,8 @@ def _ratings(
     """For each movie, the aggregate rating of its `count` heaviest raters, and how many they were."""
     ratings, voters = np.zeros(len(movies), np.float32), np.zeros(len(movies), np.int32)
     for at, movie in enumerate(movies):
+        if movie >= len(offsets) - 1:
+            continue
         span = slice(offsets[movie], offsets[movie + 1])
         theirs = weights[users[span]]
         nearest = heaviest(theirs, count)

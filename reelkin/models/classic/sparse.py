@@ -27,6 +27,7 @@ class SparseVectors:
     """
 
     by_movie: SparseRows  # for each movie, its users and their values
+    movie_count: int  # m: those that someone has watched
     missing: float
     euclidean: bool  # the weight is 1 / (1 + distance) rather than the cosine
     present: Mask  # by user row: has any value
@@ -34,17 +35,19 @@ class SparseVectors:
     lengths: Doubles  # by user row: |x|
 
     @classmethod
-    def of(cls, by_movie: SparseRows, user_count: int, *, missing: float = 0.0, euclidean: bool = False) -> Self:
+    def of(
+        cls, by_movie: SparseRows, user_count: int, movie_count: int, *, missing: float = 0.0, euclidean: bool = False
+    ) -> Self:
         counts, sums, squares = _moments(by_movie.columns, by_movie.values, missing, user_count)
-        lengths = np.sqrt(squares + missing**2 * (len(by_movie) - counts))
-        return cls(by_movie, missing, euclidean, counts > 0, sums, lengths)
+        lengths = np.sqrt(squares + missing**2 * (movie_count - counts))
+        return cls(by_movie, movie_count, missing, euclidean, counts > 0, sums, lengths)
 
     def weights(self, movies: Rows, values: Floats) -> Floats:
         """The weight of every user as a neighbor of the vector with `values` at `movies`. 0 or less is no neighbor."""
         index, missing, exact = self.by_movie, self.missing, values.astype(np.float64)
-        products = self.sums * missing + missing * ((exact - missing).sum() + missing * len(index))
+        products = self.sums * missing + missing * ((exact - missing).sum() + missing * self.movie_count)
         add_products(index.offsets, index.columns, index.values, movies, values, missing, products)
-        length = math.sqrt(exact @ exact + missing**2 * (len(index) - len(movies)))
+        length = math.sqrt(exact @ exact + missing**2 * (self.movie_count - len(movies)))
         return (_inverse_distances if self.euclidean else _cosines)(products, length, self.lengths, self.present)
 
     def nearest(self, viewer: Viewer, count: int) -> Neighbors:

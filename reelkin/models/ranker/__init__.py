@@ -1,1 +1,1 @@
-"""The default space. docs/model.md describes how its parts fit together."""
+"""The default space's lists: signals find candidates, and a fitted blend orders them."""

@@ -1,77 +1,166 @@
 """The default space: neighbors in a learned space, joined with signals about the movies."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from typing import Self
+from math import isnan
+from typing import NamedTuple, Self
 
 import numpy as np
 
-from reelkin.base.arrays import Floats, Rows, SparseRows
-from reelkin.base.selection import Ranked
+from reelkin.base.arrays import Floats, Mask, Rows, SparseRows
+from reelkin.base.errors import ModelError
+from reelkin.base.selection import ALL, Ranked, top
 from reelkin.base.tags import stored
-from reelkin.data.ratings import Ratings
-from reelkin.models.factors import RatingModel
+from reelkin.models.activity.activity import Activity
+from reelkin.models.activity.trends import LIKING
+from reelkin.models.config import RankerConfig
 from reelkin.models.neighbors import Neighbors, VectorIndex
-from reelkin.models.ranker.attribution import contributions
-from reelkin.models.ranker.blend import Blend, final_scores
-from reelkin.models.ranker.encoder import Encoder
-from reelkin.models.ranker.signals import ACTIVE_SECONDS, Question, Signals
-from reelkin.models.space import Predictions, Viewer
+from reelkin.models.ranker.candidates import Candidates, Signals, first_pass
+from reelkin.models.ranker.encoder import Encoder, Query, encode
+from reelkin.models.ranker.features import CONTEXT, FEATURES
+from reelkin.models.ranker.scoring import Scored, Scorer, best_candidates, score
+from reelkin.models.ranker.signals.genres import bits_of, genre_factors
+from reelkin.models.ranker.signals.item_weights import Bytes
+from reelkin.models.space import Viewer
+
+_USABLE = 0.75  # stored candidates serve a filter that allows this share of them
+
+
+@stored("prepared")
+class Prepared(NamedTuple):
+    """What the build found for stored users, asked long after their last rating."""
+
+    slots: Rows  # by user row: where in the rest, or -1
+    neighbors: SparseRows
+    movies: Rows  # with the next two, each user's `Candidates`
+    evidence: Bytes
+    steps: Floats
 
 
 @stored("learned_space")
 @dataclass(frozen=True)
 class LearnedSpace:
-    ratings: Ratings
+    config: RankerConfig
     encoder: Encoder
     index: VectorIndex
     neighbor_count: int
     signals: Signals
-    blend: Blend
-    rating_model: RatingModel | None = None
-    # What the methods below gave for each stored user, asked long after their last rating. A row may be empty.
-    stored_neighbors: SparseRows | None = None
-    stored_lists: SparseRows | None = None
+    scorer: Scorer
+    genre_names: tuple[str, ...]
+    prepared: Prepared | None = None
+    feature_names: tuple[str, ...] = (*FEATURES, *CONTEXT)  # that the blend's weights belong to
+
+    def __post_init__(self) -> None:
+        if self.feature_names != (*FEATURES, *CONTEXT):
+            raise ModelError("the model was fitted on other features than this Reelkin has: build again")
 
     def with_neighbors(self, count: int) -> Self:
-        return replace(self, neighbor_count=count, stored_neighbors=None, stored_lists=None)
+        return replace(self, neighbor_count=count, prepared=None)
+
+    def with_genres(self, genres: Mapping[int, tuple[str, ...]]) -> Self:
+        """With those of movies that were added or edited, by row."""
+        bits = {row: bits_of(names, self.genre_names) for row, names in genres.items()}
+        return replace(self, scorer=self.scorer._replace(genres=self.scorer.genres.with_movies(bits))) if bits else self
 
     def neighbors(self, viewer: Viewer) -> Neighbors:
-        return self._stored_neighbors(viewer) or self.index.search(
-            self.encoder.vector(viewer.history), self.neighbor_count, viewer.user_row, viewer.erased
+        slot = self._slot(viewer)
+        return self._search(viewer, self.query(viewer)) if slot < 0 else self._stored_neighbors(slot)
+
+    def knows(self, viewer: Viewer) -> bool:
+        """It takes a movie that the build saw watched, or one with genres."""
+        watched, bits = self.encoder.mean_opinions, self.scorer.genres.bits
+        for at in range(len(viewer.history.movies)):
+            row = viewer.history.movies.item(at)
+            if (row < len(watched) and not isnan(watched.item(row))) or (row < len(bits) and bits.item(row)):
+                return True
+        return False
+
+    def rank(self, viewer: Viewer, activity: Activity, count: int, allowed: Mask | None) -> Ranked:
+        active, mask = self.is_active(viewer), ALL if allowed is None else allowed
+        personal, candidates = None, None if active else self._stored_candidates(viewer, allowed)
+        if candidates is None:
+            personal, candidates = self.first_pass(viewer, active, mask)
+        if count <= self.config.sure_candidates:
+            movies, scores = best_candidates(
+                self.config, self.scorer, activity.signals, candidates, *viewer.history, viewer.now, active, mask, count
+            )
+            if len(movies) == count:
+                return Ranked(movies, scores)
+        personal = self.first_pass(viewer, active, mask)[0] if personal is None else personal
+        scored = self.score(viewer, activity, candidates, mask)
+        taken = np.concatenate([viewer.history.movies, scored.input.movies])
+        others = top(self._other_scores(viewer, activity, personal, scored), count, taken, allowed)
+        movies, scores = np.append(scored.input.movies, others.movies), np.append(scored.scores, others.scores)
+        order = np.argsort(-scores, kind="stable")[:count]
+        return Ranked(movies[order], scores[order])
+
+    def scores(self, viewer: Viewer, activity: Activity) -> Floats:
+        personal, candidates = self.first_pass(viewer, self.is_active(viewer), ALL)
+        scored = self.score(viewer, activity, candidates, ALL)
+        scores = self._other_scores(viewer, activity, personal, scored)
+        scores[scored.input.movies] = scored.scores
+        return scores
+
+    def query(self, viewer: Viewer) -> Query:
+        history = viewer.history
+        return encode(self.config, self.encoder, history.movies, history.stars, history.kinds)
+
+    def is_active(self, viewer: Viewer) -> bool:
+        """In the middle of a visit. Only a model of dated ratings knows what to make of that."""
+        return (
+            self.signals.next_item.window > 0 and viewer.now - viewer.history.times.item(-1) < self.config.visit_seconds
         )
 
-    def question(self, viewer: Viewer, neighbors: Neighbors) -> Question:
-        movies, stars, times, _ = viewer.history
-        return Question(movies, self.encoder.weights(stars), times, self._is_active(viewer), *neighbors)
+    def first_pass(
+        self, viewer: Viewer, active: bool, allowed: Mask, neighbors: Neighbors | None = None
+    ) -> tuple[Floats, Candidates]:
+        query = self.query(viewer)
+        if neighbors is None:
+            slot = self._slot(viewer)
+            neighbors = self._search(viewer, query) if slot < 0 else self._stored_neighbors(slot)
+        seen, genres = viewer.history.movies, self.scorer.genres
+        return first_pass(self.config, self.signals, genres, query, seen, active, *neighbors, allowed)
 
-    def scores(self, viewer: Viewer, neighbors: Neighbors) -> Floats:
-        return final_scores(self.signals, self.blend, self.question(viewer, neighbors))
+    def score(self, viewer: Viewer, activity: Activity, candidates: Candidates, allowed: Mask) -> Scored:
+        asking = *viewer.history, viewer.now, self.is_active(viewer)
+        return score(self.config, self.scorer, activity.signals, candidates, *asking, allowed)
 
-    def contributions(self, viewer: Viewer, neighbors: Neighbors, movies: Rows) -> Floats:
-        return contributions(self.ratings, self.signals, self.blend, self.question(viewer, neighbors), movies)
+    def _other_scores(self, viewer: Viewer, activity: Activity, personal: Floats, scored: Scored) -> Floats:
+        """For movies that are not candidates: below the sure ones, falling with the first pass and with dislike."""
+        config, live, liking = self.config, activity.signals, self.scorer.liking
+        first = live.priors[int(self.is_active(viewer))].copy()
+        first[: len(personal)] += personal
+        roots = np.copysign(np.sqrt(np.abs(first)), first)
+        best = np.sort(scored.scores)[-config.sure_candidates :]
+        level, height = (best[0], np.median(roots[scored.input.movies])) if len(best) else (1e-3, max(roots.max(), 0))
+        scores: Floats = 0.99 * level / (1 + np.maximum(height - roots, 0) + np.exp(np.minimum(height - roots, 0))) ** 4
+        scores /= 1 + np.exp(-config.liking_slope * (live.features[:, LIKING] + liking.slack))
+        if scored.genre_chances.any():
+            rows = np.arange(len(scores), dtype=np.int32)
+            scores *= genre_factors(config, self.scorer.genres, scored.genre_chances, rows)
+        return scores
 
-    def predict(self, viewer: Viewer, movies: Rows) -> Predictions:
-        model, history = self.rating_model, viewer.history
-        assert model is not None
-        if viewer.unchanged:
-            factors = model.users[viewer.user_row]
-        else:
-            factors = model.user_factors(history, self.encoder.vector(history))
-        return Predictions(*model.predict(history, factors, self.neighbors(viewer), movies), np.ones(len(movies), bool))
+    def _search(self, viewer: Viewer, query: Query) -> Neighbors:
+        return self.index.search(query.vector, self.neighbor_count, viewer.user_row, viewer.erased)
 
-    def precomputed(self, viewer: Viewer) -> Ranked | None:
-        if self.stored_lists is None or viewer.user_row is None or not viewer.unchanged:
+    def _slot(self, viewer: Viewer) -> int:
+        """Where the build put this viewer's answers, or -1 if it has none that still hold."""
+        if self.prepared is None or viewer.user_row is None or not viewer.unchanged:
+            return -1
+        slot: int = self.prepared.slots.item(viewer.user_row)
+        if slot >= 0 and viewer.erased is not None and viewer.erased[self._stored_neighbors(slot).users].any():
+            return -1
+        return slot
+
+    def _stored_neighbors(self, slot: int) -> Neighbors:
+        assert self.prepared is not None
+        return Neighbors(*self.prepared.neighbors.row(slot))
+
+    def _stored_candidates(self, viewer: Viewer, allowed: Mask | None) -> Candidates | None:
+        prepared, slot = self.prepared, self._slot(viewer)
+        if prepared is None or slot < 0:
             return None
-        if self._is_active(viewer) or (viewer.erased is not None and not self._stored_neighbors(viewer)):
+        movies = prepared.movies[slot]
+        if allowed is not None and np.count_nonzero(allowed[movies] | (movies < 0)) < _USABLE * len(movies):
             return None
-        return Ranked(*self.stored_lists.row(viewer.user_row))
-
-    def _is_active(self, viewer: Viewer) -> bool:
-        return self.signals.follows.window > 0 and viewer.now - viewer.history.times.item(-1) < ACTIVE_SECONDS
-
-    def _stored_neighbors(self, viewer: Viewer) -> Neighbors | None:
-        if self.stored_neighbors is None or viewer.user_row is None or not viewer.unchanged:
-            return None
-        neighbors = Neighbors(*self.stored_neighbors.row(viewer.user_row))
-        stale = viewer.erased is not None and viewer.erased[neighbors.users].any()
-        return neighbors if len(neighbors.users) and not stale else None
+        return Candidates(movies, prepared.evidence[slot], prepared.steps[slot])

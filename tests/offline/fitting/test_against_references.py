@@ -2,16 +2,16 @@
 
 import numpy as np
 import pytest
+from offline.fitting.learned.moments import in_sequence, together
+from offline.fitting.learned.ridge import solve_links
+from reelkin.models.ranker.links import spread
 
 from offline.compute.executor import Threads
 from offline.fitting.embedding import fit_embedding
-from offline.fitting.learned.moments import in_sequence, together
-from offline.fitting.learned.ridge import solve_links
 from offline.fitting.model import fit_model
 from offline.fitting.options import FitOptions
 from reelkin.base.arrays import NO_ENTRIES, SparseRows
 from reelkin.models.factors import Prior, Side, infer
-from reelkin.models.ranker.links import spread
 from tests.support.tables import camps, dataset, user_rows
 
 RIDGE = 3.0

@@ -4,9 +4,9 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from offline.fitting.learned import ranker
 
 from offline.fitting.holdout import hold_out_random, hold_out_ratings, ndcg, stored_viewer
-from offline.fitting.learned import ranker
 from offline.fitting.model import fit_model
 from offline.fitting.options import FitOptions
 from offline.reading import read_data

@@ -1,4 +1,7 @@
-"""Movie-to-movie weights: how much having watched one movie speaks for another."""
+"""Movie-to-movie weights: how much having watched one movie speaks for another.
+
+There are two sets. EASE's say what is watched together, and the next-item model's say what is watched soon after.
+"""
 
 from typing import NamedTuple
 
@@ -8,12 +11,20 @@ from numpy.typing import NDArray
 from reelkin.base.arrays import Floats, Offsets, Rows
 from reelkin.base.kernels import kernel
 from reelkin.base.tags import stored
+from reelkin.models.ranker.encoder import Query
+
+# The sums of the positive weights and of their squares tell one strong reason from many weak ones. The opinion is the
+# viewer's mean residual over the movies with a positive weight. Then comes the whole sum under each decay.
+EASE_FEATURES = ("ease_positive", "ease_squares", "ease_opinion", "ease", "ease_recent")
+NEXT_FEATURES = ("next_positive", "next_squares", "next_opinion", "next", "next_short", "next_long")
+
+_OPINION_DAMPING = 0.1
 
 Bytes = NDArray[np.int8]
 
 
-@stored("links")
-class Links(NamedTuple):
+@stored("item_weights")
+class ItemWeights(NamedTuple):
     """In the *head*, the movies most watched ever or lately, each pair weighs `table[from, to] * steps[from]`.
 
     One byte a pair costs no accuracy, and a row of bytes adds up faster than a pruned row of floats. Each other movie
@@ -32,9 +43,10 @@ class Links(NamedTuple):
 
 
 @kernel
-def spread(links: Links, movies: Rows, weights: Floats) -> Floats:
-    """For every movie, the weighted sum of its links from the history, under the first decay."""
-    head, places, table, steps, tail_offsets, tail_targets, tail_weights, decays, window = links
+def spread(signal: ItemWeights, query: Query) -> Floats:
+    """For every movie, the weighted sum over the history, under the first decay."""
+    head, places, table, steps, tail_offsets, tail_targets, tail_weights, decays, window = signal
+    movies, weights = query.movies, query.weights
     sums, head_sums = np.zeros(len(places), np.float32), np.zeros(len(head), np.float32)
     rows, scales = np.zeros(len(movies) + 3, np.int32), np.zeros(len(movies) + 3, np.float32)
     size, fade = 0, np.float32(1)
@@ -59,21 +71,18 @@ def spread(links: Links, movies: Rows, weights: Floats) -> Floats:
 
 
 @kernel
-def add_evidence(links: Links, movies: Rows, weights: Floats, targets: Rows, sums: Floats, first_kind: int) -> None:
-    """Add weighted sums of the links from the history to `sums`, of shape (1, kinds, targets).
-
-    From `first_kind` on come the sums of the positive links and of their squares, which tell one strong link from many
-    weak ones; then the sum under each decay. Given a layer for each movie of the history, each gets its own terms.
-    """
-    head, places, table, steps, tail_offsets, tail_targets, tail_weights, decays, window = links
-    found, fades = np.empty(len(targets), np.float32), np.ones(len(decays), np.float32)
+def write_evidence(signal: ItemWeights, query: Query, targets: Rows, sums: Floats) -> None:
+    """`sums` starts at zero, and has a row for each feature and a column for each target."""
+    head, places, table, steps, tail_offsets, tail_targets, tail_weights, decays, window = signal
+    movies, weights, residuals = query.movies, query.weights, query.residuals
+    found, fades = np.empty(len(targets), np.float32), np.full(len(decays), 1, np.float32)
     columns, in_head = np.zeros(len(targets), np.uint32), np.zeros(len(targets), np.float32)
     for target in range(len(targets)):
         if places[targets[target]] < len(head):
             columns[target], in_head[target] = places[targets[target]], 1
     by_movie = np.empty(len(places), np.float32)
     for at in range(len(movies) - 1, max(len(movies) - window, 0) - 1, -1):
-        movie, place, layer = movies[at], places[movies[at]], min(at, len(sums) - 1)
+        movie, place = movies[at], places[movies[at]]
         if place < len(head):
             for target in range(len(targets)):
                 found[target] = table[np.uint32(place), columns[target]]
@@ -87,14 +96,17 @@ def add_evidence(links: Links, movies: Rows, weights: Floats, targets: Rows, sum
                 by_movie[tail_targets[link]] = tail_weights[link]
             for target in range(len(targets)):
                 found[target] = by_movie[targets[target]]
-        weight = weights[at] * fades[0]
+        weight, residual = weights[at] * fades[0], residuals[at] * fades[0]
         for target in range(len(targets)):
             positive = found[target] if found[target] > 0 else np.float32(0)
-            sums[layer, first_kind, target] += weight * positive
-            sums[layer, first_kind + 1, target] += weight * positive * positive
+            sums[0, target] += weight * positive
+            sums[1, target] += weight * positive * positive
+            sums[2, target] += residual * positive
         for kind in range(len(decays)):
             weight = weights[at] * fades[kind]
             for target in range(len(targets)):
-                sums[layer, first_kind + 2 + kind, target] += weight * found[target]
+                sums[3 + kind, target] += weight * found[target]
             # Stopping short of zero keeps clear of denormal numbers, which are slow.
             fades[kind] = max(fades[kind] * decays[kind], np.float32(1e-12))
+    for target in range(len(targets)):
+        sums[2, target] /= abs(sums[0, target]) + np.float32(_OPINION_DAMPING)

@@ -6,43 +6,42 @@ import numpy as np
 
 from offline.compute.executor import Executor, shards
 from offline.fitting.holdout import time_quantile
-from offline.fitting.learned.ridge import Moments, mirror, places_of
+from offline.fitting.ranker.ridge import Moments, mirror, places_of
 from reelkin.base.arrays import Floats, Offsets, Rows, Times
 from reelkin.base.kernels import kernel
 from reelkin.data.ratings import Ratings
+from reelkin.models.config import RankerConfig
 
 _WHOLE_HISTORY = 2**31 - 1
-_DECAY = 0.8
 _REACH = 24  # movies further apart than this in a history are not paired
-_WINDOW = 20
 _BACKWARD = 0.3  # what came just before a movie also hints at what comes after it
 _LATEST = 20_000_000  # ratings that the order of watching is learned from
 
 
-def together(ratings: Ratings, head: Rows, *, dated: bool, executor: Executor) -> Moments:
+def together(ratings: Ratings, head: Rows, config: RankerConfig, executor: Executor) -> Moments:
     """X is binary. A user weighs sqrt(mean length / their length), so that the longest histories don't decide all."""
     lengths = np.diff(ratings.offsets)
     weights = np.sqrt(lengths[lengths > 0].mean() / np.maximum(lengths, 1)).astype(np.float32)
     places = places_of(head, ratings.movie_count)
     gram = _total(executor.map(_shard_gram, shards(ratings.offsets, 2), ratings, places, len(head), weights))
     mirror(gram)
-    return Moments(head, gram, None, (1.0, _DECAY) if dated else (1.0,), _WHOLE_HISTORY)
+    return Moments(head, gram, None, (1.0, config.ease_decay), _WHOLE_HISTORY)
 
 
-def in_sequence(ratings: Ratings, head: Rows, executor: Executor) -> Moments:
+def in_sequence(ratings: Ratings, head: Rows, config: RankerConfig, executor: Executor) -> Moments:
     """At each point of each history, X is the movies before it and Y those after it, both fading with distance.
 
     Summed over the points, two movies d apart add decay^d to X'X, and d decay^(d - 1) (1 - decay) (1 - decay^2) to X'Y.
     """
-    distances = np.arange(_REACH + 1)
-    forward = distances * _DECAY ** (distances - 1.0) * (1 - _DECAY) * (1 - _DECAY**2)
-    pair_weights = np.column_stack([_DECAY**distances / np.where(distances, 1, 2), forward]).astype(np.float32)
+    distances, decay = np.arange(_REACH + 1), config.next_decays[0]
+    forward = distances * decay ** (distances - 1.0) * (1 - decay) * (1 - decay**2)
+    pair_weights = np.column_stack([decay**distances / np.where(distances, 1, 2), forward]).astype(np.float32)
     since = time_quantile(ratings, max(1 - _LATEST / len(ratings), 0))
     arguments = ratings, places_of(head, ratings.movie_count), len(head), since, pair_weights
     pairs = _total(executor.map(_shard_pairs, shards(ratings.offsets, 2), *arguments))
     near, after = pairs[:, :, 0], pairs[:, :, 1]
     gram, cross = np.add(near, near.T, order="C"), np.add(after.T, np.float32(_BACKWARD) * after, order="C")
-    return Moments(head, gram, cross, (_DECAY, 0.4, 0.95), _WINDOW)
+    return Moments(head, gram, cross, config.next_decays, config.next_window)
 
 
 def _total(parts: Iterator[Floats]) -> Floats:

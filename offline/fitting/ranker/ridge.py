@@ -7,7 +7,7 @@ from scipy.linalg import lapack
 
 from reelkin.base.arrays import Floats, Rows, SparseRows
 from reelkin.base.kernels import kernel
-from reelkin.models.ranker.links import Bytes, Links
+from reelkin.models.ranker.signals.item_weights import Bytes, ItemWeights
 
 _TILE = 64
 
@@ -33,7 +33,7 @@ def places_of(head: Rows, movie_count: int) -> Rows:
     return places
 
 
-def solve_links(moments: Moments, ridge: float, tail: SparseRows) -> Links:
+def solve_weights(moments: Moments, ridge: float, tail: SparseRows) -> ItemWeights:
     """Least squares with no movie allowed to predict itself (EASE; Steck, 2019). Overwrites `moments.gram`.
 
     A movie's penalty is `ridge` * sqrt(its diagonal entry). With P the inverse of the penalized Gram matrix and
@@ -55,7 +55,7 @@ def solve_links(moments: Moments, ridge: float, tail: SparseRows) -> Links:
     table, steps = _to_bytes(weights)
     decays = np.array(moments.decays, np.float32)
     places = places_of(head, len(tail))
-    return Links(head, places, table, steps, tail.offsets, tail.columns, tail.values, decays, moments.window)
+    return ItemWeights(head, places, table, steps, tail.offsets, tail.columns, tail.values, decays, moments.window)
 
 
 def _to_bytes(weights: Floats) -> tuple[Bytes, Floats]:

@@ -1,4 +1,4 @@
-"""Links from the movies that are too little watched for the ridge regression."""
+"""Weights from the movies that are too little watched for the ridge regression."""
 
 import numpy as np
 
@@ -12,7 +12,7 @@ _LINKS = 50
 _DAMPING = 20
 
 
-def tail_links(ratings: Ratings, audiences: Audiences, head: Rows, executor: Executor) -> SparseRows:
+def tail_weights(ratings: Ratings, audiences: Audiences, head: Rows, executor: Executor) -> SparseRows:
     """To the 50 with the most alike audience. They sum to watchers / (watchers + 20), much as ridge weights do."""
     in_tail = np.diff(audiences.offsets) > 0
     in_tail[head] = False

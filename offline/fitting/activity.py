@@ -1,0 +1,67 @@
+"""Counts the activity of a build's ratings."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from offline.compute.executor import Executor, shards
+from reelkin.data.ratings import Ratings
+from reelkin.data.scale import Scale
+from reelkin.models.activity.activity import Activity, Counted
+from reelkin.models.activity.clock import Clock
+from reelkin.models.activity.counts import COLUMNS
+from reelkin.models.activity.tally import Tally, note_first_times
+from reelkin.models.activity.weights import WEIGHT, weigh
+from reelkin.models.config import ActivityConfig
+
+_CLOCK_SAMPLE = 1_000_000
+_SHARD_ROWS = 500_000
+_ENOUGH_DATED = 20_000  # ratings that make data dated, however many others are not
+_USUAL_WEIGHT = 0.1  # of a rating, to size the scales where there are no dates to tell
+_NO_SCALE = Scale(0.0, 0.0)
+
+
+def fit_activity(ratings: Ratings, scale: Scale | None, executor: Executor, dated: bool | None = None) -> Activity:
+    """`dated` overrides what the ratings suggest, so that a part of some data is treated as the whole is."""
+    tally = _tally(ratings, _opinion_scale(ratings, scale), ActivityConfig())
+    tally = tally if dated is None else replace(tally, dated=dated)
+    counts, first_times, latest = zip(
+        *executor.map(_shard_counts, shards(ratings.offsets, 2), ratings, tally), strict=True
+    )
+    return Activity.of(tally, Counted(sum(counts), np.min(first_times, axis=0), float(np.fmax.reduce(latest))))
+
+
+def _opinion_scale(ratings: Ratings, scale: Scale | None) -> Scale:
+    """Counts, such as plays, crowd at the bottom of their range, and are not opinions."""
+    stars = ratings.star_sample()
+    if scale is None or not len(stars):
+        return scale or _NO_SCALE
+    are_counts = scale.lowest >= 0 and scale.highest > 1 and stars.mean() < scale.lowest + scale.span / 4
+    return _NO_SCALE if are_counts or stars.min() == stars.max() else scale
+
+
+def _tally(ratings: Ratings, opinion_scale: Scale, config: ActivityConfig) -> Tally:
+    stride = 1 + len(ratings) // _CLOCK_SAMPLE
+    positions = np.arange(0, 0 if ratings.times is None else len(ratings), stride)
+    times = np.empty(0) if ratings.times is None else ratings.times[positions]
+    weights = weigh(config, ratings, positions)[:, WEIGHT]
+    clock = Clock.of(times, weights, config.site_batch, stride=stride, learn=True)
+    telling = np.count_nonzero(~np.isnan(times) & ~np.isin(times, clock.imports)) * stride
+    spread = clock.total > 0 and clock.instant(0.9 * clock.total) < clock.instant(0.1 * clock.total)
+    dated = bool(spread and telling >= min(len(ratings) / 2, _ENOUGH_DATED))
+    shares = np.array(config.trend_scales)
+    total = clock.total if dated else _USUAL_WEIGHT * len(ratings)
+    scales = np.maximum(total * shares, config.least_scale * np.sqrt(shares / shares[0]))
+    return Tally(config, opinion_scale, clock, scales, dated)
+
+
+def _shard_counts(users: range, ratings: Ratings, tally: Tally) -> Counted:
+    counts, first_times = np.zeros((ratings.movie_count, COLUMNS)), np.full(ratings.movie_count, np.inf)
+    start, stop, latest = ratings.offsets[users.start], ratings.offsets[users.stop], np.nan
+    for first in range(start, stop, _SHARD_ROWS):
+        last = min(first + _SHARD_ROWS, stop)
+        tally.count(counts, 1.0, ratings, np.arange(first, last))
+        times = np.full(last - first, np.nan) if ratings.times is None else ratings.times[first:last]
+        note_first_times(first_times, ratings.movies[first:last], times)
+        latest = np.fmax.reduce(times, initial=latest)
+    return Counted(counts, first_times, latest)

@@ -1,0 +1,131 @@
+"""Fits the ranker's signals on one set of ratings."""
+
+from collections import Counter
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from offline.compute.executor import Executor, shards
+from offline.fitting.embedding import Embedding, fit_embedding
+from offline.fitting.ranker.moments import in_sequence, together
+from offline.fitting.ranker.ridge import Moments, solve_weights
+from offline.fitting.ranker.tail import tail_weights
+from reelkin.base.arrays import Floats, SparseRows
+from reelkin.catalog.columns import Catalog
+from reelkin.data.ratings import Ratings
+from reelkin.models.activity.activity import Activity
+from reelkin.models.activity.trends import LIKING
+from reelkin.models.audiences import Audiences
+from reelkin.models.config import RankerConfig
+from reelkin.models.neighbors import VectorIndex
+from reelkin.models.ranker.blend import NO_BLEND
+from reelkin.models.ranker.candidates import Signals
+from reelkin.models.ranker.encoder import Encoder, user_vectors
+from reelkin.models.ranker.scoring import Liking, Scorer
+from reelkin.models.ranker.signals.genres import MOST, Bits, Genres, bits_of
+from reelkin.models.ranker.signals.neighbor_votes import NeighborVotes
+from reelkin.models.ranker.space import LearnedSpace
+
+HEAD = 6_144  # the solve is cubic in this
+USUAL_LIKING = Liking(personal=1.0, slack=0.15)
+
+_SEQUENCE_HEAD = 2_048
+_HEAD_WATCHERS = 6
+
+
+class Tuning(NamedTuple):
+    """What validation chooses. These defaults serve data that is too small for it."""
+
+    neighbors: int = 64
+    ease_ridge: float = 32.0
+    next_ridge: float = 32.0
+
+
+class GenreBits(NamedTuple):
+    names: tuple[str, ...]  # the commonest
+    bits: Bits
+
+    @classmethod
+    def of(cls, catalog: Catalog, movie_count: int) -> "GenreBits":
+        column, bits = catalog.genres, np.zeros(movie_count, np.int64)
+        labels = list(column.vocabulary)
+        counts: Counter[str] = Counter()
+        for label, count in zip(labels, np.bincount(column.codes).tolist(), strict=True):
+            counts[label.casefold()] += count
+        names = tuple(name for name, _ in counts.most_common(MOST))
+        by_code = np.array([bits_of([label], names) for label in labels], np.int64)
+        np.bitwise_or.at(bits, np.repeat(np.arange(len(catalog)), np.diff(column.offsets)), by_code[column.codes])
+        return cls(names, bits)
+
+
+@dataclass
+class Statistics:
+    """All that does not depend on the tuning."""
+
+    config: RankerConfig
+    watches: Ratings
+    activity: Activity
+    genres: GenreBits
+    embedding: Embedding
+    encoder: Encoder
+    vectors: Floats
+    index: VectorIndex
+    together: Moments
+    in_sequence: Moments | None
+    tail: SparseRows
+    audiences: Audiences
+
+    def space(self, tuning: Tuning) -> LearnedSpace:
+        """With no blend yet. Uses up the moments."""
+        activity, (names, bits) = self.activity, self.genres
+        ease = solve_weights(self.together, tuning.ease_ridge, self.tail)
+        next_item = ease._replace(window=0)
+        if self.in_sequence:
+            next_item = solve_weights(self.in_sequence, tuning.next_ridge, self.tail)
+        votes = NeighborVotes(self.watches.offsets, self.watches.movies)
+        signals = Signals(
+            votes, ease, next_item, activity.signals.priors, max(int(np.count_nonzero(activity.popular)), 1)
+        )
+        shares = Genres.of(bits, len(names), activity.popular, activity.built_recent)
+        scorer = Scorer(NO_BLEND, USUAL_LIKING, shares, *activity.tally.opinion_scale)
+        return LearnedSpace(self.config, self.encoder, self.index, tuning.neighbors, signals, scorer, names)
+
+
+def gather(
+    watches: Ratings,
+    activity: Activity,
+    genres: GenreBits,
+    dimensions: int,
+    seed: int,
+    executor: Executor,
+    head: int = HEAD,
+) -> Statistics:
+    config, watchers = RankerConfig(), activity.popular
+    embedding = fit_embedding(watches, dimensions, seed, executor)
+    opinions = np.where(watchers > 0, activity.mean_opinion + activity.signals.features[:, LIKING], np.nan)
+    encoder = Encoder(embedding.projection, opinions.astype(np.float32), *activity.tally.opinion_scale)
+    vectors = np.concatenate(list(executor.map(_shard_vectors, shards(watches.offsets), watches, config, encoder)))
+    # A movie is prominent by the higher of its shares of all watches and of recent ones.
+    ranked = np.argsort(-np.maximum(watchers / max(watchers.sum(), 1), activity.built_recent), kind="stable")
+    prominent = ranked[watchers[ranked] >= _HEAD_WATCHERS][:head].astype(np.int32)
+    audiences = Audiences.of(watches)
+    return Statistics(
+        config,
+        watches,
+        activity,
+        genres,
+        embedding,
+        encoder,
+        vectors,
+        VectorIndex.build(vectors, seed=seed),
+        together(watches, prominent, config, executor),
+        in_sequence(watches, prominent[:_SEQUENCE_HEAD], config, executor) if activity.tally.dated else None,
+        tail_weights(watches, audiences, prominent, executor),
+        audiences,
+    )
+
+
+def _shard_vectors(users: range, watches: Ratings, config: RankerConfig, encoder: Encoder) -> Floats:
+    offsets = watches.offsets[users.start : users.stop + 1]
+    return user_vectors(config, encoder, offsets, watches.movies, watches.stars, watches.kinds)

@@ -1,0 +1,37 @@
+"""Chooses the regularization and the number of neighbors on held-out cases."""
+
+import numpy as np
+
+from offline.compute.executor import Threads
+from offline.fitting.holdout import LIST_LENGTH, Case, ndcg
+from offline.fitting.ranker.ridge import Moments, solve_weights
+from offline.fitting.ranker.signals import Statistics, Tuning
+from reelkin.base.selection import top
+from reelkin.models.ranker.encoder import encode
+from reelkin.models.ranker.signals.item_weights import spread
+
+_CASES = 1_000
+_HEAD = 1_024
+_RIDGES = (Tuning().ease_ridge, 16.0, 64.0, 128.0)
+_CLEAR_GAIN = 2.0  # standard errors by which a choice must beat the first one
+
+
+def tune(statistics: Statistics, cases: list[Case], neighbors: int | None) -> Tuning:
+    """A ridge is judged by the nDCG of its own signal, on a smaller head. The usual one stays unless clearly beaten."""
+    cases = cases[:: 1 + len(cases) // _CASES]
+    histories = [case.viewer.history for case in cases]
+    queries = [encode(statistics.config, statistics.encoder, one.movies, one.stars, one.kinds) for one in histories]
+
+    def gains(choice: range, moments: Moments) -> list[float]:
+        weights = solve_weights(moments.leading(_HEAD), _RIDGES[choice.start], statistics.tail)
+        lists = (top(spread(weights, query), LIST_LENGTH, query.movies).movies for query in queries)
+        return [ndcg(movies, case.targets) for movies, case in zip(lists, cases, strict=True)]
+
+    def best_ridge(moments: Moments | None) -> float:
+        if moments is None:
+            return _RIDGES[0]
+        table = np.array(list(Threads().map(gains, [range(at, at + 1) for at in range(len(_RIDGES))], moments)))
+        leads = table - table[0]
+        return _RIDGES[np.argmax(leads.mean(axis=1) - _CLEAR_GAIN * leads.std(axis=1) / np.sqrt(len(cases)))]
+
+    return Tuning(neighbors or Tuning().neighbors, best_ridge(statistics.together), best_ridge(statistics.in_sequence))

@@ -1,0 +1,88 @@
+"""From the counts to what is popular, trending and liked."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from reelkin.base.arrays import Floats, Sums, Times
+from reelkin.models.activity import counts as column
+from reelkin.models.activity.counts import SCALES
+from reelkin.models.config import ActivityConfig
+
+_TRENDS, _OPENINGS = range(SCALES - 1), range(1, SCALES)
+
+FEATURES = (
+    "popularity",  # the log of a movie's share of all watches
+    "liking",  # its mean opinion, less that of all movies
+    "trend",  # the log of its share of recent watches, over its share of all; the mean of the scales
+    "trend_change",  # how far that has moved since the build
+    *(f"trend_{scale}" for scale in _TRENDS),  # the same at each scale
+    *(f"opening_{scale}" for scale in _OPENINGS),  # the same among the watches that open a settled user's visit
+)
+POPULARITY, LIKING, TREND = (FEATURES.index(name) for name in ("popularity", "liking", "trend"))
+
+_FLOOR = 0.2  # of an even share; added before taking a log
+_RECENT_DAMPING = 3  # times the usual damping, toward a movie's opinions of all time
+
+
+class Trends(NamedTuple):
+    """By movie row."""
+
+    features: Floats  # (movies, FEATURES)
+    recent: Floats  # the share of recent watches
+    returning: Floats  # the share of recent openings
+    surge: Floats  # the highest share at any scale that very many people stand behind
+    mean_opinion: float
+
+
+def trends_of(counts: Sums, scales: Times, config: ActivityConfig, rated: int, built: Floats | None) -> Trends:
+    """`rated` is how many movies had ratings at the build, and `built` their recent shares then."""
+    table = np.maximum(counts.T, 0, dtype=np.float32, order="C")
+    weights, people, openings = table[column.WEIGHTS :].reshape(3, SCALES, -1)
+    popular = table[column.WATCHERS] / max(table[column.WATCHERS].sum(), 1)
+    backing = _backing(people, config.trend_people)
+    trends = _shares(weights, backing, popular, scales, config.trend_damping)
+    recent = trends[_TRENDS].mean(axis=0)
+    opened = _shares(openings[_OPENINGS], backing[_OPENINGS], recent, 0 * scales[_OPENINGS], config.trend_damping)
+    surge = (
+        weights * _backing(people, config.surge_people) / np.maximum(weights.sum(axis=1), scales, dtype="f4")[:, None]
+    )
+    mean, liking = _liking(table, config.opinion_damping)
+
+    def logs(shares: Floats) -> Floats:
+        return np.log(shares * np.float32(rated) + np.float32(_FLOOR))
+
+    popularity, trend = logs(popular), logs(recent)
+    change = 0 * trend if built is None else trend - logs(np.pad(built, (0, len(recent) - len(built))))
+    columns = [
+        popularity,
+        liking,
+        trend - popularity,
+        change,
+        *(logs(np.vstack([trends[_TRENDS], opened])) - popularity),
+    ]
+    return Trends(np.column_stack(columns), recent, opened.mean(axis=0), surge.max(axis=0), mean)
+
+
+def _backing(people: Floats, half: float) -> Floats:
+    """How far to believe a count with that many people behind it: a few can't make a trend."""
+    squares = people * people
+    return squares / (squares + np.float32(half**2))
+
+
+def _shares(counts: Floats, backing: Floats, fallback: Floats, scales: Times, damping: float) -> Floats:
+    """Shortest scale first. What is not believed, or has not happened yet, is shared out as at the next longer one."""
+    shares = counts * backing
+    for scale in reversed(range(len(shares))):
+        whole = np.float32(max(counts[scale].sum(), scales[scale]) + damping)
+        fallback = shares[scale] = (shares[scale] + (whole - shares[scale].sum()) * fallback) / whole
+    return shares
+
+
+def _liking(table: Floats, damping: float) -> tuple[float, Floats]:
+    """Recent opinions, damped toward those of all time, which are damped toward the mean."""
+    count, total, recent_count, recent_total = table[column.OPINIONS : column.WEIGHTS]
+    mean = float(total.sum() + 0.7 * damping) / float(count.sum() + damping)
+    ever = (total + damping * mean) / (count + damping)
+    pull = _RECENT_DAMPING * damping
+    return mean, (recent_total + pull * ever) / (recent_count + pull) - mean

@@ -1,0 +1,73 @@
+"""The constants that give a model's stored weights their meaning.
+
+A model keeps the values that it was fitted with, and is served by those. So a default here can change without a new
+format. Each says what it does, and whether it was measured on held-out ratings or only reasoned.
+"""
+
+from typing import Annotated, Any, NamedTuple, get_type_hints
+
+from reelkin.base.tags import stored
+
+MEASURED, REASONED = True, False
+
+Three = tuple[float, float, float]
+Five = tuple[float, float, float, float, float]
+
+
+@stored("activity_config")
+class ActivityConfig(NamedTuple):
+    visit_seconds: Annotated[float, REASONED, "A longer pause starts a new visit."] = 3_600.0
+    settled_seconds: Annotated[float, REASONED, "An account older than this is settled."] = 86_400.0
+    trusts: Annotated[
+        Three, REASONED, "An account's trust: at first, what many ratings add, and what being settled adds."
+    ] = (0.1, 0.4, 0.5)
+    visit_decay: Annotated[float, MEASURED, "How fast a visit's later ratings stop counting as its opening."] = 0.85
+    user_batch: Annotated[int, REASONED, "More ratings than this by one user at one instant are an import."] = 12
+    site_batch: Annotated[int, REASONED, "So are more than this by all users, and 20 times the usual number."] = 500
+    trend_scales: Annotated[Five, MEASURED, "How far back each trend looks, as a share of all activity."] = (
+        0.001, 0.004, 0.016, 0.064, 0.256,
+    )  # fmt: skip
+    least_scale: Annotated[float, MEASURED, "The shortest trend looks back over at least this much activity."] = 25.0
+    trend_people: Annotated[float, MEASURED, "With this many trusted people behind it, a trend counts half."] = 2.0
+    surge_people: Annotated[float, REASONED, "The same for a surge, which bypasses the blend."] = 20.0
+    trend_damping: Annotated[float, MEASURED, "The activity that each trend borrows from the next longer one."] = 10.0
+    opinion_damping: Annotated[float, MEASURED, "Average opinions that are added to each movie's own."] = 4.0
+    prior_weight: Annotated[float, MEASURED, "What trends count in the first pass."] = 1.25
+    follow_decay: Annotated[float, MEASURED, "How a live pair of watches fades with each movie between them."] = 0.8
+
+
+@stored("ranker_config")
+class RankerConfig(NamedTuple):
+    visit_seconds: Annotated[float, REASONED, "A viewer who rated more recently than this is in a visit."] = 3_600.0
+    candidates: Annotated[int, MEASURED, "How many of the first pass's best go to the blend."] = 64
+    trending_candidates: Annotated[int, MEASURED, "How many trending movies join them."] = 24
+    follow_candidates: Annotated[int, MEASURED, "How many join them for having followed the latest movies."] = 8
+    sure_candidates: Annotated[int, REASONED, "How many of all these rank ahead of every other movie."] = 40
+    nearest: Annotated[int, MEASURED, "How many neighbors' votes are also counted apart."] = 16
+    undated_mix: Annotated[Three, MEASURED, "What votes, EASE and next item count in the first pass, undated."] = (
+        1.0, 1.0, 0.0,
+    )  # fmt: skip
+    returning_mix: Annotated[Three, MEASURED, "The same for a viewer who returns."] = (0.5, 0.5, 0.5)
+    active_mix: Annotated[Three, MEASURED, "The same during a visit."] = (0.5, 0.5, 2.0)
+    short_weights: Annotated[
+        Five, MEASURED, "What a movie counts in a short history, from the lowest rating to the highest."
+    ] = (-1.0, -0.4, 0.3, 0.9, 1.2)
+    long_weights: Annotated[Five, MEASURED, "The same in a long history."] = (-0.1, 0.75, 0.95, 1.0, 1.05)
+    half_short: Annotated[float, MEASURED, "A history of this length is half way from short to long."] = 10.0
+    event_weights: Annotated[Three, REASONED, "What a start, a save and a dismissal count."] = (0.5, 0.35, -0.35)
+    ease_decay: Annotated[float, MEASURED, "How movies fade, going back, in the recent EASE sum."] = 0.8
+    next_decays: Annotated[Three, MEASURED, "The same in the three next-item sums."] = (0.8, 0.4, 0.95)
+    next_window: Annotated[int, MEASURED, "How many of the latest movies those sums take."] = 20
+    genre_prior: Annotated[float, MEASURED, "The chance that a viewer came for any one genre."] = 0.02
+    genre_purity: Annotated[float, REASONED, "The share of such a viewer's movies that are of that genre."] = 0.9
+    surge_weight: Annotated[float, REASONED, "The least chance of a watch, as a part of a movie's surge."] = 1.0
+    liking_slope: Annotated[float, MEASURED, "How sharply a score falls as the expected opinion does."] = 10.0
+
+
+def describe(config: ActivityConfig | RankerConfig) -> dict[str, dict[str, Any]]:
+    """For the manifest: each constant's value, what it is about, and whether it was measured."""
+    notes = {name: hint.__metadata__ for name, hint in get_type_hints(type(config), include_extras=True).items()}
+    return {
+        name: {"value": value, "measured": notes[name][0], "about": notes[name][1]}
+        for name, value in config._asdict().items()
+    }

@@ -1,0 +1,75 @@
+"""A candidate's score: the chance of a watch, times the chance of liking it, times what a stated taste says."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from reelkin.base.arrays import Floats, Kinds, Mask, Rows, Times
+from reelkin.base.kernels import kernel
+from reelkin.base.selection import highest
+from reelkin.base.tags import stored
+from reelkin.models.activity.activity import LiveSignals
+from reelkin.models.config import RankerConfig
+from reelkin.models.ranker.blend import Blend, log_odds
+from reelkin.models.ranker.candidates import Candidates
+from reelkin.models.ranker.encoder import history_weights
+from reelkin.models.ranker.features import FEATURES, RankingInput, ranking_input
+from reelkin.models.ranker.signals.genres import LONGEST, Genres, genre_chances, genre_factors
+
+LIKING, OPINION = FEATURES.index("liking"), FEATURES.index("ease_opinion")
+
+
+@stored("liking")
+class Liking(NamedTuple):
+    """The viewer's opinion is expected to be the mean + the movie's liking + `personal` * their own on like movies."""
+
+    personal: float
+    slack: float  # a movie expected this far below the mean counts half
+
+
+@stored("scorer")
+class Scorer(NamedTuple):
+    blend: Blend
+    liking: Liking
+    genres: Genres
+    lowest: float  # of the opinion scale
+    highest: float
+
+
+class Scored(NamedTuple):
+    input: RankingInput
+    scores: Floats
+    genre_chances: Floats
+
+
+@kernel
+def score(
+    config: RankerConfig, scorer: Scorer, live: LiveSignals, candidates: Candidates,
+    seen: Rows, stars: Floats, times: Times, kinds: Kinds, now: float, active: bool, allowed: Mask,
+) -> Scored:  # fmt: skip
+    """A surge sets a least chance of a watch, since no past data may hold one for the blend to learn from."""
+    start = max(len(seen) - LONGEST, 0)
+    weights = history_weights(config, scorer.lowest, scorer.highest, stars[start:], kinds[start:], len(seen))
+    ranking = ranking_input(config, live, candidates, seen, times, weights, now, active, allowed)
+    movies, features, context = ranking
+    chances = genre_chances(config, scorer.genres, seen, weights)
+    scores, odds = genre_factors(config, scorer.genres, chances, movies), log_odds(scorer.blend, features, context)
+    for at in range(len(movies)):
+        watch = max(1 / (1 + np.exp(-max(odds[at], np.float32(-30)))), config.surge_weight * live.surge[movies[at]])
+        expected = features[LIKING, at] + scorer.liking.personal * features[OPINION, at] * abs(features[OPINION, at])
+        scores[at] *= watch / (1 + np.exp(np.float32(-config.liking_slope * (expected + scorer.liking.slack))))
+    return Scored(ranking, scores, chances)
+
+
+@kernel
+def best_candidates(
+    config: RankerConfig, scorer: Scorer, live: LiveSignals, candidates: Candidates,
+    seen: Rows, stars: Floats, times: Times, kinds: Kinds, now: float, active: bool, allowed: Mask, count: int,
+) -> tuple[Rows, Floats]:  # fmt: skip
+    """Up to `count` of them, best first."""
+    scored = score(config, scorer, live, candidates, seen, stars, times, kinds, now, active, allowed)
+    order = highest(scored.scores, count)
+    movies, scores = np.empty(len(order), np.int32), np.empty(len(order), np.float32)
+    for at in range(len(order)):
+        movies[at], scores[at] = scored.input.movies[order[at]], scored.scores[order[at]]
+    return movies, scores
