@@ -28,7 +28,9 @@ def fit_activity(ratings: Ratings, scale: Scale | None, executor: Executor, date
     counts, first_times, latest = zip(
         *executor.map(_shard_counts, shards(ratings.offsets, 2), ratings, tally), strict=True
     )
-    return Activity.of(tally, Counted(sum(counts), np.min(first_times, axis=0), float(np.fmax.reduce(latest))))
+    return Activity.of(
+        tally, Counted(np.sum(counts, axis=0), np.min(first_times, axis=0), float(np.fmax.reduce(latest)))
+    )
 
 
 def _opinion_scale(ratings: Ratings, scale: Scale | None) -> Scale:

@@ -6,7 +6,7 @@ from typing import Self
 
 from reelkin.base.arrays import Floats, Rows
 from reelkin.base.tags import stored
-from reelkin.catalog.columns import Movie
+from reelkin.catalog.movie import Movie
 from reelkin.data.changes import RatingChanges
 from reelkin.data.dataset import Dataset
 from reelkin.models.activity.activity import Activity

@@ -11,7 +11,7 @@ _POOL = 100
 
 
 def pool_depth(count: int, diversity: float) -> int:
-    """How many to rank first. Whole pools of a fixed size are reordered, so that pages join up whatever their length."""
+    """How many to rank first. Whole pools of a fixed size are reordered, so that pages of any length join up."""
     return -(-count // _POOL) * _POOL if diversity else count
 
 

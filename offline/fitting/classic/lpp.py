@@ -30,7 +30,7 @@ def fit_lpp(ratings: Ratings, values: Floats, dimensions: int, seed: int, execut
     unit length, W weighs the edges between near users, D holds W's row sums, and L = D - W.
     """
     rows = SparseRows(ratings.offsets, ratings.movies, values)
-    vectors = SparseVectors.of(ratings.by_movie(values), ratings.user_count)
+    vectors = SparseVectors.of(ratings.by_movie(values), ratings.user_count, ratings.movie_count)
     graph = _graph(rows, vectors, executor)
     scales = np.divide(1, vectors.lengths, out=np.zeros(len(rows)), where=vectors.lengths > 0).astype(np.float32)
     unit_values = values * np.repeat(scales, np.diff(rows.offsets))

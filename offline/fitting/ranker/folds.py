@@ -72,7 +72,7 @@ def _cut(whole: Ratings, later: Mask, tally: Tally, rng: np.random.Generator, ca
         return whole.movies[positions[at] : min(positions[at] + NEXT_MOVIES, whole.offsets[users[at] + 1])]
 
     returns = rng.permutation(np.flatnonzero(genuine & (np.diff(users, prepend=-1) > 0)))[: cases // 2]
-    stored = [Case(stored_viewer(train, users[at]), targets(at)) for at in returns]
+    stored = [Case(stored_viewer(train, int(users[at])), targets(at)) for at in returns]
 
     # Each user's moments are shuffled, and everyone's first is taken before anyone's second.
     shuffled = rng.permutation(np.flatnonzero(genuine))
@@ -82,6 +82,6 @@ def _cut(whole: Ratings, later: Mask, tally: Tally, rng: np.random.Generator, ca
     places = np.argsort(order)[moments]
     live = []
     for at in moments[np.argsort(places)]:
-        so_far = whole.history(users[at]).keep(slice(before[at]))
+        so_far = whole.history(int(users[at])).keep(slice(before[at]))
         live.append(Case(Viewer(so_far, float(whole.times[positions[at]]), int(users[at])), targets(at)))
     return Fold(whole, train, stored, live, np.sort(places), positions[order])

@@ -9,7 +9,7 @@ from offline.fitting.holdout import stored_viewer
 from reelkin.base.arrays import Offsets, SparseRows
 from reelkin.base.selection import ALL
 from reelkin.data.ratings import Ratings
-from reelkin.models.ranker.candidates import Candidates
+from reelkin.models.ranker.candidates import FEATURES, Candidates
 from reelkin.models.ranker.space import LearnedSpace, Prepared
 
 _USERS_ANYWAY, _RATINGS_PER_USER = 150_000, 32
@@ -22,14 +22,15 @@ def precompute(space: LearnedSpace, ratings: Ratings, executor: Executor) -> Lea
     users = np.sort(np.argsort(-lengths, kind="stable")[:room])
     slots = np.full(ratings.user_count, -1, np.int32)
     slots[users] = np.arange(len(users))
-    spans, neighbors, stacked = even_shards(len(users)), [], None
+    movies = np.empty((len(users), space.config.candidates), np.int32)
+    evidence = np.empty((len(users), len(FEATURES), space.config.candidates), np.int8)
+    steps = np.empty((len(users), len(FEATURES)), np.float32)
+    spans, neighbors = even_shards(len(users)), []
     for span, (nearest, found) in zip(spans, executor.map(_shard, spans, space, ratings, users), strict=True):
-        stacked = stacked or [np.empty((len(users), *part.shape[1:]), part.dtype) for part in found]
-        for whole, part in zip(stacked, found, strict=True):
-            whole[span.start : span.stop] = part
+        rows = slice(span.start, span.stop)
+        movies[rows], evidence[rows], steps[rows] = found
         neighbors.append(nearest)
-    assert stacked is not None
-    return replace(space, prepared=Prepared(slots, SparseRows.stack(neighbors), *stacked))
+    return replace(space, prepared=Prepared(slots, SparseRows.stack(neighbors), movies, evidence, steps))
 
 
 def _shard(span: range, space: LearnedSpace, ratings: Ratings, users: Offsets) -> tuple[SparseRows, Candidates]:

@@ -86,7 +86,7 @@ def _live_examples(span: range, space: LearnedSpace, then: Activity, fold: Fold,
 
 
 def _fit_liking(examples: Examples, watch: Floats, config: RankerConfig, mean: float) -> tuple[Liking, Floats]:
-    """Least squares for the viewer's own part. Then the slack that finds the most watches, a liked one counting twice."""
+    """Least squares for the viewer's own part. Then the slack that finds most watches, liked ones counting twice."""
     roots, rated = examples.features[:, :, OPINION], ~np.isnan(examples.opinions)
     own, movies = roots * np.abs(roots), examples.features[:, :, LIKING]
     pull = 0.5  # toward the usual weight
@@ -95,7 +95,8 @@ def _fit_liking(examples: Examples, watch: Floats, config: RankerConfig, mean: f
     worth = examples.hits + (examples.opinions >= _LIKED - mean - 1e-3)
 
     def scores(slack: float) -> Floats:
-        return watch * expit(np.float32(config.liking_slope) * (movies + personal * own + slack))
+        chances: Floats = expit(np.float32(config.liking_slope) * (movies + personal * own + slack))
+        return watch * chances
 
     slack = max(_SLACKS, key=lambda slack: _gains(examples, scores(slack), worth).sum())
     return Liking(personal, slack), scores(slack)

@@ -101,7 +101,7 @@ class Activity:
         follows: SparseRows,
         elapsed: float,
     ) -> Self:
-        rated = max(np.count_nonzero(built.counts[:, WATCHERS]), 1)
+        rated = max(int(np.count_nonzero(built.counts[:, WATCHERS])), 1)
         trends = trends_of(now.counts, tally.scales, tally.config, rated, built_recent)
         watchers, opinions = (np.maximum(now.counts[:, column], 0, dtype="f4") for column in (WATCHERS, OPINIONS))
         priors = _priors(tally, trends, watchers, rated)

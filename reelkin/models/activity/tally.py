@@ -28,8 +28,8 @@ class Tally:
         """Add those of the build's ratings to `counts`, or take them out."""
         ages = np.full(len(positions), np.nan) if ratings.times is None else self.clock.age(ratings.times[positions])
         columns = ratings.movies[positions], ratings.stars[positions], ratings.kinds[positions]
-        weights = weigh(self.config, ratings, positions)
-        add_counts(counts, sign, self.scales, *self.opinion_scale, *columns, weights, ages)
+        weights, (lowest, highest) = weigh(self.config, ratings, positions), self.opinion_scale
+        add_counts(counts, sign, self.scales, lowest, highest, *columns, weights, ages)
 
 
 @kernel

@@ -67,7 +67,8 @@ def trends_of(counts: Sums, scales: Times, config: ActivityConfig, rated: int, b
 def _backing(people: Floats, half: float) -> Floats:
     """How far to believe a count with that many people behind it: a few can't make a trend."""
     squares = people * people
-    return squares / (squares + np.float32(half**2))
+    backing: Floats = squares / (squares + np.float32(half**2))
+    return backing
 
 
 def _shares(counts: Floats, backing: Floats, fallback: Floats, scales: Times, damping: float) -> Floats:
