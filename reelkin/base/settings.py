@@ -36,6 +36,7 @@ class Settings(BaseSettings):
     api_key: SecretStr | None = None
     read_key: SecretStr | None = None
     public_reads: bool = False
+    published_on: str | None = None  # the address on which a container's port is published
     public_attributes: _CommaSeparated = ()  # all that a caller with no key, from elsewhere, may see and filter by
     cors_origins: _CommaSeparated = ()  # as browsers send them, or `*`
     poster_url: str | None = None  # with an attribute's name in braces
