@@ -2,7 +2,6 @@
 
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
-from functools import partial
 from importlib.metadata import version
 
 from fastapi import FastAPI
@@ -13,7 +12,7 @@ from app.page import add_page
 from app.routes import ROUTERS
 from app.serving.lean import LeanRoutes
 from app.serving.metrics import Measured
-from app.serving.openapi import DESCRIPTION, describe
+from app.serving.openapi import DESCRIPTION, add_openapi
 from app.serving.problems import add_problem_handlers
 from app.serving.service import Service
 from reelkin.base.settings import Settings
@@ -37,10 +36,10 @@ def create_app(settings: Settings) -> FastAPI:
         swagger_ui_parameters={"tryItOutEnabled": True, "displayRequestDuration": True},
     )
     app.state.service = service
-    app.openapi = partial(describe, app)  # type: ignore[method-assign]
     for router in ROUTERS:
         app.include_router(router)
     add_page(app)
+    add_openapi(app)
     add_problem_handlers(app)
 
     # Each middleware goes around those before it.

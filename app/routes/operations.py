@@ -3,17 +3,15 @@
 import time
 from collections.abc import Iterator
 from types import SimpleNamespace
-from typing import Any
 
 from fastapi.responses import PlainTextResponse
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
 from prometheus_client.core import GaugeMetricFamily, Metric
 
-from app.schemas.operations import Health, Readiness
+from app.schemas.operations import Health, Readiness, ServedModel
 from app.serving.context import Anyone, KeyHolder, Public
 from app.serving.route import api_router
 from app.serving.service import Service
-from reelkin.artifacts.manifest import Manifest
 
 router = api_router("Operations")
 
@@ -31,10 +29,10 @@ async def check_readiness(context: Anyone) -> Readiness:
     return {"status": "ok", "model": version, "database": "up" if context.service.follower.is_up else "down"}
 
 
-@router.get("/model", response_model=Manifest)
-async def read_model(context: Public) -> dict[str, Any]:
+@router.get("/model")
+async def read_model(context: Public) -> ServedModel:
     """The manifest of the model being served: its input, counts, settings and validation scores."""
-    return context.live.manifest.model_dump(mode="json")
+    return ServedModel(**dict(context.live.manifest), poster_url=context.service.settings.poster_url)
 
 
 @router.get("/metrics", response_class=PlainTextResponse)

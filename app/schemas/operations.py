@@ -6,6 +6,11 @@ from pydantic import Field, with_config
 from typing_extensions import TypedDict
 
 from app.schemas.values import EXAMPLE_VERSION, ModelVersion, example
+from reelkin.artifacts.manifest import Manifest
+
+
+class ServedModel(Manifest):
+    poster_url: str | None = Field(description="REELKIN_POSTER_URL, with the names of attributes in braces.")
 
 
 class Health(TypedDict):

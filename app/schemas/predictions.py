@@ -9,8 +9,8 @@ from app.schemas.values import EXAMPLE_VERSION, BodyId, Entries, Id, ModelVersio
 
 
 class PairQuery(BaseModel):
-    user: Id = Field(examples=["1"])
-    movie: Id = Field(examples=["1"])
+    user: Id
+    movie: Id
 
 
 @with_config(extra="ignore")

@@ -24,7 +24,7 @@ from reelkin.base.ids import MAX_ID_LENGTH
 
 # The rules of `clean_id`, in a form that needs no Python call: not empty, "." or "..", and no control character.
 _ID_PATTERN = r"^(\.?[^.\x00-\x1f]|\.\.[^\x00-\x1f])[^\x00-\x1f]*$"
-_ID_SCHEMA = {"type": "string", "maxLength": MAX_ID_LENGTH, "pattern": _ID_PATTERN, "examples": ["1"]}
+_ID_SCHEMA = {"type": "string", "maxLength": MAX_ID_LENGTH, "pattern": _ID_PATTERN}
 _LAST_SECOND = 32_503_680_000  # the year 3000: a larger number is most likely milliseconds
 
 MAX_ENTRIES = 20_000
@@ -77,7 +77,7 @@ Id = Annotated[
     _explained(f"An id is text of 1 to {MAX_ID_LENGTH} characters, with no control character, and not '.' or '..'"),
     WithJsonSchema(_ID_SCHEMA),
 ]
-PathId = Annotated[Id, Path(openapi_examples={"An id": {"value": "1"}})]
+PathId = Annotated[Id, Path()]
 BodyId = Annotated[Id, WithJsonSchema(_ID_SCHEMA | {"type": ["string", "number"]})]
 Stars = Annotated[
     float,

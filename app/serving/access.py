@@ -41,7 +41,7 @@ class Gate:
         )
         self._any_keys = self._write_keys + read_keys
         self._public_reads = settings.public_reads
-        published_on = getattr(settings, "published_on", None) or ""
+        published_on = settings.published_on or ""
         self._published_on_loopback = bool(_LOOPBACK_ADDRESS.fullmatch(published_on.strip("[]")))
 
     def allows(self, access: Access, scope: Scope) -> bool:

@@ -154,9 +154,10 @@ def _unsupported(route: RouteContext, hints: dict[str, Any]) -> Iterator[str]:
         yield "embedded body"
     if not is_typeddict(route.response_model) or not isinstance(route.response_class, DefaultPlaceholder):
         yield "kind of reply"
-    for option in ("include", "exclude", "exclude_unset", "exclude_defaults", "exclude_none"):
-        if getattr(route, f"response_model_{option}"):
-            yield f"response_model_{option}"
+    filters = ("include", "exclude", "exclude_unset", "exclude_defaults", "exclude_none")
+    for option in ("max_body_size", *(f"response_model_{name}" for name in filters)):
+        if getattr(route, option):
+            yield option
 
 
 def _model(annotation: Any) -> type[BaseModel] | None:

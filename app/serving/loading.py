@@ -3,18 +3,18 @@
 import asyncio
 import gc
 import logging
-import math
 import threading
 import time
 import weakref
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
+from typing import NamedTuple
 
 from app.serving.background import repeating
 from app.serving.following import Follower
 from app.serving.metrics import Metrics
 from app.serving.warmup import warm_up
-from reelkin.artifacts.versions import ModelFolder
+from reelkin.artifacts.versions import ModelFolder, Version
 from reelkin.base.errors import ModelError, StoreUnavailableError
 from reelkin.live.model import LiveModel
 
@@ -25,13 +25,20 @@ _START_SECONDS = 3
 _log = logging.getLogger(__name__)
 
 
+class _Refusal(NamedTuple):
+    why: str
+    retry_at: float
+
+
 class Loader:
     def __init__(self, folder: ModelFolder, follower: Follower, metrics: Metrics) -> None:
         self.why_not_ready = "the server is starting"
         self._folder, self._follower, self._metrics = folder, follower, metrics
-        self._refused: dict[str, float] = {}  # version: when to try it again
-        self._retired: weakref.WeakSet[LiveModel] = weakref.WeakSet()
+        self._refused: dict[str, _Refusal] = {}
+        self._waiting: Version | None = None  # loaded, and held up by the database
         self._looked = threading.Event()
+        self._retired: weakref.WeakSet[LiveModel] = weakref.WeakSet()
+        self._looks_since_swap = 0
 
     @asynccontextmanager
     async def running(self) -> AsyncIterator[None]:
@@ -46,42 +53,62 @@ class Loader:
     def _look(self) -> None:
         self._reload()
         self._looked.set()
-        if self._retired:
-            gc.collect()  # a refused request's traceback is a cycle, which would keep its version's files mapped
+        self._looks_since_swap += 1
+        # A refused request's traceback is a cycle, which keeps its version mapped until the collector runs.
+        if self._retired and self._looks_since_swap.bit_count() == 1:  # ever more seldom
+            gc.collect()
 
     def _reload(self) -> None:
         """Serve the first sound version that the pointer names. If there is none, keep the one in memory."""
         names, live = self._folder.names(), self._follower.live
         for name in names:
             if live and name == live.manifest.version:
+                self._waiting = None
                 return
-            if time.monotonic() < self._refused.get(name, -math.inf):
+            if name in self._refused and time.monotonic() < self._refused[name].retry_at:
                 continue
             try:
                 self._swap_to(name)
             except StoreUnavailableError:
                 # Without the changes since its build, a version would bring back erased users and hidden movies.
-                self.why_not_ready = "the database of live ratings can't be reached; the server's log has the cause"
+                self.why_not_ready = "the database of live ratings can't be used; the server's log has the cause"
             except Exception as error:
                 self._refuse(name, error)
                 continue
             return
-        why = f"there is no {'undamaged ' * bool(names)}model in {self._folder.path}. {self._folder.how_to_build()}"
+        none = f"there is no model in {self._folder.path}. {self._folder.how_to_build()}"
+        why = self._refused[names[0]].why if names else none
         if live is None and why != self.why_not_ready:
             self.why_not_ready = why
             _log.warning("%s", why)
 
     def _swap_to(self, name: str) -> None:
-        previous = self._follower.live
-        live = self._follower.prepare(self._folder.load(name))
+        def starting(stage: str) -> None:
+            if name not in self._refused:
+                self.why_not_ready = f"the server is starting: it is {stage}"
+
+        if not (self._waiting and self._waiting.manifest.version == name):
+            starting(f"loading model {name}. One from an earlier release is first fitted again, as in a build")
+            self._waiting = self._folder.load(name)
+            starting("reading the database of live ratings")
+        live, previous = self._follower.prepare(self._waiting), self._follower.live
+        starting("warming up, which takes longer the first time, when it compiles its kernels")
         warm_up(live)
         self._follower.serve(live)
+        self._waiting, self._looks_since_swap = None, 0
         if previous:
             self._retired.add(previous)
         _log.info("Serving model %s", name)
 
     def _refuse(self, name: str, error: Exception) -> None:
+        """Only the model folder can say that a version is damaged. Any other failure is the server's own."""
+        damaged = isinstance(error, ModelError)
         if name not in self._refused:
             self._metrics.count_refused_version()
-            _log.error("Refused model %s: %s", name, error, exc_info=not isinstance(error, ModelError))
-        self._refused[name] = time.monotonic() + _RETRY_SECONDS
+            _log.error("Refused model %s: %s", name, error, exc_info=not damaged)
+        why = (
+            f"there is no undamaged model in {self._folder.path}: {error}. {self._folder.how_to_build()}"
+            if damaged
+            else f"the server failed to run model {name} ({type(error).__name__}); its log has the cause"
+        )
+        self._refused[name], self._waiting = _Refusal(why, time.monotonic() + _RETRY_SECONDS), None

@@ -1,13 +1,17 @@
-"""The OpenAPI document: FastAPI's own, with problem documents in place of its errors."""
+"""The OpenAPI document: FastAPI's own, with who may call each route, and problem documents in place of its errors."""
 
+from functools import cache
 from typing import Any
 
-from fastapi import FastAPI
+import orjson
+from fastapi import FastAPI, Request, Response
 from fastapi.openapi.utils import get_openapi
 from fastapi.routing import RouteContext, iter_route_contexts
 from pydantic import TypeAdapter
 
 from app.serving.access import Access
+from app.serving.context import Anyone
+from app.serving.examples import Examples
 from app.serving.problems import MEDIA_TYPE, Problem
 from app.serving.route import StrictRoute, guards, is_json
 
@@ -16,8 +20,12 @@ Movie recommendations and rating predictions from nearest neighbors.
 
 If the server has a key, give it under **Authorize**. Ids are text; a body may give a number for one.
 Every error is an RFC 9457 problem document.
+
+The examples that read use the model being served. Those that write use `example-user` and `example-movie`, so they
+change no real record: add that movie first, with `PUT /movies/{movie}`.
 """
 
+_ADDRESS = "/openapi.json"
 _SCHEMAS = "#/components/schemas/{model}"
 _KEY = {"type": "http", "scheme": "bearer", "description": "The value of REELKIN_API_KEY or REELKIN_READ_KEY."}
 _INVALID = "A value can't be used. `errors` names each field."
@@ -28,7 +36,23 @@ _GUARDED = {
 }
 
 
-def describe(app: FastAPI) -> dict[str, Any]:
+def add_openapi(app: FastAPI) -> None:
+    """Takes the place of FastAPI's route, since the examples depend on the model and on who asks."""
+
+    def read_openapi(context: Anyone, request: Request) -> Response:
+        document = orjson.loads(orjson.dumps(app.openapi()))
+        live = context.service.follower.live
+        (Examples.of(live, context.now, trusted=context.trusted) if live else Examples()).fill(document)
+        if prefix := request.scope.get("root_path", "").rstrip("/"):
+            document["servers"] = [{"url": prefix}]
+        return Response(orjson.dumps(document), media_type="application/json")
+
+    app.openapi = cache(lambda: _describe(app))  # type: ignore[method-assign]
+    app.router.routes = [route for route in app.routes if getattr(route, "path", None) != _ADDRESS]
+    app.add_api_route(_ADDRESS, read_openapi, include_in_schema=False)
+
+
+def _describe(app: FastAPI) -> dict[str, Any]:
     document = get_openapi(title=app.title, version=app.version, description=app.description, routes=app.routes)
     components = document["components"]
     problem = TypeAdapter(Problem).json_schema(ref_template=_SCHEMAS)
@@ -59,12 +83,13 @@ def _describe_route(operation: dict[str, Any], route: RouteContext, schemas: dic
                 body["required"] = "required" in schemas[name.rpartition("/")[2]]  # an empty body is read as {}
     for guard in guards(route.dependant):
         operation["description"] = f"{operation.get('description', '')}\n\n{guard.access.value}".lstrip()
+        operation["x-access"] = guard.access.name
         if guard.access is not Access.EVERYONE:
             operation["security"] = [{"key": []}]
             refusals |= _GUARDED
     responses |= {status: {"description": why} for status, why in refusals.items()}
     content = {MEDIA_TYPE: {"schema": {"$ref": _SCHEMAS.format(model="Problem")}}}
     operation["responses"] = {
-        status: {"content": content} | response if status >= "400" else response
+        status: {"content": content} | response if status[0] in "45" else response
         for status, response in sorted(responses.items())
     }

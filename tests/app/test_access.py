@@ -8,17 +8,19 @@ from tests.support.site import refusal
 WRITE_KEY, READ_KEY, ELSEWHERE = "write-key", "read-key", "192.0.2.7"  # the address is only a label on a mock request
 TABLE = {
     "everyone": ["GET /healthz", "GET /readyz", "GET /docs", "GET /openapi.json", "GET /", "GET /static/reel.svg"],
-    "read": [
-        "GET /users/{user}/recommendations",
+    "public": [
         "POST /recommendations",
-        "GET /predict",
-        "POST /predict",
         "GET /movies",
         "GET /movies/{movie}",
         "GET /movies/{movie}/similar",
         "GET /model",
     ],
-    "private": [
+    "trusted": [
+        "GET /users/{user}/recommendations",
+        "GET /predict",
+        "POST /predict",
+    ],
+    "key": [
         "GET /users/{user}/ratings",
         "GET /users/{user}/neighbors",
         "GET /users/{user}/recommendations?explain=true",
@@ -42,7 +44,9 @@ ARGUMENTS = {
 
 def expected_status(level, api_key, read_key, public, local, sent):
     keys = {key for key in ([api_key] if level == "write" else [api_key, read_key]) if key}
-    if level == "everyone" or (level == "read" and (public or (local and not keys))) or sent in keys:
+    counts_as_local = local and (public or not keys)
+    open_without_key = {"everyone": True, "public": public or counts_as_local, "trusted": counts_as_local}
+    if open_without_key.get(level) or sent in keys:
         return 200
     return 401 if keys else 403
 
@@ -89,6 +93,29 @@ def test_a_proxy_or_a_rebound_name_is_not_local(site):
             refusal(client.get("/model", headers=header), 403)
     with site.client(ELSEWHERE, api_key="") as client:
         refusal(client.get("/model", headers={"Host": "localhost"}), 403)
+
+
+@pytest.mark.parametrize(
+    ("published_on", "status"), [("127.0.0.1", 200), ("0.0.0.0", 401), (ELSEWHERE, 401), ("", 401)]
+)
+def test_in_a_container_a_request_is_local_only_if_the_port_is_published_on_loopback(built, published_on, status):
+    with built.client(ELSEWHERE, public_reads=True, published_on=published_on) as client:
+        del client.headers["Authorization"]
+        address = "http://localhost:8000/users/s0/recommendations"
+        assert client.get(address).status_code == status
+        refusal(client.get(address, headers={"X-Forwarded-For": ELSEWHERE}), 401)
+        refusal(client.get(address, headers={"Host": "rebound.example"}), 401)
+
+
+def test_only_the_listed_origins_may_call_from_a_page(built, reader):
+    allow, page = "access-control-allow-origin", {"Origin": "https://films.example"}
+    asking = {"Access-Control-Request-Method": "PUT", "Access-Control-Request-Headers": "authorization,content-type"}
+    assert allow not in reader.get("/model", headers=page).headers
+    with built.client(cors_origins="https://other.example, https://films.example/") as client:
+        for address in ("/users/s0/recommendations", "/model", "/predict?user=s0&movie=nothing", "/movies?n=0"):
+            assert client.get(address, headers=page).headers[allow] == page["Origin"]
+            assert allow not in client.get(address, headers={"Origin": "https://films.example.org"}).headers
+        assert client.options("/users/s0/ratings/7", headers=page | asking).status_code == 200
 
 
 def test_access_is_checked_before_the_input(reader):

@@ -1,4 +1,5 @@
 import re
+from urllib.parse import quote
 
 import jsonschema_rs
 import pytest
@@ -14,7 +15,7 @@ from schemathesis.specs.openapi.checks import (
 )
 
 from app.routes import ROUTERS
-from tests.support.site import KEY, ok
+from tests.support.site import KEY, ODD_IDS, RATED, history, listed, ok
 
 ROUTES = [route for router in ROUTERS for route in router.routes]
 CHECKS = [not_a_server_error, status_code_conformance, content_type_conformance, response_schema_conformance]
@@ -80,3 +81,42 @@ def test_the_docs_page_loads_everything_from_the_server_with_no_key(server):
     for address in addresses:
         assert address.startswith("/")
         assert server.get(address, headers={"Authorization": ""}).is_success
+
+
+def send_examples(client):
+    """Each operation as /docs first offers it. Yields its access and the response."""
+    for path, operations in ok(client.get("/openapi.json"))["paths"].items():
+        for method, operation in operations.items():
+            given = {"path": {}, "query": {}}
+            for parameter in operation.get("parameters", ()):
+                if parameter["required"]:
+                    given[parameter["in"]][parameter["name"]] = parameter["example"]
+            address = path.format(**{name: quote(value, safe="") for name, value in given["path"].items()})
+            arguments = {"params": given["query"]}
+            for kind, body in operation.get("requestBody", {}).get("content", {}).items():
+                arguments["json" if kind == "application/json" else "content"] = body["example"]
+            yield operation["x-access"], client.request(method, address, **arguments)
+
+
+def test_every_example_works_and_none_changes_a_real_record(client):
+    def records():
+        movies = [ok(client.get(f"/movies/{quote(movie, safe='')}")) for movie in RATED]
+        return movies, [history(client, quote(user, safe="")) for user in [*ODD_IDS, "s0", "s1", "w0"]]
+
+    before = records()
+    for access, response in send_examples(client):
+        reply = response.text
+        assert response.is_success, (response.url, reply)
+        if access == "WRITE":
+            assert "example-" in f"{response.url} {response.request.content}"
+        elif '"source"' in reply and "/model" not in str(response.url):
+            assert not re.search('"source":"(popular|baseline|unknown)"', reply), response.url
+    assert records() == before
+    assert "example-movie" not in listed(client.get("/users/s0/recommendations?n=100"))
+
+
+def test_the_examples_name_no_stored_user_to_a_stranger(reader):
+    document = ok(reader.get("/openapi.json", headers={"Authorization": ""}))
+    user, movie = (parameter["example"] for parameter in document["paths"]["/predict"]["get"]["parameters"])
+    assert not history(reader, user)
+    ok(reader.get("/predict", params={"user": user, "movie": movie}))

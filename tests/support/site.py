@@ -92,14 +92,11 @@ class Site:
         shutil.copytree(self.folder.path, path / "models", ignore=shutil.ignore_patterns("live.db*"))
         return Site(path, **settings)
 
-    @contextmanager
+    def app(self, **settings):
+        return create_app(self.load_settings(**settings))
+
     def client(self, address="127.0.0.1", **settings):
-        """One worker, in this process."""
-        app = create_app(self.load_settings(**settings))
-        headers = {"Authorization": f"Bearer {KEY}"}
-        with TestClient(app, f"http://{address}:8000", headers=headers, client=(address, 50000)) as client:
-            eventually(lambda: not _is_starting(client), seconds=300)
-            yield client
+        return client_of(self.app(**settings), address)
 
     @contextmanager
     def server(self, workers=1):
@@ -133,6 +130,15 @@ class Site:
         with (self.path / name).open("w", newline="", encoding="utf-8") as file:
             csv.writer(file).writerows([header, *rows])
         return str(self.path / name)
+
+
+@contextmanager
+def client_of(app, address="127.0.0.1", **options):
+    """One worker, in this process. The address is only a label on its requests."""
+    headers = {"Authorization": f"Bearer {KEY}"}
+    with TestClient(app, f"http://{address}:8000", headers=headers, client=(address, 50000), **options) as client:
+        eventually(lambda: not _is_starting(client), seconds=300)
+        yield client
 
 
 def _is_starting(client):

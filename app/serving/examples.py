@@ -1,0 +1,62 @@
+"""The examples in /docs, which one click sends. Reads get ids of the model being served, and writes throwaway ones."""
+
+from collections.abc import Iterator, Sequence
+from itertools import cycle, islice
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+
+from app.serving.access import Access
+from reelkin.catalog.live import LiveCatalog
+from reelkin.live.model import LiveModel
+
+_IDS = 4  # the most of one kind that an example names
+
+
+class Examples(NamedTuple):
+    users: Sequence[str] = ("example-user", "other-example-user")
+    movies: Sequence[str] = ("example-movie",)
+    rating: float | None = None
+
+    @classmethod
+    def of(cls, live: LiveModel, now: float, *, trusted: bool) -> Self:
+        """Only a trusted caller is shown users' ids. An unknown user's examples work too, with fallbacks."""
+        data, catalog = live.model.data, getattr(live, "catalog", None) or LiveCatalog(live.model.data.catalog)
+        popular = np.argsort(-np.bincount(data.ratings.movies[:100_000]), kind="stable").tolist()
+        movies = [catalog.id(row) for row in islice(filter(catalog.is_shown, popular), _IDS)]
+        present = (user for user in data.users if len(live.viewer(user, now).history.movies))
+        users = list(islice(present, _IDS)) if trusted else []
+        return cls(users or cls().users, movies or cls().movies, data.scale and data.scale.highest)
+
+    def fill(self, document: dict[str, Any]) -> None:
+        """Changes an OpenAPI document in place."""
+        throwaway = Examples(rating=self.rating)
+        for operation in (operation for path in document["paths"].values() for operation in path.values()):
+            if "x-access" not in operation:
+                continue
+            examples = throwaway if operation["x-access"] == Access.WRITE.name else self
+            for parameter in operation.get("parameters", ()):
+                if parameter["required"] and (name := parameter["name"]) in ("user", "movie"):
+                    parameter["example"] = examples._replaced({name: ""})[name]
+            body = operation.get("requestBody", {}).get("content", {}).get("application/json", {})
+            if reference := body.get("schema", {}).get("$ref"):
+                schema = document["components"]["schemas"][reference.rpartition("/")[2]]
+                if "examples" in schema:
+                    body["example"] = examples._replaced(schema["examples"][0])
+                    schema["examples"] = [body["example"]]
+
+    def _replaced(self, example: dict[str, Any]) -> Any:
+        ids: dict[str, Iterator[str]] = {"user": cycle(self.users), "movie": cycle(self.movies)}
+
+        def visit(value: Any, name: str) -> Any:
+            if isinstance(value, dict):
+                return {key: visit(part, key) for key, part in value.items()}
+            if isinstance(value, list):
+                return [visit(part, name.removesuffix("s")) for part in value]
+            if name == "rating":
+                return self.rating
+            if name == "hidden":
+                return True  # so that a throwaway movie is in nobody's list
+            return next(ids[name]) if name in ids else value
+
+        return visit(example, "")
