@@ -4,6 +4,7 @@ import argparse
 import sys
 import time
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import is_dataclass
 from functools import partial
 from inspect import Parameter, Signature, signature
@@ -60,16 +61,24 @@ def _group_of(parameter: Parameter) -> type | None:
 
 
 def run(app: typer.Typer, name: str, argv: Sequence[str] | None = None) -> None:
-    """A failure that the user can fix ends in one line, with status 2 for a bad option and 1 for the rest."""
-    try:
+    with one_line_errors():
         status = typer.main.get_command(app).main(argv, name, standalone_mode=False, help_option_names=["-h", "--help"])
+    if status:
+        sys.exit(status)
+
+
+@contextmanager
+def one_line_errors() -> Iterator[None]:
+    """A failure that the user can fix ends the process in one line, with status 2 for a bad option and else 1."""
+    try:
+        yield
     except typer.TyperException as error:
         print("error:", *error.format_message().replace("Value error, ", "").split(), file=sys.stderr)
         sys.exit(error.exit_code)
     except (ReelkinError, OSError) as error:
         sys.exit(f"error: {error}")
-    if status:
-        sys.exit(status)
+    except KeyboardInterrupt:
+        sys.exit(130)
 
 
 class Parser(argparse.ArgumentParser):

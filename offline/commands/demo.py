@@ -1,46 +1,40 @@
 """`reelkin demo`: from nothing to a page in the browser."""
 
-import argparse
 import os
 import socket
-from collections.abc import Sequence
 from pathlib import Path
+from typing import Annotated
 from urllib.parse import quote
 
-from offline.build_index import build
-from offline.commands.console import Parser, run_command
-from offline.commands.serve import LOOPBACK, add_port_option, new_key, serve
+from typer import Option
+
+from offline.building import Job, build
+from offline.commands.console import command
+from offline.commands.serve import LOOPBACK, new_key, serve
 from offline.fitting.options import FitOptions
-from offline.reading.options import DataOptions, add_data_options
+from offline.reading.options import DataOptions
 from reelkin.base.errors import InputError
 from reelkin.base.settings import load_settings
 
 _FOLDER = Path(".demo")
 
 
-def main(argv: Sequence[str] | None = None) -> None:
-    about = f"Build a model if needed and serve it on {LOOPBACK}. Its model and database stay apart, in {_FOLDER}."
-    parser = Parser(prog="reelkin demo", description=about)
-    add_port_option(parser)
-    add_data_options(parser)
-    run_command(parser, _run, argv)
-
-
-def _run(arguments: argparse.Namespace) -> None:
-    _check_free(arguments.port)
+@command("reelkin demo")
+def main(source: DataOptions, port: Annotated[int, Option(min=1, max=65_535)] = 8000) -> None:
+    """Build a model if needed and serve it on this machine. Its model and database stay apart, in .demo."""
+    _check_free(port)
     given = load_settings().api_key
     key = given.get_secret_value() if given else new_key()
     os.environ.pop("REELKIN_DATABASE_URL", None)
     os.environ.update(REELKIN_MODEL_DIR=str(_FOLDER), REELKIN_API_KEY=key, REELKIN_PUBLIC_READS="true")
-    source = DataOptions.from_arguments(arguments)
-    build(load_settings(), source, FitOptions(), force=True, if_changed=True)
+    build(Job(load_settings(), source, FitOptions(), force=True, if_changed=True))
 
-    address = f"http://{LOOPBACK}:{arguments.port}"
+    address = f"http://{LOOPBACK}:{port}"
     if source.is_sample:
         print("\nThe sample's films are real. Its viewers and their ratings are simulated.")
     # A key of the user's own may be a real one, so it is never printed.
     print(f"\n  Try it    {address}/{'' if given else f'#key={quote(key)}'}\n  API docs  {address}/docs\n", flush=True)
-    serve(LOOPBACK, arguments.port)
+    serve(LOOPBACK, port)
 
 
 def _check_free(port: int) -> None:

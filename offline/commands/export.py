@@ -1,16 +1,17 @@
 """`reelkin export`: every user's list, as the server would give it now, in one file."""
 
-import argparse
 import tempfile
 import time
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Annotated
 
 import numpy as np
 import polars as pl
+from typer import Argument, Option
 
-from offline.commands.console import Parser, at_least, run_command
-from offline.compute.cluster import add_scheduler_option, open_executor
+from offline.commands.console import command
+from offline.compute.cluster import Scheduler, open_executor
 from offline.compute.executor import even_shards
 from reelkin.artifacts.versions import ModelFolder
 from reelkin.base.errors import InputError
@@ -28,34 +29,32 @@ _RETYPED = r"(?i)^(true|false|[$€£(]?[\d.,][\d\s.,:/%)-]*(e[+-]?\d+)?\s*([ap]
 _PLAIN_NUMBER = r"^(0|[1-9]\d{0,10})$"  # shown just as it is written
 
 
-def main(argv: Sequence[str] | None = None) -> None:
-    parser = Parser(prog="reelkin export", description="Write every user's top movies, live changes included.")
-    parser.add_argument("file", type=Path, metavar="FILE", help="ending in .parquet or .csv")
-    parser.add_argument("-n", "--n", type=at_least(1), default=10, help="movies for each user (default: 10)")
-    parser.add_argument("--raw", action="store_true", help="for programs: don't guard CSV cells from spreadsheets")
-    add_scheduler_option(parser)
-    run_command(parser, _run, argv)
-
-
-def _run(arguments: argparse.Namespace) -> None:
-    path, kind = arguments.file, arguments.file.suffix.lower()
+@command("reelkin export")
+def main(
+    path: Annotated[Path, Argument(metavar="FILE", help="Ending in .parquet or .csv.")],
+    n: Annotated[int, Option("-n", "--n", min=1, help="Movies for each user.")] = 10,
+    raw: Annotated[bool, Option("--raw", help="For programs: don't guard CSV cells from spreadsheets.")] = False,
+    scheduler: Scheduler = None,
+) -> None:
+    """Write every user's top movies, live changes included."""
+    kind = path.suffix.lower()
     if kind not in {".parquet", ".csv"}:
         raise InputError(f"{path} must end in .parquet or .csv")
     if not path.parent.is_dir():
         raise InputError(f"can't write {path}: there is no folder {path.parent}")
-    if arguments.n > MAX_DEPTH:
-        raise InputError(f"-n is at most {MAX_DEPTH:,}, not {arguments.n:,}")
+    if n > MAX_DEPTH:
+        raise InputError(f"-n is at most {MAX_DEPTH:,}, not {n:,}")
     settings = load_settings()
     live = LiveModel.read_once(ModelFolder(settings.model_dir).load_current(), settings)
-    users, guard = Texts.of(live.user_ids()), kind == ".csv" and not arguments.raw
+    users, guard = Texts.of(live.user_ids()), kind == ".csv" and not raw
     if not len(users):
         raise InputError("every user has been erased, so there is nothing to export")
     with (
-        open_executor(arguments.scheduler, settings.model_dir, ".export-") as executor,
+        open_executor(scheduler, settings.model_dir, ".export-") as executor,
         tempfile.TemporaryDirectory(prefix=".export-", dir=path.parent) as name,
     ):
         parts: list[Path] = []
-        for part in executor.map(_lists, even_shards(len(users)), live, users, arguments.n, time.time(), guard):
+        for part in executor.map(_lists, even_shards(len(users)), live, users, n, time.time(), guard):
             parts.append(Path(name, f"{len(parts)}.parquet"))
             part.write_parquet(parts[-1], compression="lz4")
         rows, whole = pl.scan_parquet(parts, glob=False), Path(name, "whole")

@@ -1,6 +1,5 @@
 """The executor on Dask. Large arrays travel as files on storage that every machine sees at the same path."""
 
-import argparse
 import io
 import pickle
 import secrets
@@ -8,21 +7,21 @@ import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
 import numpy as np
+from typer import Option
 
 from offline.compute.executor import Executor, Result, Stored, Threads, in_order
 from reelkin.artifacts import serializing
 from reelkin.base.errors import InputError
+from reelkin.base.shell import install_command
 from reelkin.models.neighbors import VectorIndex, search_on_one_thread
 
 _LARGE = 1 << 16  # bytes
 _PATIENCE = 20  # seconds
 
-
-def add_scheduler_option(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--scheduler", metavar="ADDRESS", help="run the heavy steps on this Dask scheduler")
+Scheduler = Annotated[str | None, Option(metavar="ADDRESS", help="Run the heavy steps on this Dask scheduler.")]
 
 
 @contextmanager
@@ -34,7 +33,7 @@ def open_executor(scheduler: str | None, shared_folder: Path, prefix: str) -> It
     try:
         import distributed
     except ImportError:
-        raise InputError('--scheduler needs Dask. In a clone of Reelkin, run: pip install ".[cluster]"') from None
+        raise InputError(f"--scheduler needs Dask. Install it with: {install_command('cluster')}") from None
     dask: Any = distributed
     try:
         client = dask.Client(scheduler, timeout=_PATIENCE)

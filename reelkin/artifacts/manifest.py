@@ -34,6 +34,15 @@ class Score(BaseModel):
     standard_error: float | None = Field(None, description="Of value minus baseline_value, paired over users.")
     higher_is_better: bool = True
 
+    @property
+    def lead(self) -> float:
+        """Over the baseline: above zero is better, whatever the metric."""
+        return (self.value - self.baseline_value) * (1 if self.higher_is_better else -1)
+
+    def __str__(self) -> str:
+        figures = f"{self.metric} {self.value:.4f} ({self.baseline} {self.baseline_value:.4f})"
+        return f"{self.protocol}: {figures} on {self.cases:,} cases"
+
 
 class Constant(BaseModel):
     """A number that gives the stored weights their meaning."""
@@ -55,7 +64,7 @@ class Description(BaseModel):
 
     source: str = Field(description="The name of the input.")
     simulated: bool = Field(description="Built from the built-in sample, whose ratings are simulated.")
-    fingerprint: str = Field(description="Changes when the input files or the options do.")
+    fingerprint: str = Field(description="Changes when the input or the options do.")
     space: SpaceName
     choices: dict[str, Any] = Field(description="The settings in force, whether given or chosen by validation.")
     config: dict[str, Constant] = Field({}, description="The constants that the model was fitted with.")
@@ -71,3 +80,18 @@ class Manifest(Description):
     version: str
     created_at: datetime
     checksums: dict[str, str] = Field(description="XXH3-128 of each file.")
+
+
+def _from_format_1(fields: dict[str, Any]) -> dict[str, Any]:
+    scores = [score | {"higher_is_better": score["metric"] != "rmse"} for score in fields["validation"]]
+    return fields | {"validation": scores}
+
+
+_UPGRADES = {1: _from_format_1}  # each takes the fields of that format to those of the next
+
+
+def upgraded_fields(fields: dict[str, Any]) -> dict[str, Any]:
+    """A manifest of any earlier format, as today's. Its `format` still says what the other files are in."""
+    for step in range(fields["format"], FORMAT):
+        fields = _UPGRADES[step](fields)
+    return fields

@@ -1,38 +1,36 @@
 """A folder of immutable model versions, and the pointer to the current one.
 
 CURRENT            names of versions, one a line: the current one, then those that were current before it
-versions/NAME/     manifest.json, its checksum, layout.json, arrays and indexes
+versions/NAME/     the files of a version
 """
 
-import hashlib
 import logging
 import os
 import secrets
 import shutil
-from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple, TypeVar
 
-import orjson
 import xxhash
 from filelock import FileLock, Timeout
 
-from reelkin.artifacts import serializing
+from reelkin.artifacts import files, serializing
 from reelkin.artifacts.manifest import FORMAT, Description, Manifest
+from reelkin.artifacts.scratch import SharedFolder
+from reelkin.artifacts.upgrades import UPGRADED, refit
 from reelkin.base.errors import ModelError
 from reelkin.base.shell import reelkin_command
 from reelkin.models.model import Model
 
-BUILD_ONE = "Build one with: python -m offline.build_index --ratings YOUR_FILE"
 KEPT_VERSIONS = 3
 LEFTOVER_PREFIX = ".partial-"  # of folders that the next build removes
 
-_MANIFEST, _MANIFEST_SUM, _LAYOUT = "manifest.json", "manifest.xxh128", "layout.json"
-_VERIFYING_THREADS = 4
 _log = logging.getLogger(__name__)
+
+Opened = TypeVar("Opened")
 
 
 class Version(NamedTuple):
@@ -44,6 +42,7 @@ class ModelFolder:
     def __init__(self, path: Path) -> None:
         self.path = path
         self._pointer, self._versions = path / "CURRENT", path / "versions"
+        self._scratch: SharedFolder | None = None
 
     def names(self) -> list[str]:
         """The current version, then those to fall back on. One small read, so it can be polled."""
@@ -61,31 +60,36 @@ class ModelFolder:
         return found
 
     def manifest(self, name: str) -> Manifest:
-        folder = self._versions / name
         with _refusing(name):
-            _verify(folder / _MANIFEST, (folder / _MANIFEST_SUM).read_text())
-            fields = orjson.loads((folder / _MANIFEST).read_bytes())
-            if fields["format"] > FORMAT:
-                raise ModelError(f"model version {name} was built by a newer Reelkin: upgrade, or build again")
-            return Manifest.model_validate(fields)
+            return files.read_manifest(self._versions / name)
 
-    def load(self, name: str) -> Version:
-        """Verify every file, then map them."""
-        manifest, folder = self.manifest(name), self._versions / name
-        with _refusing(name):
-            with ThreadPoolExecutor(_VERIFYING_THREADS) as pool:
-                list(pool.map(_verify, [folder / file for file in manifest.checksums], manifest.checksums.values()))
-            return Version(manifest, serializing.load(orjson.loads((folder / _LAYOUT).read_bytes()), folder))
+    def current_manifest(self) -> Manifest | None:
+        """Of the version that `load_current` would give."""
+        with suppress(ModelError):
+            return self._first_sound(self._verify)
+        return None
 
     def load_current(self) -> Version:
         """The current version or, if that is damaged, the last good one before it."""
-        refusal = f"there is no model in {self.path}"
-        for name in self.names():
-            try:
-                return self.load(name)
-            except ModelError as error:
-                _log.warning("%s", refusal := str(error))
-        raise ModelError(f"{refusal}. {self.how_to_build()}")
+        return self._first_sound(self.load)
+
+    def load(self, name: str, *, copied: bool = False) -> Version:
+        """Verify every file, then map them. A version of an older format is upgraded first.
+
+        A process dies of SIGBUS if a file that it maps is overwritten, as `cp` does. So a server asks for `copied`, and
+        maps a temporary copy that all workers share. It goes when each has called `release` or loaded another version.
+        """
+        with _refusing(name):
+            folder = self._in_current_format(name)
+            if copied:
+                folder = self._verified_copy(folder, name)
+            else:
+                files.verify(folder)
+            return Version(files.read_manifest(folder), serializing.load(files.read_layout(folder), folder))
+
+    def release(self) -> None:
+        """Let go of the temporary files. What is mapped stays readable."""
+        self._scratch = None
 
     def how_to_build(self) -> str:
         command = reelkin_command("build", "--out", self.path)
@@ -104,35 +108,15 @@ class ModelFolder:
                 shutil.rmtree(leftover)
             yield
 
-    @contextmanager
-    def _draft(self) -> Iterator[Path]:
-        """A folder that goes when the block ends or, after a crash, at the next build."""
-        path = self.path / f"{LEFTOVER_PREFIX}{secrets.token_hex(4)}"
-        try:
-            path.mkdir()
-            yield path
-        except OSError as error:
-            free = shutil.disk_usage(self.path).free
-            raise ModelError(
-                f"can't write the model to {self.path}, where {free // 10**6:,} MB is free: {error}"
-            ) from error
-        finally:
-            shutil.rmtree(path, ignore_errors=True)
-
     def publish(self, model: Model, description: Description) -> Manifest:
         """Write aside, sync, move into place, then replace the pointer. Call while `building`."""
         now = datetime.now(UTC)
         name = f"{now:%Y%m%d-%H%M%S-%f}"[:-3]
-        with self._draft() as folder:
-            (folder / _LAYOUT).write_bytes(orjson.dumps(serializing.save(model, folder)))
-            checksums = {file.name: checksum(file) for file in sorted(folder.iterdir())}
-            manifest = Manifest(**dict(description), format=FORMAT, version=name, created_at=now, checksums=checksums)
-            (folder / _MANIFEST).write_text(manifest.model_dump_json(indent=2))
-            (folder / _MANIFEST_SUM).write_text(checksum(folder / _MANIFEST))
-            _sync(*folder.iterdir(), folder)
+        with draft_in(self.path) as draft:
+            manifest = files.write(draft, model, description, name, now)
             with self._pointer_lock():
-                folder.rename(self._versions / name)
-                _sync(self._versions)
+                draft.rename(self._versions / name)
+                files.sync(self._versions)
                 kept = [name, *self.names()][:KEPT_VERSIONS]
                 self._point_to(kept)
                 for stale in set(self._on_disk()).difference(kept):
@@ -149,10 +133,53 @@ class ModelFolder:
                 raise ModelError(f"{names[0]} is the oldest version kept, so there is none to roll back to")
             name = name or names[1]
             if name not in self._on_disk():
-                raise ModelError(f"there is no version {name} in {self.path}; see: reelkin models list")
-            manifest = self.load(name).manifest
+                raise ModelError(f"there is no version {name} in {self.path}, only {', '.join(self._on_disk())}")
+            manifest = self._verify(name)
             self._point_to(names[names.index(name) :] if name in names else [name, *names])
         return manifest
+
+    def _verify(self, name: str) -> Manifest:
+        with _refusing(name):
+            return files.verify(self._versions / name)
+
+    def _first_sound(self, open_version: Callable[[str], Opened]) -> Opened:
+        refusal = f"there is no model in {self.path}"
+        for name in self.names():
+            try:
+                return open_version(name)
+            except ModelError as error:
+                _log.warning("%s", refusal := str(error))
+        raise ModelError(f"{refusal}. {self.how_to_build()}")
+
+    def _in_current_format(self, name: str) -> Path:
+        original = self._versions / name
+        if files.read_manifest(original).format == FORMAT:
+            return original
+        if files.is_sound(original / UPGRADED):
+            return original / UPGRADED
+        target = (original if os.access(original, os.W_OK) else self._scratch_for(name)) / UPGRADED
+        refit(original, target)
+        return target
+
+    def _verified_copy(self, source: Path, name: str) -> Path:
+        try:
+            target = self._scratch_for(name) / "copy"
+            with FileLock(f"{target}.lock"):
+                if not files.is_sound(target):
+                    shutil.rmtree(target, ignore_errors=True)
+                    files.copy(source, target)
+                    files.verify(target)
+        except OSError as error:
+            self.release()
+            files.verify(source)
+            _log.warning("Model %s is mapped in place, so don't overwrite it. It could not be copied: %s", name, error)
+            return source
+        return target
+
+    def _scratch_for(self, name: str) -> Path:
+        identity = repr(((self._versions / name).resolve(), self.manifest(name).checksums, FORMAT))
+        self._scratch = SharedFolder(xxhash.xxh3_64_hexdigest(identity.encode()))
+        return self._scratch.path
 
     def _on_disk(self) -> list[str]:
         return sorted((path.name for path in self._versions.glob("[0-9]*")), reverse=True)
@@ -163,20 +190,23 @@ class ModelFolder:
     def _point_to(self, names: list[str]) -> None:
         draft = self._pointer.with_suffix(".new")
         draft.write_text("".join(f"{name}\n" for name in names))
-        _sync(draft)
+        files.sync(draft)
         draft.replace(self._pointer)
-        _sync(self.path)
+        files.sync(self.path)
 
 
-def checksum(path: Path) -> str:
-    digest: Any = xxhash.xxh3_128
-    with path.open("rb", buffering=0) as file:
-        return str(hashlib.file_digest(file, digest).hexdigest())
-
-
-def _verify(path: Path, expected: str) -> None:
-    if checksum(path) != expected:
-        raise ValueError(f"{path.name} does not match its checksum")
+@contextmanager
+def draft_in(parent: Path) -> Iterator[Path]:
+    """A folder to write a version into. It goes when the block ends or, after a crash, at the next build."""
+    path = parent / f"{LEFTOVER_PREFIX}{secrets.token_hex(4)}"
+    try:
+        path.mkdir()
+        yield path
+    except OSError as error:
+        free = shutil.disk_usage(parent).free
+        raise ModelError(f"can't write the model to {parent}, where {free // 10**6:,} MB is free: {error}") from error
+    finally:
+        shutil.rmtree(path, ignore_errors=True)
 
 
 @contextmanager
@@ -185,12 +215,3 @@ def _refusing(name: str) -> Iterator[None]:
         yield
     except (OSError, ValueError, KeyError, TypeError) as error:
         raise ModelError(f"model version {name} is damaged: {error}") from error
-
-
-def _sync(*paths: Path) -> None:
-    for path in paths:
-        descriptor = os.open(path, os.O_RDONLY)
-        try:
-            os.fsync(descriptor)
-        finally:
-            os.close(descriptor)

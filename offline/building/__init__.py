@@ -1,0 +1,93 @@
+"""One build: read the input, take in the live changes, fit, check and publish."""
+
+from dataclasses import dataclass, replace
+from importlib.metadata import version
+
+import numpy as np
+import xxhash
+
+from offline.building import guards
+from offline.commands.console import Progress, print_facts
+from offline.compute.cluster import open_executor
+from offline.fitting.model import fit_model
+from offline.fitting.options import FitOptions
+from offline.live_merge import merge_live
+from offline.reading import read_data
+from offline.reading.options import DataOptions
+from offline.reading.summary import describe_data
+from reelkin.artifacts.manifest import FORMAT, Counts, Description, Manifest, Scale
+from reelkin.artifacts.versions import LEFTOVER_PREFIX, ModelFolder
+from reelkin.base.settings import Settings
+from reelkin.data.dataset import Dataset
+
+
+@dataclass(frozen=True)
+class Job:
+    settings: Settings
+    source: DataOptions
+    options: FitOptions
+    force: bool = False
+    if_changed: bool = False
+    input_is_complete: bool = False
+    scheduler: str | None = None
+
+
+def build(job: Job) -> None:
+    folder, progress = ModelFolder(job.settings.model_dir), Progress()
+    with folder.building(), open_executor(job.scheduler, folder.path, LEFTOVER_PREFIX) as executor:
+        current = folder.current_manifest()
+        guarded = None if job.force else current
+        if job.if_changed and job.source.is_sample and guarded and not guarded.simulated:
+            print(f"Model {guarded.version} in {folder.path}, built from {guarded.source}, stays current.")
+            return
+
+        progress("Reading the ratings")
+        reading = read_data(job.source)
+        name, simulated, facts = reading.source, reading.simulated, reading.summary
+        fingerprint = _fingerprint(reading.fingerprint, job)
+        data, mark, live_facts = merge_live(reading.data, job.settings)
+        del reading
+        if job.if_changed and current and (why := guards.why_not_to_build(folder, current, fingerprint, mark)):
+            print(f"Model {current.version} in {folder.path} stays current: {why}.")
+            return
+        if guarded:
+            guards.check_input(guarded, simulated, len(data.ratings), has_live_changes=bool(live_facts))
+
+        data = replace(data, ratings=executor.share(data.ratings))
+        fitted = fit_model(data, job.options, executor, progress)
+        if guarded:
+            guards.check_validation(guarded, fitted.validation)
+
+        progress("Writing the model")
+        description = Description(
+            source=name,
+            simulated=simulated,
+            fingerprint=fingerprint,
+            space=job.options.space,
+            choices=fitted.choices | {"seed": job.options.seed},
+            counts=_counts(data),
+            scale=Scale(**data.scale._asdict()) if data.scale else None,
+            validation=fitted.validation,
+            live=mark,
+            build_seconds=round(progress.seconds, 1),
+        )
+        manifest = folder.publish(fitted.model, description)
+    progress("Done")
+    print_facts([*facts, *live_facts, *describe_data(data), *_model_facts(manifest, folder)])
+
+
+def _fingerprint(of_input: str, job: Job) -> str:
+    parts = version("reelkin"), FORMAT, of_input, job.options, job.input_is_complete
+    return xxhash.xxh3_128_hexdigest(repr(parts).encode())
+
+
+def _counts(data: Dataset) -> Counts:
+    rated, listed = np.count_nonzero(data.ratings.watch_counts()), np.count_nonzero(data.catalog.listed)
+    return Counts(ratings=len(data.ratings), users=len(data.users), movies=int(rated), catalog=int(listed))
+
+
+def _model_facts(manifest: Manifest, folder: ModelFolder) -> list[tuple[str, str]]:
+    choices = ", ".join(f"{name.replace('_', ' ')} {value}" for name, value in manifest.choices.items())
+    scores = [] if manifest.simulated else [("Validation", str(score)) for score in manifest.validation]
+    where = f"{manifest.version}, now current in {folder.path}"
+    return [("Space", f"{manifest.space}: {choices}"), *scores, ("Model", where)]

@@ -1,0 +1,88 @@
+"""The files of one model version: manifest.json, its checksum, layout.json, and the arrays and indexes."""
+
+import hashlib
+import os
+import shutil
+from concurrent.futures import ThreadPoolExecutor
+from datetime import datetime
+from pathlib import Path
+from typing import Any
+
+import orjson
+import xxhash
+
+from reelkin.artifacts import serializing
+from reelkin.artifacts.manifest import FORMAT, Description, Manifest, upgraded_fields
+from reelkin.base.errors import ModelError
+from reelkin.models.model import Model
+
+_MANIFEST, _MANIFEST_SUM, _LAYOUT = "manifest.json", "manifest.xxh128", "layout.json"
+_THREADS = 4
+
+
+def write(folder: Path, model: Model, description: Description, version: str, created_at: datetime) -> Manifest:
+    """Into an empty folder. All is on disk when this returns."""
+    (folder / _LAYOUT).write_bytes(orjson.dumps(serializing.save(model, folder)))
+    checksums = {file.name: _checksum(file) for file in sorted(folder.iterdir())}
+    own = {"format": FORMAT, "version": version, "created_at": created_at, "checksums": checksums}
+    manifest = Manifest.model_validate(dict(description) | own)
+    (folder / _MANIFEST).write_text(manifest.model_dump_json(indent=2), encoding="utf-8")
+    (folder / _MANIFEST_SUM).write_text(_checksum(folder / _MANIFEST))
+    sync(*folder.iterdir(), folder)
+    return manifest
+
+
+def read_manifest(folder: Path) -> Manifest:
+    _verify_file(folder / _MANIFEST, (folder / _MANIFEST_SUM).read_text())
+    fields = orjson.loads((folder / _MANIFEST).read_bytes())
+    if fields["format"] > FORMAT:
+        raise ModelError(f"model version {folder.name} was built by a newer Reelkin: upgrade, or build again")
+    return Manifest.model_validate(upgraded_fields(fields))
+
+
+def read_layout(folder: Path) -> Any:
+    return orjson.loads((folder / _LAYOUT).read_bytes())
+
+
+def verify(folder: Path) -> Manifest:
+    """Raises OSError or ValueError unless every file matches its checksum."""
+    manifest = read_manifest(folder)
+    with ThreadPoolExecutor(_THREADS) as pool:
+        list(pool.map(_verify_file, [folder / name for name in manifest.checksums], manifest.checksums.values()))
+    return manifest
+
+
+def is_sound(folder: Path) -> bool:
+    try:
+        verify(folder)
+    except (OSError, ValueError):
+        return False
+    return True
+
+
+def copy(source: Path, target: Path) -> None:
+    """Into a new folder."""
+    names = [_MANIFEST, _MANIFEST_SUM, *read_manifest(source).checksums]
+    target.mkdir()
+    with ThreadPoolExecutor(_THREADS) as pool:
+        list(pool.map(lambda name: shutil.copyfile(source / name, target / name), names))
+
+
+def sync(*paths: Path) -> None:
+    for path in paths:
+        descriptor = os.open(path, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)
+
+
+def _checksum(path: Path) -> str:
+    digest: Any = xxhash.xxh3_128
+    with path.open("rb", buffering=0) as file:
+        return str(hashlib.file_digest(file, digest).hexdigest())
+
+
+def _verify_file(path: Path, expected: str) -> None:
+    if _checksum(path) != expected:
+        raise ValueError(f"{path.name} does not match its checksum")
