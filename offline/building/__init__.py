@@ -65,6 +65,7 @@ def build(job: Job) -> None:
             fingerprint=fingerprint,
             space=job.options.space,
             choices=fitted.choices | {"seed": job.options.seed},
+            config=fitted.config,
             counts=_counts(data),
             scale=Scale(**data.scale._asdict()) if data.scale else None,
             validation=fitted.validation,

@@ -3,14 +3,11 @@
 import os
 import socket
 from pathlib import Path
-from typing import Annotated
 from urllib.parse import quote
-
-from typer import Option
 
 from offline.building import Job, build
 from offline.commands.console import command
-from offline.commands.serve import LOOPBACK, new_key, serve
+from offline.commands.serve import LOOPBACK, Port, new_key, serve
 from offline.fitting.options import FitOptions
 from offline.reading.options import DataOptions
 from reelkin.base.errors import InputError
@@ -20,7 +17,7 @@ _FOLDER = Path(".demo")
 
 
 @command("reelkin demo")
-def main(source: DataOptions, port: Annotated[int, Option(min=1, max=65_535)] = 8000) -> None:
+def main(source: DataOptions, port: Port = 8000) -> None:
     """Build a model if needed and serve it on this machine. Its model and database stay apart, in .demo."""
     _check_free(port)
     given = load_settings().api_key

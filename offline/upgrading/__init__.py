@@ -22,7 +22,9 @@ def upgrade(original: Path, target: Path) -> None:
     manifest = files.read_manifest(original)
     fitted = fit_model(READERS[manifest.format](original, manifest), _options(manifest))
     choices = fitted.choices | {"seed": manifest.choices["seed"], "upgraded_from_format": manifest.format}
-    description = manifest.model_copy(update={"choices": choices, "validation": fitted.validation})
+    description = manifest.model_copy(
+        update={"choices": choices, "config": fitted.config, "validation": fitted.validation}
+    )
     with draft_in(target.parent) as draft:
         files.write(draft, fitted.model, description, manifest.version, manifest.created_at)
         shutil.rmtree(target, ignore_errors=True)
