@@ -15,11 +15,12 @@ from app.serving.metrics import Measured
 from app.serving.openapi import DESCRIPTION, add_openapi
 from app.serving.problems import add_problem_handlers
 from app.serving.service import Service
+from app.serving.warmup import warm_up
 from reelkin.base.settings import Settings
 
 
 def create_app(settings: Settings) -> FastAPI:
-    service = Service(settings)
+    service = Service(settings, warm_up)
 
     @asynccontextmanager
     async def lifespan(_app: FastAPI) -> AsyncIterator[None]:

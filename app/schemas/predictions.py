@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 from pydantic import BaseModel, Field, with_config
 from typing_extensions import TypedDict
 
-from app.schemas.values import EXAMPLE_VERSION, BodyId, Entries, Id, ModelVersion, Score, body_config, example
+from app.schemas.values import EXAMPLE_VERSION, BodyId, Entries, Id, ModelVersion, Plain, Score, body_config, example
 
 
 class PairQuery(BaseModel):
@@ -31,7 +31,7 @@ class Prediction(TypedDict):
     movie: str
     rating: Annotated[Score | None, Field(description="Null for an unknown movie in a batch.")]
     source: Literal["personal", "baseline", "unknown"]
-    neighbors: Annotated[int, Field(description="How many similar users took part.")]
+    neighbors: Annotated[int, Plain, Field(description="How many similar users took part.")]
     model: ModelVersion
 
 

@@ -58,20 +58,20 @@ class Context:
         return await self.service.workers.run(cost, partial(work, *arguments), abandoned)
 
     def movie_row(self, movie: str, field: str = "movie") -> int:
-        row = self.live.movies.rows.get(movie)
+        row = self.live.catalog.row(movie)
         if row is None:
             raise ProblemError.in_field(field, f"there is no movie {movie!r}", 404)
         return row
 
     def check_scale(self, stars: Floats, field: str) -> None:
         """Compares as float32, in which the model holds its bounds. `{}` in `field` stands for the position."""
-        baseline = self.live.model.baseline
-        lowest, highest = (np.inf, -np.inf) if baseline is None else (baseline.lowest, baseline.highest)
+        scale = self.live.model.data.scale
+        lowest, highest = scale or (np.inf, -np.inf)
         if (at := first_outside(stars, lowest, highest)) < len(stars):
             cause = (
                 "this model was built from watches and has no scale, so leave the rating out"
-                if baseline is None
-                else f"{stars[at]:g} is outside the model's scale, {baseline.lowest:g} to {baseline.highest:g}"
+                if scale is None
+                else f"{stars[at]:g} is outside the model's scale, {lowest:g} to {highest:g}"
             )
             raise ProblemError.in_field(field.format(at), cause)
 

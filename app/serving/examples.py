@@ -7,7 +7,6 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from app.serving.access import Access
-from reelkin.catalog.live import LiveCatalog
 from reelkin.live.model import LiveModel
 
 _IDS = 4  # the most of one kind that an example names
@@ -21,8 +20,8 @@ class Examples(NamedTuple):
     @classmethod
     def of(cls, live: LiveModel, now: float, *, trusted: bool) -> Self:
         """Only a trusted caller is shown users' ids. An unknown user's examples work too, with fallbacks."""
-        data, catalog = live.model.data, getattr(live, "catalog", None) or LiveCatalog(live.model.data.catalog)
-        popular = np.argsort(-np.bincount(data.ratings.movies[:100_000]), kind="stable").tolist()
+        data, catalog = live.model.data, live.catalog
+        popular = np.argsort(-live.model.activity.popular, kind="stable").tolist()
         movies = [catalog.id(row) for row in islice(filter(catalog.is_shown, popular), _IDS)]
         present = (user for user in data.users if len(live.viewer(user, now).history.movies))
         users = list(islice(present, _IDS)) if trusted else []

@@ -6,14 +6,13 @@ import logging
 import threading
 import time
 import weakref
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
 from typing import NamedTuple
 
 from app.serving.background import repeating
 from app.serving.following import Follower
 from app.serving.metrics import Metrics
-from app.serving.warmup import warm_up
 from reelkin.artifacts.versions import ModelFolder, Version
 from reelkin.base.errors import ModelError, StoreUnavailableError
 from reelkin.live.model import LiveModel
@@ -24,6 +23,8 @@ _START_SECONDS = 3
 
 _log = logging.getLogger(__name__)
 
+WarmUp = Callable[[LiveModel], None]
+
 
 class _Refusal(NamedTuple):
     why: str
@@ -31,9 +32,9 @@ class _Refusal(NamedTuple):
 
 
 class Loader:
-    def __init__(self, folder: ModelFolder, follower: Follower, metrics: Metrics) -> None:
+    def __init__(self, folder: ModelFolder, follower: Follower, metrics: Metrics, warm_up: WarmUp) -> None:
         self.why_not_ready = "the server is starting"
-        self._folder, self._follower, self._metrics = folder, follower, metrics
+        self._folder, self._follower, self._metrics, self._warm_up = folder, follower, metrics, warm_up
         self._refused: dict[str, _Refusal] = {}
         self._waiting: Version | None = None  # loaded, and held up by the database
         self._looked = threading.Event()
@@ -93,7 +94,7 @@ class Loader:
             starting("reading the database of live ratings")
         live, previous = self._follower.prepare(self._waiting), self._follower.live
         starting("warming up, which takes longer the first time, when it compiles its kernels")
-        warm_up(live)
+        self._warm_up(live)
         self._follower.serve(live)
         self._waiting, self._looks_since_swap = None, 0
         if previous:

@@ -7,7 +7,7 @@ from threadpoolctl import threadpool_limits
 
 from app.serving.access import Gate
 from app.serving.following import Follower
-from app.serving.loading import Loader
+from app.serving.loading import Loader, WarmUp
 from app.serving.metrics import Metrics
 from app.serving.reading import Uploads
 from app.serving.work import Workers
@@ -18,12 +18,12 @@ from reelkin.models.neighbors import search_on_one_thread
 
 
 class Service:
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: Settings, warm_up: WarmUp) -> None:
         self.settings = settings
         self.gate, self.uploads, self.workers, self.metrics = Gate(settings), Uploads(), Workers(), Metrics()
         self.follower = Follower(settings)
         self.writer = Writer(self.follower)
-        self.loader = Loader(ModelFolder(settings.model_dir), self.follower, self.metrics)
+        self.loader = Loader(ModelFolder(settings.model_dir), self.follower, self.metrics, warm_up)
 
     @asynccontextmanager
     async def running(self) -> AsyncIterator[None]:

@@ -1,39 +1,93 @@
-"""Runs every kind of answer once, so that no request waits for Numba or for an index."""
+"""Asks a model every kind of question before it is served, so that no request waits for Numba or for an index.
 
+The questions go through the API's own routes, so they reach whatever kernels those have come to use.
+`python -m app.serving.warmup MODEL_DIR` fills the cache of compiled kernels ahead of a server's first start.
+"""
+
+import asyncio
 import sys
 import time
-from itertools import product
+from collections.abc import Iterator
+from contextlib import closing
 from pathlib import Path
+from types import SimpleNamespace
+from typing import Any
+from urllib.parse import quote, urlencode
 
-import numpy as np
+import orjson
+from fastapi import FastAPI
+from pydantic import SecretStr
+from starlette.types import Message
 
+from app.routes import ROUTERS
+from app.serving.access import Gate
+from app.serving.examples import Examples
+from app.serving.metrics import Metrics
+from app.serving.problems import add_problem_handlers
+from app.serving.reading import Uploads
+from app.serving.work import Workers
 from reelkin.artifacts.versions import ModelFolder
-from reelkin.catalog.live import NO_FILTERS
-from reelkin.data.history import NO_HISTORY
-from reelkin.data.scale import first_outside
+from reelkin.base.settings import Settings
 from reelkin.live.model import LiveModel
-from reelkin.live.records import history_of
-from reelkin.models.space import Viewer
-from reelkin.recommend.explain import explain
-from reelkin.recommend.rank import recommend, similar_movies
+
+_KEY = "warm-up"
+_SETTINGS = Settings.model_construct(api_key=SecretStr(_KEY))
+
+Question = tuple[str, dict[str, Any], dict[str, Any] | None]  # a path, a query, and a body if it is a POST
 
 
 def warm_up(live: LiveModel) -> None:
+    """Raises whatever a route raises that is not a refusal."""
+    app = FastAPI(routes=[route for router in ROUTERS for route in router.routes], openapi_url=None)
+    add_problem_handlers(app)
+    with closing(Workers()) as workers:
+        # A service of its own, so that nothing is counted and no other model answers.
+        app.state.service = SimpleNamespace(
+            follower=SimpleNamespace(live=live, catching_up=lambda: None),
+            gate=Gate(_SETTINGS),
+            metrics=Metrics(),
+            settings=_SETTINGS,
+            uploads=Uploads(),
+            workers=workers,
+        )
+        with asyncio.Runner() as runner:
+            for question in _questions(Examples.of(live, time.time(), trusted=True)):
+                runner.run(_ask(app, *question))
+
+
+def _questions(examples: Examples) -> Iterator[Question]:
     """Numba compiles a kernel anew for each mix of argument types, and None is a type of its own."""
-    model, now = live.model, time.time()
-    data, first_movie = model.data, np.zeros(1, np.int32)
-    stored = live.viewer(data.users[0], now)._replace(erased=None)
-    visitor = Viewer(history_of(first_movie, np.full(1, np.nan, np.float32), np.full(1, now)), now)
-    viewers = [stored, visitor, visitor._replace(user_row=0), Viewer(NO_HISTORY, now)]
-    for viewer, erased in product(viewers, (None, np.zeros(len(data.users), np.bool_))):
-        explain(model, viewer._replace(erased=erased), first_movie)
-    for viewer, allowed in product(viewers, (None, np.ones(len(data.movies), np.bool_))):
-        recommend(model, viewer, 1, allowed, diversity=0.5)
-    first_outside(visitor.history.stars, 0.0, 1.0)
-    similar_movies(model, 0, 1, None)
-    live.movies.search("a", 1, NO_FILTERS)
+    user, movie, newcomer = examples.users[0], examples.movies[0], Examples().users[0]
+    ratings = [{"movie": movie, "rating": examples.rating}]
+    similar = f"/movies/{quote(movie, safe='')}/similar"
+    options: dict[str, Any]
+    for options in ({}, {"explain": True, "n": 2}, {"exclude": [movie], "diversity": 0.5, "n": 50}):
+        for one in (user, newcomer):
+            yield f"/users/{quote(one, safe='')}/recommendations", options, None
+        yield "/recommendations", {}, {"ratings": ratings, **options}
+        yield similar, options, None
+    for one in (user, newcomer):
+        yield "/predict", {"user": one, "movie": movie}, None
+        yield f"/users/{quote(one, safe='')}/home", {}, None
+    yield f"/users/{quote(user, safe='')}/neighbors", {}, None
+    yield "/groups/recommendations", {}, {"users": [user, newcomer]}
+    yield "/movies", {}, None
+    yield "/movies", {"q": "the"}, None
+
+
+async def _ask(app: FastAPI, path: str, query: dict[str, Any], body: dict[str, Any] | None) -> None:
+    messages: asyncio.Queue[Message] = asyncio.Queue()
+    messages.put_nowait({"type": "http.request", "body": orjson.dumps(body)})
+    scope = {
+        "type": "http",
+        "method": "GET" if body is None else "POST",
+        "path": path,
+        "raw_path": path.encode(),
+        "query_string": urlencode(query, doseq=True).encode(),
+        "headers": [(b"authorization", f"Bearer {_KEY}".encode())],
+    }
+    await app(scope, messages.get, asyncio.Queue[Message]().put)
 
 
 if __name__ == "__main__":
-    # python -m app.serving.warmup MODEL_DIR fills the cache of compiled kernels ahead of a server's first start.
     warm_up(LiveModel(ModelFolder(Path(sys.argv[1])).load_current()))
