@@ -47,9 +47,12 @@ class Loader:
 
         It waits only briefly: after that the port opens, and /readyz says what is taking the time.
         """
-        with repeating(self._look, _POLL_SECONDS):
-            await asyncio.to_thread(self._looked.wait, _START_SECONDS)
-            yield
+        try:
+            with repeating(self._look, _POLL_SECONDS):
+                await asyncio.to_thread(self._looked.wait, _START_SECONDS)
+                yield
+        finally:
+            self._folder.release()
 
     def _look(self) -> None:
         self._reload()
@@ -90,7 +93,7 @@ class Loader:
 
         if not (self._waiting and self._waiting.manifest.version == name):
             starting(f"loading model {name}. One from an earlier release is first fitted again, as in a build")
-            self._waiting = self._folder.load(name)
+            self._waiting = self._folder.load(name, copied=True)
             starting("reading the database of live ratings")
         live, previous = self._follower.prepare(self._waiting), self._follower.live
         starting("warming up, which takes longer the first time, when it compiles its kernels")

@@ -3,7 +3,7 @@
 import os
 import secrets
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import uvicorn
 from filelock import FileLock
@@ -44,10 +44,6 @@ def serve(host: str, port: int, workers: int = 1, *, access_log: bool = False) -
         access_log=access_log,
         timeout_graceful_shutdown=_SHUTDOWN_SECONDS,
     )
-
-
-def add_port_option(parser: Any) -> None:
-    parser.add_argument("--port", type=int, default=8000)
 
 
 def new_key() -> str:
