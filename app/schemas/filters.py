@@ -2,14 +2,49 @@
 
 from typing import Annotated
 
-from pydantic import BaseModel, Field, ValidationInfo, field_validator
+import orjson
+from pydantic import AfterValidator, BaseModel, Field, PlainValidator, ValidationInfo, WithJsonSchema, field_validator
 from pydantic_core import PydanticCustomError
 
 from app.schemas.values import BodyId, FailFast, Genre, Year
-from reelkin.catalog.live import Filters
+from reelkin.base.errors import InputError
+from reelkin.catalog.filters import MAX_CONDITIONS, Condition, Filters, Visible, parse_where
+from reelkin.catalog.live import LiveCatalog
 from reelkin.recommend.rank import MAX_DEPTH
 
 _REPEATED = "Repeat it in a query; give an array in a body."
+
+
+def _conditions(given: object) -> list[Condition] | None:
+    """From an object, or from JSON text. A query may repeat it, and then all must hold."""
+    if given is None:
+        return None
+    parts = given if isinstance(given, list) and given else [given]
+    try:
+        return parse_where(*(orjson.loads(part) if isinstance(part, str) else part for part in parts))
+    except orjson.JSONDecodeError as error:
+        raise PydanticCustomError("invalid", "Invalid JSON: {cause}", {"cause": str(error)}) from None
+    except InputError as error:
+        raise PydanticCustomError("invalid", "{cause}", {"cause": str(error)}) from None
+
+
+def _names(given: list[str]) -> list[str]:
+    return list(dict.fromkeys(name.strip() for part in given for name in part.split(",")))
+
+
+Where = Annotated[
+    list[Condition] | None,
+    PlainValidator(_conditions),
+    WithJsonSchema({"type": ["string", "object"]}),
+    Field(
+        description="A JSON object of conditions on attributes, `genres` and `year`, which must all hold: "
+        '`{"regions": "DE", "runtime": {"lte": 100}}`. The operators are `in`, `not`, `lt`, `lte`, `gt` and `gte`.'
+    ),
+]
+Fields = Annotated[
+    Annotated[list[str], Field(max_length=MAX_CONDITIONS, fail_fast=True), AfterValidator(_names)] | None,
+    Field(description=f"Attributes to give with each item. {_REPEATED}"),
+]
 
 
 class Page(BaseModel):
@@ -24,12 +59,21 @@ class Page(BaseModel):
         return offset
 
 
-class FilteredPage(Page):
+class Filtered(BaseModel):
     genre: Annotated[list[Genre], FailFast] | None = Field(None, description=f"Any of these genres. {_REPEATED}")
     year_from: Year | None = Field(None, description="Released in this year or later.")
     year_to: Year | None = Field(None, description="Released in this year or earlier.")
     exclude: Annotated[list[BodyId], FailFast] | None = Field(None, description=f"None of these movies. {_REPEATED}")
     only: Annotated[list[BodyId], FailFast] | None = Field(None, description=f"None but these movies. {_REPEATED}")
+    where: Where = None
+    fields: Fields = None
 
-    def filters(self) -> Filters:
-        return Filters(self.genre or (), self.year_from, self.year_to, self.exclude or (), self.only)
+    def filters(self, catalog: LiveCatalog | None = None, visible: Visible = None) -> Filters:
+        """Refuses what `where` or `fields` names, if the catalog lacks it or the caller may not see it."""
+        if catalog and (self.where or self.fields):
+            catalog.check(self.where or (), self.fields or (), visible)
+        return Filters(self.genre or (), self.year_from, self.year_to, self.exclude or (), self.only, self.where or ())
+
+
+class FilteredPage(Filtered, Page):
+    pass

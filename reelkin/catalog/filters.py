@@ -1,12 +1,13 @@
 """What a list may hold."""
 
 import math
+import sys
 from collections.abc import Container, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from reelkin.base.errors import InputError
+from reelkin.base.errors import FieldError, InputError
 from reelkin.catalog.movie import Scalar
 from reelkin.catalog.values import AttributeKind, fits, kind_of, magnitude
 
@@ -28,10 +29,10 @@ class Condition(NamedTuple):
     def check(self, kind: AttributeKind) -> None:
         """Refuse a condition that can't be meant for an attribute of this kind."""
         if not all(fits(kind_of(operand), kind) for operand in self.operands):
-            raise InputError(f"{self.name!r} holds {NOUNS[kind]}, and can be compared with nothing else")
+            raise FieldError("where", f"{self.name!r} holds {NOUNS[kind]}, and can be compared with nothing else")
         # The alphabet would put NC-17 below PG.
         if self.operator in BOUNDS and math.isnan(magnitude(self.operands[0])):
-            raise InputError(f"{self.operator!r} on {self.name!r} compares only numbers and dates, such as 2024-05-01")
+            raise FieldError("where", f"{self.operator!r} on {self.name!r} takes only numbers and dates, as 2024-05-01")
 
 
 class Filters(NamedTuple):
@@ -60,13 +61,13 @@ NO_FILTERS = Filters()
 Visible = Container[str] | None  # the attributes that a caller may know of; None for all
 
 
-def parse_where(where: object) -> list[Condition]:
+def parse_where(*objects: Any) -> list[Condition]:
     """From parsed JSON, such as `{"regions": "DE", "runtime": {"lte": 100}}`."""
-    if not isinstance(where, Mapping):
+    if not all(isinstance(where, Mapping) for where in objects):
         raise InputError('it should be a JSON object, such as {"year": {"gte": 1990}}')
-    if len(where) > MAX_CONDITIONS:
+    if sum(map(len, objects)) > MAX_CONDITIONS:
         raise InputError(f"it can name at most {MAX_CONDITIONS} attributes")
-    conditions = [condition for name, test in where.items() for condition in _conditions(name, test)]
+    conditions = [found for where in objects for name, test in where.items() for found in _conditions(name, test)]
     if sum(len(condition.operands) for condition in conditions) > MAX_OPERANDS:
         raise InputError(f"it can hold at most {MAX_OPERANDS:,} values")
     return conditions
@@ -81,6 +82,10 @@ def _conditions(name: str, test: Any) -> Iterator[Condition]:
         if operator not in OPERATORS:
             raise InputError(f"{operator!r} is not an operator; use {', '.join(OPERATORS)}")
         operands = given if isinstance(given, list) and operator not in BOUNDS else [given]
-        if not all(isinstance(operand, str | int | float) for operand in operands):
+        if not all(map(_is_scalar, operands)):
             raise InputError(f"a value in the condition on {name!r} is not text, a number, true or false")
         yield Condition(name, operator, operands)
+
+
+def _is_scalar(operand: object) -> bool:
+    return isinstance(operand, str) or (isinstance(operand, int | float) and abs(operand) <= sys.float_info.max)

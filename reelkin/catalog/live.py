@@ -1,15 +1,16 @@
 """The catalog as it is now: the build's columns, with the live changes laid over them."""
 
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections import Counter
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from threading import Lock
-from typing import Any
+from typing import Any, Self, TypeVar, cast
 
 import numpy as np
 import orjson
 from numpy.typing import NDArray
 
 from reelkin.base.arrays import NO_ROWS, Floats, Mask, Rows
-from reelkin.base.errors import InputError
+from reelkin.base.errors import FieldError
 from reelkin.base.ids import IdMap
 from reelkin.base.selection import Ranked, highest
 from reelkin.catalog.columns import Catalog, Column
@@ -24,6 +25,8 @@ from reelkin.catalog.values import AttributeKind, kind_of
 UNKNOWN = -1  # in place of the row of a movie that has none
 
 _REMEMBERED = 16_384  # ids and reply items that are kept as Python objects
+
+Derived = TypeVar("Derived")
 
 
 class _RowOf(dict[str, int]):
@@ -57,6 +60,8 @@ class LiveCatalog:
         self._shown = Growing(built.shown, False)
         self._withheld = len(built) - int(built.shown.sum())
         self._lock = Lock()
+        self._changes: Counter[str] = Counter()  # by attribute
+        self._derived: dict[object, tuple[object, object]] = {}
         self.revision = 0  # goes up with each change, for those who keep what they derive
 
     def __len__(self) -> int:
@@ -89,19 +94,22 @@ class LiveCatalog:
             item["attributes"] = {name: value for name in fields or () if (value := movie.value(name)) is not None}
         return items
 
-    def kind(self, name: str, visible: Visible = None) -> AttributeKind:
-        """Refuses an attribute that is not `visible` exactly as it refuses one that does not exist."""
-        if name in self._columns and _may_see(name, visible):
-            return self._columns[name].kind
-        raise InputError(f"{name!r} is not an attribute; GET /attributes lists them")
-
-    def names(self, visible: Visible = None) -> list[str]:
+    def kinds(self, visible: Visible = None) -> dict[str, AttributeKind]:
         """All that a filter can name."""
-        return [name for name in list(self._columns) if _may_see(name, visible)]
+        columns = list(self._columns.items())
+        return {
+            name: one.kind for name, one in columns if visible is None or name in visible or name in FILTERED_FIELDS
+        }
 
-    def check(self, conditions: Iterable[Condition], visible: Visible = None) -> None:
-        for condition in conditions:
-            condition.check(self.kind(condition.name, visible))
+    def check(self, where: Sequence[Condition], fields: Iterable[str] = (), visible: Visible = None) -> None:
+        """Refuses an attribute that is not `visible` exactly as it refuses one that does not exist."""
+        kinds = self.kinds(visible)
+        for option, names in (("where", [condition.name for condition in where]), ("fields", fields)):
+            for name in names:
+                if name not in kinds:
+                    raise FieldError(option, f"{name[:100]!r} is not an attribute; GET /attributes lists them")
+        for condition in where:
+            condition.check(kinds[condition.name])
 
     def allowed(self, filters: Filters = NO_FILTERS) -> Mask | None:
         """The movies that are shown and pass the checked `filters`, or None for all. It is not to be written to."""
@@ -127,10 +135,29 @@ class LiveCatalog:
         with self._lock:
             return self._columns["year"].numbers.first(self._size)
 
+    def derived(self, make: Callable[[Self], Derived], *names: str) -> Derived:
+        """`make(self)`, kept until one of the named attributes changes or, if none is named, until anything does."""
+        state = [self._changes.get(name) for name in names] or self.revision
+        if (kept := self._derived.get(make)) is None or kept[0] != state:
+            kept = self._derived[make] = state, make(self)
+        return cast(Derived, kept[1])
+
     def labels(self, name: str) -> tuple[Rows, Rows]:
         """Pairs of a movie's row and a code for one of its values, which is the same in any case."""
         with self._lock:
             return self._columns[name].postings.pairs() if name in self._columns else (NO_ROWS, NO_ROWS)
+
+    def holders(self, name: str, label: str) -> Rows:
+        with self._lock:
+            return self._columns[name].postings.holders(label.casefold()) if name in self._columns else NO_ROWS
+
+    def named(self, key: str) -> Rows:
+        with self._lock:
+            return self._titles.named(key)
+
+    def with_word(self, word: str) -> Rows:
+        with self._lock:
+            return self._titles.with_word(word)
 
     def commonest(self, name: str, count: int) -> list[tuple[Scalar, int]]:
         """An attribute's values, with how many of the movies that are shown have each."""
@@ -191,6 +218,7 @@ class LiveCatalog:
                 if name not in self._columns:
                     self._columns[name] = LiveColumn(Column.of(name, [], kind_of(after)))
                 self._columns[name].replace(row, before, after)
+                self._changes[name] += 1
 
     def _show(self, row: int, shown: bool) -> None:
         change = self._shown[row] - shown
@@ -213,7 +241,3 @@ class LiveCatalog:
     def _rows_below(self, size: int, movies: Sequence[str]) -> Rows:
         rows = self.rows(movies)
         return rows.compress((rows != UNKNOWN) & (rows < size))
-
-
-def _may_see(name: str, visible: Visible) -> bool:
-    return visible is None or name in FILTERED_FIELDS or name in visible

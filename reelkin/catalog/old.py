@@ -96,7 +96,7 @@ class Movies:
         self.details += catalog.values()
         self.rows = {movie.id: row for row, movie in enumerate(self.details)}
         self.rated_rows = dict(islice(self.rows.items(), len(data.movies)))
-        self._appeal = (np.argsort(np.argsort(model.popularity)) + 1).astype(np.float32) / (len(data.movies) + 1)
+        self._appeal = (np.argsort(np.argsort(model.activity.popular)) + 1).astype(np.float32) / (len(data.movies) + 1)
         self._built = _Facets(self.details)
         self._changed_rows: Rows = NO_ROWS
         self._set_shown(np.array([not movie.hidden for movie in self.details]))

@@ -82,6 +82,9 @@ class LiveTitles:
         """The movies that have a name with this key."""
         return self._terms.holders(_KEY + key, _KEY + key + _LAST if or_longer else None)
 
+    def with_word(self, word: str) -> Rows:
+        return self._terms.holders(word)
+
     def grades(self, query: str, size: int) -> Grades:
         """For the first `size` movies. Typos are looked for only if no title matches as it is."""
         words, key = words_of(query)[:_QUERY_WORDS], key_of(query)

@@ -84,12 +84,12 @@ def test_filters_counts_and_movies_equal_a_plain_reading_after_each_edit(built, 
             movies[movie_id] = patched(movies.get(movie_id, Movie(movie_id)), patch)
             assert catalog.apply({movie_id: patch}) == {catalog.row(movie_id): movies[movie_id]}
         shown = [movie for movie in movies.values() if not movie.hidden]
-        known = [where for where in wheres if where.keys() <= set(catalog.names())]
+        known = [where for where in wheres if where.keys() <= catalog.kinds().keys()]
         for where in [{}, *known, {name: test for part in known for name, test in part.items()}]:
             expected = {movie.id for movie in shown if all(meets(movie, *pair) for pair in where.items())}
             assert passing(catalog, where) == expected
     assert [catalog.movie(catalog.row(movie_id)) for movie_id in movies] == list(movies.values())
-    for name in catalog.names():
+    for name in catalog.kinds():
         counts = {folded(value).pop(): count for value, count in catalog.commonest(name, 10)}
         assert counts == Counter(value for movie in shown for value in folded(movie.value(name)))
 
@@ -139,7 +139,7 @@ def test_the_plain_options_combine_with_where(catalog):
 
 def test_a_list_widens_a_text_attribute(catalog):
     catalog.apply({"c": {"attributes": {"rated": ["PG", "12"]}}})
-    assert (catalog.kind("rated"), passing(catalog, {"rated": "pg"})) == ("list", {"a", "c"})
+    assert (catalog.kinds()["rated"], passing(catalog, {"rated": "pg"})) == ("list", {"a", "c"})
 
 
 def test_a_stored_value_of_another_kind_is_kept_and_meets_no_condition(catalog):
