@@ -1,53 +1,30 @@
 """Compiling hot loops with Numba."""
 
-import re
+import gc
 from collections.abc import Callable
-from contextlib import suppress
-from functools import cache
-from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba.extending
-import platformdirs
-import xxhash
 from llvmlite import ir
 from numba.core import cgutils
 
+from reelkin.base.kernel_cache import KernelCache
+
 LINE = 16  # 32-bit values in a cache line
 
-_FAST_MATH = {"reassoc", "contract", "arcp"}
-_CORE = Path(__file__).parents[1]
-_IMPORT = re.compile(rb"^from reelkin\.([\w.]+) import", re.MULTILINE)
+_OPTIONS = {"nogil": True, "fastmath": {"reassoc", "contract", "arcp"}, "error_model": "numpy", "no_cfunc_wrapper": True}
 _numba: Any = numba  # its annotations leave out what is used here
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-
-class CacheLocator(_numba.core.caching.UserProvidedCacheLocator):  # type: ignore[misc]
-    """Numba notices a change to a kernel's own file, but not to a kernel that it calls. So a module's kernels are kept
-    under a digest of its source and of all that it imports from the core.
-    """
-
-    def get_cache_path(self) -> str:
-        return str(Path(_numba.config.CACHE_DIR, _source_digest(Path(self._py_file))))
-
-
-@cache
-def _source_digest(path: Path) -> str:
-    source = path.read_bytes()
-    imported = (_CORE.joinpath(*name.decode().split(".")).with_suffix(".py") for name in _IMPORT.findall(source))
-    return xxhash.xxh3_64_hexdigest(source + "".join(map(_source_digest, filter(Path.exists, imported))).encode())
-
-
-_numba.config.CACHE_DIR = str(Path(_numba.config.CACHE_DIR or platformdirs.user_cache_dir("reelkin"), "kernels"))
-_numba.config.CACHE_LOCATOR_CLASSES = f"{__name__}.CacheLocator"
+# Compiling makes millions of small objects. At Python's threshold of 700, a sixth of its time goes to the collector.
+gc.set_threshold(20_000)
 
 
 def kernel(function: Function) -> Function:
     """Compile on first use, cached on disk and free of the GIL. Sums may be reordered; NaN and infinity still work."""
-    compiled = _numba.njit(nogil=True, fastmath=_FAST_MATH, error_model="numpy", no_cfunc_wrapper=True)(function)
-    with suppress(RuntimeError):  # no folder is writable, so each process compiles for itself
-        compiled.enable_caching()
+    compiled = _numba.njit(**_OPTIONS)(function)
+    compiled._cache = KernelCache(function)
     return cast(Function, compiled)
 
 
