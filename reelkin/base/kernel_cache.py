@@ -76,7 +76,9 @@ def _digest(source: Path) -> str:
 @cache
 def _imports(source: Path) -> list[Path]:
     statements = _IMPORT.findall(_text(source))
-    names = (f"{module}.{name}" for module, names in statements for name in ["", "__init__", *re.findall(r"\w+", names)])
+    names = (
+        f"{module}.{name}" for module, names in statements for name in ["", "__init__", *re.findall(r"\w+", names)]
+    )
     paths = (_ROOT / f"{name.rstrip('.').replace('.', '/')}.py" for name in dict.fromkeys(names))
     return [path for path in paths if path.exists()]
 

@@ -12,7 +12,12 @@ from reelkin.base.kernel_cache import KernelCache
 
 LINE = 16  # 32-bit values in a cache line
 
-_OPTIONS = {"nogil": True, "fastmath": {"reassoc", "contract", "arcp"}, "error_model": "numpy", "no_cfunc_wrapper": True}
+_OPTIONS = {
+    "nogil": True,
+    "fastmath": {"reassoc", "contract", "arcp"},
+    "error_model": "numpy",
+    "no_cfunc_wrapper": True,
+}
 _numba: Any = numba  # its annotations leave out what is used here
 
 Function = TypeVar("Function", bound=Callable[..., Any])
