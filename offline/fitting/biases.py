@@ -1,44 +1,44 @@
-"""Damped user and movie biases."""
+"""Fits damped user and movie biases."""
 
 import numpy as np
 
 from reelkin.base.arrays import Floats, Offsets, Rows, Sums
 from reelkin.base.kernels import kernel
 from reelkin.data.ratings import Ratings
-from reelkin.models.biases import MOVIE_DAMPING, Baseline, user_bias
+from reelkin.data.scale import Scale, opinions
+from reelkin.models.biases import DAMPING, Biases
 
 _ROUNDS = 4
 
 
-def fit_baseline(ratings: Ratings) -> Baseline | None:
-    """None if no row has stars."""
-    count, total, lowest, highest = _totals(ratings.stars)
-    if not count:
-        return None
-    mean, biases = total / count, np.zeros(ratings.movie_count, np.float32)
+def fit_biases(ratings: Ratings, scale: Scale) -> Biases:
+    """By turns: the users' biases given the movies', then the movies' given the users'."""
+    given = opinions(ratings.stars, ratings.kinds, *scale)
+    rated = ~np.isnan(given)
+    mean = float(given.mean(dtype=np.float64, where=rated)) if rated.any() else 0.5
+    given -= mean
+    users, user_weights = np.zeros((2, ratings.user_count), np.float32)
+    movies = np.zeros(ratings.movie_count, np.float32)
     for _ in range(_ROUNDS):
-        totals, counts = _residuals(ratings.offsets, ratings.movies, ratings.stars, mean, biases)
-        biases = (totals / (counts + MOVIE_DAMPING)).astype(np.float32)
-    return Baseline(lowest, highest, mean, biases)
+        sums, weights = np.zeros(len(movies)), np.full(len(movies), DAMPING)
+        _sweep(ratings.offsets, ratings.movies, given, movies, users, user_weights, sums, weights)
+        movies = (sums / weights).astype(np.float32)
+    return Biases(scale, mean, users, user_weights, movies, weights.astype(np.float32))
 
 
 @kernel
-def _totals(stars: Floats) -> tuple[int, float, float, float]:
-    count, total, lowest, highest = 0, 0.0, np.inf, -np.inf
-    for value in stars:
-        if not np.isnan(value):
-            count, total, lowest, highest = count + 1, total + value, min(lowest, value), max(highest, value)
-    return count, total, lowest, highest
-
-
-@kernel
-def _residuals(offsets: Offsets, movies: Rows, stars: Floats, mean: float, previous: Floats) -> tuple[Sums, Sums]:
-    totals, counts = np.zeros(len(previous)), np.zeros(len(previous))
+def _sweep(
+    offsets: Offsets, movies: Rows, centered: Floats, movie_biases: Floats, user_biases: Floats, user_weights: Floats,
+    movie_sums: Sums, movie_weights: Sums,
+) -> None:  # fmt: skip
     for user in range(len(offsets) - 1):
-        start, stop = offsets[user], offsets[user + 1]
-        expected = mean + user_bias(movies[start:stop], stars[start:stop], mean, previous)
-        for at in range(start, stop):
-            if not np.isnan(stars[at]):
-                totals[movies[at]] += stars[at] - expected
-                counts[movies[at]] += 1
-    return totals, counts
+        total, weight = 0.0, DAMPING
+        for at in range(offsets[user], offsets[user + 1]):
+            if not np.isnan(centered[at]):
+                total += centered[at] - movie_biases[movies[at]]
+                weight += 1
+        user_biases[user], user_weights[user] = total / weight, weight
+        for at in range(offsets[user], offsets[user + 1]):
+            if not np.isnan(centered[at]):
+                movie_sums[movies[at]] += centered[at] - total / weight
+                movie_weights[movies[at]] += 1

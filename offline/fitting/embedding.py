@@ -1,5 +1,7 @@
 """A vector for each movie, from who watched it: a randomized SVD of the watch matrix."""
 
+import operator
+from functools import reduce
 from typing import NamedTuple
 
 import numpy as np
@@ -7,6 +9,7 @@ import numpy as np
 from offline.compute.executor import Executor, one_blas_thread, shards
 from reelkin.base.arrays import Floats, Offsets, Rows
 from reelkin.base.kernels import kernel
+from reelkin.base.simd import column_blocks, filled, load, store
 from reelkin.data.ratings import Ratings
 
 _MOST_DIMENSIONS = 128
@@ -34,14 +37,14 @@ def fit_embedding(ratings: Ratings, dimensions: int, seed: int, executor: Execut
     """
     counts = ratings.watch_counts()
     weights = (np.maximum(counts, 1) ** _POPULARITY_POWER * (counts > 0)).astype(np.float32)[:, None]
-    width = min(dimensions + _EXTRA_DIMENSIONS, ratings.movie_count)
+    width, spans = min(dimensions + _EXTRA_DIMENSIONS, ratings.movie_count), shards(ratings.offsets)
     product = np.random.default_rng(seed).standard_normal((ratings.movie_count, width), np.float32)
     with one_blas_thread():
         for _ in range(_PASSES):
             basis = _orthonormal(product)
-            weighted = np.ascontiguousarray(weights * basis, np.float32)
-            parts = executor.map(_shard_product, shards(ratings.offsets), ratings, weights[:, 0], weighted)
-            product = weights * sum(parts)
+            weighted = weights * basis
+            parts = executor.map(_shard_product, spans, ratings, weights[:, 0] ** 2, column_blocks(weighted))
+            product = weights * np.hstack(list(reduce(operator.iadd, parts)))[:, :width]
         values, rotation = np.linalg.eigh((basis.T @ product).astype(np.float64))
     values, rotation = np.maximum(values[::-1][:dimensions], 0), rotation[:, ::-1][:, :dimensions]
     scale = 1 / np.sqrt(values + values[:_SOFTENING_RANK][-1] + 1e-3 * values[0] + 1e-12)
@@ -59,23 +62,19 @@ def _orthonormal(columns: Floats) -> Floats:
     return basis
 
 
-def _shard_product(users: range, ratings: Ratings, weights: Floats, basis: Floats) -> Floats:
-    return _product(ratings.offsets[users.start : users.stop + 1], ratings.movies, weights, basis)
+def _shard_product(users: range, ratings: Ratings, squared_weights: Floats, blocks: Floats) -> Floats:
+    products = np.zeros_like(blocks)
+    for block, product in zip(blocks, products, strict=True):
+        _add_product(ratings.offsets[users.start : users.stop + 1], ratings.movies, squared_weights, block, product)
+    return products
 
 
 @kernel
-def _product(offsets: Offsets, movies: Rows, weights: Floats, basis: Floats) -> Floats:
-    product, user_sum = np.zeros_like(basis), np.empty(basis.shape[1], np.float32)
+def _add_product(offsets: Offsets, movies: Rows, squared_weights: Floats, block: Floats, product: Floats) -> None:
     for user in range(len(offsets) - 1):
-        watched = movies[offsets[user] : offsets[user + 1]]
-        user_sum[:] = 0
-        squared_norm = np.float32(1e-20)
-        for movie in watched:
-            squared_norm += weights[movie] ** 2
-            for dimension in range(len(user_sum)):
-                user_sum[dimension] += basis[movie, dimension]
-        user_sum /= squared_norm
-        for movie in watched:
-            for dimension in range(len(user_sum)):
-                product[movie, dimension] += user_sum[dimension]
-    return product
+        total, squared_norm = filled(0), np.float32(1e-20)
+        for at in range(offsets[user], offsets[user + 1]):
+            total += load(block, movies[at])
+            squared_norm += squared_weights[movies[at]]
+        for at in range(offsets[user], offsets[user + 1]):
+            store(product, movies[at], load(product, movies[at]) + total / squared_norm)

@@ -3,81 +3,117 @@
 import numpy as np
 
 from offline.compute.executor import Executor, one_blas_thread, shards
+from offline.fitting.embedding import Embedding
 from reelkin.base.arrays import Floats, Offsets, SparseRows
+from reelkin.base.simd import column_blocks
 from reelkin.data.ratings import Ratings
-from reelkin.models.biases import Baseline
-from reelkin.models.factors import Prior, RatingModel, Side, infer, watch_traits
+from reelkin.data.scale import Scale, opinions
+from reelkin.models.factors import FACTORS, TO_THE_END, Posterior, Prior, infer
+from reelkin.models.rating_model import RatingModel
+from reelkin.models.tastes import Tastes, watch_features
 
-FACTORS = 32
-
-_REGRESSION_RIDGE = 1.0
-_HALF_TRUST = 50  # ratings at which a row counts half in the fit of the prior
-_PSEUDO_ROWS = 2.0  # what the first guess at a precision is worth
-_USER_PRECISION, _MOVIE_PRECISION, _BIAS_PRECISION, _NOISE_PRECISION = 10.0, 100.0, 10.0, 1.6
+_STEPS = 3  # of conjugate gradients in a round
+_OVERSHOOT = 1.5  # going this much of the way each round about halves the rounds needed
+_REGRESSION_RIDGE = 0.5
+_HALF_TRUST = 20  # opinions at which a row counts half in the fit of the prior
 _FIRST_SCALE = 0.7
+
+# First guesses, each worth `_PSEUDO_ROWS`. The leading factors start wide: were all alike, none would be wide enough
+# to catch on in sparse data, and the prior would shrink them all to nothing.
+_PSEUDO_ROWS = 2.0
+_NOISE_PRECISION = 1.6
+_WIDENING = np.minimum(np.arange(1, FACTORS) / 16, 1)
+_USER_PRECISIONS = np.array([10, *8 * _WIDENING], np.float32)
+_MOVIE_PRECISIONS = np.array([10, *40 * _WIDENING], np.float32)
 
 
 class _Half:
-    """The users or the movies. Each row's prior mean is a regression on what watching alone says."""
+    """The users or the movies. A row's prior mean is a regression on features that know what was watched and no stars."""
 
-    def __init__(self, vectors: Floats, counts: Offsets, first_scale: float, precision: float) -> None:
-        """At first, factor f is `first_scale` times dimension f - 1 of the vectors."""
-        self._traits = watch_traits(vectors, counts)
+    def __init__(self, means: Floats, precisions: Floats) -> None:
+        self.posterior, self._prior_means = Posterior(means, np.zeros_like(means)), means
+        self.precisions = self._first_precisions = precisions
+
+    def observe(self, rows: SparseRows, features: Floats, counts: Offsets) -> None:
+        self.rows, self._features = rows, features
         self._trust = (counts / (counts + _HALF_TRUST)).astype(np.float32)
-        self._gram = (self._traits.T * self._trust) @ self._traits + _REGRESSION_RIDGE * np.eye(self._traits.shape[1])
-        self.regression = first_scale * np.eye(len(self._gram), FACTORS, 1, np.float32)
-        self.regression[-2:] = 0
-        self.precisions = self._first_precisions = np.array([_BIAS_PRECISION, *[precision] * (FACTORS - 1)], np.float32)
-        self.prior_means = self._traits @ self.regression
-        self.beliefs = Side(self.prior_means, np.zeros_like(self.prior_means))
+        self._gram = (features.T * self._trust) @ features + _REGRESSION_RIDGE * np.eye(features.shape[1])
 
     def fit_prior(self) -> None:
-        beliefs, trust = self.beliefs, self._trust
-        with one_blas_thread():
-            moments = self._traits.T @ (beliefs.means * trust[:, None])
-            self.regression = np.linalg.solve(self._gram, moments).astype(np.float32)
-            self.prior_means = self._traits @ self.regression
-            scatter = trust @ ((beliefs.means - self.prior_means) ** 2 + beliefs.variances)
+        (means, variances), trust = self.posterior, self._trust
+        self.regression = np.linalg.solve(self._gram, self._features.T @ (means * trust[:, None])).astype(np.float32)
+        self._prior_means = self._features @ self.regression
+        scatter = trust @ ((means - self._prior_means) ** 2 + variances)
         self.precisions = (trust.sum() + _PSEUDO_ROWS) / (scatter + _PSEUDO_ROWS / self._first_precisions)
 
-
-class Factorization:
-    """A fit in progress. Later rounds may see more ratings than earlier ones."""
-
-    def __init__(self, ratings: Ratings, baseline: Baseline, user_vectors: Floats, movie_vectors: Floats) -> None:
-        squares = (ratings.star_sample() - baseline.mean) ** 2
-        self._center, self._spread = baseline.mean, float(np.sqrt(squares.mean())) if squares.any() else baseline.span
-        self._noise_precision = _NOISE_PRECISION
-        self._users = _Half(user_vectors, np.diff(ratings.offsets), 0, _USER_PRECISION)
-        self._movies = _Half(movie_vectors, ratings.watch_counts(), _FIRST_SCALE, _MOVIE_PRECISION)
-
-    def run(self, ratings: Ratings, rounds: int, executor: Executor) -> RatingModel:
-        """Ends on the users, so that each has the factors that serving would infer from their history."""
-        users, movies = self._users, self._movies
-        by_user = SparseRows(ratings.offsets, ratings.movies, ratings.stars)
-        by_movie = ratings.by_movie(ratings.stars, executor.empty)
-        self._update(users, by_user, movies, executor)
-        for _ in range(rounds):
-            users.fit_prior()
-            error = self._update(movies, by_movie, users, executor)
-            self._noise_precision = (len(by_movie.values) + _PSEUDO_ROWS) / (error + _PSEUDO_ROWS / _NOISE_PRECISION)
-            movies.fit_prior()
-            self._update(users, by_user, movies, executor)
-        return RatingModel(
-            self._center, self._spread, movies.beliefs, users.beliefs.means, by_movie, users.regression,
-            users.precisions, self._noise_precision, np.zeros(2, np.float32),
-        )  # fmt: skip
-
-    def _update(self, half: _Half, rows: SparseRows, other: _Half, executor: Executor) -> float:
-        prior = Prior(half.prior_means, half.precisions, self._noise_precision)
-        arguments = rows, self._center, self._spread, other.beliefs, prior
-        sides, errors = zip(*executor.map(_infer_shard, shards(rows.offsets), *arguments), strict=True)
-        half.beliefs = Side(np.vstack([side.means for side in sides]), np.vstack([side.variances for side in sides]))
+    def update(self, other: "_Half", noise_precision: float, executor: Executor, *, last: bool = False) -> float:
+        """Returns the expected sum of squared errors."""
+        prior, before = Prior(self._prior_means, self.precisions, noise_precision), self.posterior.means
+        arguments = self.rows, other.posterior, prior, before, TO_THE_END if last else _STEPS
+        means, variances, errors = zip(*executor.map(_infer_shard, shards(self.rows.offsets), *arguments), strict=True)
+        after = np.vstack(means)
+        self.posterior = Posterior(after if last else before + _OVERSHOOT * (after - before), np.vstack(variances))
         return max(float(sum(errors)), 0.0)
 
 
+class Factorization:
+    """A fit in progress. A later run goes on from an earlier one, and may see more ratings."""
+
+    def __init__(self, embedding: Embedding, user_count: int) -> None:
+        self._embedding, self._noise_precision = embedding, _NOISE_PRECISION
+        first = embedding.movie_vectors @ np.eye(embedding.movie_vectors.shape[1], FACTORS, 1, np.float32)
+        self._users = _Half(np.zeros((user_count, FACTORS), np.float32), _USER_PRECISIONS)
+        self._movies = _Half(_FIRST_SCALE * first, _MOVIE_PRECISIONS)
+
+    def run(self, ratings: Ratings, scale: Scale, rounds: int, weights: Floats, executor: Executor) -> RatingModel:
+        """Ends on the users, so that each has the factors that serving would infer from their history."""
+        users, movies, watchers = self._users, self._movies, ratings.watches().watch_counts()
+        given, center, spread = _standard_opinions(ratings, scale, executor)
+        by_user, by_movie = SparseRows(ratings.offsets, ratings.movies, given), ratings.by_movie(given, executor.empty)
+        with one_blas_thread():
+            user_features, projection = self._user_features(ratings)
+            movie_features = [self._embedding.movie_vectors, np.log1p(watchers) - 4, np.ones(len(watchers))]
+            counts = np.bincount(by_movie.columns, minlength=ratings.user_count)
+            users.observe(by_user, user_features, counts)
+            movies.observe(by_movie, np.column_stack(movie_features).astype(np.float32), np.diff(by_movie.offsets))
+            users.update(movies, self._noise_precision, executor)
+            for left in reversed(range(rounds)):
+                users.fit_prior()
+                error = movies.update(users, self._noise_precision, executor)
+                self._noise_precision = (len(by_movie.values) + _PSEUDO_ROWS) / (error + _PSEUDO_ROWS / _NOISE_PRECISION)
+                movies.fit_prior()
+                movies.posterior.means[watchers == 0] = 0
+                users.update(movies, self._noise_precision, executor, last=not left)
+        typical = (counts @ users.posterior.means / max(counts.sum(), 1)).astype(np.float32)
+        effects = projection @ users.regression[:-2], users.regression[-2:]
+        tastes = Tastes(scale, center, spread, movies.posterior, *effects, users.precisions, self._noise_precision)
+        return RatingModel(tastes, users.posterior.means, typical, by_movie, weights)
+
+    def _user_features(self, ratings: Ratings) -> tuple[Floats, Floats]:
+        """Also returns the projection that makes them, scaled so that their mean square is about 1."""
+        projection, lengths = self._embedding.projection, np.diff(ratings.offsets)
+        blocks = column_blocks(projection)
+        sums, counts = zip(*(watch_features(ratings.offsets, ratings.movies, ratings.kinds, b) for b in blocks), strict=True)
+        vectors = np.hstack(sums)[:, : projection.shape[1]]
+        size = float(np.sqrt(np.einsum("ij,ij->i", vectors, vectors) @ lengths / len(ratings))) or 1.0
+        return np.hstack([vectors / size, counts[0]]), projection / size
+
+
+def _standard_opinions(ratings: Ratings, scale: Scale, executor: Executor) -> tuple[Floats, float, float]:
+    """With a mean of 0 and a deviation of 1. Also returns the mean and the deviation that they had."""
+    given = opinions(ratings.stars, ratings.kinds, *scale)
+    rated = ~np.isnan(given)
+    center, spread = float(given.mean(dtype=np.float64, where=rated)), float(given.std(where=rated))
+    spread = max(spread, 1e-3)
+    standard = np.subtract(given, center, out=executor.empty(len(given), np.float32))
+    standard /= spread
+    return standard, center, spread
+
+
 def _infer_shard(
-    span: range, rows: SparseRows, center: float, spread: float, other: Side, prior: Prior
-) -> tuple[Side, float]:
-    shard = SparseRows(rows.offsets[span.start : span.stop + 1], rows.columns, rows.values)
-    return infer(shard, center, spread, other, prior._replace(means=prior.means[span.start : span.stop]))
+    span: range, rows: SparseRows, other: Posterior, prior: Prior, means: Floats, steps: int
+) -> tuple[Floats, Floats, float]:
+    part = slice(span.start, span.stop)
+    own, prior = Posterior(means[part].copy(), np.empty_like(means[part])), prior._replace(means=prior.means[part])
+    error = infer(rows.offsets[span.start : span.stop + 1], rows.columns, rows.values, other, prior, own, steps)
+    return *own, error

@@ -6,7 +6,7 @@ from offline.compute.executor import Executor, Threads
 from offline.compute.memory import require_memory
 from offline.fitting import classic
 from offline.fitting.activity import fit_activity
-from offline.fitting.biases import fit_baseline
+from offline.fitting.biases import fit_biases
 from offline.fitting.embedding import fit_embedding, usual_dimensions
 from offline.fitting.options import FitOptions, Fitted
 from offline.fitting.ranker import fit_ranker
@@ -16,6 +16,7 @@ from reelkin.base.errors import InputError
 from reelkin.data.dataset import Dataset
 from reelkin.data.ratings import Ratings
 from reelkin.models.audiences import Audiences
+from reelkin.models.biases import DAMPING
 from reelkin.models.config import describe
 from reelkin.models.model import Model
 from reelkin.models.names import SpaceName
@@ -35,24 +36,27 @@ def fit_model(
     check_options(options)
     executor, ratings = executor or Threads(), data.ratings
     _check_memory(ratings, options)
-    baseline = fit_baseline(ratings)
+    biases = None if data.scale is None else fit_biases(ratings, data.scale)
     activity = fit_activity(ratings, data.scale, executor)
     config = describe(activity.tally.config)
     if options.space != SpaceName.LEARNED:
         on_stage(f"Fitting the {options.space} space")
         space, choices = classic.fit_classic(data, options, executor)
         vectors = fit_embedding(ratings, usual_dimensions(ratings), options.seed, executor).movie_vectors
-        return Fitted(Model(data, space, activity, baseline, None, vectors, Audiences.of(ratings)), choices, [], config)
+        return Fitted(Model(data, space, activity, biases, None, vectors, Audiences.of(ratings)), choices, [], config)
     ranker = fit_ranker(data, activity, options, executor, on_stage)
     rating_model, scores, vectors = None, ranker.validation, ranker.embedding.movie_vectors
-    if baseline is not None:
+    choices = ranker.choices
+    if biases is not None and biases.user_weights.max() > DAMPING:
         on_stage("Fitting the rating model")
         rating_model, rated = fit_rating_model(
-            ranker.space, ratings, baseline, (ranker.user_vectors, vectors), options.seed, executor
+            ratings, biases.scale, ranker.embedding, ranker.space.neighbors, options.seed, executor
         )
         scores = scores + rated
-    model = Model(data, ranker.space, activity, baseline, rating_model, vectors, ranker.audiences)
-    return Fitted(model, ranker.choices, scores, config | describe(ranker.space.config))
+        names = "factor_weight", "neighbor_correction", "movie_correction"
+        choices |= {name: round(float(weight), 3) for name, weight in zip(names, rating_model.weights[1:], strict=True)}
+    model = Model(data, ranker.space, activity, biases, rating_model, vectors, ranker.audiences)
+    return Fitted(model, choices, scores, config | describe(ranker.space.config))
 
 
 def check_options(options: FitOptions) -> None:

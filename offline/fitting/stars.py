@@ -1,72 +1,102 @@
-"""Fits the rating model: factors first, then the weights of the two corrections on held-out ratings."""
+"""Fits the rating model: factors first, then the weights of its parts on held-out ratings."""
 
-from dataclasses import replace
+from collections.abc import Callable
 
 import numpy as np
-from scipy.optimize import nnls
+from scipy.optimize import lsq_linear
 
 from offline.compute.executor import Executor
-from offline.fitting.biases import fit_baseline
+from offline.fitting.biases import fit_biases
+from offline.fitting.embedding import Embedding
 from offline.fitting.factors import Factorization
-from offline.fitting.holdout import HeldRatings, draw_ratings, stored_viewer
 from reelkin.artifacts.manifest import Score
-from reelkin.base.arrays import Floats
+from reelkin.base.arrays import Floats, Offsets, Rows
 from reelkin.data.ratings import Ratings
-from reelkin.models.biases import Baseline
-from reelkin.models.factors import RatingModel
-from reelkin.models.ranker.space import LearnedSpace
+from reelkin.data.scale import Scale, opinions
+from reelkin.models.biases import to_stars
+from reelkin.models.neighbors import Neighbors
+from reelkin.models.rating_model import RatingModel
+from reelkin.models.space import Viewer
 
-_HELD_OUT = 20_000
-_FEWEST_HELD = 100
-_ROUNDS, _FINAL_ROUNDS = 6, 2
-_USUAL_CORRECTIONS = np.array([0.5, 1.0], np.float32)
-_PULL = 1.0  # how firmly the fitted weights are drawn to the usual ones, in units of the stars' variance
+_HELD_SHARE = 0.1
+_MOST_HELD, _MOST_USERS, _FEWEST_HELD = 30_000, 3_000, 100
+_LARGE = 2_000_000  # ratings
+_ROUNDS, _ROUNDS_IF_LARGE, _FINAL_ROUNDS = 10, 6, 2
+_USUAL_WEIGHTS = np.array([1, 1, 0.5, 1], np.float32)
+_HIGHEST_WEIGHTS = (1.0, 1.5, 1.5)
+_PULL = 1.5  # how firmly the weights are drawn to the usual ones, in units of the opinions' spread
 
 
 def fit_rating_model(
-    space: LearnedSpace,
-    ratings: Ratings,
-    baseline: Baseline,
-    vectors: tuple[Floats, Floats],
-    seed: int,
+    ratings: Ratings, scale: Scale, embedding: Embedding, neighbors: Callable[[Viewer], Neighbors], seed: int,
     executor: Executor,
-) -> tuple[RatingModel, list[Score]]:
-    """`vectors` are the users' and the movies'. Validation hides stars, but not the fact that a movie was watched."""
-    factorization = Factorization(ratings, baseline, *vectors)
-    places, held = draw_ratings(ratings, np.random.default_rng(seed), min(len(ratings) // 10, _HELD_OUT))
-    if len(held.stars) < _FEWEST_HELD:
-        model = factorization.run(ratings, _ROUNDS + _FINAL_ROUNDS, executor)
-        return replace(model, corrections=_USUAL_CORRECTIONS), []
-    train = replace(ratings, stars=executor.empty(len(ratings), np.float32))
-    train.stars[:] = ratings.stars
-    train.stars[places] = np.nan
-    corrections, score = _validate(space, factorization.run(train, _ROUNDS, executor), train, held)
-    del train
-    return replace(factorization.run(ratings, _FINAL_ROUNDS, executor), corrections=corrections), [score]
+) -> tuple[RatingModel, list[Score]]:  # fmt: skip
+    """A held-out rating is gone from the history that gives its user's factors and neighbors, as a future one is."""
+    factorization = Factorization(embedding, ratings.user_count)
+    rounds = _ROUNDS if len(ratings) < _LARGE else _ROUNDS_IF_LARGE
+    users, places = _hold_out(ratings, scale, np.random.default_rng(seed))
+    if len(places) < _FEWEST_HELD:
+        return factorization.run(ratings, scale, rounds + _FINAL_ROUNDS, _USUAL_WEIGHTS, executor), []
+    kept = np.ones(len(ratings), np.bool_)
+    kept[places] = False
+    train = executor.share(ratings.undated().keep(kept))
+    model = factorization.run(train, scale, rounds, _USUAL_WEIGHTS, executor)
+    terms = _terms(model, train, scale, neighbors, users, ratings.movies[places])
+    truth = opinions(ratings.stars[places], ratings.kinds[places], *scale)
+    weights = _weigh(terms, truth, model.tastes.spread)
+    del train, model
+    ours, plain, stars = (to_stars(each, *scale) for each in (terms @ weights, terms[:, 0].copy(), truth))
+    score = _score(users, (ours - stars) ** 2, (plain - stars) ** 2)
+    return factorization.run(ratings, scale, _FINAL_ROUNDS, weights, executor), [score]
 
 
-def _validate(space: LearnedSpace, model: RatingModel, train: Ratings, held: HeldRatings) -> tuple[Floats, Score]:
-    baseline = fit_baseline(train)
-    assert baseline is not None
-    rows, plain = [], []
-    for user, movies in held.by_user():
-        viewer = stored_viewer(train, user)
-        rows.append(model.parts(viewer.history, model.users[user], space.neighbors(viewer), movies)[0])
-        plain.append(baseline.predict(viewer.history, movies))
-    parts = np.concatenate(rows)
-    errors = (held.stars - model.center) / model.spread - parts[:, 0]
-    system = np.vstack([parts[:, 1:], _PULL * np.eye(2)]), np.concatenate([errors, _PULL * _USUAL_CORRECTIONS])
-    corrections = nnls(*system)[0].astype(np.float32)
+def _hold_out(ratings: Ratings, scale: Scale, rng: np.random.Generator) -> tuple[Rows, Offsets]:
+    """A random tenth of the opinions of some random users: each one's user, and its position, ascending.
 
-    def rmse(predicted: Floats) -> float:
-        misses = np.clip(predicted, baseline.lowest, baseline.highest) - held.stars
-        return round(float(np.sqrt(np.mean(misses.astype(np.float64) ** 2))), 4)
+    As in `reelkin evaluate`, it takes a movie that someone else has watched.
+    """
+    chosen = rng.permutation(ratings.user_count)
+    lengths = np.diff(ratings.offsets)[chosen]
+    held = rng.binomial(lengths, _HELD_SHARE)
+    wanted = (held > 0) & (np.cumsum(held) - held < _MOST_HELD) & (np.cumsum(held > 0) <= _MOST_USERS)
+    drawn = zip(ratings.offsets[chosen[wanted]], lengths[wanted], held[wanted], strict=True)
+    places = np.sort(np.array([start + at for start, length, count in drawn for at in rng.choice(length, count, False)], int))
+    movies = ratings.movies[places]
+    others = ratings.watch_counts() - np.bincount(movies, minlength=ratings.movie_count)
+    places = places[(others[movies] > 0) & ~np.isnan(opinions(ratings.stars[places], ratings.kinds[places], *scale))]
+    return (np.searchsorted(ratings.offsets, places, side="right") - 1).astype(np.int32), places
 
-    return corrections, Score(
+
+def _terms(
+    model: RatingModel, train: Ratings, scale: Scale, neighbors: Callable[[Viewer], Neighbors], users: Rows, movies: Rows
+) -> Floats:
+    biases, (distinct, starts) = fit_biases(train, scale), np.unique(users, return_index=True)
+    terms = []
+    for user, asked in zip(distinct.tolist(), np.split(movies, starts[1:]), strict=True):
+        history = train.history(user)
+        nearest = neighbors(Viewer(history, np.inf, user))
+        terms.append(model.parts(biases, history, model.users[user], nearest, asked, model.tastes.movies.means[asked]).terms)
+    return np.concatenate(terms)
+
+
+def _weigh(terms: Floats, truth: Floats, spread: float) -> Floats:
+    """Least squares. The biases always count in full and the rest may fall to 0, so that it does no worse than they."""
+    pull = _PULL * spread
+    system = np.vstack([terms[:, 1:], pull * np.eye(3)]), np.append(truth - terms[:, 0], pull * _USUAL_WEIGHTS[1:])
+    return np.array([1, *lsq_linear(*system, bounds=(0, _HIGHEST_WEIGHTS), method="bvls").x], np.float32)
+
+
+def _score(users: Rows, ours: Floats, plain: Floats) -> Score:
+    """From squared errors. The standard error of their difference is carried over to that of the roots."""
+    value, baseline = (float(np.sqrt(errors.mean(dtype=np.float64))) for errors in (ours, plain))
+    by_user = np.bincount(users, ours - plain - (value**2 - baseline**2))
+    return Score(
         protocol="ratings",
         metric="rmse",
-        cases=len(held.stars),
-        value=rmse(replace(model, corrections=corrections).combine(parts)),
+        cases=len(users),
+        value=round(value, 4),
         baseline="bias",
-        baseline_value=rmse(np.concatenate(plain)),
+        baseline_value=round(baseline, 4),
+        standard_error=round(float(np.linalg.norm(by_user)) / len(users) / (value + baseline or 1), 5),
+        higher_is_better=False,
     )

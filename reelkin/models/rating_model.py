@@ -1,0 +1,148 @@
+"""Predicts stars from latent factors, corrected by the nearest users who rated the movie and by the nearest movies."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from reelkin.base.arrays import Floats, Mask, Offsets, Rows, SparseRows
+from reelkin.base.kernels import kernel
+from reelkin.base.simd import Lanes, dot, filled, load, store
+from reelkin.base.tags import stored
+from reelkin.data.history import History
+from reelkin.data.scale import opinions
+from reelkin.models.biases import Biases, entry, usual_opinion
+from reelkin.models.factors import BIAS, FACTORS, TASTE, TO_THE_END
+from reelkin.models.neighbors import Neighbors
+from reelkin.models.space import Viewer
+from reelkin.models.tastes import Tastes, user_factors
+
+_LEAST_WEIGHT = 0.001
+_NEIGHBOR_DAMPING, _MOVIE_DAMPING = 0.5, 1.0
+
+
+class Parts(NamedTuple):
+    """A row for each movie asked about."""
+
+    terms: Floats  # (movies, 4): the biases' estimate, what the factors add to it, and the two corrections
+    neighbors: Rows  # how many of them rated it
+    personal: Mask  # false where the movie has no factors, so that only the biases speak
+
+
+@stored("rating_model")
+@dataclass(frozen=True)
+class RatingModel:
+    """An opinion is a weighted sum of `Parts.terms`."""
+
+    tastes: Tastes
+    users: Floats  # the stored users' factors
+    typical_user: Floats  # their mean, weighted by their opinions
+    raters: SparseRows  # for each movie, who gave which opinion, in standard units
+    weights: Floats
+
+    def user_factors(self, viewer: Viewer) -> Floats:
+        movies, stars, _, kinds = viewer.history
+        stored_row = viewer.user_row if viewer.unchanged else None
+        return user_factors(self.tastes, movies, stars, kinds, TO_THE_END) if stored_row is None else self.users[stored_row]
+
+    def parts(
+        self, biases: Biases, history: History, user: Floats, neighbors: Neighbors, movies: Rows, factors: Floats
+    ) -> Parts:
+        """`user` holds the viewer's factors, and `factors` those of each of `movies`."""
+        given, raters = opinions(history.stars, history.kinds, *biases.scale), self.raters
+        center, spread = self.tastes.center, self.tastes.spread
+        usual = usual_opinion(biases.mean, biases.movies, history.movies, given)
+        terms, personal = _estimates(
+            user, self.typical_user, factors, movies, center, spread, biases.mean, usual, biases.movies,
+            biases.shifts, biases.live_shares,
+        )  # fmt: skip
+        counts = _correct_by_neighbors(
+            terms, user, factors, movies, spread, *neighbors, self.users, raters.offsets, raters.columns,
+            raters.values,
+        )  # fmt: skip
+        _correct_by_movies(
+            terms, user, factors, movies, center, spread, history.movies, given, self.tastes.movies.means
+        )
+        return Parts(terms, counts, personal)
+
+
+@kernel
+def _estimates(
+    user: Floats, typical_user: Floats, factors: Floats, movies: Rows, center: float, spread: float, mean: float,
+    usual: float, movie_biases: Floats, shifts: Floats, live_shares: Floats,
+) -> tuple[Floats, Mask]:  # fmt: skip
+    """As live ratings come to make up a movie's bias, the factors keep only how this user differs from a typical one."""
+    terms, personal = np.empty((len(movies), 4), np.float32), np.empty(len(movies), np.bool_)
+    for at in range(len(movies)):
+        movie, bias = load(factors, at), entry(movie_biases, movies[at])
+        own = center + spread * _estimate(load(user, 0), movie) - usual - bias
+        anyones = center + spread * _estimate(load(typical_user, 0), movie) - mean - bias
+        personal[at] = dot(movie, movie) > 0
+        terms[at, 0] = usual + bias + entry(shifts, movies[at])
+        terms[at, 1] = personal[at] * (own - entry(live_shares, movies[at]) * anyones)
+    return terms, personal
+
+
+@kernel
+def _correct_by_neighbors(
+    terms: Floats, user: Floats, factors: Floats, movies: Rows, spread: float, neighbors: Rows, similarities: Floats,
+    users: Floats, offsets: Offsets, raters: Rows, given: Floats,
+) -> Rows:  # fmt: skip
+    """The damped mean of what the factors miss in the neighbors' opinions, by similarity^2 * (cosine of tastes)^4.
+
+    The binary searches among a movie's raters go in step, so that their cache misses overlap.
+    """
+    counts, places = np.empty(len(movies), np.int32), np.empty(len(neighbors), np.int64)
+    taste = _direction(load(user, 0))
+    for at in range(len(movies)):
+        start, stop = offsets[min(movies[at], len(offsets) - 1)], offsets[min(movies[at] + 1, len(offsets) - 1)]
+        for rank in range(len(neighbors)):
+            places[rank] = start
+        left = stop - start
+        while left > 1:
+            for rank in range(len(neighbors)):
+                places[rank] += (left >> 1) * (raters[np.uint64(places[rank] + (left >> 1))] <= neighbors[rank])
+            left -= left >> 1
+        total, weights, counts[at] = 0.0, _NEIGHBOR_DAMPING, 0
+        for rank in range(len(neighbors) if left else 0):
+            if raters[places[rank]] == neighbors[rank] and similarities[rank] > 0:
+                neighbor = load(users, neighbors[rank])
+                weight = similarities[rank] ** 2 * (max(dot(taste, _direction(neighbor)), 0.0) ** 4 + _LEAST_WEIGHT)
+                total += weight * (given[places[rank]] - _estimate(neighbor, load(factors, at)))
+                weights += weight
+                counts[at] += 1
+        terms[at, 2] = spread * total / weights
+    return counts
+
+
+@kernel
+def _correct_by_movies(
+    terms: Floats, user: Floats, factors: Floats, movies: Rows, center: float, spread: float, watched: Rows,
+    given: Floats, means: Floats,
+) -> None:  # fmt: skip
+    """The damped mean of what the factors miss in the user's opinions of other movies, by (cosine of tastes)^5."""
+    directions, misses = np.empty((len(watched), FACTORS), np.float32), np.empty(len(watched), np.float32)
+    for own in range(len(watched)):
+        counts = watched[own] < len(means) and not np.isnan(given[own])
+        other = load(means, watched[own]) if counts else filled(0)
+        store(directions, own, _direction(other))
+        misses[own] = given[own] - center - spread * _estimate(load(user, 0), other) if counts else 0
+    for at in range(len(movies)):
+        direction, total, weights = _direction(load(factors, at)), 0.0, _MOVIE_DAMPING
+        for own in range(len(watched)):
+            weight = (watched[own] != movies[at]) * max(dot(direction, load(directions, own)), np.float32(0)) ** 5
+            total += weight * misses[own]
+            weights += weight
+        terms[at, 3] = total / weights
+
+
+@kernel
+def _estimate(user: Lanes, movie: Lanes) -> float:
+    return dot(user, movie * load(TASTE, 0) + load(BIAS, 0)) + dot(movie, load(BIAS, 0))
+
+
+@kernel
+def _direction(factors: Lanes) -> Lanes:
+    """Without the bias, at unit length."""
+    taste = factors * load(TASTE, 0)
+    return taste * (1 / np.sqrt(dot(taste, taste) + np.float32(1e-12)))
