@@ -1,0 +1,46 @@
+"""The orders that are the same for everyone."""
+
+from enum import StrEnum
+
+import numpy as np
+
+from reelkin.base.arrays import NO_ROWS, Floats, Mask, Times
+from reelkin.base.selection import Ranked, top
+from reelkin.catalog.live import LiveCatalog
+from reelkin.models.model import Model
+from reelkin.recommend.diversify import diversify, pool_depth
+
+# What is added to a movie's year: up to the first for one that the build saw watched, and then the other two.
+_LAST_WATCHED, _UNWATCHED, _LAST_ADDED = 0.7, 0.8, 0.99
+
+
+class Chart(StrEnum):
+    TRENDING = "trending"
+    POPULAR = "popular"
+    TOP_RATED = "top_rated"
+    NEW = "new"
+
+
+def chart(
+    model: Model, catalog: LiveCatalog, name: Chart, count: int, allowed: Mask | None, diversity: float = 0
+) -> Ranked:
+    """The first min(count, allowed) movies. One that the chart knows nothing of scores 0."""
+    activity = model.activity
+    is_new = name == Chart.NEW
+    scores = catalog.derived(_newness, given=(activity.built.first_times,)) if is_new else getattr(activity, name)
+    if len(scores) < len(catalog):
+        scores = np.pad(scores, (0, len(catalog) - len(scores)))
+    return diversify(model, top(scores, pool_depth(count, diversity), NO_ROWS, allowed), count, diversity)
+
+
+def _newness(catalog: LiveCatalog, first_times: Times) -> Floats:
+    """The year of release, plus a fraction that puts the movies of one year in the order of their arrival.
+
+    Those that were watched go by their first rating. Then come those that nobody has watched, then those added live.
+    """
+    years, dated = np.nan_to_num(catalog.years), first_times[np.isfinite(first_times)]
+    span = (dated.min(), dated.max() + 1) if len(dated) else (0, 1)
+    built = np.where(first_times == np.inf, _UNWATCHED, np.interp(first_times, span, (0, _LAST_WATCHED)))
+    added = np.linspace(_UNWATCHED, _LAST_ADDED, len(years) - len(built) + 1)[1:]
+    scores: Floats = (years + np.append(built, added)).astype(np.float32)
+    return scores
