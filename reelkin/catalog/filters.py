@@ -2,21 +2,20 @@
 
 import math
 import sys
-from collections.abc import Container, Iterator, Mapping, Sequence
+from collections.abc import Container, Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from reelkin.base.errors import FieldError, InputError
 from reelkin.catalog.movie import Scalar
-from reelkin.catalog.values import AttributeKind, fits, kind_of, magnitude
+from reelkin.catalog.values import NOUNS, AttributeKind, fits, kind_of, magnitude
 
 MAX_CONDITIONS = 50
 MAX_OPERANDS = 1000  # in all the conditions together
 
 BOUNDS = {"lt": np.less, "lte": np.less_equal, "gt": np.greater, "gte": np.greater_equal}
 OPERATORS = ("in", "not", *BOUNDS)
-NOUNS: dict[AttributeKind, str] = {"number": "numbers", "boolean": "true or false", "text": "text", "list": "text"}
 
 
 class Condition(NamedTuple):
@@ -63,7 +62,7 @@ Visible = Container[str] | None  # the attributes that a caller may know of; Non
 
 def parse_where(*objects: Any) -> list[Condition]:
     """From parsed JSON, such as `{"regions": "DE", "runtime": {"lte": 100}}`."""
-    if not all(isinstance(where, Mapping) for where in objects):
+    if not all(isinstance(where, dict) for where in objects):
         raise InputError('it should be a JSON object, such as {"year": {"gte": 1990}}')
     if sum(map(len, objects)) > MAX_CONDITIONS:
         raise InputError(f"it can name at most {MAX_CONDITIONS} attributes")
@@ -88,4 +87,4 @@ def _conditions(name: str, test: Any) -> Iterator[Condition]:
 
 
 def _is_scalar(operand: object) -> bool:
-    return isinstance(operand, str) or (isinstance(operand, int | float) and abs(operand) <= sys.float_info.max)
+    return isinstance(operand, str) or (isinstance(operand, (int, float)) and abs(operand) <= sys.float_info.max)

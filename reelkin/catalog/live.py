@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from threading import Lock
-from typing import Any, Self, TypeVar, cast
+from typing import Any, TypeVar, cast
 
 import numpy as np
 import orjson
@@ -11,49 +11,29 @@ from numpy.typing import NDArray
 
 from reelkin.base.arrays import NO_ROWS, Floats, Mask, Rows
 from reelkin.base.errors import FieldError
-from reelkin.base.ids import IdMap
 from reelkin.base.selection import Ranked, highest
 from reelkin.catalog.columns import Catalog, Column
 from reelkin.catalog.filters import NO_FILTERS, Condition, Filters, Visible
 from reelkin.catalog.matching import LiveColumn
-from reelkin.catalog.movie import FILTERED_FIELDS, Movie, MoviePatch, Scalar, combined, patched
+from reelkin.catalog.movie import FILTERED_FIELDS, Movie, MoviePatch, Scalar, Value, combined, patched
 from reelkin.catalog.old import Movies as Movies
 from reelkin.catalog.postings import Growing
+from reelkin.catalog.rows import UNKNOWN as UNKNOWN
+from reelkin.catalog.rows import MovieRows
 from reelkin.catalog.search import Grades, LiveTitles
 from reelkin.catalog.values import AttributeKind, kind_of
 
-UNKNOWN = -1  # in place of the row of a movie that has none
-
-_REMEMBERED = 16_384  # ids and reply items that are kept as Python objects
+_REMEMBERED = 16_384  # reply items that are kept as Python objects
 
 Derived = TypeVar("Derived")
-
-
-class _RowOf(dict[str, int]):
-    """From id to row. It remembers the ids in use, so that most look-ups cost what a dict's does."""
-
-    def __init__(self, built: IdMap) -> None:
-        self._built = built
-        self.added: dict[str, int] = {}
-
-    def __missing__(self, movie: str) -> int:
-        row = self._built.row(movie)
-        if row is None:
-            return self.added.get(movie, UNKNOWN)
-        if len(self) >= _REMEMBERED:
-            self.clear()
-        self[movie] = row
-        return row
 
 
 class LiveCatalog:
     """One thread may change it while others read. A movie added live gets the next row."""
 
     def __init__(self, built: Catalog) -> None:
-        self._built, self._size = built, len(built)
-        self._row_of = _RowOf(built.ids)
-        self._added: list[str] = []
-        self._patches: dict[int, bytes] = {}  # as JSON, which takes a fraction of the memory
+        self._built, self._rows = built, MovieRows(built.ids)
+        self._patches: dict[int, str] = {}  # as JSON, which takes a fraction of the memory
         self._items: dict[int, dict[str, Any]] = {}
         self._columns = {column.name: LiveColumn(column) for column in (built.genres, built.years, *built.attributes)}
         self._titles = LiveTitles(built.title_index)
@@ -65,16 +45,16 @@ class LiveCatalog:
         self.revision = 0  # goes up with each change, for those who keep what they derive
 
     def __len__(self) -> int:
-        return self._size
+        return self._rows.count
 
     def row(self, movie: str) -> int | None:
-        return None if (row := self._row_of[movie]) == UNKNOWN else row
+        return None if (row := self._rows[movie]) == UNKNOWN else row
 
     def rows(self, movies: Collection[str]) -> Rows:
-        return np.fromiter(map(self._row_of.__getitem__, movies), np.int32, len(movies))
+        return np.fromiter(map(self._rows.__getitem__, movies), np.int32, len(movies))
 
     def id(self, row: int) -> str:
-        return self._built.ids[row] if row < len(self._built) else self._added[row - len(self._built)]
+        return self._rows.id(row)
 
     def is_shown(self, row: int) -> bool:
         """Whether a list may hold it: it is neither hidden nor missing from a catalog that says what may be shown."""
@@ -89,9 +69,9 @@ class LiveCatalog:
         """A new dict for each row: `movie`, `title`, `year`, `genres`, `score` and, with `fields`, `attributes`."""
         known, listed = self._items.get, rows.tolist()
         items = [{**(known(row) or self._item(row)), "score": score} for row, score in zip(listed, scores, strict=True)]
-        for row, item in zip(listed, items, strict=True) if fields else ():
-            movie = self.movie(row, fields)
-            item["attributes"] = {name: value for name in fields or () if (value := movie.value(name)) is not None}
+        if fields:
+            for row, item in zip(listed, items, strict=True):
+                item["attributes"] = {name: value for name in fields if (value := self._value(row, name)) is not None}
         return items
 
     def kinds(self, visible: Visible = None) -> dict[str, AttributeKind]:
@@ -114,32 +94,35 @@ class LiveCatalog:
     def allowed(self, filters: Filters = NO_FILTERS) -> Mask | None:
         """The movies that are shown and pass the checked `filters`, or None for all. It is not to be written to."""
         if filters == NO_FILTERS:
-            return self._shown.first(self._size) if self._withheld else None
+            return self._shown.first(len(self)) if self._withheld else None
         with self._lock:
-            size = self._size
+            size = len(self)
             passed = np.packbits(self._shown.first(size))
             for condition in filters.conditions():
                 passed &= self._columns[condition.name].meeting(condition, size)
         mask = np.unpackbits(passed, count=size).view(np.bool_)
         if filters.only is not None:
             named = np.zeros_like(mask)
-            named[self._rows_below(size, filters.only)] = True
+            named[self._known_rows(size, filters.only)] = True
             mask &= named
         if filters.exclude:
-            mask[self._rows_below(size, filters.exclude)] = False
+            mask[self._known_rows(size, filters.exclude)] = False
         return mask
 
     @property
     def years(self) -> NDArray[np.float64]:
         """By row, NaN for none."""
         with self._lock:
-            return self._columns["year"].numbers.first(self._size)
+            return self._columns["year"].numbers.first(len(self))
 
-    def derived(self, make: Callable[[Self], Derived], *names: str) -> Derived:
-        """`make(self)`, kept until one of the named attributes changes or, if none is named, until anything does."""
+    def derived(self, make: Callable[..., Derived], *names: str, given: tuple[object, ...] = ()) -> Derived:
+        """`make(self, *given)`, kept until one of the named attributes changes or, with none named, until anything does.
+
+        `given` is for parts of the build, which never change.
+        """
         state = [self._changes.get(name) for name in names] or self.revision
         if (kept := self._derived.get(make)) is None or kept[0] != state:
-            kept = self._derived[make] = state, make(self)
+            kept = self._derived[make] = state, make(self, *given)
         return cast(Derived, kept[1])
 
     def labels(self, name: str) -> tuple[Rows, Rows]:
@@ -162,13 +145,13 @@ class LiveCatalog:
     def commonest(self, name: str, count: int) -> list[tuple[Scalar, int]]:
         """An attribute's values, with how many of the movies that are shown have each."""
         with self._lock:
-            return self._columns[name].commonest(self._shown.first(self._size), count)
+            return self._columns[name].commonest(self._shown.first(len(self)), count)
 
     def matches(self, query: str, filters: Filters = NO_FILTERS) -> Grades:
         """By row, how well the title of an allowed movie matches, from 1 to 4. Otherwise 0."""
         allowed = self.allowed(filters)
         with self._lock:
-            grades = self._titles.grades(query, self._size)
+            grades = self._titles.grades(query, len(self))
         return grades if allowed is None else grades[: len(allowed)] * allowed
 
     def search(self, query: str, count: int, filters: Filters, appeal: Floats) -> Ranked:
@@ -183,29 +166,25 @@ class LiveCatalog:
 
     def apply(self, patches: Mapping[str, MoviePatch]) -> dict[int, Movie]:
         """Add or change these movies, and return them as they are now, by row."""
-        changed = {}
-        for movie, patch in patches.items():
-            row = self.reserve(movie)
-            old = self.movie(row)
-            new = changed[row] = patched(old, patch)
+        rows = [self.reserve(movie) for movie in patches]
+        for row, patch in zip(rows, patches.values(), strict=True):
+            old = self.movie(row, patch.get("attributes", ()))
+            new = patched(old, patch)
             with self._lock:
-                self._patches[row] = orjson.dumps(combined(orjson.loads(self._patches.get(row, b"{}")), patch))
+                self._patches[row] = orjson.dumps(combined(orjson.loads(self._patches.get(row, "{}")), patch)).decode()
                 self._items.pop(row, None)
                 self._index(row, old, new, (*FILTERED_FIELDS, *patch.get("attributes", ())))
                 self._show(row, not new.hidden)
         self.revision += 1
-        return changed
+        return {row: self.movie(row) for row in rows}
 
     def reserve(self, movie: str) -> int:
         """The movie's row. A new one is uncatalogued, like any movie that only ratings name, until it is patched."""
-        if (row := self._row_of[movie]) == UNKNOWN:
+        if (row := self._rows[movie]) == UNKNOWN:
             with self._lock:
-                row = self._size
-                self._added.append(movie)
                 self._withheld += 1
-                self._shown[row] = False
-                self._size += 1
-                self._row_of.added[movie] = row
+                self._shown[len(self)] = False
+                row = self._rows.add(movie)
                 self.revision += 1
         return row
 
@@ -225,6 +204,12 @@ class LiveCatalog:
         self._shown[row] = shown
         self._withheld += change
 
+    def _value(self, row: int, name: str) -> Value | None:
+        if row in self._patches or row >= len(self._built):
+            return self.movie(row, [name]).value(name)
+        column = self._columns[name].built
+        return column.value(row) if len(column.codes) else None
+
     def _item(self, row: int) -> dict[str, Any]:
         with self._lock:
             if len(self._items) >= _REMEMBERED:
@@ -238,6 +223,6 @@ class LiveCatalog:
             }
         return item
 
-    def _rows_below(self, size: int, movies: Sequence[str]) -> Rows:
+    def _known_rows(self, size: int, movies: Sequence[str]) -> Rows:
         rows = self.rows(movies)
         return rows.compress((rows != UNKNOWN) & (rows < size))

@@ -1,9 +1,12 @@
 """Which movies meet a condition on one attribute, live changes included."""
 
+import math
+from functools import reduce
+
 import numpy as np
 from numpy.typing import NDArray
 
-from reelkin.base.arrays import Mask, Rows
+from reelkin.base.arrays import NO_ROWS, Mask, Rows
 from reelkin.catalog.columns import Column
 from reelkin.catalog.filters import BOUNDS, Condition
 from reelkin.catalog.movie import Scalar, Value
@@ -19,7 +22,7 @@ class LiveColumn:
     """A common label's bitmap is made when it is first asked for, and each edit then keeps it true."""
 
     def __init__(self, built: Column) -> None:
-        self.kind = built.kind
+        self.built, self.kind = built, built.kind
         self.postings = LivePostings(built.postings, len(built.offsets) - 1)
         self.numbers = Growing(built.numbers, np.nan)
         self._filled = Growing(np.packbits(built.offsets[1:] > built.offsets[:-1]), 0)
@@ -37,7 +40,7 @@ class LiveColumn:
                     _set_bit(bitmap, row, held)
         _set_bit(self._filled, row, bool(after))
         number = magnitude(new if after else None)
-        if not (np.isnan(number) and np.isnan(self.numbers[row])):
+        if not (math.isnan(number) and math.isnan(self.numbers[row])):
             self.numbers[row] = number
 
     def meeting(self, condition: Condition, size: int) -> Bits:
@@ -59,15 +62,18 @@ class LiveColumn:
         return labels_of(value) if fits(kind_of(value), self.kind) else ()
 
     def _holding(self, keys: set[str], size: int) -> Bits:
-        bits, rare = np.zeros((size + 7) // 8, np.uint8), []
+        """The result may be a bitmap that is kept, so it is not to be written to."""
+        parts, rare = [], []
         for key in keys:
             if key not in self._bitmaps:
                 if len(rows := self.postings.holders(key)) * _COMMON < size:
                     rare.append(rows)
                     continue
                 self._bitmaps[key] = Growing(_packed(rows, size), 0)
-            bits |= self._bitmaps[key].first(len(bits))
-        return bits | _packed(np.concatenate(rare), size) if rare else bits
+            parts.append(self._bitmaps[key].first((size + 7) // 8))
+        if rare or not parts:
+            parts.append(_packed(np.concatenate([NO_ROWS, *rare]), size))
+        return reduce(np.bitwise_or, parts)
 
 
 def _packed(rows: Rows, size: int) -> Bits:

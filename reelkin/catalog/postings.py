@@ -75,7 +75,8 @@ class LivePostings:
         self._vocabulary: list[str] = []  # sorted as the build's is
         self._rows: dict[str, array[int]] = {}  # each ascending
 
-    def replace(self, row: int, old: Collection[str], new: Collection[str]) -> None:
+    def replace(self, row: int, old: Collection[str], new: Collection[str]) -> list[str]:
+        """Returns the labels that no other changed movie has."""
         if self._replaced is None:
             self._replaced = np.zeros(self._movie_count, np.bool_)
         if row < self._movie_count and not self._replaced[row]:
@@ -86,10 +87,13 @@ class LivePostings:
             if not rows:
                 del self._rows[label]
                 del self._vocabulary[self._vocabulary.index(label, _span(self._vocabulary, label.casefold()).start)]
+        first = [label for label in new if label not in self._rows]
+        for label in first:
+            insort(self._vocabulary, label, key=str.casefold)
+            self._rows[label] = array("i")
         for label in new:
-            if label not in self._rows:
-                insort(self._vocabulary, label, key=str.casefold)
-            insort(self._rows.setdefault(label, array("i")), row)
+            insort(self._rows[label], row)
+        return first
 
     def holders(self, key: str, last: str | None = None) -> Rows:
         """The movies that have a label whose lower case is `key`, or lies from `key` to `last`. Some may repeat."""
@@ -123,4 +127,9 @@ class LivePostings:
 
 def _span(vocabulary: Texts | list[str], key: str, last: str | None = None) -> slice:
     start = bisect_left(vocabulary, key, key=str.casefold)
-    return slice(start, bisect_right(vocabulary, last or key, start, key=str.casefold))
+    if last:
+        return slice(start, bisect_right(vocabulary, last, start, key=str.casefold))
+    stop = start
+    while stop < len(vocabulary) and vocabulary[stop].casefold() == key:
+        stop += 1
+    return slice(start, stop)

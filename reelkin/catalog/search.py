@@ -1,6 +1,5 @@
 """Finding movies by their titles, whatever the case, accents, word order, spacing or numerals, and through a typo."""
 
-from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
@@ -8,14 +7,12 @@ from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
-from rapidfuzz import process
-from rapidfuzz.distance import OSA
 
 from reelkin.base.arrays import Rows
-from reelkin.base.ids import Texts
 from reelkin.base.tags import stored
 from reelkin.catalog.movie import Movie
 from reelkin.catalog.postings import Growing, LivePostings, Postings
+from reelkin.catalog.spelling import Lexicon, LiveLexicon
 from reelkin.catalog.titles import ARTICLES, all_words, as_digits, key_of, keys_of, words_of
 
 Grades = NDArray[np.uint8]
@@ -25,9 +22,6 @@ _KEY, _PAIR = "=", "+"  # these start the terms that are not words, so that no w
 _LAST = "\U0010ffff"
 _QUERY_WORDS = 20
 _CORRECTED_WORDS = 4
-_CORRECTIONS = 20  # of each word
-_SHORTEST, _LONGEST = 4, 30  # the words in which a typo is looked for
-_TWO_TYPOS = 8  # letters in a word that may have two
 _RUN_TOGETHER = 5  # letters in a query that may be the start of a title with its spaces left out
 
 
@@ -50,16 +44,12 @@ def _length(movie: Movie) -> int:
 class TitleIndex:
     terms: Postings
     lengths: NDArray[np.uint8]  # by movie row: the words of its title
-    spellings: Texts  # by number of letters: all such words, with spaces between
+    lexicon: Lexicon
 
     @classmethod
     def of(cls, movies: Sequence[Movie]) -> Self:
         terms = Postings.of(list(map(_terms, movies)))[0]
-        by_length = defaultdict(list)
-        for word in filter(str.isalpha, terms.vocabulary):
-            by_length[len(word)].append(word)
-        spellings = Texts.of(" ".join(by_length[length]) for length in range(_LONGEST + 1))
-        return cls(terms, np.fromiter(map(_length, movies), np.uint8, len(movies)), spellings)
+        return cls(terms, np.fromiter(map(_length, movies), np.uint8, len(movies)), Lexicon.of(terms.vocabulary))
 
 
 class LiveTitles:
@@ -68,15 +58,11 @@ class LiveTitles:
     def __init__(self, built: TitleIndex) -> None:
         self._terms = LivePostings(built.terms, len(built.lengths))
         self._lengths = Growing(built.lengths, 0)
-        self._spellings = built.spellings
-        self._new_spellings: defaultdict[int, set[str]] = defaultdict(set)
+        self._lexicon = LiveLexicon(built.lexicon)
 
     def replace(self, row: int, old: Movie, new: Movie) -> None:
-        terms = _terms(new)
-        self._terms.replace(row, _terms(old), terms)
+        self._lexicon.add(self._terms.replace(row, _terms(old), _terms(new)))
         self._lengths[row] = _length(new)
-        for word in filter(str.isalpha, terms):
-            self._new_spellings[len(word)].add(word)
 
     def named(self, key: str, *, or_longer: bool = False) -> Rows:
         """The movies that have a name with this key."""
@@ -100,7 +86,7 @@ class LiveTitles:
             return grades
         rarest = sorted(zip(words, by_word, strict=True), key=lambda pair: int(np.count_nonzero(pair[1])))
         for word, found in rarest[:_CORRECTED_WORDS]:
-            for near in self._near(word):
+            for near in self._lexicon.near(word):
                 found[self._terms.holders(near)] = NEARLY
                 grades[self.named(key.replace(word, near))] = NEARLY + 1
         return np.maximum(grades, self._of_all([(found != 0).view(np.uint8) for found in by_word], NEARLY))
@@ -117,17 +103,3 @@ class LiveTitles:
         grades: Grades = np.minimum.reduce(by_word)
         grades += (grades == best) & (self._lengths.first(len(grades)) <= len(by_word))
         return grades
-
-    def _near(self, word: str) -> list[str]:
-        """The known words that differ by a letter added, dropped, changed or swapped with the next."""
-        typos = 2 if len(word) >= _TWO_TYPOS else 1
-        if not word.isalpha() or not _SHORTEST <= len(word) <= _LONGEST - typos:
-            return []
-        known: list[str] = []
-        for length in range(len(word) - typos, len(word) + typos + 1):
-            known += self._spellings[length].split()
-            known += self._new_spellings[length]
-        return [
-            near
-            for near, _, _ in process.extract(word, known, scorer=OSA.distance, score_cutoff=typos, limit=_CORRECTIONS)
-        ]

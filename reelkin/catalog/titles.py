@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from itertools import islice
 
 from rapidfuzz import fuzz
 
@@ -19,6 +20,7 @@ _MOVED_ARTICLE = re.compile(
 )
 _CUT = re.compile(r"(?P<subtitle>:| [-\u2013] )|['\u2019]s |s['\u2019] ")
 _FILLERS = ARTICLES | {"and", "in", "part", "episode", "chapter", "vol", "volume", "movie", "3d", "presents"}
+_MOST_PARTS = 4  # other names or subtitles, in one title
 _RESPELLED = 90  # percent of the letters that two spellings of a name share
 _ROMAN = "i ii iii iv v vi vii viii ix x xi xii xiii xiv xv xvi xvii xviii xix xx"
 _SPELLED = (
@@ -50,7 +52,7 @@ def as_digits(word: str) -> str:
 
 def names_in(title: str) -> list[str]:
     """The title without what is in brackets, then each other name that stands there."""
-    others = (_ALSO_KNOWN.sub("", round_ or square) for round_, square in _BRACKETED.findall(title))
+    others = (_ALSO_KNOWN.sub("", round_ or square) for round_, square in _BRACKETED.findall(title)[:_MOST_PARTS])
     return [_BRACKETED.sub("", title), *others]
 
 
@@ -94,7 +96,7 @@ def _is_respelled(name: str, other: str) -> bool:
 def _is_shortened(name: str, longer: str) -> bool:
     """It is the other without a subtitle, or without the name of a series or a maker ahead of it."""
     key = key_of(name)
-    for cut in _CUT.finditer(longer):
+    for cut in islice(_CUT.finditer(longer), _MOST_PARTS):
         head, tail = longer[: cut.start()], longer[cut.end() :]
         if cut["subtitle"] and key == key_of(head) and not _letters_and_numbers(tail)[1]:
             return True

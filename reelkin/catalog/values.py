@@ -8,9 +8,12 @@ from typing import Literal, cast
 
 import orjson
 
-from reelkin.catalog.movie import Scalar, Value
+from reelkin.base.errors import FieldError
+from reelkin.catalog.movie import MoviePatch, Scalar, Value
 
 AttributeKind = Literal["number", "boolean", "text", "list"]
+
+NOUNS: dict[AttributeKind, str] = {"number": "numbers", "boolean": "true or false", "text": "text", "list": "text"}
 
 _ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d")
 _EXACT = 2**53  # a float holds every whole number below this
@@ -19,7 +22,7 @@ _EXACT = 2**53  # a float holds every whole number below this
 def kind_of(value: object) -> AttributeKind:
     if isinstance(value, bool):
         return "boolean"
-    if isinstance(value, int | float):
+    if isinstance(value, (int, float)):
         return "number"
     return "text" if isinstance(value, str) else "list"
 
@@ -32,6 +35,20 @@ def common_kind(kinds: Collection[AttributeKind]) -> AttributeKind:
 def fits(given: AttributeKind, kind: AttributeKind) -> bool:
     """Text counts as a list of one, since a file can't tell the two apart."""
     return given == kind or {given, kind} == {"text", "list"}
+
+
+def conformed(patch: MoviePatch, kinds: dict[str, AttributeKind], field: str) -> MoviePatch:
+    """Refuses a value that doesn't fit its attribute. The first value of a new one sets its kind, in `kinds`."""
+    attributes = dict(patch.get("attributes", {}))
+    for name, value in attributes.items():
+        if value in (None, "", []):
+            continue
+        kind = kinds.setdefault(name, kind_of(value))
+        if not fits(kind_of(value), kind):
+            raise FieldError(f"{field}.{name}", f"this attribute holds {NOUNS[kind]}, and can take nothing else")
+        if kind == "list" and isinstance(value, str):
+            attributes[name] = [value]
+    return patch | {"attributes": attributes} if attributes else patch
 
 
 def labels_of(value: Value | None) -> tuple[str, ...]:
@@ -57,4 +74,4 @@ def magnitude(value: Value | None) -> float:
         except ValueError:
             return math.nan
         return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
-    return value if isinstance(value, int | float) and not isinstance(value, bool) else math.nan
+    return value if isinstance(value, (int, float)) and not isinstance(value, bool) else math.nan
