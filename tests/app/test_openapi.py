@@ -15,7 +15,7 @@ from schemathesis.specs.openapi.checks import (
 )
 
 from app.routes import ROUTERS
-from tests.support.site import KEY, ODD_IDS, RATED, history, listed, ok
+from tests.support.site import KEY, ODD_IDS, RATED, history, listed, ok, send_examples
 
 ROUTES = [route for router in ROUTERS for route in router.routes]
 CHECKS = [not_a_server_error, status_code_conformance, content_type_conformance, response_schema_conformance]
@@ -81,21 +81,6 @@ def test_the_docs_page_loads_everything_from_the_server_with_no_key(server):
     for address in addresses:
         assert address.startswith("/")
         assert server.get(address, headers={"Authorization": ""}).is_success
-
-
-def send_examples(client):
-    """Each operation as /docs first offers it. Yields its access and the response."""
-    for path, operations in ok(client.get("/openapi.json"))["paths"].items():
-        for method, operation in operations.items():
-            given = {"path": {}, "query": {}}
-            for parameter in operation.get("parameters", ()):
-                if parameter["required"]:
-                    given[parameter["in"]][parameter["name"]] = parameter["example"]
-            address = path.format(**{name: quote(value, safe="") for name, value in given["path"].items()})
-            arguments = {"params": given["query"]}
-            for kind, body in operation.get("requestBody", {}).get("content", {}).items():
-                arguments["json" if kind == "application/json" else "content"] = body["example"]
-            yield operation["x-access"], client.request(method, address, **arguments)
 
 
 def test_every_example_works_and_none_changes_a_real_record(client):

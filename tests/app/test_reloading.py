@@ -1,16 +1,15 @@
-import re
 import shutil
+import threading
 
-from tests.support.site import Site, await_model, eventually, history, ok, refusal
+import psutil
+from fastapi.testclient import TestClient
+
+from tests.support.site import Site, await_model, eventually, history, metric, ok, refusal
 
 
 def damage(site, version):
     largest = max((site.folder.path / "versions" / version).glob("*.npy"), key=lambda file: file.stat().st_size)
     largest.write_bytes(largest.read_bytes()[:-1])
-
-
-def metric(client, name):
-    return float(re.search(rf"^{re.escape(name)} (\S+)$", client.get("/metrics").text, re.MULTILINE)[1])
 
 
 def test_a_server_with_no_model_says_how_to_build_one_and_picks_it_up(tmp_path):
@@ -53,15 +52,33 @@ def test_a_model_built_against_another_database_takes_in_all_of_this_one(site, t
         assert history(client, "early") == {"space0": None}
 
 
-def test_metrics_count_requests_and_fallbacks(client):
-    for user in ("s0", "nobody", "nobody"):
-        ok(client.get(f"/users/{user}/recommendations"))
-        ok(client.get("/predict", params={"user": user, "movie": "space0"}))
-    client.get("/predict")
-    assert metric(client, 'reelkin_recommendations_total{source="personal"}') == 1
-    assert metric(client, 'reelkin_recommendations_total{source="popular"}') == 2
-    assert metric(client, 'reelkin_predictions_total{source="baseline"}') == 2
-    assert metric(client, 'reelkin_requests_total{route="GET /predict",status="422"}') == 1
-    assert metric(client, 'reelkin_request_duration_seconds_count{route="GET /predict"}') == 4
-    assert metric(client, 'reelkin_request_duration_seconds_sum{route="GET /predict"}') > 0
-    assert metric(client, "reelkin_model_age_seconds") > 0
+def test_an_old_version_is_unmapped_though_requests_to_it_were_refused(site):
+    versions = [site.folder.names()[0], site.build()]
+
+    def mapped():
+        paths = [region.path for region in psutil.Process().memory_maps() if region.path not in before]
+        return {version for version in versions if any(version in path for path in paths)}
+
+    before = {region.path for region in psutil.Process().memory_maps()}
+    with site.client() as client:
+        assert mapped() == {versions[1]}
+        for address in ("/predict?user=s0&movie=nothing", "/movies/nothing", "/users/s0/recommendations?n=0"):
+            assert client.get(address).is_client_error
+        await_model(client, site.folder.roll_back(versions[0]).version)
+        eventually(lambda: mapped() == {versions[0]})
+
+
+def test_a_failure_of_the_servers_own_is_not_blamed_on_the_model(built, monkeypatch):
+    monkeypatch.setattr("app.routes.predictions.predict", lambda *_: 1 / 0)
+    with built.client() as client:
+        assert refusal(client.get("/readyz"), 503).startswith("the server failed to run model")
+
+
+def test_during_a_slow_start_the_port_is_open_and_readyz_says_why(built, monkeypatch):
+    finish = threading.Event()
+    monkeypatch.setattr("app.factory.warm_up", lambda _live: finish.wait(60))
+    with TestClient(built.app()) as client:
+        ok(client.get("/healthz"))
+        eventually(lambda: "warming up" in refusal(client.get("/readyz"), 503))
+        finish.set()
+        await_model(client, built.folder.names()[0])

@@ -4,6 +4,7 @@ import csv
 import multiprocessing
 import os
 import random
+import re
 import shutil
 import signal
 import socket
@@ -12,6 +13,7 @@ import tempfile
 import time
 from contextlib import contextmanager, suppress
 from unittest import mock
+from urllib.parse import quote
 
 import httpx
 import uvicorn
@@ -180,3 +182,24 @@ def refusal(response, status):
 
 def await_model(client, version):
     eventually(lambda: client.get("/readyz").json().get("model") == version)
+
+
+def send_examples(client):
+    """Each operation as /docs first offers it. Yields its access and the response."""
+    for path, operations in ok(client.get("/openapi.json"))["paths"].items():
+        for method, operation in operations.items():
+            given = {"path": {}, "query": {}}
+            for parameter in operation.get("parameters", ()):
+                if parameter["required"]:
+                    given[parameter["in"]][parameter["name"]] = parameter["example"]
+            address = path.format(**{name: quote(value, safe="") for name, value in given["path"].items()})
+            arguments = {"params": given["query"]}
+            for kind, body in operation.get("requestBody", {}).get("content", {}).items():
+                arguments["json" if kind == "application/json" else "content"] = body["example"]
+            yield operation["x-access"], client.request(method, address, **arguments)
+
+
+def metric(client, name):
+    """0 for one that has not been counted yet."""
+    found = re.search(rf"^{re.escape(name)} (\S+)$", client.get("/metrics").text, re.MULTILINE)
+    return float(found[1]) if found else 0
