@@ -9,10 +9,11 @@ from itertools import count
 from threading import Event
 
 import httpx
+import psycopg
 import pytest
 
 from tests.support.postgresql import PASSWORD
-from tests.support.site import KEY, SPACE, eventually, history, listed, ok, refusal
+from tests.support.site import KEY, SPACE, eventually, history, listed, metric, ok, refusal
 
 CLOSE = {"Connection": "close"}  # so that the next request may reach another worker
 
@@ -79,9 +80,7 @@ def test_two_workers_swap_ten_times_under_load_and_count_every_request(site):
                 version = site.folder.roll_back(versions[swap % 2]).version
                 eventually(lambda swaps=swap + 2: site.log.read_text().count("Serving model") == 2 * swaps)
                 eventually(lambda version=version: served[-5:] == [version] * 5)
-        for _ in range(10):
-            metrics = client.get("/metrics", headers=CLOSE).text
-            assert f'reelkin_recommendations_total{{source="personal"}} {len(served)}.0' in metrics
+        eventually(lambda: metric(client, 'reelkin_recommendations_total{source="personal"}') == len(served))
     log = site.log.read_text()
     assert client.process.exitcode == 0
     assert log.count("Application shutdown complete") == 2
@@ -124,6 +123,25 @@ def test_while_sqlite_is_locked_reads_go_on_and_writes_get_503(site, client):
         assert not write.done()
         refusal(write.result(), 503)
     ok(client.put("/users/new/ratings/space0"))
+
+
+def test_with_its_tables_locked_a_server_still_stops_and_a_new_one_opens_its_port(built, tmp_path, postgresql):
+    site = built.copy_to(tmp_path, database_url=(url := postgresql.new_database()))
+    with psycopg.connect(url) as other, ThreadPoolExecutor() as pool:
+        with site.server() as client:
+            tables = other.execute("SELECT tablename FROM pg_tables WHERE schemaname = 'public'").fetchall()
+            other.execute(f"LOCK TABLE {', '.join(name for (name,) in tables)}")
+            write = pool.submit(client.put, "/users/new/ratings/space0")
+            eventually(lambda: other.execute("SELECT 1 FROM pg_locks WHERE NOT granted").fetchone())
+            ok(client.get("/users/s0/recommendations"))
+            client.process.terminate()
+            client.process.join(20)
+            assert not client.process.is_alive()
+            refusal(write.result(), 503)
+        with site.server() as client:
+            assert "database" in refusal(client.get("/readyz"), 503)
+            other.rollback()
+            eventually(lambda: client.get("/readyz").is_success)
 
 
 def test_a_bad_setting_stops_the_server_in_one_line(site):

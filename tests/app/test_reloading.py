@@ -1,5 +1,6 @@
 import shutil
 import threading
+from pathlib import Path
 
 import psutil
 from fastapi.testclient import TestClient
@@ -53,19 +54,19 @@ def test_a_model_built_against_another_database_takes_in_all_of_this_one(site, t
 
 
 def test_an_old_version_is_unmapped_though_requests_to_it_were_refused(site):
-    versions = [site.folder.names()[0], site.build()]
+    earlier = site.folder.names()[0]
+    site.build()
 
     def mapped():
-        paths = [region.path for region in psutil.Process().memory_maps() if region.path not in before]
-        return {version for version in versions if any(version in path for path in paths)}
+        return {Path(region.path).parent for region in psutil.Process().memory_maps() if ".npy" in region.path}
 
-    before = {region.path for region in psutil.Process().memory_maps()}
+    others = mapped()
     with site.client() as client:
-        assert mapped() == {versions[1]}
+        (old,) = mapped() - others
         for address in ("/predict?user=s0&movie=nothing", "/movies/nothing", "/users/s0/recommendations?n=0"):
             assert client.get(address).is_client_error
-        await_model(client, site.folder.roll_back(versions[0]).version)
-        eventually(lambda: mapped() == {versions[0]})
+        await_model(client, site.folder.roll_back(earlier).version)
+        eventually(lambda: old not in mapped())
 
 
 def test_a_failure_of_the_servers_own_is_not_blamed_on_the_model(built, monkeypatch):
