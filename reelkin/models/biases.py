@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from reelkin.base.arrays import Floats, Kinds, Offsets, Rows
+from reelkin.base.arrays import Floats, Offsets, Rows
 from reelkin.base.kernels import kernel
 from reelkin.base.tags import stored
 from reelkin.data.changes import RatingChanges

@@ -20,7 +20,7 @@ class ActivityConfig(NamedTuple):
     settled_seconds: Annotated[float, REASONED, "An account older than this is settled."] = 86_400.0
     trusts: Annotated[
         Three, REASONED, "An account's trust: at first, what many ratings add, and what being settled adds."
-    ] = (0.1, 0.4, 0.5)
+    ] = (0.2, 0.35, 0.45)
     visit_decay: Annotated[float, MEASURED, "How fast a visit's later ratings stop counting as its opening."] = 0.85
     user_batch: Annotated[int, REASONED, "More ratings than this by one user at one instant are an import."] = 12
     site_batch: Annotated[int, REASONED, "So are more than this by all users, and 20 times the usual number."] = 500
@@ -59,9 +59,15 @@ class RankerConfig(NamedTuple):
     next_decays: Annotated[Three, MEASURED, "The same in the three next-item sums."] = (0.8, 0.4, 0.95)
     next_window: Annotated[int, MEASURED, "How many of the latest movies those sums take."] = 20
     genre_prior: Annotated[float, MEASURED, "The chance that a viewer came for any one genre."] = 0.02
+    diary_genre_prior: Annotated[float, MEASURED, "The same, if their history spans more than one visit."] = 0.003
     genre_purity: Annotated[float, REASONED, "The share of such a viewer's movies that are of that genre."] = 0.9
-    surge_weight: Annotated[float, REASONED, "The least chance of a watch, as a part of a movie's surge."] = 1.0
-    liking_slope: Annotated[float, MEASURED, "How sharply a score falls as the expected opinion does."] = 10.0
+    surge_weight: Annotated[float, MEASURED, "The least chance of a watch is this times a movie's surge squared."] = 4.0
+    liking_slope: Annotated[float, MEASURED, "How a score rises with the expected opinion, per standard deviation."] = (
+        2.2
+    )
+    liking_slack: Annotated[float, MEASURED, "A movie expected this many of those below the mean counts half."] = 0.6
+    hating_slope: Annotated[float, REASONED, "The slope of a second, steeper fall."] = 7.0
+    hating_slack: Annotated[float, REASONED, "Where that one is half way."] = 1.4
 
 
 def describe(config: ActivityConfig | RankerConfig) -> dict[str, dict[str, Any]]:

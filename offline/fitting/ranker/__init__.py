@@ -35,12 +35,12 @@ def fit_ranker(
     watches, genres = data.ratings.watches(), GenreBits.of(data.catalog, data.ratings.movie_count)
     dimensions, seed = options.dimensions or usual_dimensions(watches), options.seed
     on_stage("Choosing settings on held-out ratings")
-    tuning, blend, liking, scores = validate(watches, activity, genres, dimensions, options.neighbors, seed)
+    tuning, blend, scores = validate(watches, activity, genres, dimensions, options.neighbors, seed)
 
     on_stage("Fitting user vectors, the index and the weights between movies")
     statistics = gather(watches, activity, genres, dimensions, seed, executor)
     space = statistics.space(tuning)
-    space = replace(space, scorer=space.scorer._replace(blend=blend, liking=liking))
+    space = replace(space, scorer=space.scorer._replace(blend=blend))
     made = statistics.embedding, statistics.vectors, statistics.audiences
     del statistics
 
@@ -53,7 +53,5 @@ def fit_ranker(
         "blend": "fixed" if blend is NO_BLEND else "fitted",
         "link_ridge": tuning.ease_ridge,
         **({"follow_ridge": tuning.next_ridge} if activity.tally.dated else {}),
-        "liking_personal": round(liking.personal, 3),
-        "liking_slack": liking.slack,
     }
     return FittedRanker(precompute(space, data.ratings, executor), choices, scores, *made)

@@ -13,11 +13,11 @@ from reelkin.models.ranker.features import FIRST_PASS
 
 _MEMBERS = 4
 _UNITS = 12
-_STEPS = 700
+_STEPS = 500
 _MAX_PASSES = 30
 _BATCH = 64
 _RATE = 0.01
-_DECAY = 0.01
+_DECAY = 0.003
 _FULL_SIZE = 2_000  # cases; fewer get proportionally more weight decay
 
 

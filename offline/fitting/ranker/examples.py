@@ -8,12 +8,9 @@ import numpy as np
 from offline.fitting.holdout import LIST_LENGTH, Case, gain
 from reelkin.base.arrays import Floats, Mask, Offsets
 from reelkin.base.selection import ALL, top
-from reelkin.data.ratings import Ratings
-from reelkin.data.scale import opinions
 from reelkin.models.activity.activity import Activity
 from reelkin.models.ranker.candidates import Candidates
 from reelkin.models.ranker.features import CONTEXT, FEATURES
-from reelkin.models.ranker.signals.genres import genre_factors
 from reelkin.models.ranker.space import LearnedSpace
 
 
@@ -24,9 +21,8 @@ class Examples(NamedTuple):
     context: Floats  # (cases, CONTEXT)
     hits: Floats  # (cases, candidates): 1 where the movie was a target
     weights: Floats  # (cases, candidates): what a hit is worth to nDCG; 0 for padding
-    opinions: Floats  # (cases, candidates): of a hit, less the mean; else NaN
-    factors: Floats  # (cases, candidates): from a stated taste
-    surges: Floats  # (cases, candidates)
+    factors: Floats  # (cases, candidates): see `Scored`
+    least_chances: Floats
     users: Offsets  # cases of one user stay on one side of a split
     baselines: Floats  # (cases,): the nDCG of the list that needs no model
     protocols: Offsets  # positions in PROTOCOLS
@@ -48,36 +44,30 @@ PROTOCOLS = ("random", "returning", "live", "stream", "filtered")
 BASELINES = {"random": "popularity", "returning": "popularity", "live": "popularity", "stream": "trending"}
 
 
-def examples_of(space: LearnedSpace, whole: Ratings, cases: list[tuple[Case, list[Asked]]]) -> Examples:
-    """`whole` holds the targets' ratings too."""
+def examples_of(space: LearnedSpace, cases: list[tuple[Case, list[Asked]]]) -> Examples:
     config, count = space.config, sum(len(ways) for _, ways in cases)
     shape = count, config.candidates + config.trending_candidates + config.follow_candidates
-    hits, weights, held_opinions, factors, surges = np.zeros((5, *shape), np.float32)
+    hits, weights, factors, least_chances = np.zeros((4, *shape), np.float32)
     features, context = np.zeros((*shape, len(FEATURES)), np.float32), np.zeros((count, len(CONTEXT)), np.float32)
     users, protocols = np.zeros((2, count), np.int64)
     baselines, at = np.zeros(count, np.float32), 0
-    # By movie row, for the case at hand: whether it is a target, and the user's opinion.
-    wanted, liked = np.zeros(whole.movie_count, np.float32), np.zeros(whole.movie_count, np.float32)
+    wanted = np.zeros(len(space.encoder.projection), np.float32)  # by movie row: 1 for a target of the case at hand
     for (viewer, targets), ways in cases:
-        assert viewer.user_row is not None
-        history, active, neighbors = whole.history(viewer.user_row), space.is_active(viewer), space.neighbors(viewer)
-        liked[history.movies] = opinions(history.stars, history.kinds, space.scorer.lowest, space.scorer.highest)
+        active, neighbors = space.is_active(viewer), space.neighbors(viewer)
         wanted[targets], worth = 1, 1 / gain(np.ones(len(targets)))
         found: dict[int, Candidates] = {}
         for protocol, activity, allowed in ways:
             if id(allowed) not in found:
                 found[id(allowed)] = space.first_pass(viewer, active, allowed, neighbors)[1]
-            (movies, listed, context[at]), _, chances = space.score(viewer, activity, found[id(allowed)], allowed)
+            scored = space.score(viewer, activity, found[id(allowed)], allowed)
+            movies, listed, context[at] = scored.input
             row = at, slice(len(movies))
             features[row], hits[row], weights[row] = listed.T, wanted[movies], worth
-            held_opinions[row] = liked[movies] - activity.mean_opinion
-            factors[row] = genre_factors(config, space.scorer.genres, chances, movies)
-            surges[row] = activity.signals.surge[movies]
+            factors[row], least_chances[row] = scored.factors, scored.least_chances
             if protocol in BASELINES:
                 plain = activity.trending if protocol == "stream" else activity.popular
                 baselines[at] = gain(wanted[top(plain, LIST_LENGTH, viewer.history.movies).movies]) * worth
             users[at], protocols[at] = viewer.user_row, PROTOCOLS.index(protocol)
             at += 1
         wanted[targets] = 0
-    held_opinions[hits == 0] = np.nan
-    return Examples(features, context, hits, weights, held_opinions, factors, surges, users, baselines, protocols)
+    return Examples(features, context, hits, weights, factors, least_chances, users, baselines, protocols)

@@ -14,6 +14,7 @@ from offline.fitting.ranker.tail import tail_weights
 from reelkin.base.arrays import Floats, SparseRows
 from reelkin.catalog.columns import Catalog
 from reelkin.data.ratings import Ratings
+from reelkin.data.scale import Scale, opinions
 from reelkin.models.activity.activity import Activity
 from reelkin.models.activity.trends import LIKING
 from reelkin.models.audiences import Audiences
@@ -22,16 +23,16 @@ from reelkin.models.neighbors import VectorIndex
 from reelkin.models.ranker.blend import NO_BLEND
 from reelkin.models.ranker.candidates import Signals
 from reelkin.models.ranker.encoder import Encoder, user_vectors
-from reelkin.models.ranker.scoring import Liking, Scorer
+from reelkin.models.ranker.scoring import Scorer
 from reelkin.models.ranker.signals.genres import MOST, Bits, Genres, bits_of
 from reelkin.models.ranker.signals.neighbor_votes import NeighborVotes
 from reelkin.models.ranker.space import LearnedSpace
 
 HEAD = 6_144  # the solve is cubic in this
-USUAL_LIKING = Liking(personal=1.0, slack=0.15)
 
 _SEQUENCE_HEAD = 2_048
 _HEAD_WATCHERS = 6
+_USUAL_SPREAD, _FEW = 0.25, 100
 
 
 class Tuning(NamedTuple):
@@ -78,7 +79,7 @@ class Statistics:
 
     def space(self, tuning: Tuning) -> LearnedSpace:
         """With no blend yet. Uses up the moments."""
-        activity, (names, bits) = self.activity, self.genres
+        activity, scale, (names, bits) = self.activity, self.activity.tally.opinion_scale, self.genres
         ease = solve_weights(self.together, tuning.ease_ridge, self.tail)
         next_item = ease._replace(window=0)
         if self.in_sequence:
@@ -88,7 +89,7 @@ class Statistics:
             votes, ease, next_item, activity.signals.priors, max(int(np.count_nonzero(activity.popular)), 1)
         )
         shares = Genres.of(bits, len(names), activity.popular, activity.built_recent)
-        scorer = Scorer(NO_BLEND, USUAL_LIKING, shares, *activity.tally.opinion_scale)
+        scorer = Scorer(NO_BLEND, shares, *scale, _opinion_spread(self.watches, scale))
         return LearnedSpace(self.config, self.encoder, self.index, tuning.neighbors, signals, scorer, names)
 
 
@@ -103,8 +104,8 @@ def gather(
 ) -> Statistics:
     config, watchers = RankerConfig(), activity.popular
     embedding = fit_embedding(watches, dimensions, seed, executor)
-    opinions = np.where(watchers > 0, activity.mean_opinion + activity.signals.features[:, LIKING], np.nan)
-    encoder = Encoder(embedding.projection, opinions.astype(np.float32), *activity.tally.opinion_scale)
+    means = np.where(watchers > 0, activity.mean_opinion + activity.signals.features[:, LIKING], np.nan)
+    encoder = Encoder(embedding.projection, means.astype(np.float32), *activity.tally.opinion_scale)
     vectors = np.concatenate(list(executor.map(_shard_vectors, shards(watches.offsets), watches, config, encoder)))
     # A movie is prominent by the higher of its shares of all watches and of recent ones.
     ranked = np.argsort(-np.maximum(watchers / max(watchers.sum(), 1), activity.built_recent), kind="stable")
@@ -124,6 +125,15 @@ def gather(
         tail_weights(watches, audiences, prominent, executor),
         audiences,
     )
+
+
+def _opinion_spread(watches: Ratings, scale: Scale) -> float:
+    """Drawn toward the usual where opinions are few."""
+    stride = 1 + len(watches) // 1_000_000
+    sample = opinions(watches.stars[::stride].copy(), watches.kinds[::stride].copy(), *scale)
+    sample = sample[~np.isnan(sample)]
+    squares = sample.var() * len(sample) if len(sample) else 0.0
+    return max(float(np.sqrt((squares + _FEW * _USUAL_SPREAD**2) / (len(sample) + _FEW))), _USUAL_SPREAD / 2)
 
 
 def _shard_vectors(users: range, watches: Ratings, config: RankerConfig, encoder: Encoder) -> Floats:

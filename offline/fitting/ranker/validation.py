@@ -1,4 +1,4 @@
-"""Fits the blend and the chance of liking on ratings held out from the user's own data, and scores the result."""
+"""Fits the blend on ratings held out from the user's own data, and scores the result."""
 
 from itertools import pairwise
 from typing import NamedTuple
@@ -12,30 +12,25 @@ from offline.fitting.holdout import gain
 from offline.fitting.ranker.blend import train_blend
 from offline.fitting.ranker.examples import BASELINES, PROTOCOLS, Asked, Examples, examples_of
 from offline.fitting.ranker.folds import Fold, folds_of
-from offline.fitting.ranker.signals import USUAL_LIKING, GenreBits, Tuning, gather
+from offline.fitting.ranker.signals import GenreBits, Tuning, gather
 from offline.fitting.ranker.tuning import tune
 from reelkin.artifacts.manifest import Score
 from reelkin.base.arrays import Floats, Mask
 from reelkin.data.ratings import Ratings
 from reelkin.models.activity.activity import Activity
-from reelkin.models.config import RankerConfig
 from reelkin.models.ranker.blend import NO_BLEND, PLAIN_OFFSET, Blend
 from reelkin.models.ranker.features import FIRST_PASS
-from reelkin.models.ranker.scoring import LIKING, OPINION, Liking
 from reelkin.models.ranker.space import LearnedSpace
 
 _FEWEST_CASES = 150
 _FOLD_HEAD = 3_072
 _SNAPSHOTS = 60  # times that the live signals are brought up to date, over all stretches
 _FILTERED_EVERY, _FILTERED_SHARE = 8, 0.08  # some cases are also asked with a random filter
-_SLACKS = (0.2, 0.15, 0.1, 0.05, 0.0)
-_LIKED = 0.75  # an opinion in the top quarter of the scale
 
 
 class Validated(NamedTuple):
     tuning: Tuning
     blend: Blend
-    liking: Liking
     scores: list[Score]
 
 
@@ -56,25 +51,23 @@ def validate(
         edges = np.unique(np.linspace(0, len(fold.live), 1 + _SNAPSHOTS * len(fold.live) // 5_000 + 1).astype(int))
         batches += threads.map(_live_examples, [range(*pair) for pair in pairwise(edges)], space, then, fold, narrow)
     if tuning is None:
-        return Validated(Tuning(neighbors or Tuning().neighbors), NO_BLEND, USUAL_LIKING, [])
+        return Validated(Tuning(neighbors or Tuning().neighbors), NO_BLEND, [])
 
-    examples, config = Examples.join(batches), RankerConfig()
+    examples = Examples.join(batches)
     del batches
     blend, odds = train_blend(examples, seed, threads)
     plain = examples.features[:, :, FIRST_PASS] + PLAIN_OFFSET
-    if _gains(examples, odds, examples.hits).mean() <= _gains(examples, plain, examples.hits).mean():
+    if _gains(examples, odds).mean() <= _gains(examples, plain).mean():
         blend, odds = NO_BLEND, plain
-    watch = np.maximum(expit(odds), config.surge_weight * examples.surges) * examples.factors
-    liking, scores = _fit_liking(examples, watch, config, activity.mean_opinion)
-    gains = _gains(examples, scores, examples.hits)
+    gains = _gains(examples, np.maximum(expit(odds), examples.least_chances) * examples.factors)
     asked = (protocol for protocol in BASELINES if PROTOCOLS.index(protocol) in examples.protocols)
-    return Validated(tuning, blend, liking, [_score(protocol, examples, gains) for protocol in asked])
+    return Validated(tuning, blend, [_score(protocol, examples, gains) for protocol in asked])
 
 
 def _stored_examples(span: range, space: LearnedSpace, then: Activity, fold: Fold, narrow: Mask) -> Examples:
     plain, filtered = Asked("returning" if fold.live else "random", then), Asked("filtered", then, narrow)
     ways = ([plain] if at % _FILTERED_EVERY else [plain, filtered] for at in span)
-    return examples_of(space, fold.whole, list(zip(fold.stored[span.start : span.stop], ways, strict=True)))
+    return examples_of(space, list(zip(fold.stored[span.start : span.stop], ways, strict=True)))
 
 
 def _live_examples(span: range, space: LearnedSpace, then: Activity, fold: Fold, narrow: Mask) -> Examples:
@@ -82,30 +75,13 @@ def _live_examples(span: range, space: LearnedSpace, then: Activity, fold: Fold,
     now = then.with_changes(fold.train, fold.changes(fold.places[span.start]), fold.train.movie_count)
     stream, frozen, filtered = Asked("stream", now), Asked("live", then), Asked("filtered", now, narrow)
     ways = ([stream, frozen] if at % 2 else [stream] if at % _FILTERED_EVERY else [stream, filtered] for at in span)
-    return examples_of(space, fold.whole, list(zip(fold.live[span.start : span.stop], ways, strict=True)))
+    return examples_of(space, list(zip(fold.live[span.start : span.stop], ways, strict=True)))
 
 
-def _fit_liking(examples: Examples, watch: Floats, config: RankerConfig, mean: float) -> tuple[Liking, Floats]:
-    """Least squares for the viewer's own part. Then the slack that finds most watches, liked ones counting twice."""
-    roots, rated = examples.features[:, :, OPINION], ~np.isnan(examples.opinions)
-    own, movies = roots * np.abs(roots), examples.features[:, :, LIKING]
-    pull = 0.5  # toward the usual weight
-    missed = examples.opinions[rated] - movies[rated]
-    personal = max(float((own[rated] @ missed + pull * USUAL_LIKING.personal) / (own[rated] @ own[rated] + pull)), 0.0)
-    worth = examples.hits + (examples.opinions >= _LIKED - mean - 1e-3)
-
-    def scores(slack: float) -> Floats:
-        chances: Floats = expit(np.float32(config.liking_slope) * (movies + personal * own + slack))
-        return watch * chances
-
-    slack = max(_SLACKS, key=lambda slack: _gains(examples, scores(slack), worth).sum())
-    return Liking(personal, slack), scores(slack)
-
-
-def _gains(examples: Examples, scores: Floats, worth: Floats) -> Floats:
+def _gains(examples: Examples, scores: Floats) -> Floats:
     """The nDCG of each case."""
     order = np.argsort(np.where(examples.weights > 0, -scores, np.inf), axis=1)[:, :10]
-    gains: Floats = gain(np.take_along_axis(worth * examples.weights, order, axis=1))
+    gains: Floats = gain(np.take_along_axis(examples.hits * examples.weights, order, axis=1))
     return gains
 
 

@@ -49,7 +49,7 @@ def _pair(
                         size += 1
                     sums[places[movies[other]]] += weight * people[other]
                     other, weight = other + step, weight * decay
-        best = highest(sums[:size], _KEPT) if size > _KEPT else np.empty(0, np.int32)
+        best = highest(sums[:size], min(size, _KEPT)) if size > _KEPT else np.empty(0, np.int32)
         offsets[movie + 1] = offsets[movie] + min(size, _KEPT)
         for at in range(min(size, _KEPT)):
             place = best[at] if len(best) else at

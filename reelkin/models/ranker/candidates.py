@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from reelkin.base.arrays import Floats, Mask, Rows
+from reelkin.base.arrays import Floats, Mask, Rows, Times
 from reelkin.base.kernels import kernel
 from reelkin.base.selection import eligible, highest
 from reelkin.base.tags import stored
@@ -51,7 +51,7 @@ class Candidates(NamedTuple):
 
 @kernel
 def first_pass(
-    config: RankerConfig, signals: Signals, genres: Genres, query: Query, seen: Rows, active: bool,
+    config: RankerConfig, signals: Signals, genres: Genres, query: Query, seen: Rows, times: Times, active: bool,
     neighbors: Rows, similarities: Floats, allowed: Mask,
 ) -> tuple[Floats, Candidates]:  # fmt: skip
     """Every movie's personal score, which sums the signals, each standardized over all movies. Also the candidates.
@@ -71,7 +71,7 @@ def first_pass(
     if signals.next_item.window:
         _add_standardized(personal, spread(signals.next_item, query), conviction * mix[2], signals.rated)
 
-    chances = genre_chances(config, genres, seen, query.all_weights)
+    chances = genre_chances(config, genres, seen, times, query.all_weights)
     movies = _choose(personal, priors, seen, allowed, genres, chances, config.candidates)
     evidence = np.zeros((_COUNT, len(movies)), np.float32)
     for at, movie in enumerate(movies):

@@ -15,30 +15,26 @@ from reelkin.models.ranker.candidates import Candidates
 from reelkin.models.ranker.encoder import history_weights
 from reelkin.models.ranker.features import FEATURES, RankingInput, ranking_input
 from reelkin.models.ranker.signals.genres import LONGEST, Genres, genre_chances, genre_factors
+from reelkin.models.ranker.signals.liking import liking_chances
 
-LIKING, OPINION = FEATURES.index("liking"), FEATURES.index("ease_opinion")
-
-
-@stored("liking")
-class Liking(NamedTuple):
-    """The viewer's opinion is expected to be the mean + the movie's liking + `personal` * their own on like movies."""
-
-    personal: float
-    slack: float  # a movie expected this far below the mean counts half
+_LIKING, _TASTE = FEATURES.index("liking"), FEATURES.index("ease_opinion")
+_HIGHEST_SURGE = 0.6
 
 
 @stored("scorer")
 class Scorer(NamedTuple):
     blend: Blend
-    liking: Liking
     genres: Genres
     lowest: float  # of the opinion scale
     highest: float
+    opinion_spread: float  # the standard deviation of all opinions
 
 
 class Scored(NamedTuple):
     input: RankingInput
     scores: Floats
+    factors: Floats  # what the chance of a watch was multiplied by
+    least_chances: Floats
     genre_chances: Floats
 
 
@@ -52,13 +48,17 @@ def score(
     weights = history_weights(config, scorer.lowest, scorer.highest, stars[start:], kinds[start:], len(seen))
     ranking = ranking_input(config, live, candidates, seen, times, weights, now, active, allowed)
     movies, features, context = ranking
-    chances = genre_chances(config, scorer.genres, seen, weights)
-    scores, odds = genre_factors(config, scorer.genres, chances, movies), log_odds(scorer.blend, features, context)
+    chances = genre_chances(config, scorer.genres, seen, times, weights)
+    factors, scores = genre_factors(config, scorer.genres, chances, movies), log_odds(scorer.blend, features, context)
+    expected, least = np.empty(len(movies), np.float32), np.empty(len(movies), np.float32)
     for at in range(len(movies)):
-        watch = max(1 / (1 + np.exp(-max(odds[at], np.float32(-30)))), config.surge_weight * live.surge[movies[at]])
-        expected = features[LIKING, at] + scorer.liking.personal * features[OPINION, at] * abs(features[OPINION, at])
-        scores[at] *= watch / (1 + np.exp(np.float32(-config.liking_slope * (expected + scorer.liking.slack))))
-    return Scored(ranking, scores, chances)
+        expected[at] = features[_LIKING, at] + features[_TASTE, at] * abs(features[_TASTE, at])
+        least[at] = min(config.surge_weight * live.surge[movies[at]] ** 2, _HIGHEST_SURGE)
+    liked = liking_chances(config, scorer.opinion_spread, expected)
+    for at in range(len(movies)):
+        factors[at] *= liked[at]
+        scores[at] = factors[at] * max(1 / (1 + np.exp(-max(scores[at], np.float32(-20)))), least[at])
+    return Scored(ranking, scores, factors, least, chances)
 
 
 @kernel

@@ -21,6 +21,7 @@ from reelkin.models.ranker.features import CONTEXT, FEATURES
 from reelkin.models.ranker.scoring import Scored, Scorer, best_candidates, score
 from reelkin.models.ranker.signals.genres import bits_of, genre_factors
 from reelkin.models.ranker.signals.item_weights import Bytes
+from reelkin.models.ranker.signals.liking import liking_chances
 from reelkin.models.space import Viewer
 
 _USABLE = 0.75  # stored candidates serve a filter that allows this share of them
@@ -118,8 +119,10 @@ class LearnedSpace:
         if neighbors is None:
             slot = self._slot(viewer)
             neighbors = self._search(viewer, query) if slot < 0 else self._stored_neighbors(slot)
-        seen, genres = viewer.history.movies, self.scorer.genres
-        return first_pass(self.config, self.signals, genres, query, seen, active, *neighbors, allowed)
+        history, genres = viewer.history, self.scorer.genres
+        return first_pass(
+            self.config, self.signals, genres, query, history.movies, history.times, active, *neighbors, allowed
+        )
 
     def score(self, viewer: Viewer, activity: Activity, candidates: Candidates, allowed: Mask) -> Scored:
         asking = *viewer.history, viewer.now, self.is_active(viewer)
@@ -127,14 +130,14 @@ class LearnedSpace:
 
     def _other_scores(self, viewer: Viewer, activity: Activity, personal: Floats, scored: Scored) -> Floats:
         """For movies that are not candidates: below the sure ones, falling with the first pass and with dislike."""
-        config, live, liking = self.config, activity.signals, self.scorer.liking
+        config, live = self.config, activity.signals
         first = live.priors[int(self.is_active(viewer))].copy()
         first[: len(personal)] += personal
         roots = np.copysign(np.sqrt(np.abs(first)), first)
         best = np.sort(scored.scores)[-config.sure_candidates :]
         level, height = (best[0], np.median(roots[scored.input.movies])) if len(best) else (1e-3, max(roots.max(), 0))
         scores: Floats = 0.99 * level / (1 + np.maximum(height - roots, 0) + np.exp(np.minimum(height - roots, 0))) ** 4
-        scores /= 1 + np.exp(-config.liking_slope * (live.features[:, LIKING] + liking.slack))
+        scores *= liking_chances(config, self.scorer.opinion_spread, live.features[:, LIKING].copy())
         if scored.genre_chances.any():
             rows = np.arange(len(scores), dtype=np.int32)
             scores *= genre_factors(config, self.scorer.genres, scored.genre_chances, rows)

@@ -10,7 +10,7 @@ from typing import NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from reelkin.base.arrays import Floats, Rows
+from reelkin.base.arrays import Floats, Rows, Times
 from reelkin.base.kernels import kernel
 from reelkin.base.tags import stored
 from reelkin.models.config import RankerConfig
@@ -48,7 +48,7 @@ def bits_of(genres: Iterable[str], names: tuple[str, ...]) -> int:
 
 
 @kernel
-def genre_chances(config: RankerConfig, signal: Genres, movies: Rows, weights: Floats) -> Floats:
+def genre_chances(config: RankerConfig, signal: Genres, movies: Rows, times: Times, weights: Floats) -> Floats:
     """By genre, the chance that the viewer came for it. A movie counts as far as they liked it. One that they disliked
     counts against its own genres, and says nothing of the others.
     """
@@ -56,6 +56,7 @@ def genre_chances(config: RankerConfig, signal: Genres, movies: Rows, weights: F
     chances, total = np.zeros(len(shares), np.float32), 1.0
     if len(movies) > LONGEST:
         return chances
+    prior = config.diary_genre_prior if times[-1] - times[0] > config.visit_seconds else config.genre_prior
     for genre in range(len(shares)):
         held = missed = 0.0
         for at in range(len(movies)):
@@ -66,7 +67,7 @@ def genre_chances(config: RankerConfig, signal: Genres, movies: Rows, weights: F
         if held and shares[genre] < config.genre_purity:
             evidence = held * np.log(config.genre_purity / shares[genre])
             evidence += missed * np.log((1 - config.genre_purity) / (1 - shares[genre]))
-            chances[genre] = config.genre_prior * np.exp(min(evidence, 60.0))
+            chances[genre] = prior * np.exp(min(evidence, 60.0))
             total += chances[genre]
     for genre in range(len(shares)):
         chances[genre] = chances[genre] / total if chances[genre] > _LEAST_CHANCE * total else 0
