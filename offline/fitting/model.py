@@ -10,6 +10,7 @@ from offline.fitting.biases import fit_biases
 from offline.fitting.embedding import fit_embedding, usual_dimensions
 from offline.fitting.options import FitOptions, Fitted
 from offline.fitting.ranker import fit_ranker
+from offline.fitting.ranker.precompute import precompute
 from offline.fitting.ranker.signals import HEAD, Tuning
 from offline.fitting.stars import fit_rating_model
 from reelkin.base.errors import InputError
@@ -55,7 +56,12 @@ def fit_model(
         scores = scores + rated
         names = "factor_weight", "neighbor_correction", "movie_correction"
         choices |= {name: round(float(weight), 3) for name, weight in zip(names, rating_model.weights[1:], strict=True)}
-    model = Model(data, ranker.space, activity, biases, rating_model, vectors, ranker.audiences)
+    on_stage("Finding every user's candidates")
+    by_stars = choices["ranks_by"] == "stars"
+    learned = ranker.space.with_tastes(rating_model.tastes) if rating_model and by_stars else ranker.space
+    model = Model(
+        data, precompute(learned, ratings, executor), activity, biases, rating_model, vectors, ranker.audiences
+    )
     return Fitted(model, choices, scores, config | describe(ranker.space.config))
 
 

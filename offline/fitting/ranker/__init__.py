@@ -20,12 +20,11 @@ from reelkin.models.ranker.space import LearnedSpace
 
 
 class FittedRanker(NamedTuple):
-    space: LearnedSpace
+    space: LearnedSpace  # with no tastes, and nothing prepared
     choices: dict[str, Any]
     validation: list[Score]
     # What the fit made on the way, for the other parts of a model.
     embedding: Embedding
-    user_vectors: Floats
     audiences: Audiences
 
 
@@ -41,10 +40,9 @@ def fit_ranker(
     statistics = gather(watches, activity, genres, dimensions, seed, executor)
     space = statistics.space(tuning)
     space = replace(space, scorer=space.scorer._replace(blend=blend))
-    made = statistics.embedding, statistics.vectors, statistics.audiences
+    made = statistics.embedding, statistics.audiences
     del statistics
 
-    on_stage("Finding every user's candidates")
     choices: dict[str, Any] = {
         "neighbors": tuning.neighbors,
         "dimensions": space.encoder.projection.shape[1],
@@ -54,4 +52,4 @@ def fit_ranker(
         "link_ridge": tuning.ease_ridge,
         **({"follow_ridge": tuning.next_ridge} if activity.tally.dated else {}),
     }
-    return FittedRanker(precompute(space, data.ratings, executor), choices, scores, *made)
+    return FittedRanker(space, choices, scores, *made)

@@ -27,6 +27,7 @@ from reelkin.models.ranker.scoring import Scorer
 from reelkin.models.ranker.signals.genres import MOST, Bits, Genres, bits_of
 from reelkin.models.ranker.signals.neighbor_votes import NeighborVotes
 from reelkin.models.ranker.space import LearnedSpace
+from reelkin.models.tastes import NO_TASTES
 
 HEAD = 6_144  # the solve is cubic in this
 
@@ -70,7 +71,6 @@ class Statistics:
     genres: GenreBits
     embedding: Embedding
     encoder: Encoder
-    vectors: Floats
     index: VectorIndex
     together: Moments
     in_sequence: Moments | None
@@ -78,7 +78,7 @@ class Statistics:
     audiences: Audiences
 
     def space(self, tuning: Tuning) -> LearnedSpace:
-        """With no blend yet. Uses up the moments."""
+        """With no blend or tastes yet. Uses up the moments."""
         activity, scale, (names, bits) = self.activity, self.activity.tally.opinion_scale, self.genres
         ease = solve_weights(self.together, tuning.ease_ridge, self.tail)
         next_item = ease._replace(window=0)
@@ -86,7 +86,7 @@ class Statistics:
             next_item = solve_weights(self.in_sequence, tuning.next_ridge, self.tail)
         votes = NeighborVotes(self.watches.offsets, self.watches.movies)
         signals = Signals(
-            votes, ease, next_item, activity.signals.priors, max(int(np.count_nonzero(activity.popular)), 1)
+            votes, ease, next_item, NO_TASTES, activity.signals.priors, max(int(np.count_nonzero(activity.popular)), 1)
         )
         shares = Genres.of(bits, len(names), activity.popular, activity.built_recent)
         scorer = Scorer(NO_BLEND, shares, *scale, _opinion_spread(self.watches, scale))
@@ -118,7 +118,6 @@ def gather(
         genres,
         embedding,
         encoder,
-        vectors,
         VectorIndex.build(vectors, seed=seed),
         together(watches, prominent, config, executor),
         in_sequence(watches, prominent[:_SEQUENCE_HEAD], config, executor) if activity.tally.dated else None,

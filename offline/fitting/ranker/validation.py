@@ -8,11 +8,12 @@ from scipy.special import expit
 
 from offline.compute.executor import Threads, even_shards
 from offline.fitting.activity import fit_activity
+from offline.fitting.factors import Factorization
 from offline.fitting.holdout import gain
 from offline.fitting.ranker.blend import train_blend
 from offline.fitting.ranker.examples import BASELINES, PROTOCOLS, Asked, Examples, examples_of
 from offline.fitting.ranker.folds import Fold, folds_of
-from offline.fitting.ranker.signals import GenreBits, Tuning, gather
+from offline.fitting.ranker.signals import GenreBits, Statistics, Tuning, gather
 from offline.fitting.ranker.tuning import tune
 from reelkin.artifacts.manifest import Score
 from reelkin.base.arrays import Floats, Mask
@@ -21,8 +22,10 @@ from reelkin.models.activity.activity import Activity
 from reelkin.models.ranker.blend import NO_BLEND, PLAIN_OFFSET, Blend
 from reelkin.models.ranker.features import FIRST_PASS
 from reelkin.models.ranker.space import LearnedSpace
+from reelkin.models.tastes import Tastes
 
 _FEWEST_CASES = 150
+_FACTOR_ROUNDS = 2
 _FOLD_HEAD = 3_072
 _SNAPSHOTS = 60  # times that the live signals are brought up to date, over all stretches
 _FILTERED_EVERY, _FILTERED_SHARE = 8, 0.08  # some cases are also asked with a random filter
@@ -47,6 +50,8 @@ def validate(
         statistics = gather(fold.train, then, genres, dimensions, seed, threads, _FOLD_HEAD)
         tuning = tuning or tune(statistics, fold.stored + fold.live, neighbors)
         space, narrow = statistics.space(tuning), rng.random(watches.movie_count) < _FILTERED_SHARE
+        if then.tally.opinion_scale.highest > then.tally.opinion_scale.lowest:
+            space = space.with_tastes(_rough_tastes(statistics, threads))
         batches += threads.map(_stored_examples, even_shards(len(fold.stored)), space, then, fold, narrow)
         edges = np.unique(np.linspace(0, len(fold.live), 1 + _SNAPSHOTS * len(fold.live) // 5_000 + 1).astype(int))
         batches += threads.map(_live_examples, [range(*pair) for pair in pairwise(edges)], space, then, fold, narrow)
@@ -62,6 +67,12 @@ def validate(
     gains = _gains(examples, np.maximum(expit(odds), examples.least_chances) * examples.factors)
     asked = (protocol for protocol in BASELINES if PROTOCOLS.index(protocol) in examples.protocols)
     return Validated(tuning, blend, [_score(protocol, examples, gains) for protocol in asked])
+
+
+def _rough_tastes(statistics: Statistics, threads: Threads) -> Tastes:
+    watches, scale = statistics.watches, statistics.activity.tally.opinion_scale
+    factorization = Factorization(statistics.embedding, watches.user_count)
+    return factorization.run(watches, scale, _FACTOR_ROUNDS, np.empty(0, np.float32), threads).tastes
 
 
 def _stored_examples(span: range, space: LearnedSpace, then: Activity, fold: Fold, narrow: Mask) -> Examples:

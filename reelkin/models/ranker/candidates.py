@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from reelkin.base.arrays import Floats, Mask, Rows, Times
+from reelkin.base.arrays import Floats, Kinds, Mask, Rows, Times
 from reelkin.base.kernels import kernel
 from reelkin.base.selection import eligible, highest
 from reelkin.base.tags import stored
@@ -24,8 +24,10 @@ from reelkin.models.ranker.signals.item_weights import (
     write_evidence,
 )
 from reelkin.models.ranker.signals.neighbor_votes import NeighborVotes, vote
+from reelkin.models.tastes import Tastes, taste_of
 
-FEATURES = ("personal", *neighbor_votes.FEATURES, *EASE_FEATURES, *NEXT_FEATURES)
+# `personal` is the first pass's score without the prior, and `taste` what the rating model's factors add to an opinion.
+FEATURES = ("personal", "taste", *neighbor_votes.FEATURES, *EASE_FEATURES, *NEXT_FEATURES)
 
 _COUNT = len(FEATURES)
 _VOTES, _EASE, _NEXT = (FEATURES.index(names[0]) for names in (neighbor_votes.FEATURES, EASE_FEATURES, NEXT_FEATURES))
@@ -37,6 +39,7 @@ class Signals(NamedTuple):
     votes: NeighborVotes
     ease: ItemWeights
     next_item: ItemWeights  # its window is 0 where the data is undated
+    tastes: Tastes
     priors: Floats  # the activity's, as of the build
     rated: int  # how many movies have a watcher
 
@@ -51,8 +54,8 @@ class Candidates(NamedTuple):
 
 @kernel
 def first_pass(
-    config: RankerConfig, signals: Signals, genres: Genres, query: Query, seen: Rows, times: Times, active: bool,
-    neighbors: Rows, similarities: Floats, allowed: Mask,
+    config: RankerConfig, signals: Signals, genres: Genres, query: Query, seen: Rows, stars: Floats, times: Times,
+    kinds: Kinds, active: bool, neighbors: Rows, similarities: Floats, allowed: Mask,
 ) -> tuple[Floats, Candidates]:  # fmt: skip
     """Every movie's personal score, which sums the signals, each standardized over all movies. Also the candidates.
 
@@ -74,8 +77,9 @@ def first_pass(
     chances = genre_chances(config, genres, seen, times, query.all_weights)
     movies = _choose(personal, priors, seen, allowed, genres, chances, config.candidates)
     evidence = np.zeros((_COUNT, len(movies)), np.float32)
+    tastes = taste_of(signals.tastes, seen, stars, kinds, movies)
     for at, movie in enumerate(movies):
-        evidence[0, at] = personal[movie]
+        evidence[0, at], evidence[1, at] = personal[movie], tastes[at]
         evidence[_VOTES, at], evidence[_VOTES + 1, at] = votes[0, movie], votes[1, movie]
     write_evidence(signals.ease, query, movies, evidence[_EASE:_NEXT])
     write_evidence(signals.next_item, query, movies, evidence[_NEXT:])

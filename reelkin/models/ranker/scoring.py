@@ -17,7 +17,7 @@ from reelkin.models.ranker.features import FEATURES, RankingInput, ranking_input
 from reelkin.models.ranker.signals.genres import LONGEST, Genres, genre_chances, genre_factors
 from reelkin.models.ranker.signals.liking import liking_chances
 
-_LIKING, _TASTE = FEATURES.index("liking"), FEATURES.index("ease_opinion")
+_LIKING, _TASTE = FEATURES.index("liking"), FEATURES.index("taste")
 _HIGHEST_SURGE = 0.6
 
 

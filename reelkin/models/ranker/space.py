@@ -23,6 +23,7 @@ from reelkin.models.ranker.signals.genres import bits_of, genre_factors
 from reelkin.models.ranker.signals.item_weights import Bytes
 from reelkin.models.ranker.signals.liking import liking_chances
 from reelkin.models.space import Viewer
+from reelkin.models.tastes import Tastes
 
 _USABLE = 0.75  # stored candidates serve a filter that allows this share of them
 
@@ -57,6 +58,9 @@ class LearnedSpace:
 
     def with_neighbors(self, count: int) -> Self:
         return replace(self, neighbor_count=count, prepared=None)
+
+    def with_tastes(self, tastes: Tastes) -> Self:
+        return replace(self, signals=self.signals._replace(tastes=tastes), prepared=None)
 
     def with_genres(self, genres: Mapping[int, tuple[str, ...]]) -> Self:
         """With those of movies that were added or edited, by row."""
@@ -119,10 +123,8 @@ class LearnedSpace:
         if neighbors is None:
             slot = self._slot(viewer)
             neighbors = self._search(viewer, query) if slot < 0 else self._stored_neighbors(slot)
-        history, genres = viewer.history, self.scorer.genres
-        return first_pass(
-            self.config, self.signals, genres, query, history.movies, history.times, active, *neighbors, allowed
-        )
+        genres = self.scorer.genres
+        return first_pass(self.config, self.signals, genres, query, *viewer.history, active, *neighbors, allowed)
 
     def score(self, viewer: Viewer, activity: Activity, candidates: Candidates, allowed: Mask) -> Scored:
         asking = *viewer.history, viewer.now, self.is_active(viewer)
