@@ -98,9 +98,10 @@ def _is_shortened(name: str, longer: str) -> bool:
     key = key_of(name)
     for cut in islice(_CUT.finditer(longer), _MOST_PARTS):
         head, tail = longer[: cut.start()], longer[cut.end() :]
-        if cut["subtitle"] and key == key_of(head) and not _letters_and_numbers(tail)[1]:
-            return True
-        if key == key_of(tail) and len(words_of(name)) > 1:
+        if cut["subtitle"] and key == key_of(head):
+            letters, numbers = _letters_and_numbers(tail)
+            return bool(letters) or numbers in ([], ["1"])  # a mere "Part 2" is another movie
+        if key == key_of(tail) and len(set(all_words(name)) - _FILLERS) > 1:
             return True
     return False
 
