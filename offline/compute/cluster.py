@@ -12,7 +12,7 @@ from typing import Annotated, Any
 import numpy as np
 from typer import Option
 
-from offline.compute.executor import Executor, Result, Stored, Threads, in_order
+from offline.compute.executor import Executor, Result, Stored, Threads, in_order, native_threads_within_quota
 from reelkin.artifacts import serializing
 from reelkin.base.errors import InputError
 from reelkin.base.shell import install_command
@@ -28,7 +28,8 @@ Scheduler = Annotated[str | None, Option(metavar="ADDRESS", help="Run the heavy 
 def open_executor(scheduler: str | None, shared_folder: Path, prefix: str) -> Iterator[Executor]:
     """This machine's threads or, given a scheduler, its cluster, with files in a new folder inside `shared_folder`."""
     if scheduler is None:
-        yield Threads()
+        with native_threads_within_quota():
+            yield Threads()
         return
     try:
         import distributed

@@ -1,5 +1,6 @@
 """Runs one function over shards of the ratings. Threads do it here; `offline.compute.cluster` does the same on Dask."""
 
+import math
 import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
@@ -11,6 +12,7 @@ from typing import Any, Protocol, TypeVar
 import numpy as np
 from threadpoolctl import ThreadpoolController
 
+from offline.compute import cgroups
 from reelkin.base.arrays import Offsets
 from reelkin.models.neighbors import search_on_one_thread
 
@@ -36,7 +38,7 @@ class Threads:
     """The cores of this machine."""
 
     def __init__(self) -> None:
-        self._count = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+        self._count = core_count()
 
     def share(self, value: Stored) -> Stored:
         return value
@@ -50,6 +52,19 @@ class Threads:
             ThreadPoolExecutor(self._count, initializer=search_on_one_thread) as pool,
         ):
             yield from in_order((pool.submit(function, span, *arguments) for span in spans), self._count)
+
+
+def core_count() -> int:
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    return math.ceil(min(cores, cgroups.core_quota()))
+
+
+def native_threads_within_quota() -> AbstractContextManager[Any]:
+    """BLAS and OpenMP count the machine's cores, whatever share of them this process may use."""
+    pools, cores = ThreadpoolController(), core_count()
+    too_many = [pool["num_threads"] for pool in pools.info() if pool["num_threads"] > cores]
+    limit: AbstractContextManager[Any] = pools.select(num_threads=too_many).limit(limits=cores)
+    return limit
 
 
 def one_blas_thread() -> AbstractContextManager[Any]:
