@@ -1,6 +1,6 @@
 PYTHON ?= python3
 BIN := .venv/bin
-INSTALL := $(BIN)/uv pip install --quiet --compile-bytecode --python $(BIN)/python
+INSTALL := $(BIN)/uv pip install --quiet --python $(BIN)/python
 COMPILE := $(BIN)/uv pip compile pyproject.toml --quiet --universal --python-version 3.11 --no-header --no-annotate
 
 .PHONY: demo test lint install pins
@@ -17,7 +17,8 @@ lint: .venv/dev.installed
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-install: .venv/runtime.installed
+install: $(BIN)/uv
+	$(INSTALL) --constraints requirements/dev.txt --editable '.[evaluate]'
 
 pins: $(BIN)/uv
 	$(COMPILE) --extra dev --output-file requirements/dev.txt $(ARGS)

@@ -1,56 +1,63 @@
 # docker compose up                                  the built-in sample, on 127.0.0.1:8000
 # REELKIN_RATINGS=./data docker compose up           your own file; or a folder or zip, which can hold titles too
 # docker compose up replica                          PostgreSQL and two replicas, on 127.0.0.1:8001 and 8002
+# docs/deployment.md lists the settings.
 name: reelkin
 
 x-reelkin: &reelkin
   build: .
   init: true
+  restart: unless-stopped
   cap_drop: [ALL]
   security_opt: ["no-new-privileges:true"]
 
-x-settings: &settings
-  REELKIN_API_KEY: ${REELKIN_API_KEY:-}
-  REELKIN_READ_KEY: ${REELKIN_READ_KEY:-}
-  REELKIN_PUBLIC_READS: ${REELKIN_PUBLIC_READS:-true}
-  REELKIN_RATINGS: ${REELKIN_RATINGS:-}
-
-x-replica-settings: &replica-settings
-  <<: *settings
-  REELKIN_DATABASE_URL: postgresql://reelkin:${POSTGRES_PASSWORD:-reelkin}@postgres/reelkin
-
-# The input keeps its own path under /input, since its name tells its format.
-x-input: &input
-  type: bind
-  source: ${REELKIN_RATINGS:-/dev/null}
-  target: /input/${REELKIN_RATINGS:-none}
-  read_only: true
-  bind: { create_host_path: false }
-
 x-build: &build
   <<: *reelkin
-  entrypoint: ["sh", "-c", 'exec reelkin build $${REELKIN_RATINGS:+"--ratings=/input/$$REELKIN_RATINGS"} "$$@"', "sh"]
-  command: ["--if-changed"]
+  extends:
+    file: docker-compose.inputs.yml
+    service: ratings${REELKIN_RATINGS_QUERY:+-query}
+  entrypoint: ["reelkin", "build"]
+  command: --every ${REELKIN_EVERY:-1h} ${REELKIN_BUILD_OPTIONS:-}
+  extra_hosts: ["host.docker.internal:host-gateway"]
   healthcheck: { disable: true }
 
 x-server: &server
   <<: *reelkin
   command: ["reelkin", "serve", "--host=0.0.0.0", "--key-file=/data/api-key"]
-  restart: unless-stopped
+
+x-server-settings: &server-settings
+  REELKIN_API_KEY: ${REELKIN_API_KEY:-}
+  REELKIN_READ_KEY: ${REELKIN_READ_KEY:-}
+  REELKIN_PUBLIC_READS: ${REELKIN_PUBLIC_READS:-true}
+  REELKIN_PUBLIC_ATTRIBUTES: ${REELKIN_PUBLIC_ATTRIBUTES:-}
+  REELKIN_CORS_ORIGINS: ${REELKIN_CORS_ORIGINS:-}
+  REELKIN_POSTER_URL: ${REELKIN_POSTER_URL:-}
+  # Only while the port is on loopback does a request count as local, and get a stored user's lists with no key.
+  REELKIN_PUBLISHED_ON: &bind ${REELKIN_BIND:-127.0.0.1}
+
+# The password stays out of the URL, where some characters have a meaning.
+x-postgres-settings: &postgres-settings
+  REELKIN_DATABASE_URL: postgresql://reelkin@postgres/reelkin
+  PGPASSWORD: &password ${POSTGRES_PASSWORD:-reelkin}
+
+x-replica: &replica
+  <<: *server
+  profiles: [postgres]
+  environment:
+    <<: [*server-settings, *postgres-settings]
+  volumes: ["replica-data:/data"]
 
 services:
   build:
     <<: *build
-    environment: *settings
-    volumes: ["data:/data", *input]
+    volumes: ["data:/data"]
 
   server:
     <<: *server
-    environment: *settings
+    environment: *server-settings
     volumes: ["data:/data"]
-    ports: ["127.0.0.1:8000:8000"]
-    depends_on:
-      build: { condition: service_completed_successfully }
+    ports: [{ host_ip: *bind, published: "8000", target: 8000 }]
+    depends_on: [build]
 
   postgres:
     profiles: [postgres]
@@ -58,7 +65,7 @@ services:
     restart: unless-stopped
     environment:
       POSTGRES_USER: reelkin
-      POSTGRES_PASSWORD: ${POSTGRES_PASSWORD:-reelkin}
+      POSTGRES_PASSWORD: *password
     volumes: ["postgres:/var/lib/postgresql/data"]
     healthcheck:
       test: ["CMD", "pg_isready", "--host=127.0.0.1", "--username=reelkin"]
@@ -68,20 +75,20 @@ services:
   replica-build:
     <<: *build
     profiles: [postgres]
-    environment: *replica-settings
-    volumes: ["replica-data:/data", *input]
+    environment: *postgres-settings
+    volumes: ["replica-data:/data"]
     depends_on:
       postgres: { condition: service_healthy }
 
   replica:
-    <<: *server
-    profiles: [postgres]
-    environment: *replica-settings
-    volumes: ["replica-data:/data"]
-    ports: ["127.0.0.1:8001-8002:8000"]
-    deploy: { replicas: 2 }
-    depends_on:
-      replica-build: { condition: service_completed_successfully }
+    <<: *replica
+    ports: [{ host_ip: *bind, published: "8001", target: 8000 }]
+    depends_on: [replica-2]
+
+  replica-2:
+    <<: *replica
+    ports: [{ host_ip: *bind, published: "8002", target: 8000 }]
+    depends_on: [replica-build]
 
 volumes:
   data:

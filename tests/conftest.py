@@ -15,13 +15,24 @@ settings.register_profile(
 )
 settings.load_profile("quick")
 
+_DATA = Path(os.environ.get("REELKIN_TEST_DATA") or os.devnull).resolve()
+
 
 @pytest.fixture(scope="session")
 def real_data():
     """The folder of public rating archives, which are not part of the project."""
-    if not (folder := os.environ.get("REELKIN_TEST_DATA")):
-        pytest.skip("REELKIN_TEST_DATA does not name a folder of rating archives")
-    return Path(folder).resolve()
+    return _DATA
+
+
+def pytest_collection_modifyitems(config, items):
+    if not _DATA.is_dir():
+        config.hook.pytest_deselected(items=[item for item in items if "real_data" in item.fixturenames])
+        items[:] = [item for item in items if "real_data" not in item.fixturenames]
+
+
+def pytest_terminal_summary(terminalreporter):
+    if not _DATA.is_dir():
+        terminalreporter.line("The tests on public data sets were left out: REELKIN_TEST_DATA names no folder.")
 
 
 @pytest.hookimpl(wrapper=True)
