@@ -1,102 +1,169 @@
-"""Takes the live ratings, removals, erasures and catalog changes into the data of a build."""
+"""Takes the live changes into the data of a build, and hands back to the input those that it has caught up with."""
 
-from bisect import bisect_left
-from collections.abc import Iterator
+from collections.abc import Sequence
 from dataclasses import replace
 from itertools import compress
-from typing import NamedTuple
 
 import numpy as np
 
-from reelkin.artifacts.manifest import LiveMark
-from reelkin.base.arrays import Rows, offsets_of
+from reelkin.artifacts.manifest import LiveMark, Manifest
+from reelkin.artifacts.versions import KEPT_VERSIONS
+from reelkin.base.arrays import Mask, Offsets, Rows
 from reelkin.base.errors import InputError
 from reelkin.base.ids import IdMap
 from reelkin.base.settings import Settings
-from reelkin.catalog.columns import Catalog, Movie
+from reelkin.catalog.columns import Catalog
+from reelkin.catalog.movie import Movie, MoviePatch, patched
 from reelkin.data.dataset import Dataset
-from reelkin.data.history import NO_HISTORY, History
-from reelkin.data.ratings import Ratings
-from reelkin.live.records import MoviePatch, UserRecord, patched
+from reelkin.data.events import Kind
+from reelkin.live.overlay import UPDATE, Overlay, Updates, updates_of
+from reelkin.live.records import NO_EVENT, off_scale
+from reelkin.live.snapshot import Erasure, Field, Snapshot, patches_of
 from reelkin.live.store import LiveStore
+from reelkin.live.usage import UsageNote
+from reelkin.live.users import UserRows
+
+Facts = list[tuple[str, str]]
 
 _CHUNK = 1 << 20
 
 
-class Merged(NamedTuple):
-    data: Dataset
-    mark: LiveMark | None  # None: there is no database yet
-    summary: list[tuple[str, str]]
+class LiveMerge:
+    """One build's dealings with the live store.
+
+    Make it before reading the input. The build takes in the changes up to that moment, and servers lay the later ones
+    over its model. No live change is touched until `settle`.
+    """
+
+    def __init__(self, settings: Settings, current: Manifest | None) -> None:
+        self.has_changes = False
+        self._settings = settings
+        self._settled_entries = self._settled_fields = np.empty(0, np.int64)
+        with LiveStore(settings) as store:
+            UsageNote(settings, store).check(current.live if current else None)
+            self.mark = None if store.is_unmade else store.take_mark()
+
+    def merge(self, data: Dataset, *, input_is_complete: bool = False) -> tuple[Dataset, Facts]:
+        """Costs one copy of the ratings, and none if no user changed."""
+        if self.mark is None:
+            return data, []
+        users = UserRows(data.users)
+        with LiveStore(self._settings) as store, store.reading() as snapshot:
+            erasures, fields = snapshot.erasures(), snapshot.unsettled_fields(self.mark.position)
+            movie_rows = {movie: row for row, movie in enumerate(data.movies)}
+            updates, positions = _read_entries(snapshot, self.mark, users, movie_rows)
+        self.has_changes = bool(erasures or fields or len(updates))
+        if not self.has_changes:
+            return data, []
+
+        overlay = _without_erased(data, erasures)
+        settled = _settled_by(overlay, updates) | input_is_complete
+        set_aside = off_scale(updates["stars"], data.scale) & ~settled
+        updates["kind"][set_aside] = NO_EVENT
+        overlay = overlay.with_updates(updates[~settled])
+        # An input with no catalog says nothing about movies.
+        given_up = input_is_complete and bool(data.catalog.listed.any())
+        agreed = np.array([given_up or _agrees(data.catalog, field) for field in fields], np.bool_)
+        self._settled_entries = np.sort(positions[settled])
+        self._settled_fields = np.array([field.position for field in fields], np.int64)[agreed]
+
+        merged = _assembled(data, overlay, users, list(movie_rows), list(compress(fields, ~agreed)))
+        counts = (
+            f"{np.count_nonzero(~settled & ~set_aside):,} ratings, events and removals; "
+            f"{len(erasures):,} users erased; {np.count_nonzero(~agreed):,} fields of movies"
+        )
+        facts = [("Live changes", counts)]
+        if handed := len(self._settled_entries) + len(self._settled_fields):
+            facts.append(("In step", f"{handed:,} more live changes follow the input from now on"))
+        if set_aside.any():
+            facts.append(("Set aside", f"{set_aside.sum():,} live ratings that don't fit the scale, which stay stored"))
+        return merged, facts
+
+    def settle(self, kept: Sequence[Manifest]) -> None:
+        """Call once the model is published, with the versions that the folder keeps.
+
+        A folder that is not full yet may be a trial beside the one being served, so it sheds nothing.
+        """
+        if self.mark is None:
+            return
+        with LiveStore(self._settings) as store:
+            with store.reading() as snapshot:
+                if snapshot.position_of(self.mark) != self.mark.position:
+                    return  # the database was replaced during the build
+                needed_after = min(snapshot.position_of(manifest.live) for manifest in kept)
+            store.settle(self._settled_entries, self._settled_fields, self.mark)
+            if len(kept) >= KEPT_VERSIONS:
+                store.shed(needed_after)
 
 
-def merge_live(data: Dataset, settings: Settings) -> Merged:
-    """Costs one copy of the ratings, and none if no user changed."""
-    changes = LiveStore.read_once(settings)
-    if changes is None or not (changes.users or changes.movies):
-        return Merged(data, changes.mark if changes else None, [])
-    merged = _with_users(data, changes.users) if changes.users else data
-    # A movie whose last rating went stays known.
-    patches = {movie: MoviePatch() for movie in set(data.movies).difference(merged.movies)} | changes.movies
-    counts = (
-        f"{len(changes.users):,} users ({len(changes.erased):,} erased), {len(changes.movies):,} movies; "
-        f"{len(merged.ratings) - len(data.ratings):+,} ratings"
-    )
-    return Merged(replace(merged, catalog=_patched(data.catalog, patches)), changes.mark, [("Live changes", counts)])
+def _read_entries(
+    snapshot: Snapshot, mark: LiveMark, users: UserRows, movie_rows: dict[str, int]
+) -> tuple[Updates, Offsets]:
+    """Sorted by user, with their positions. Adds to `users` and `movie_rows`."""
+    parts, positions = [np.empty(0, UPDATE)], [np.empty(0, np.int64)]
+    for entries, places in snapshot.unsettled_entries(mark.position):
+        movies = np.array([movie_rows.setdefault(movie, len(movie_rows)) for movie in entries.movies], np.int32)
+        parts.append(updates_of(users.add(entries.users), movies, entries.packed))
+        positions.append(places)
+    updates = np.concatenate(parts)
+    order = updates["user"].argsort(kind="stable")
+    return updates.take(order), np.concatenate(positions)[order]
 
 
-def _patched(catalog: Catalog, patches: dict[str, MoviePatch]) -> Catalog:
-    if not patches:
-        return catalog
-    known = {movie.id: movie for movie in catalog}
-    changed = [patched(known.get(movie, Movie(movie)), patch) for movie, patch in patches.items()]
-    return Catalog.of([*known.values(), *changed])
+def _without_erased(data: Dataset, erasures: list[Erasure]) -> Overlay:
+    until = {row: erasure.until for erasure in erasures if (row := data.users.row(erasure.user)) is not None}
+    return Overlay(data.ratings).without_users(np.array(list(until), np.int32), np.array(list(until.values())))
 
 
-def _with_users(data: Dataset, records: dict[str, str]) -> Dataset:
-    """Users and movies that are left with no rating lose their row, so an erased id is nowhere in the model."""
-    movie_rows = {movie: row for row, movie in enumerate(data.movies)}
-    users: list[str] = []
-    parts = []
-    for ids, ratings in _runs(data, records, movie_rows):
-        users += ids
-        parts.append(ratings)
-    lengths = np.concatenate([np.diff(part.offsets) for part in parts])
-    if not lengths.any():
+def _settled_by(overlay: Overlay, updates: Updates) -> Mask:
+    """Where the input has the same event, at any time; or lacks what was removed; or has since replaced either."""
+    ratings, (met, displaced, _) = overlay.ratings, overlay.meetings(updates)
+    kinds, stars, found = ratings.kinds[met], ratings.stars[met], met >= 0
+    same = (kinds == updates["kind"]) & ((stars == updates["stars"]) | (np.isnan(stars) & np.isnan(updates["stars"])))
+    newer = np.zeros_like(found) if ratings.times is None else ratings.times[met] > updates["time"]
+    removal = updates["kind"] == NO_EVENT
+    opinion = ~np.isnan(updates["stars"]) | np.isin(updates["kind"], (Kind.LIKED, Kind.DISLIKED))
+    settled: Mask = np.where(found, same | (newer & ~displaced & (removal | opinion)), removal)
+    return settled
+
+
+def _agrees(catalog: Catalog, field: Field) -> bool:
+    row = catalog.ids.row(field.movie)
+    if row is None or not catalog.listed[row]:
+        return False
+    patch = patches_of([field])[0][field.movie]
+    movie = catalog.movie(row, patch.get("attributes", ()))
+    return patched(movie, patch) == movie
+
+
+def _assembled(data: Dataset, overlay: Overlay, users: UserRows, movies: list[str], fields: list[Field]) -> Dataset:
+    """`movies` names the overlay's rows. A user with nothing left loses theirs, so an erased id is not in the model."""
+    patches, added = patches_of(fields)
+    new = added.union(movies[row] for row in np.unique(overlay.changes.movies).tolist()).difference(data.movies)
+    ids = IdMap.of(sorted([*data.movies, *new])) if new else data.movies
+    catalog = _patched(data.catalog, ids, patches, added) if new or patches else data.catalog
+    if not (new or len(overlay.changes.users) or len(overlay.changes.dropped)):
+        return replace(data, catalog=catalog)
+
+    user_ids = users.ids()
+    order = np.array(sorted(range(len(user_ids)), key=user_ids.__getitem__), np.int32)
+    ratings = overlay.histories(order, len(ids))
+    if not len(ratings):
         raise InputError("every rating in the input has been removed or erased, so there is nothing to build from")
-    ratings = Ratings(
-        offsets_of(lengths[lengths > 0]),
-        np.concatenate([part.movies for part in parts]),
-        np.concatenate([part.stars for part in parts]),
-        np.concatenate([np.broadcast_to(np.nan, len(part)) if part.times is None else part.times for part in parts]),
-        np.concatenate([part.kinds for part in parts]),
-        len(movie_rows),
-    )
-    movies = sorted(movie_rows)
-    new_rows = np.zeros(len(movie_rows), np.int32)
-    new_rows[[movie_rows[movie] for movie in movies]] = np.arange(len(movies))
-    _renumber(ratings.movies, new_rows)
+    _renumber(ratings.movies, np.array([ids.row(movie) or 0 for movie in movies], np.int32))
     dated = ratings.times is not None and not np.isnan(np.fmax.reduce(ratings.times))
-    ratings = replace(ratings, times=ratings.times if dated else None, movie_count=len(movies))
-    return Dataset(IdMap.of(compress(users, lengths)), IdMap.of(movies), ratings, data.catalog, data.scale)
+    present = IdMap.of(user_ids[row] for row in order[np.diff(ratings.offsets) > 0].tolist())
+    ratings = replace(ratings, offsets=np.unique(ratings.offsets), times=ratings.times if dated else None)
+    return replace(data, users=present, movies=ids, ratings=ratings, catalog=catalog)
 
 
-def _runs(data: Dataset, records: dict[str, str], movie_rows: dict[str, int]) -> Iterator[tuple[list[str], Ratings]]:
-    """All users in id order: views of the runs that did not change, and each one who did. Adds to `movie_rows`."""
-    users, start = list(data.users), 0
-    for user in sorted(records):
-        place = bisect_left(users, user, start)
-        if place > start:
-            yield users[start:place], data.ratings.users_between(start, place)
-        in_file = users[place : place + 1] == [user]
-        record = UserRecord.decode(records[user])
-        rows = [movie_rows.setdefault(movie, len(movie_rows)) for movie in record.ratings]
-        yield [user], _alone(record.lay_over(data.ratings.history(place) if in_file else NO_HISTORY, rows))
-        start = place + in_file
-    yield users[start:], data.ratings.users_between(start, len(users))
-
-
-def _alone(history: History) -> Ratings:
-    return Ratings(np.array([0, len(history.movies)]), *history, movie_count=0)
+def _patched(catalog: Catalog, ids: IdMap, patches: dict[str, MoviePatch], added: set[str]) -> Catalog:
+    """An edit does not bring back a movie that the catalog has dropped."""
+    movies = {movie.id: movie for movie in catalog}
+    for movie, patch in patches.items():
+        if movie in movies or movie in added or catalog.show_uncatalogued:
+            movies[movie] = patched(movies.get(movie, Movie(movie)), patch)
+    return Catalog.of(movies.values(), ids, show_uncatalogued=catalog.show_uncatalogued)
 
 
 def _renumber(rows: Rows, new_rows: Rows) -> None:

@@ -1,6 +1,6 @@
-"""A user's ratings and neighbors."""
+"""A user's ratings, events and neighbors."""
 
-from typing import Annotated, NotRequired
+from typing import Annotated, Literal, NotRequired
 
 from pydantic import BaseModel, Field, with_config
 from typing_extensions import TypedDict
@@ -8,18 +8,36 @@ from typing_extensions import TypedDict
 from app.schemas.values import BodyId, Entries, Score, Stars, Timestamp, body_config, example
 from reelkin.recommend.rank import MAX_DEPTH
 
+EventName = Literal["play", "like", "dislike", "dismiss", "save"]
+Progress = Annotated[
+    float, Field(ge=0, le=1, description="How far a play went. It is a watch from 0.1. By default, 1.")
+]
+
 
 @with_config(extra="forbid")
 class MovieRating(TypedDict):
+    """A rating, a watch, or with `type` any other event."""
+
     movie: BodyId
     rating: NotRequired[Stars | None]
     timestamp: NotRequired[Timestamp | None]
+    type: NotRequired[EventName | None]
+    progress: NotRequired[Progress | None]
     title: NotRequired[Annotated[str | None, Field(description="Ignored, so that a history can be sent back as is.")]]
 
 
 @with_config(extra="forbid")
 class UserRating(MovieRating):
     user: BodyId
+
+
+@with_config(extra="forbid")
+class UserEvent(TypedDict):
+    user: BodyId
+    movie: BodyId
+    type: EventName
+    progress: NotRequired[Progress | None]
+    timestamp: NotRequired[Timestamp | None]
 
 
 class NewRating(BaseModel):
@@ -37,12 +55,25 @@ class NewRatings(BaseModel):
     ratings: Annotated[list[UserRating], Entries]
 
 
+class NewEvents(BaseModel):
+    model_config = body_config({"events": [{"user": "ada", "movie": "1", "type": "play", "progress": 0.8}]})
+
+    events: Annotated[list[UserEvent], Entries]
+
+
+class HeldEvent(TypedDict):
+    rating: Annotated[float | None, Field(description="Null for a watch with no rating, and for other events.")]
+    timestamp: Annotated[float | None, Field(description="Unix seconds. Null if the input had none.")]
+    type: NotRequired[Annotated[EventName, Field(description="Left out for a rating or a whole watch.")]]
+    progress: NotRequired[Annotated[float, Field(description="0.1 for a play that got that far, but not half way.")]]
+
+
 @with_config(example(user="ada", movie="2571", rating=4.5, timestamp=1714588200))
-class StoredRating(TypedDict):
+class StoredRating(HeldEvent):
+    """What holds now, which is not what was sent if that was older or weaker than what was there."""
+
     user: str
     movie: str
-    rating: float | None
-    timestamp: float
 
 
 @with_config(example(stored=1))
@@ -51,11 +82,9 @@ class StoredRatings(TypedDict):
 
 
 @with_config(example(movie="2571", title="Matrix, The", rating=4.5, timestamp=1714588200))
-class HistoryItem(TypedDict):
+class HistoryItem(HeldEvent):
     movie: str
     title: str | None
-    rating: Annotated[float | None, Field(description="Null for a watch with no rating.")]
-    timestamp: Annotated[float | None, Field(description="Unix seconds. Null if the input file had none.")]
 
 
 class History(TypedDict):

@@ -1,45 +1,109 @@
-"""Runs writes off the event loop, so that a database that hangs holds up nothing else."""
+"""Writes to the live store. Those that are waiting share a commit, and so one flush to the disk."""
 
 import asyncio
 import time
-from collections.abc import AsyncIterator, Callable
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import asynccontextmanager
-from typing import TypeVar
+from collections import deque
+from collections.abc import AsyncIterator, Mapping, Sequence
+from contextlib import asynccontextmanager, suppress
+from functools import partial
+from typing import NamedTuple
 
-from app.serving.following import Follower
+import numpy as np
+
+from app.serving.following import ANSWER_SECONDS, Follower
 from reelkin.base.errors import StoreUnavailableError
-from reelkin.live.store import LiveStore
+from reelkin.catalog.movie import MoviePatch
+from reelkin.live.model import LiveModel
+from reelkin.live.records import MOST_AHEAD, Event
+from reelkin.live.snapshot import LISTED, fields_of
+from reelkin.live.store import Arrival, LiveStore
 
-_WRITE_SECONDS = 8
+_COMMIT_SIZE = 5_000  # events and movies, past which a commit takes no further request
 
-Result = TypeVar("Result")
+
+class _Write(NamedTuple):
+    events: Sequence[Event]
+    movies: Mapping[str, MoviePatch]
+    now: float
+    deadline: float
+    done: asyncio.Future[None]
 
 
 class Writer:
+    """A write is on disk when it returns, and this worker's next read sees it. Each may raise StoreUnavailableError."""
+
     def __init__(self, follower: Follower) -> None:
         self._follower = follower
-        self._thread = ThreadPoolExecutor(1, "write")
+        self._waiting: deque[_Write] = deque()
+        self._draining: asyncio.Task[None] | None = None
 
     @asynccontextmanager
     async def running(self) -> AsyncIterator[None]:
-        with self._thread:
-            yield
-
-    async def write(self, work: Callable[[LiveStore], Result]) -> Result:
-        """`work` sees every earlier write, from whichever replica, and this worker's next read sees its own."""
-        late = StoreUnavailableError(f"the database of live ratings took over {_WRITE_SECONDS} seconds")
-        deadline = time.monotonic() + _WRITE_SECONDS
-
-        def in_step() -> Result:
-            self._follower.follow()
-            if time.monotonic() > deadline:
-                raise late  # the client has had its 503, and may have moved on
-            result = work(self._follower.store)
-            self._follower.catch_up()
-            return result
-
         try:
-            return await asyncio.wait_for(asyncio.wrap_future(self._thread.submit(in_step)), _WRITE_SECONDS)
-        except TimeoutError:
-            raise late from None
+            yield
+        finally:
+            if self._draining:
+                self._draining.cancel()
+
+    async def write(self, events: Sequence[Event] = (), movies: Mapping[str, MoviePatch] = {}) -> None:
+        """All or nothing."""
+        done = asyncio.get_running_loop().create_future()
+        self._waiting.append(_Write(events, movies, time.time(), time.monotonic() + ANSWER_SECONDS, done))
+        self._draining = self._draining or asyncio.create_task(self._drain())
+        await done
+
+    async def erase(self, user: str) -> None:
+        await self._follower.ask(partial(self._erase, user))
+
+    @property
+    def live(self) -> LiveModel:
+        """The one that has taken in the writes so far, though it may have been swapped in since a request began."""
+        assert self._follower.live
+        return self._follower.live
+
+    async def _drain(self) -> None:
+        while self._waiting:
+            writes, size = [], 0
+            while self._waiting and size < _COMMIT_SIZE:
+                writes.append(write := self._waiting.popleft())
+                size += len(write.events) + len(write.movies)
+            await self._answer(writes)
+        self._draining = None
+
+    async def _answer(self, writes: list[_Write]) -> None:
+        """If a shared commit fails, each write gets one of its own, so that it fails alone."""
+        try:
+            await self._follower.ask(partial(self._commit, writes), writes[0].deadline - time.monotonic())
+        except Exception as error:
+            if len(writes) > 1:
+                for write in writes:
+                    await self._answer([write])
+            elif not writes[0].done.cancelled():
+                writes[0].done.set_exception(error)
+        else:
+            for write in writes:
+                if not write.done.cancelled():
+                    write.done.set_result(None)
+
+    def _commit(self, writes: list[_Write], store: LiveStore) -> None:
+        live, arrivals, fields = self.live, [], {}
+        for events, movies, now, _, _ in writes:
+            arrivals += [Arrival(event, now, live.held(*event[:2]) if event.time is None else None) for event in events]
+            for movie, patch in movies.items():
+                named = ({} if live.was_listed(movie) else {LISTED: True}) | fields_of(patch)
+                fields |= {(movie, name): value for name, value in named.items()}
+        commit = store.write(arrivals, fields)
+        if fields or not live.take_commit(commit):
+            self._follow(store)
+
+    def _erase(self, user: str, store: LiveStore) -> None:
+        """It covers what the user's history holds now, though some of that may be dated ahead."""
+        self._follower.follow(store)
+        now = time.time()
+        store.erase(user, min(float(np.fmax.reduce(self.live.history(user).times, initial=now)), now + MOST_AHEAD))
+        self._follow(store)
+
+    def _follow(self, store: LiveStore) -> None:
+        """The write is safe by now, so it has not failed if this does."""
+        with suppress(StoreUnavailableError):
+            self._follower.follow(store)

@@ -11,7 +11,7 @@ from offline.commands.console import Progress, print_facts
 from offline.compute.cluster import open_executor
 from offline.fitting.model import fit_model
 from offline.fitting.options import FitOptions
-from offline.live_merge import merge_live
+from offline.live_merge import LiveMerge
 from offline.reading import read_data
 from offline.reading.options import DataOptions
 from offline.reading.summary import describe_data
@@ -41,17 +41,18 @@ def build(job: Job) -> None:
             print(f"Model {guarded.version} in {folder.path}, built from {guarded.source}, stays current.")
             return
 
+        live = LiveMerge(job.settings, current)
         progress("Reading the ratings")
         reading = read_data(job.source)
         name, simulated, facts = reading.source, reading.simulated, reading.summary
         fingerprint = _fingerprint(reading.fingerprint, job)
-        data, mark, live_facts = merge_live(reading.data, job.settings)
-        del reading
-        if job.if_changed and current and (why := guards.why_not_to_build(folder, current, fingerprint, mark)):
+        if job.if_changed and current and (why := guards.why_not_to_build(folder, current, fingerprint, live.mark)):
             print(f"Model {current.version} in {folder.path} stays current: {why}.")
             return
+        data, live_facts = live.merge(reading.data, input_is_complete=job.input_is_complete)
+        del reading
         if guarded:
-            guards.check_input(guarded, simulated, len(data.ratings), has_live_changes=bool(live_facts))
+            guards.check_input(guarded, simulated, len(data.ratings), has_live_changes=live.has_changes)
 
         data = replace(data, ratings=executor.share(data.ratings))
         fitted = fit_model(data, job.options, executor, progress)
@@ -69,10 +70,11 @@ def build(job: Job) -> None:
             counts=_counts(data),
             scale=Scale(**data.scale._asdict()) if data.scale else None,
             validation=fitted.validation,
-            live=mark,
+            live=live.mark,
             build_seconds=round(progress.seconds, 1),
         )
         manifest = folder.publish(fitted.model, description)
+        live.settle(folder.manifests())
     progress("Done")
     print_facts([*facts, *live_facts, *describe_data(data), *_model_facts(manifest, folder)])
 

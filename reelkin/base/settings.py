@@ -2,17 +2,19 @@
 
 import re
 from pathlib import Path
-from typing import Annotated, Self
+from typing import TYPE_CHECKING, Annotated, Self
 
 from pydantic import BeforeValidator, SecretStr, ValidationError, field_validator, model_validator
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
-from sqlalchemy import URL, make_url
-from sqlalchemy.exc import ArgumentError
 
 from reelkin.base.errors import InputError
 
+if TYPE_CHECKING:
+    from sqlalchemy import URL
+
+DEFAULT_DATABASE = "live.db"  # in the model folder, beside the versions
+
 _PREFIX = "REELKIN_"
-_DRIVERS = {"sqlite": "sqlite", "postgres": "postgresql+psycopg", "postgresql": "postgresql+psycopg"}
 # A password ends at the last `@` ahead of the query, and not at the first.
 _PASSWORD = re.compile(r"(?P<before>[\w+]+://[^:/]*:)(?P<password>.*?)(?P<after>@[^@]*?(\?\w+=.*)?)", re.DOTALL)
 _PASSWORD_IN_QUERY = re.compile(r"[?&]password=[^&]*")
@@ -42,11 +44,9 @@ class Settings(BaseSettings):
     poster_url: str | None = None  # with an attribute's name in braces
 
     @property
-    def database(self) -> URL:
-        """By default a SQLite file in the model folder, beside the versions."""
-        if self.database_url is None:
-            return URL.create("sqlite", database=str(self.model_dir / "live.db"))
-        return _store_url(self.database_url)
+    def database(self) -> "Path | URL":
+        """A SQLite file, or a PostgreSQL database."""
+        return self.model_dir / DEFAULT_DATABASE if self.database_url is None else _database(self.database_url)
 
     @field_validator("model_dir")
     @classmethod
@@ -57,7 +57,7 @@ class Settings(BaseSettings):
     @classmethod
     def _check_url(cls, url: SecretStr | None) -> SecretStr | None:
         if url is not None:
-            _store_url(url)
+            _database(url)
         return url
 
     @field_validator("api_key", "read_key")
@@ -100,36 +100,40 @@ def load_settings() -> Settings:
         raise InputError(": ".join([*names, first["msg"].removeprefix("Value error, ")])) from None
 
 
-def parse_url(text: str) -> URL:
+def parse_url(text: str) -> "URL":
     """A database's URL, whose password may hold a plain `@`, and whose SQLite file may start with `~`.
 
     The ValueError for any other text repeats no part of it.
     """
+    # Imported here, since a server with the default database can save its memory and its part of the start.
+    from sqlalchemy import exc, make_url
+
     text = _PASSWORD_IN_QUERY.sub(lambda found: found[0].replace("@", "%40"), text.strip())
     if found := _PASSWORD.fullmatch(text):
         text = found["before"] + found["password"].replace("@", "%40") + found["after"]
     try:
         url = make_url(text)
-    except (ArgumentError, ValueError):
+    except (exc.ArgumentError, ValueError):
         raise ValueError("expected sqlite:///PATH or postgresql://USER:PASSWORD@HOST/DATABASE") from None
     if url.get_backend_name() == "sqlite" and url.database:
         return url.set(database=str(_expanded(Path(url.database))))
     return url
 
 
-def describe_url(url: URL) -> str:
+def describe_url(url: "URL") -> str:
     """For messages and records: with no password, and no query, which can hold one."""
     return url._replace(drivername=url.get_backend_name(), password=None, query={}).render_as_string()
 
 
-def _store_url(secret: SecretStr) -> URL:
+def _database(secret: SecretStr) -> "Path | URL":
     url = parse_url(secret.get_secret_value())
-    if url.get_backend_name() not in _DRIVERS:
+    if url.get_backend_name() in {"postgres", "postgresql"}:
+        return url.set(drivername="postgresql+psycopg")
+    if url.get_backend_name() != "sqlite":
         raise ValueError("live ratings are kept in SQLite or PostgreSQL: expected sqlite:///PATH or postgresql://...")
-    url = url.set(drivername=_DRIVERS[url.get_backend_name()])
-    if url.drivername == "sqlite" and url.database in {None, "", ":memory:"}:
+    if not url.database or url.database == ":memory:":
         raise ValueError("a SQLite database in memory would lose every rating; give the path of a file")
-    return url
+    return Path(url.database)
 
 
 def _expanded(path: Path) -> Path:

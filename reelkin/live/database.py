@@ -1,99 +1,87 @@
-"""Connections to SQLite or PostgreSQL that write durably, fail soon and recover by themselves."""
+"""What the live store needs of SQLite and PostgreSQL: transactions that are durable, fail soon and recover.
 
-import sqlite3
-from collections.abc import Iterator
+Statements go straight to the driver, in SQL that both understand, since SQLAlchemy would double the cost of a write.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from pathlib import Path
 from typing import Any
 
-from sqlalchemy import URL, Connection, Engine, create_engine, event
-from sqlalchemy.exc import DBAPIError, SQLAlchemyError
-
 from reelkin.base.errors import StoreUnavailableError
-from reelkin.live import schema
 
-_PATIENCE_SECONDS = 4  # for a connection or a lock
-_POSTGRESQL_DEFAULTS = {
-    "connect_timeout": str(_PATIENCE_SECONDS),
-    "tcp_user_timeout": str(2000 * _PATIENCE_SECONDS),
-    "keepalives_idle": str(_PATIENCE_SECONDS),
-    "client_encoding": "utf8",
-}
+REVISION = "0002"  # the newest in migrations/versions
+VERSION_TABLE = "reelkin_schema"
+PATIENCE_SECONDS = 3  # for a connection or a lock
 
 
-class Database:
-    """Connects, and migrates, at first use and again after any failure."""
+class Database(ABC):
+    """One connection, for one thread at a time. It connects, and migrates, at first use and again after a failure."""
 
-    def __init__(self, url: URL) -> None:
-        self.file = Path(url.database or "") if url.drivername == "sqlite" else None
-        self._name = self.file or url.set(query={}).render_as_string(hide_password=True)
-        self._engine = _sqlite_engine(url) if self.file else _postgresql_engine(url)
-        self._prepared = False
-        self._watcher: sqlite3.Cursor | None = None
+    location: str  # where it is, with no password
+    errors: tuple[type[Exception], ...]  # the driver's
+    concatenate: str  # the aggregate that joins texts
+    hexadecimal: str  # the template of an expression that spells a binary column in hexadecimal
+    for_update: str  # the clause that locks the rows that are selected
+    find_table: str  # the query that gives a row if the table that it is given exists
+
+    _prepared = False
 
     @contextmanager
-    def connect(self) -> Iterator[Connection]:
-        """Commits when the block ends."""
+    def transaction(self, *, writing: bool = False) -> Iterator[None]:
+        """One that is not writing sees a snapshot. One that is writing is on disk when the block ends."""
         try:
-            with self._engine.connect() as connection:
-                if not self._prepared:
-                    schema.prepare(connection)
-                    self._prepared = True
-                yield connection
-                connection.commit()
-        except (SQLAlchemyError, OSError) as error:
+            if not self._prepared:
+                self._prepare()
+            with self._transaction(writing=writing):
+                yield
+        except (*self.errors, OSError) as error:
             self._prepared = False
-            cause = str(error.orig if isinstance(error, DBAPIError) else error).partition("\n")[0]
-            raise StoreUnavailableError(f"can't use the database of live ratings, {self._name}: {cause}") from error
+            cause = str(error).partition("\n")[0]
+            raise StoreUnavailableError(f"can't use the database of live ratings, {self.location}: {cause}") from None
 
-    @contextmanager
-    def write(self) -> Iterator[Connection]:
-        """As `connect`, for a transaction that takes locks: it neither waits long for them nor holds them idle."""
-        with self.connect() as connection:
-            if not self.file:
-                connection.exec_driver_sql(
-                    f"SET LOCAL lock_timeout = '{_PATIENCE_SECONDS}s';"
-                    f"SET LOCAL idle_in_transaction_session_timeout = '{5 * _PATIENCE_SECONDS}s'"
-                )
-            yield connection
+    def head(self, *, lock: bool = False) -> tuple[str, int]:
+        """The store's name, and the position of its last change."""
+        rows = self.execute(f"SELECT store, position FROM reelkin_head {self.for_update * lock}")
+        if not rows:
+            raise OSError("it was emptied just now")
+        return rows[0]  # type: ignore[no-any-return]
 
-    def stamp(self) -> int | None:
-        """A number that changes with each commit to a SQLite file, or None where that can't be told at once.
+    @abstractmethod
+    def execute(self, statement: str, values: Sequence[object] = ()) -> list[Any]:
+        """Within a transaction. Each `?` takes one of `values`."""
 
-        Takes microseconds and never waits. Call it from one thread only.
-        """
-        if not (self.file and (self._watcher or self._prepared)):
-            return None
-        try:
-            if self._watcher is None:
-                self._watcher = sqlite3.connect(self.file, timeout=0, check_same_thread=False).cursor()
-            stamp: int = self._watcher.execute("PRAGMA data_version").fetchone()[0]
-        except sqlite3.Error:
-            return None
-        return stamp
+    @abstractmethod
+    def close(self) -> None: ...
 
-    def drop_old_pages(self) -> None:
-        """Empty SQLite's write-ahead log, which still holds what was overwritten."""
-        if self.file:
-            with self.connect() as connection:
-                connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").close()
+    def file_identity(self) -> str:
+        """What tells it from a copy of itself, where that is known."""
+        return ""
 
-    def close(self) -> None:
-        if self._watcher is not None:
-            self._watcher.connection.close()
-        self._engine.dispose()
+    def announce(self, position: int) -> None:  # noqa: B027
+        """Within a transaction, sets what `announced` will say once that has committed."""
 
+    def announced(self) -> int:
+        """The position of the last write by any process, or 0 if only a query could tell. For any thread; no wait."""
+        return 0
 
-def _sqlite_engine(url: URL) -> Engine:
-    engine = create_engine(url, connect_args={"timeout": _PATIENCE_SECONDS}, hide_parameters=True)
+    def drop_old_pages(self) -> None:  # noqa: B027
+        """Rids the disk of what was deleted, where that can be done."""
 
-    @event.listens_for(engine, "connect")
-    def configure(connection: sqlite3.Connection, _record: Any) -> None:
-        connection.executescript("PRAGMA synchronous = FULL; PRAGMA secure_delete = ON")
+    @abstractmethod
+    def _transaction(self, *, writing: bool) -> Any: ...
 
-    return engine
+    @abstractmethod
+    def _migrate(self) -> None:
+        """Any number of processes may do so at once."""
 
-
-def _postgresql_engine(url: URL) -> Engine:
-    url = url.set(query={**_POSTGRESQL_DEFAULTS, **url.query})
-    return create_engine(url, isolation_level="READ COMMITTED", pool_pre_ping=True, hide_parameters=True)
+    def _prepare(self) -> None:
+        with self._transaction(writing=False):
+            exists = self.execute(self.find_table, [VERSION_TABLE])
+            revision = max(self.execute(f"SELECT version_num FROM {VERSION_TABLE}") if exists else (), default=[""])[0]
+            ready = revision == REVISION and self.execute("SELECT store FROM reelkin_head")
+        if revision > REVISION:
+            raise OSError("it was set up by a newer Reelkin: upgrade this one")
+        if not ready:
+            self._migrate()
+        self._prepared = True

@@ -1,104 +1,178 @@
 """A model version with the live changes laid over it: what is true now."""
 
 import math
+import threading
+import time
 from typing import Self
 
 import numpy as np
 
-from reelkin.artifacts.manifest import LiveMark
 from reelkin.artifacts.versions import Version
 from reelkin.base.arrays import Mask
 from reelkin.base.settings import Settings
-from reelkin.catalog.live import Movies
+from reelkin.catalog.live import UNKNOWN, LiveCatalog
+from reelkin.data.events import Kind
 from reelkin.data.history import NO_HISTORY, History
-from reelkin.live.records import PASSED_OVER, Rating, UserRecord
-from reelkin.live.store import Changes, LiveStore
+from reelkin.live.histories import Histories
+from reelkin.live.overlay import updates_of
+from reelkin.live.records import NO_EVENT, PACKED, Entries, Entry, Event, off_scale
+from reelkin.live.snapshot import LISTED, Erasure, Field, Snapshot, patches_of
+from reelkin.live.store import Commit, LiveStore
+from reelkin.live.usage import UsageNote
+from reelkin.live.users import UserRows
 from reelkin.models.space import Viewer
 
 
 class LiveModel:
-    """Reading needs no database, and is safe while one other thread catches up."""
+    """Reading needs no database. It is safe while one thread catches up and another learns."""
 
     def __init__(self, version: Version) -> None:
+        self._version = version
         self.manifest, self.model = version
-        self.movies = self._built_movies = Movies(self.model)
-        self._records: dict[str, str] = {}  # of the users who changed since the build
+        self._data = self.model.data
+        self.catalog = LiveCatalog(self._data.catalog)
+        self.origin = ""  # of the database that it follows
+        self.position = 0  # up to which it has followed
+        self._revision = self._learned = 0  # of the histories, and the one that `model` has heard of
+        self._users, self._histories = UserRows(self._data.users), Histories(self._data.ratings)
         self._erased: Mask | None = None
-        self._followed: LiveMark | None = None
+        self._learning = threading.Lock()
 
     @classmethod
     def read_once(cls, version: Version, settings: Settings) -> Self:
         """For commands: as things stand now, whether or not there is a database yet."""
-        live = cls(version)
-        if changes := LiveStore.read_once(settings, version.manifest.live):
-            live._apply(changes)
+        with LiveStore(settings) as store:
+            UsageNote(settings, store).check(version.manifest.live)
+            return cls(version) if store.is_unmade else cls(version).caught_up(store)
+
+    @classmethod
+    def rehearsal(cls, version: Version) -> Self:
+        """With one made-up change of each sort, for warming up: making it compiles the kernels that follow a store."""
+        live, data = cls(version), version.model.data
+        user, movie, made_up = data.users[0], data.movies[0], "\t"  # which is no real id
+        live._take_fields([Field(1, made_up, LISTED, True), Field(2, made_up, "title", "Rehearsal")])
+        live._take_erasures([Erasure(data.users[len(data.users) - 1], 3, 0.0)])
+        watch = Entry().after(Event(user, movie, Kind.WATCHED), time.time(), None)
+        for pair in [(user, movie), (made_up, movie), (user, made_up), (user, movie)]:
+            live.take_entries(Entries(pair[:1], pair[1:], np.frombuffer(watch.pack(), PACKED)))
+            live.history(pair[0]), live.history_length(pair[0]), live.held(*pair), watch.strength
+        live.learn()
         return live
 
-    def catch_up(self, store: LiveStore) -> None:
-        followed = self._followed
-        changes = store.changes(followed or self.manifest.live)
-        if followed and (changes.mark.store != followed.store or changes.mark.position < followed.position):
-            # The database was emptied, replaced or restored.
-            changes = store.changes(self.manifest.live)
-            self.movies, self._records, self._erased = self._built_movies, {}, None
-        self._apply(changes)
+    def caught_up(self, store: LiveStore) -> Self:
+        """Itself, or a new one if the database was emptied, replaced or restored. Only a new one has learned it all."""
+        with store.reading() as snapshot:
+            if snapshot.origin == self.origin and snapshot.mark.position >= self.position:
+                if snapshot.mark.position > self.position:
+                    self._take(snapshot, self.position)
+                return self
+            live = type(self)(self._version) if self.origin else self
+            live._take(snapshot, snapshot.position_of(self.manifest.live))
+        live.learn()
+        return live
+
+    def take_commit(self, commit: Commit) -> bool:
+        """Catches up with a commit of entries without a query, if no other came before it."""
+        if commit.before != self.position:
+            return False
+        self.take_entries(commit.entries)
+        self.position = commit.after
+        return True
+
+    def take_entries(self, entries: Entries) -> None:
+        """A rating off the model's scale is set aside."""
+        if not entries.users:
+            return
+        movies = self.catalog.rows(entries.movies)
+        for at in np.flatnonzero(movies == UNKNOWN).tolist():  # as after a rollback
+            movies[at] = self.catalog.reserve(entries.movies[at])
+        updates = updates_of(self._users.add(entries.users), movies, entries.packed)
+        updates["kind"][off_scale(updates["stars"], self._data.scale)] = NO_EVENT
+        self._histories.update(updates)
+        self._revision += 1
+
+    def learn(self) -> None:
+        """Brings the model's live signals up to date, at a cost that grows with the changes since the build."""
+        with self._learning:
+            if (revision := self._revision) > self._learned:
+                self.model = self.model.with_ratings(self._histories.changes(), len(self.catalog))
+                self._learned = revision
+
+    @property
+    def has_to_learn(self) -> bool:
+        return self._revision > self._learned
 
     @property
     def changed_users(self) -> int:
-        return len(self._records)
+        return int(np.count_nonzero(self._histories.touched)) + len(self._users) - len(self._data.users)
 
     def user_ids(self) -> list[str]:
         """Everyone who has a history now, in id order."""
-        unchanged = (user for user in self.model.data.users if user not in self._records)
-        return sorted([*unchanged, *filter(self.ratings, list(self._records))])
-
-    def record_size(self, user: str) -> int:
-        """How many characters `viewer` has to parse for this user."""
-        return len(self._records.get(user, ""))
+        return sorted(user for row, user in enumerate(self._users.ids()) if self._has_history(row))
 
     def viewer(self, user: str, now: float) -> Viewer:
-        """An unknown user has an empty history. So has one who rated only movies that the model has no row for."""
-        user_row, history = self._built(user)
-        if (text := self._records.get(user)) is None:
-            return Viewer(history, now, user_row, user_row is not None, self._erased)
-        record, rated_row = UserRecord.decode(text), self.movies.rated_rows.get
-        rows = [rated_row(movie, PASSED_OVER) for movie in record.ratings]
-        return Viewer(record.lay_over(history, rows), now, user_row, False, self._erased)
+        """An unknown user has an empty history."""
+        row = self._data.users.row(user)
+        if row is None:
+            added = self._users.added_row(user)
+            return self.visitor(NO_HISTORY if added is None else self._histories.history(added), now)
+        if self._histories.touched[row]:
+            return Viewer(self._histories.history(row), now, row, False, self._erased)
+        return Viewer(self._data.ratings.history(row), now, row, True, self._erased)
 
     def visitor(self, history: History, now: float) -> Viewer:
         return Viewer(history, now, None, False, self._erased)
 
-    def ratings(self, user: str) -> list[Rating]:
-        """The user's whole history, oldest first, with the movies that the model has no row for."""
-        history, movies = self._built(user)[1], self.movies
-        record = UserRecord.decode(self._records.get(user, "{}"))
-        rows = [movies.rows.get(movie, spare) for spare, movie in enumerate(record.ratings, len(movies.details))]
-        live_ids = dict(zip(rows, record.ratings, strict=True))
-        merged = record.lay_over(history, rows)
-        ids = [live_ids.get(row) or movies.details[row].id for row in merged.movies.tolist()]
-        # Through text, which gives the shortest decimal of a float32: 3.7, as it was typed.
-        stars = merged.stars.astype(str).astype(float).tolist()
-        return list(map(Rating, ids, map(_or_none, stars), map(_or_none, merged.times.tolist())))
+    def history(self, user: str) -> History:
+        return self.viewer(user, math.nan).history
 
-    def _built(self, user: str) -> tuple[int | None, History]:
-        data = self.model.data
-        row = data.users.row(user)
-        return row, NO_HISTORY if row is None else data.ratings.history(row)
+    def history_length(self, user: str) -> int:
+        """About that of the user's history, without the cost of making it."""
+        row = self._users.row(user)
+        return 0 if row is None else self._histories.length(row)
 
-    def _apply(self, changes: Changes) -> None:
-        users = self.model.data.users
-        if changes.movies:
-            self.movies = self.movies.with_patches(changes.movies)
-        if rows := [row for row in map(users.row, changes.erased) if row is not None]:
-            erased = np.zeros(len(users), np.bool_) if self._erased is None else self._erased.copy()
-            erased[rows] = True
-            self._erased = erased
-        if self._records:
-            self._records.update(changes.users)
-        else:
-            self._records = changes.users
-        self._followed = changes.mark
+    def held(self, user: str, movie: str) -> Entry | None:
+        """The event that the user's history has for this movie."""
+        user_row, movie_row = self._users.row(user), self.catalog.row(movie)
+        return None if user_row is None or movie_row is None else self._histories.held(user_row, movie_row)
 
+    def was_listed(self, movie: str) -> bool:
+        """Whether the build's catalog has it."""
+        row = self._data.movies.row(movie)
+        return row is not None and bool(self._data.catalog.listed[row])
 
-def _or_none(value: float) -> float | None:
-    return None if math.isnan(value) else value
+    def _has_history(self, row: int) -> bool:
+        touched = row >= len(self._data.users) or self._histories.touched[row]
+        return bool(len(self._histories.history(row).movies) if touched else self._histories.length(row))
+
+    def _take(self, snapshot: Snapshot, after: int) -> None:
+        if fields := snapshot.fields(after):
+            self._take_fields(fields)
+        if erasures := snapshot.erasures(after):
+            self._take_erasures(erasures)
+        for entries in snapshot.entries(after):
+            self.take_entries(entries)
+        self.origin, self.position = snapshot.origin, snapshot.mark.position
+
+    def _take_fields(self, fields: list[Field]) -> None:
+        """An edit does not bring back a movie that the catalog has dropped."""
+        patches, added = patches_of(fields)
+        lenient = self._data.catalog.show_uncatalogued
+        for movie in [movie for movie in patches if movie not in added and not self.was_listed(movie)]:
+            if not lenient or self.catalog.row(movie) is None:
+                del patches[movie]
+        movies = self.catalog.apply(patches)
+        with self._learning:
+            self.model = self.model.with_movies(movies)
+
+    def _take_erasures(self, erasures: list[Erasure]) -> None:
+        """Whatever a build read before an erasure goes, however it is dated."""
+        built_at = self.manifest.live.position if self.manifest.live else 0
+        known = [(row, one) for one in erasures if (row := self._users.row(one.user)) is not None]
+        rows = np.array([row for row, _ in known], np.int32)
+        until = np.array([math.inf if one.position > built_at else one.until for _, one in known])
+        erased = np.zeros(len(self._data.users), np.bool_) if self._erased is None else self._erased.copy()
+        erased[rows[rows < len(erased)]] = True
+        self._erased = erased
+        self._histories.erase(rows, until)
+        self._revision += 1

@@ -1,117 +1,135 @@
-"""What the store keeps about a user and about a movie, and how that overrides what a build read.
+"""What the store keeps about a user and a movie, and how that overrides what a build read.
 
-A record holds the whole live state, never a step. Laying it over data that already has some or all of it gives the same
-result, so no build, swap or rollback can count a change twice.
+An entry holds the pair's whole live state, never a step. Laying it over data that already has some or all of it gives
+the same result, so no build, swap or rollback can count a change twice.
 """
 
+import math
+import struct
 from collections.abc import Sequence
-from dataclasses import dataclass, field
-from typing import NamedTuple, Self, TypedDict
+from typing import NamedTuple, Self
 
 import numpy as np
-import orjson
+from numpy.typing import NDArray
 
-from reelkin.base.arrays import Floats, Mask, Offsets, Rows, Times
+from reelkin.base.arrays import Floats, Kinds, Offsets, Rows, Times
 from reelkin.base.kernels import kernel
-from reelkin.catalog.columns import Movie
-from reelkin.data.history import NO_HISTORY, History
+from reelkin.catalog.movie import MoviePatch as MoviePatch
+from reelkin.catalog.movie import patched as patched
+from reelkin.data.events import Kind, strength
+from reelkin.data.history import History
+from reelkin.data.scale import Scale
 
-PASSED_OVER = -1  # in place of the row of a movie that has none
+PASSED_OVER = -1
+NO_EVENT = 255  # in place of a kind
+NEVER = -math.inf
+MOST_AHEAD = 86_400  # seconds by which a timestamp may lie in the future
+
+# An `Entry` as the database holds it, which lets a worker load a million without making an object of any.
+PACKED = np.dtype([("kind", "u1"), ("stars", "<f4"), ("time", "<f8"), ("cleared", "<f8")])
+_PACKED = struct.Struct("<Bfdd")
+_OPINION = 3  # its `strength`
 
 
-class Rating(NamedTuple):
+class Event(NamedTuple):
+    """What a caller says that a user did."""
+
+    user: str
     movie: str
-    stars: float | None  # None: watched, not rated
-    time: float | None  # Unix seconds
+    kind: Kind | None  # None: forget all that is known of the pair
+    stars: float = math.nan
+    time: float | None = None  # None: now, and whatever the date of what it replaces
 
 
-class MoviePatch(TypedDict, total=False):
-    """The fields that were set live. The others follow the catalog file."""
+class Entry(NamedTuple):
+    """The event that holds among a pair's live ones. Other events dated up to `cleared`, or undated, are void."""
 
-    title: str | None
-    year: int | None
-    genres: Sequence[str]
-    hidden: bool
-
-
-def patched(movie: Movie, patch: MoviePatch) -> Movie:
-    title, year = patch.get("title", movie.title), patch.get("year", movie.year)
-    return Movie(movie.id, title, year, tuple(patch.get("genres", movie.genres)), patch.get("hidden", movie.hidden))
-
-
-@dataclass
-class UserRecord:
-    """`ratings` maps a movie id to (stars, time, precedence), in the order of writing. A removal has no time.
-
-    Precedence is the newest time of any live write to that movie, and is left out where that is `time`. A built row
-    gives way unless it is newer still.
-    """
-
-    erased: bool = False  # if so, no built row counts
-    ratings: dict[str, tuple[float | None, float | None, float | None]] = field(default_factory=dict)
+    kind: int = NO_EVENT
+    stars: float = math.nan
+    time: float = NEVER
+    cleared: float = NEVER
 
     @classmethod
-    def decode(cls, text: str) -> Self:
-        return cls(**orjson.loads(text))
+    def unpack(cls, packed: bytes) -> Self:
+        return cls(*_PACKED.unpack(packed))
 
-    def encode(self) -> str:
-        return orjson.dumps(self).decode()
+    def pack(self) -> bytes:
+        return _PACKED.pack(*self)
 
-    def rate(self, movie: str, stars: float | None, time: float) -> None:
-        precedence = self._displace(movie, time)
-        self.ratings[movie] = (stars, time, precedence if precedence > time else None)
+    @property
+    def strength(self) -> int:
+        return -1 if self.kind == NO_EVENT else strength(self.kind, self.stars)
 
-    def remove(self, movie: str, time: float) -> None:
-        self.ratings[movie] = (None, None, self._displace(movie, time))
+    def after(self, event: Event, now: float, held: "Entry | None") -> "Entry":
+        """The entry once `event` has arrived. `held` is the event that shows in the user's history at present.
 
-    def lay_over(self, built: History, rows: Sequence[int]) -> History:
-        """`rows` has the row of each movie in `ratings`, or `PASSED_OVER`."""
-        if self.erased:
-            built = NO_HISTORY
-        stars, times, precedence = np.array(list(self.ratings.values()), np.float64).reshape(-1, 3).T
-        return _settle(
-            np.concatenate((built.movies, np.array(rows, np.int32))),
-            np.concatenate((built.stars, stars), dtype=np.float32),
-            np.concatenate((built.times, times)),
-            np.concatenate((built.times, np.fmax(times, precedence))),
-            np.concatenate((np.zeros(len(built.movies), np.bool_), np.isnan(times))),
-        )
-
-    def _displace(self, movie: str, time: float) -> float:
-        _, *earlier = self.ratings.pop(movie, (None,))
-        return max(moment for moment in (time, *earlier) if moment is not None)
-
-
-def history_of(movies: Rows, stars: Floats, times: Times) -> History:
-    """From ratings in any order. Of repeats the newest counts, then the last given."""
-    return _settle(movies, stars, times, times, np.zeros(len(movies), np.bool_))
+        A stronger event always stays. Of equally strong ones the newer holds, but a rating replaces any that came live,
+        and an event with no time replaces any at all.
+        """
+        if event.kind is None:
+            return Entry(cleared=max(now, self.time, self.cleared, held.time if held else NEVER))
+        new = Entry(int(event.kind), event.stars, now if event.time is None else event.time, self.cleared)
+        replaced = (self, held) if event.time is None else () if math.isnan(event.stars) else (self,)
+        for other in filter(None, replaced):
+            if other.time > new.time and other.strength == new.strength:
+                # Clearing takes opinions with it, so a weaker event moves up to the other's time instead.
+                new = (
+                    new._replace(cleared=max(new.cleared, other.time))
+                    if new.strength == _OPINION
+                    else new._replace(time=other.time)
+                )
+        outdated = self.time > new.time and not replaced
+        return self if (self.strength, outdated) > (new.strength, False) else new
 
 
-def _settle(movies: Rows, stars: Floats, times: Times, precedence: Times, removed: Mask) -> History:
-    """Keep each movie's entry of highest precedence (the last of equals) unless it is a removal; order them by time."""
-    # NumPy sorts, since a sort takes Numba seconds to compile.
-    kept = _kept(movies, stars, times, precedence, removed, times.argsort(kind="stable"))
-    return History(*kept, np.zeros(len(kept[0]), np.uint8))
+class Entries(NamedTuple):
+    """In the order of writing."""
+
+    users: Sequence[str]
+    movies: Sequence[str]
+    packed: NDArray[np.void]
+
+
+def off_scale(stars: Floats, scale: Scale | None) -> NDArray[np.bool_]:
+    """The ratings that a model sets aside. One with no scale can use none."""
+    return ~np.isnan(stars) if scale is None else (stars < scale.lowest) | (stars > scale.highest)
 
 
 @kernel
-def _kept(
-    movies: Rows, stars: Floats, times: Times, precedence: Times, removed: Mask, by_time: Offsets
-) -> tuple[Rows, Floats, Times]:
+def gives_way(
+    kind: int, stars: float, time: float, new_kind: int, new_stars: float, new_time: float, cleared: float
+) -> bool:
+    """Whether an event goes when an entry is laid over it."""
+    if cleared > NEVER and not time > cleared:
+        return True
+    lead = strength(new_kind, new_stars) - strength(kind, stars)
+    return new_kind != NO_EVENT and (lead > 0 or (lead == 0 and not time > new_time))
+
+
+def history_of(movies: Rows, stars: Floats, times: Times, kinds: Kinds) -> History:
+    """From a visitor's events in any order, without those at row -1. Of equals for one movie, the last given holds."""
+    # NumPy sorts, since a sort takes Numba seconds to compile.
+    return History(*_holding(movies, stars, times, kinds, times.argsort(kind="stable")))
+
+
+@kernel
+def _holding(
+    movies: Rows, stars: Floats, times: Times, kinds: Kinds, by_time: Offsets
+) -> tuple[Rows, Floats, Times, Kinds]:
     last_row = 0
     for movie in movies:
         last_row = max(last_row, movie)
-    winners = np.empty(last_row + 2, np.int32)  # by movie row; `PASSED_OVER` falls on the spare one
+    holders = np.empty(last_row + 2, np.int32)  # by movie row; -1 falls on the spare one
     for at in range(len(movies) - 1, -1, -1):
-        winners[movies[at]] = at
+        holders[movies[at]] = at
     for at, movie in enumerate(movies):
-        if not precedence[winners[movie]] > precedence[at]:
-            winners[movie] = at
-    kept_movies, kept_stars, kept_times, size = np.empty_like(movies), np.empty_like(stars), np.empty_like(times), 0
+        old = holders[movie]
+        if old != at and gives_way(kinds[old], stars[old], times[old], kinds[at], stars[at], times[at], NEVER):
+            holders[movie] = at
+    kept, size = (np.empty_like(movies), np.empty_like(stars), np.empty_like(times), np.empty_like(kinds)), 0
     for undated in (True, False):
         for at in by_time:
-            counts = winners[movies[at]] == at and movies[at] != PASSED_OVER and not removed[at]
-            if counts and np.isnan(times[at]) == undated:
-                kept_movies[size], kept_stars[size], kept_times[size] = movies[at], stars[at], times[at]
+            if holders[movies[at]] == at and movies[at] >= 0 and np.isnan(times[at]) == undated:
+                kept[0][size], kept[1][size], kept[2][size], kept[3][size] = movies[at], stars[at], times[at], kinds[at]
                 size += 1
-    return kept_movies[:size], kept_stars[:size], kept_times[:size]
+    return kept[0][:size], kept[1][:size], kept[2][:size], kept[3][:size]

@@ -1,51 +1,79 @@
 """The durable record of live changes, which every worker and every build follows.
 
-Each write first advances the position in the one row of `head`, and holds that row's lock until it commits. Positions
-therefore become visible in order, which a sequence would not promise, and a follower needs only the last that it saw.
-
-A user's ratings share one row. A worker that starts reads one string for each user who changed, and parses none.
+Each write locks the one row of `reelkin_head`, gives its rows the next positions, and holds the lock until it commits.
+Positions therefore become visible in order, which a sequence would not promise, and a follower needs only the last that
+it saw.
 """
 
 import time
-from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from itertools import chain, count
+from pathlib import Path
 from typing import Any, NamedTuple, Self
 
+import numpy as np
 import orjson
-from sqlalchemy import Connection, Table, case, select
-from sqlalchemy.dialects import postgresql, sqlite
 
 from reelkin.artifacts.manifest import LiveMark
+from reelkin.base.arrays import Offsets
 from reelkin.base.settings import Settings
 from reelkin.live.database import Database
-from reelkin.live.records import MoviePatch, Rating, UserRecord
-from reelkin.live.schema import head, movies, users
+from reelkin.live.records import PACKED, Entries, Entry, Event
+from reelkin.live.snapshot import Snapshot
+from reelkin.live.sqlite import SQLite
+
+_STATEMENT_ROWS = 500
+_TRANSACTION_ROWS = 5_000  # for a build's work, so that writes never wait long
+_BALLAST = 256 * 1024  # bytes: more than a usual commit needs
+
+_FIND_ENTRIES = """
+    SELECT user_id, movie_id, entry FROM (VALUES {}) AS wanted CROSS JOIN reelkin_entries
+    WHERE user_id = wanted.column1 AND movie_id = wanted.column2 AND settled = 0"""
+_SAVE_ENTRIES = """
+    INSERT INTO reelkin_entries (position, user_id, movie_id, entry) VALUES {}
+    ON CONFLICT (user_id, movie_id, settled) DO UPDATE SET position = excluded.position, entry = excluded.entry"""
+_SAVE_FIELDS = """
+    INSERT INTO reelkin_fields (position, movie_id, field, value) VALUES {}
+    ON CONFLICT (movie_id, field) DO UPDATE SET position = excluded.position, value = excluded.value, settled = 0"""
+_SAVE_ERASURE = """
+    INSERT INTO reelkin_erasures AS old (user_id, position, until) VALUES (?, ?, ?) ON CONFLICT (user_id) DO UPDATE
+    SET position = excluded.position,
+        until = CASE WHEN old.until > excluded.until THEN old.until ELSE excluded.until END"""
+_ADD_SCORES = """
+    INSERT INTO reelkin_scoreboard AS old (day, watches, hits, trending_hits) VALUES {} ON CONFLICT (day) DO UPDATE
+    SET watches = old.watches + excluded.watches, hits = old.hits + excluded.hits,
+        trending_hits = old.trending_hits + excluded.trending_hits"""
+
+Score = tuple[int, int, int]  # a day's watches, hits, and the hits of the trending list
 
 
-class Changes(NamedTuple):
-    """The present state of whatever changed after one mark, at least up to `mark`."""
+class Arrival(NamedTuple):
+    event: Event
+    now: float
+    held: Entry | None = None  # what shows for the pair in the user's history
 
-    mark: LiveMark
-    users: dict[str, str]  # encoded `UserRecord`s
-    erased: list[str]
-    movies: dict[str, MoviePatch]
+
+class Commit(NamedTuple):
+    before: int  # the position of the head
+    after: int
+    entries: Entries
 
 
 class LiveStore:
-    """Every method may raise StoreUnavailableError. A write is on disk when it returns."""
+    """For one thread at a time. Every method may raise StoreUnavailableError. A write is on disk when it returns."""
 
     def __init__(self, settings: Settings) -> None:
-        self.database = Database(settings.database)
+        self._place = place = settings.database
+        self._configured = settings.database_url is not None
+        self._own = 0, 0  # the head before and after this store's last write
+        self.database: Database
+        if isinstance(place, Path):
+            self.database = SQLite(place)
+        else:
+            from reelkin.live.postgresql import PostgreSQL  # whose driver takes memory that SQLite can do without
 
-    @classmethod
-    def read_once(cls, settings: Settings, since: LiveMark | None = None) -> Changes | None:
-        """For commands. None if the SQLite file is yet to be made, though a configured one needs its folder."""
-        with cls(settings) as store:
-            file = store.database.file
-            if file and not file.exists() and (settings.database_url is None or file.parent.is_dir()):
-                return None
-            return store.changes(since)
+            self.database = PostgreSQL(place)
 
     def __enter__(self) -> Self:
         return self
@@ -53,75 +81,127 @@ class LiveStore:
     def __exit__(self, *_exception: object) -> None:
         self.database.close()
 
-    def check(self) -> None:
-        with self.database.connect() as connection:
-            connection.execute(select(head)).one()
+    @property
+    def is_unmade(self) -> bool:
+        """Whether it is a SQLite file that no server has made yet. One that a setting names needs its folder."""
+        file = self._place
+        return isinstance(file, Path) and not file.exists() and (not self._configured or file.parent.is_dir())
 
-    def changes(self, since: LiveMark | None = None) -> Changes:
-        """With no mark, or the mark of another store, everything."""
-        with self.database.connect() as connection:
-            mark = LiveMark(**connection.execute(select(head)).mappings().one())
-            if mark == since:
-                return Changes(mark, {}, [], {})
-            after = since.position if since and since.store == mark.store else 0
-            records = _records(connection, users, users.c.position > after)
-            erased = list(connection.scalars(select(users.c.id).where(users.c.erased_position > after)))
-            patches = _records(connection, movies, movies.c.position > after)
-        return Changes(mark, records, erased, {movie: orjson.loads(text) for movie, text in patches.items()})
+    def news(self, position: int) -> int | None:
+        """A position past this one to which another process is known to have written. For any thread; no wait."""
+        announced = self.database.announced()
+        return announced if announced > position and (position, announced) != self._own else None
 
-    def rate(self, ratings: Iterable[tuple[str, Rating]], now: float) -> None:
-        """Store (user, rating) pairs, all or none. Of repeats among them the newest counts, then the last given."""
-        by_user = defaultdict(list)
-        for user, rating in ratings:
-            by_user[user].append((rating.movie, rating.stars, now if rating.time is None else rating.time))
-        with self._editing(list(by_user)) as records:
-            for user, given in by_user.items():
-                for entry in sorted(given, key=lambda entry: entry[2]):
-                    records[user].rate(*entry)
+    @contextmanager
+    def reading(self) -> Iterator[Snapshot]:
+        with self.database.transaction():
+            yield Snapshot(self.database)
 
-    def remove(self, user: str, movie: str, now: float) -> None:
-        with self._editing([user]) as records:
-            records[user].remove(movie, now)
+    def write(
+        self,
+        arrivals: Sequence[Arrival] = (),
+        fields: Mapping[tuple[str, str], object] = {},
+        scores: Mapping[str, Score] = {},
+    ) -> Commit:
+        """Stores all or nothing. `fields` has values by movie and name: see `snapshot.fields_of`."""
+        with self._advancing() as positions:
+            packed = self._entries_after(arrivals)
+            values = [(next(positions), *key, orjson.dumps(value).decode()) for key, value in fields.items()]
+            self._for_rows(_SAVE_FIELDS, values)
+            self._for_rows(_SAVE_ENTRIES, [(next(positions), *pair, entry) for pair, entry in packed.items()])
+            self._for_rows(_ADD_SCORES, [(day, *map(int, counts)) for day, counts in scores.items()])
+        users, movies = zip(*packed, strict=True) if packed else ((), ())
+        return Commit(*self._own, Entries(users, movies, np.frombuffer(b"".join(packed.values()), PACKED)))
 
-    def erase(self, user: str) -> None:
-        """Leave nothing but the id, which keeps the user out of later builds."""
-        with self._writing() as (connection, position):
-            _save(connection, users, {user: UserRecord(erased=True).encode()}, position, erased_position=position)
+    def erase(self, user: str, until: float) -> None:
+        """Leaves nothing but the id, which keeps the user's rows up to that time out of later builds."""
+        with self._advancing() as positions:
+            self.database.execute("DELETE FROM reelkin_entries WHERE user_id = ?", [user])
+            self.database.execute(_SAVE_ERASURE, [user, next(positions), until])
         self.database.drop_old_pages()
 
-    def change_movie(self, movie: str, patch: MoviePatch) -> None:
-        with self._writing() as (connection, position):
-            earlier = orjson.loads(_records(connection, movies, movies.c.id == movie).get(movie, "{}"))
-            _save(connection, movies, {movie: orjson.dumps(earlier | patch).decode()}, position)
+    def probe(self) -> None:
+        """Fails as a write would, on a full disk too, and changes nothing."""
+        with self.database.transaction(writing=True):
+            self.database.head(lock=True)
+            self._for_rows(_SAVE_FIELDS, [(0, "", "", np.random.default_rng().bytes(_BALLAST // 2).hex())])
+            self.database.execute("DELETE FROM reelkin_fields WHERE position = 0")
+
+    def scores(self, days: int) -> list[tuple[str, int, int, int]]:
+        """The scoreboard's last days, newest first."""
+        query = "SELECT day, watches, hits, trending_hits FROM reelkin_scoreboard ORDER BY day DESC LIMIT ?"
+        with self.database.transaction():
+            return self.database.execute(query, [days])
+
+    def take_mark(self) -> LiveMark:
+        """For a build: the present position, of which the database keeps a note. See `Snapshot.position_of`."""
+        with self.database.transaction(writing=True):
+            store, position = self.database.head(lock=True)
+            self.database.execute("INSERT INTO reelkin_marks VALUES (?) ON CONFLICT DO NOTHING", [position])
+        return LiveMark(store=store, position=position)
+
+    def settle(self, entries: Offsets, fields: Offsets, mark: LiveMark) -> None:
+        """Leaves the rows at these positions out of later builds. One written again has moved, and is spared."""
+        for table, positions in (("reelkin_entries", entries), ("reelkin_fields", fields)):
+            statement = f"UPDATE {table} SET settled = {mark.position:d} WHERE position IN (VALUES {{}})"
+            for start in range(0, len(positions), _TRANSACTION_ROWS):
+                with self._in_turn():
+                    self._for_rows(statement, positions[start : start + _TRANSACTION_ROWS, None].tolist())
+
+    def shed(self, up_to: int) -> None:
+        """Deletes the settled rows up to a position."""
+        for table in ("reelkin_entries", "reelkin_fields"):
+            chunk = f"SELECT position FROM {table} WHERE position > ? AND position <= ? AND settled > 0"
+            gone = [(0,)]
+            while gone:
+                after = max(gone)[0]
+                with self._in_turn():
+                    ordered = f"{chunk} ORDER BY position LIMIT {_TRANSACTION_ROWS}"
+                    statement = f"DELETE FROM {table} WHERE position IN ({ordered}) RETURNING position"
+                    gone = self.database.execute(statement, [after, up_to])
 
     @contextmanager
-    def _editing(self, user_ids: list[str]) -> Iterator[Mapping[str, UserRecord]]:
-        with self._writing() as (connection, position):
-            found = _records(connection, users, users.c.id.in_(user_ids))
-            records = {user: UserRecord.decode(found[user]) if user in found else UserRecord() for user in user_ids}
-            yield records
-            _save(connection, users, {user: record.encode() for user, record in records.items()}, position)
+    def _in_turn(self) -> Iterator[None]:
+        """One of a long series of transactions. It then pauses, to let in the writers who were waiting."""
+        with self.database.transaction(writing=True):
+            self.database.head(lock=True)
+            yield
+        time.sleep(0.002)
 
     @contextmanager
-    def _writing(self) -> Iterator[tuple[Connection, int]]:
-        # Positions keep up with the clock, so a database restored from a backup reuses none that a model has passed.
-        clock = time.time_ns() // 1000
-        advance = head.update().values(position=case((head.c.position < clock, clock), else_=head.c.position + 1))
-        with self.database.write() as connection:
-            yield connection, connection.execute(advance.returning(head.c.position)).scalar_one()
+    def _advancing(self) -> Iterator[Iterator[int]]:
+        """A transaction, and positions for its rows."""
+        with self.database.transaction(writing=True):
+            _, before = self.database.head(lock=True)
+            # Positions keep up with the clock, so a restored backup reuses none that a model has passed.
+            first = max(before + 1, time.time_ns() // 1000)
+            positions = count(first)
+            yield positions
+            after = last if (last := next(positions) - 1) >= first else before
+            if after > before:
+                self.database.execute("UPDATE reelkin_head SET position = ?", [after])
+                self.database.announce(after)
+            self._own = before, after
 
+    def _entries_after(self, arrivals: Sequence[Arrival]) -> dict[tuple[str, str], bytes]:
+        """The packed entries that these events change, in the order of their last change."""
+        found = self._for_rows(_FIND_ENTRIES, [arrival.event[:2] for arrival in arrivals])
+        stored = {(user, movie): entry for user, movie, entry in found}
+        changed: dict[tuple[str, str], bytes] = {}
+        for event, now, held in arrivals:
+            pair = event.user, event.movie
+            old = stored.get(pair)
+            new = (Entry.unpack(old) if old else Entry()).after(event, now, held).pack()
+            if new != old:
+                changed.pop(pair, None)
+                stored[pair] = changed[pair] = new
+        return changed
 
-def _records(connection: Connection, table: Table, condition: Any) -> dict[str, str]:
-    records: dict[str, str] = {}
-    for rows in connection.execute(select(table.c.id, table.c.record).where(condition)).partitions(500):
-        records.update(rows)
-    return records
-
-
-def _save(connection: Connection, table: Table, records: dict[str, str], position: int, **others: int) -> None:
-    if not records:
-        return
-    insert = sqlite.insert(table) if connection.dialect.name == "sqlite" else postgresql.insert(table)
-    replaced = {name: insert.excluded[name] for name in ("record", "position", *others)}
-    rows = [{"id": key, "record": record, "position": position, **others} for key, record in records.items()]
-    connection.execute(insert.on_conflict_do_update(index_elements=["id"], set_=replaced), rows)
+    def _for_rows(self, statement: str, rows: Sequence[Sequence[object]]) -> list[Any]:
+        """Runs a statement that has `VALUES {}` on any number of rows, many at a time."""
+        found = []
+        for start in range(0, len(rows), _STATEMENT_ROWS):
+            some = rows[start : start + _STATEMENT_ROWS]
+            places = ",".join([f"({','.join('?' * len(some[0]))})"] * len(some))
+            found += self.database.execute(statement.format(places), list(chain.from_iterable(some)))
+        return found

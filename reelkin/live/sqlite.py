@@ -1,0 +1,169 @@
+"""The live store's database as a SQLite file."""
+
+import fcntl
+import logging
+import os
+import sqlite3
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+from reelkin.live.database import PATIENCE_SECONDS, Database
+
+_SETTLING_SECONDS = 1  # for which a replaced folder must have been left alone, since it may be part way through a copy
+# On macOS, only a full fsync reaches the disk.
+_PRAGMAS = "PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; PRAGMA secure_delete = ON"
+
+_log = logging.getLogger(__name__)
+
+
+class SQLite(Database):
+    """Writers and checkpoints take turns, by a lock on a file beside the database.
+
+    Up to 3.51.2, SQLite can lose a commit that restarts the write-ahead log while another connection begins a
+    checkpoint (sqlite.org/wal.html#walresetbug). Under the lock the two never meet. The lock's file also holds the
+    position of the last write, which lets every worker look for news before each request.
+    """
+
+    errors = (sqlite3.Error,)
+    concatenate, hexadecimal, for_update = "group_concat", "hex({})", ""
+    find_table = "SELECT name FROM sqlite_master WHERE name = ?"
+
+    def __init__(self, path: Path) -> None:
+        self.path = path.absolute()
+        self.location = str(path.resolve())
+        self._files = [str(self.path), f"{self.location}-wal"]
+        self._connection: sqlite3.Connection | None = None
+        self._inodes: list[int | None] = []
+        self._lock_file = -1
+        self._announcement: int | None = None
+
+    def execute(self, statement: str, values: Sequence[object] = ()) -> list[Any]:
+        assert self._connection
+        return self._connection.execute(statement, values).fetchall()
+
+    def close(self) -> None:
+        with suppress(OSError, sqlite3.Error):
+            self._carry_over()
+        self._disconnect()
+
+    def file_identity(self) -> str:
+        return str(self._inodes[0])
+
+    def announce(self, position: int) -> None:
+        self._announcement = position
+
+    def announced(self) -> int:
+        try:
+            return int.from_bytes(os.pread(self._lock_file, 8, 0))
+        except OSError:  # it is not open
+            return 0
+
+    def drop_old_pages(self) -> None:
+        """The write-ahead log still holds what was overwritten. It is left alone while a long read needs it."""
+        with suppress(OSError, sqlite3.Error), _locked(self._lock_file):
+            self.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+
+    @contextmanager
+    def _transaction(self, *, writing: bool) -> Iterator[None]:
+        connection = self._connected()
+        if not writing:
+            with connection:
+                connection.execute("BEGIN")
+                yield
+            return
+        with _locked(self._lock_file):
+            self._announcement = None
+            with connection:
+                connection.execute("BEGIN IMMEDIATE")
+                yield
+            if self._announcement is not None:
+                os.pwrite(self._lock_file, self._announcement.to_bytes(8), 0)
+        if self._moved():
+            raise OSError("its file was moved or removed")
+
+    def _connected(self) -> sqlite3.Connection:
+        """To the file that is at the path now, which is the one that the next start will open."""
+        if self._connection and self._moved():
+            if not self.path.parent.is_dir() or 0 < time.time() - self.path.parent.stat().st_mtime < _SETTLING_SECONDS:
+                raise OSError("its file was moved or removed")
+            self._carry_over()
+            self._disconnect()
+        if self._connection is None:
+            self._prepared = False
+            try:
+                self._lock_file = self._open_lock()
+                self._connection = self._connect()
+                if self.execute("PRAGMA journal_mode") != [("wal",)]:
+                    with _locked(self._lock_file):  # SQLite does not wait its turn for this
+                        self.execute("PRAGMA journal_mode = WAL")
+                self.execute("PRAGMA schema_version")  # which opens the log
+            except BaseException:
+                self._disconnect()
+                raise
+            self._inodes = list(map(_inode, self._files))
+        return self._connection
+
+    def _connect(self) -> sqlite3.Connection:
+        connection = sqlite3.connect(self.path, PATIENCE_SECONDS, isolation_level=None, check_same_thread=False)
+        connection.executescript(_PRAGMAS)
+        return connection
+
+    def _disconnect(self) -> None:
+        if self._connection:
+            self._connection.close()
+        lock_file, self._lock_file, self._connection = self._lock_file, -1, None
+        if lock_file >= 0:
+            os.close(lock_file)
+
+    def _open_lock(self) -> int:
+        return os.open(f"{self.location}.lock", os.O_RDWR | os.O_CREAT, 0o666)
+
+    def _moved(self) -> bool:
+        return list(map(_inode, self._files)) != self._inodes
+
+    def _carry_over(self) -> None:
+        """If the file has gone and none has taken its place, writes it again from the connection that has it open."""
+        if self._connection is None or self.path.exists():
+            return
+        draft = Path(f"{self.location}.new")
+        with os.fdopen(self._open_lock(), "rb") as lock, _locked(lock.fileno()):
+            if not self.path.exists():
+                for stale in (draft, Path(f"{self.location}-wal"), Path(f"{self.location}-shm")):
+                    stale.unlink(missing_ok=True)
+                with closing(sqlite3.connect(draft)) as copy:
+                    self._connection.backup(copy)
+                draft.replace(self.location)
+                _log.warning("%s was moved or removed while in use, and has been written again", self.location)
+
+    def _migrate(self) -> None:
+        from reelkin.live.schema import migrate  # which is slow to import
+
+        with _locked(self._lock_file):
+            migrate("sqlite://", self._connect, "BEGIN IMMEDIATE")
+
+
+def _inode(path: str) -> int | None:
+    try:
+        return os.stat(path).st_ino  # noqa: PTH116 (twice for each write)
+    except FileNotFoundError:
+        return None
+
+
+@contextmanager
+def _locked(descriptor: int) -> Iterator[None]:
+    deadline = time.monotonic() + PATIENCE_SECONDS
+    while True:
+        try:
+            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            break
+        except BlockingIOError:
+            if time.monotonic() > deadline:
+                raise TimeoutError("another process has been writing to it for too long") from None
+            time.sleep(0.0005)
+    try:
+        yield
+    finally:
+        fcntl.flock(descriptor, fcntl.LOCK_UN)
