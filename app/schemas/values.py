@@ -49,7 +49,7 @@ def to_json(reply: object) -> bytes:
     return orjson.dumps(reply, option=orjson.OPT_SERIALIZE_NUMPY)
 
 
-def _explained(message: str) -> GetPydanticSchema:
+def explained(message: str) -> GetPydanticSchema:
     """Gives one plain message in place of the library's, which would quote a pattern or list alternatives."""
 
     def wrap(source: Any, handler: GetCoreSchemaHandler) -> CoreSchema:
@@ -74,7 +74,7 @@ Id = Annotated[
     str,
     StringConstraints(strip_whitespace=True, max_length=MAX_ID_LENGTH, pattern=_ID_PATTERN),
     Field(coerce_numbers_to_str=True, strict=False),
-    _explained(f"An id is text of 1 to {MAX_ID_LENGTH} characters, with no control character, and not '.' or '..'"),
+    explained(f"An id is text of 1 to {MAX_ID_LENGTH} characters, with no control character, and not '.' or '..'"),
     WithJsonSchema(_ID_SCHEMA),
 ]
 PathId = Annotated[Id, Path()]
@@ -82,13 +82,13 @@ BodyId = Annotated[Id, WithJsonSchema(_ID_SCHEMA | {"type": ["string", "number"]
 Stars = Annotated[
     float,
     Field(strict=True, allow_inf_nan=False, ge=-1e30, le=1e30),
-    _explained("A rating is a number within the model's scale"),
+    explained("A rating is a number within the model's scale"),
     WithJsonSchema({"type": "number", "description": "Within the model's scale. None means watched."}),
 ]
 Timestamp = Annotated[
     float,
     GetPydanticSchema(_timestamp_schema),
-    _explained("A timestamp is Unix seconds (not milliseconds) or ISO 8601, such as 2024-05-01T18:30:00Z"),
+    explained("A timestamp is Unix seconds (not milliseconds) or ISO 8601, such as 2024-05-01T18:30:00Z"),
     WithJsonSchema(
         {
             "anyOf": [

@@ -77,15 +77,16 @@ class Context:
 
 
 class Guard:
-    """Checks access, then waits until this worker has seen what others have written."""
+    """Checks access. A request that reads then waits until this worker has seen what others have written."""
 
     def __init__(self, access: Access) -> None:
         self.access = access
+        self.reads = access not in (Access.EVERYONE, Access.WRITE)
 
     async def __call__(self, request: Request) -> Context:
         service: Service = request.app.state.service
         service.gate.check(self.access, request.scope)
-        if self.access is not Access.EVERYONE and (catching_up := service.follower.catching_up()):
+        if self.reads and (catching_up := service.follower.catching_up()):
             await catching_up
         return Context(service, request.scope, request.receive)
 

@@ -18,12 +18,12 @@ class Examples(NamedTuple):
     rating: float | None = None
 
     @classmethod
-    def of(cls, live: LiveModel, now: float, *, trusted: bool) -> Self:
+    def of(cls, live: LiveModel, *, trusted: bool) -> Self:
         """Only a trusted caller is shown users' ids. An unknown user's examples work too, with fallbacks."""
         data, catalog = live.model.data, live.catalog
         popular = np.argsort(-live.model.activity.popular, kind="stable").tolist()
         movies = [catalog.id(row) for row in islice(filter(catalog.is_shown, popular), _IDS)]
-        present = (user for user in data.users if len(live.viewer(user, now).history.movies))
+        present = (user for user in data.users if len(live.history(user).movies))
         users = list(islice(present, _IDS)) if trusted else []
         return cls(users or cls().users, movies or cls().movies, data.scale and data.scale.highest)
 

@@ -69,10 +69,10 @@ class LeanRoutes:
             ids = {name: unescape(text) for name, text in ids.items()}
         scope["route"], scope["endpoint"], scope["path_params"] = route.declared, route.function, ids
         try:
-            service.gate.check(route.access, scope)
+            service.gate.check(route.guard.access, scope)
             body = await service.uploads.read(scope, receive) if route.body else b""
             arguments = route.arguments(scope, body)
-            if catching_up := service.follower.catching_up():
+            if route.guard.reads and (catching_up := service.follower.catching_up()):
                 await catching_up
             content = to_json(await route.function(Context(service, scope, receive), **arguments))
         except Exception as error:
@@ -103,7 +103,7 @@ class _LeanRoute:
             raise TypeError(f"{route.name} is marked @lean, which would not honor its {found}: remove the mark")
         self.declared, self.function, self.match = route.original_route, function, route.path_regex.match
         self.label, self.status = f"{method} {route.path}", route.status_code or 200
-        self.access = guards(dependant)[0].access
+        (self.guard,) = guards(dependant)
         self._ids = {one.name: TypeAdapter(hints[one.name]).validator.validate_python for one in dependant.path_params}
         query, body = _model(hints.get("query")), _model(hints.get("body"))
         self.query, self.body = (model and model.__pydantic_validator__ for model in (query, body))

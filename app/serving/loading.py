@@ -97,6 +97,7 @@ class Loader:
             starting("reading the database of live ratings")
         live, previous = self._follower.prepare(self._waiting), self._follower.live
         starting("warming up, which takes longer the first time, when it compiles its kernels")
+        self._warm_up(LiveModel.rehearsal(self._waiting))
         self._warm_up(live)
         self._follower.serve(live)
         self._waiting, self._looks_since_swap = None, 0

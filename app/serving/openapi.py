@@ -42,7 +42,7 @@ def add_openapi(app: FastAPI) -> None:
     def read_openapi(context: Anyone, request: Request) -> Response:
         document = orjson.loads(orjson.dumps(app.openapi()))
         live = context.service.follower.live
-        (Examples.of(live, context.now, trusted=context.trusted) if live else Examples()).fill(document)
+        (Examples.of(live, trusted=context.trusted) if live else Examples()).fill(document)
         if prefix := request.scope.get("root_path", "").rstrip("/"):
             document["servers"] = [{"url": prefix}]
         return Response(orjson.dumps(document), media_type="application/json")

@@ -6,7 +6,6 @@ The questions go through the API's own routes, so they reach whatever kernels th
 
 import asyncio
 import sys
-import time
 from collections.abc import Iterator
 from contextlib import closing
 from pathlib import Path
@@ -51,22 +50,22 @@ def warm_up(live: LiveModel) -> None:
             workers=workers,
         )
         with asyncio.Runner() as runner:
-            for question in _questions(Examples.of(live, time.time(), trusted=True)):
+            for question in _questions(Examples.of(live, trusted=True)):
                 runner.run(_ask(app, *question))
 
 
 def _questions(examples: Examples) -> Iterator[Question]:
     """Numba compiles a kernel anew for each mix of argument types, and None is a type of its own."""
-    user, movie, newcomer = examples.users[0], examples.movies[0], Examples().users[0]
+    user, other, movie, newcomer = examples.users[0], examples.users[-1], examples.movies[0], Examples().users[0]
     ratings = [{"movie": movie, "rating": examples.rating}]
     similar = f"/movies/{quote(movie, safe='')}/similar"
     options: dict[str, Any]
     for options in ({}, {"explain": True, "n": 2}, {"exclude": [movie], "diversity": 0.5, "n": 50}):
-        for one in (user, newcomer):
+        for one in (user, other, newcomer):
             yield f"/users/{quote(one, safe='')}/recommendations", options, None
         yield "/recommendations", {}, {"ratings": ratings, **options}
         yield similar, options, None
-    for one in (user, newcomer):
+    for one in (user, other, newcomer):
         yield "/predict", {"user": one, "movie": movie}, None
         yield f"/users/{quote(one, safe='')}/home", {}, None
     yield f"/users/{quote(user, safe='')}/neighbors", {}, None
@@ -90,4 +89,6 @@ async def _ask(app: FastAPI, path: str, query: dict[str, Any], body: dict[str, A
 
 
 if __name__ == "__main__":
-    warm_up(LiveModel(ModelFolder(Path(sys.argv[1])).load_current()))
+    current = ModelFolder(Path(sys.argv[1])).load_current()
+    warm_up(LiveModel.rehearsal(current))
+    warm_up(LiveModel(current))
