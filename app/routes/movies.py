@@ -4,55 +4,106 @@ from typing import Annotated, cast
 
 from fastapi import Query
 
-from app.routes.items import page_items
-from app.schemas.movies import FoundMovies, MovieChange, MovieDetails, SearchQuery
+from app.schemas.movies import (
+    Attribute,
+    Attributes,
+    FoundMovies,
+    MovieChange,
+    MovieChanges,
+    MovieDetails,
+    SearchQuery,
+    StoredMovies,
+)
 from app.schemas.values import PathId
 from app.serving.context import Context, Public, Writer
-from app.serving.problems import ProblemError
 from app.serving.route import api_router
 from app.serving.work import estimate
-from reelkin.catalog.columns import Movie
-from reelkin.data.history import NO_HISTORY
-from reelkin.live.records import MoviePatch, patched
-from reelkin.recommend.rank import recommend
+from reelkin.base.errors import FieldError
+from reelkin.catalog.filters import Visible, is_visible
+from reelkin.catalog.live import LiveCatalog
+from reelkin.catalog.movie import Movie, MoviePatch, combined, patched
+from reelkin.catalog.search import QUERY_WORDS
+from reelkin.catalog.values import conformed
+from reelkin.recommend.charts import Chart, chart
 
 router = api_router("Movies")
+
+_COMMONEST = 100
+_SEARCHED_PER_ENTRY = 5_000  # titles among which a word is looked for in the time of one of `estimate`'s entries
 
 
 @router.get("/movies")
 async def find_movies(context: Public, query: Annotated[SearchQuery, Query()]) -> FoundMovies:
-    """Search titles, whatever the case, accents or word order: the closest first, then the most popular."""
-    return await context.run(estimate(lists=1, depth=query.offset + query.n), _find, context, query)
+    """Search titles, the closest first and then the most popular, or browse the catalog by `sort`."""
+    searched = len(query.q.split()[:QUERY_WORDS]) * len(context.live.catalog) // _SEARCHED_PER_ENTRY
+    return await context.run(estimate(lists=1, depth=query.offset + query.n, entries=searched), _find, context, query)
 
 
 def _find(context: Context, query: SearchQuery) -> FoundMovies:
-    live, count = context.live, query.offset + query.n
-    if query.q.strip():
-        ranked = live.movies.search(query.q, count, query.filters())
+    model, catalog, count = context.live.model, context.live.catalog, query.offset + query.n
+    filters, words = query.filters(catalog, context.visible_attributes), query.q.strip()
+    if words and not query.sort:
+        rows, scores = catalog.search(words, count, filters, model.activity.popular)
     else:
-        nobody = live.visitor(NO_HISTORY, context.now)
-        ranked = recommend(live.model, nobody, count, live.movies.allowed(query.filters()))
-    return {"items": page_items(live.movies, ranked, query.offset)}
+        allowed = catalog.matches(words, filters) != 0 if words else catalog.allowed(filters)
+        rows, scores = chart(model, catalog, query.sort or Chart.POPULAR, count, allowed)
+    return {"items": catalog.items(rows[query.offset :], scores[query.offset :], query.fields)}
 
 
 @router.get("/movies/{movie}")
 async def read_movie(context: Public, movie: PathId) -> MovieDetails:
     """What the catalog says now, live changes included."""
-    row = context.movie_row(movie)
-    return _details(context.live.movies.details[row])
+    return _details(context.live.catalog.movie(context.movie_row(movie)), context.visible_attributes)
 
 
 @router.put("/movies/{movie}")
 async def change_movie(context: Writer, movie: PathId, body: MovieChange) -> MovieDetails:
-    """Add a movie, or change the fields given. A new one can be found and rated at once."""
-    if body.movie not in {None, movie}:
-        raise ProblemError.in_field("movie", "it differs from the id in the path, and an id can't be changed")
-    movies = context.live.movies
-    before = movies.details[movies.rows[movie]] if movie in movies.rows else Movie(movie)
-    patch = cast(MoviePatch, body.model_dump(exclude_unset=True, exclude={"movie"}))
-    await context.service.writer.write(lambda store: store.change_movie(movie, patch))
-    return _details(patched(before, patch))
+    """Add a movie, or change the fields given. A new one can be found, recommended and rated at once."""
+    if body.pop("movie", None) not in {None, movie}:
+        raise FieldError("movie", "it differs from the id in the path, and an id can't be changed")
+    patch = conformed(cast(MoviePatch, body), context.live.catalog.kinds(), "attributes")
+    await context.service.writer.write(movies={movie: patch})
+    catalog = context.service.writer.live.catalog
+    return _details(patched(Movie(movie) if (row := catalog.row(movie)) is None else catalog.movie(row), patch))
 
 
-def _details(movie: Movie) -> MovieDetails:
-    return {"movie": movie.id, "title": movie.title, "year": movie.year, "genres": movie.genres, "hidden": movie.hidden}
+@router.post("/movies")
+async def change_movies(context: Writer, body: MovieChanges) -> StoredMovies:
+    """Add or change many movies, all or nothing. Changes to one movie apply in order."""
+    patches = await context.run(estimate(entries=len(body.movies)), _patches, context.live.catalog, body)
+    await context.service.writer.write(movies=patches)
+    return {"stored": len(patches)}
+
+
+def _patches(catalog: LiveCatalog, body: MovieChanges) -> dict[str, MoviePatch]:
+    kinds, patches = catalog.kinds(), dict[str, MoviePatch]()
+    for at, change in enumerate(body.movies):
+        fields = cast(MoviePatch, {name: value for name, value in change.items() if name != "movie"})
+        patch = conformed(fields, kinds, f"movies[{at}].attributes")
+        patches[change["movie"]] = combined(patches.get(change["movie"], {}), patch)
+    return patches
+
+
+@router.get("/attributes")
+def list_attributes(context: Public) -> Attributes:
+    """All that `where` and `fields` can name, each with its commonest values."""
+    catalog = context.live.catalog
+    names = catalog.kinds(context.visible_attributes)
+    return {"items": [attribute for attribute in catalog.derived(_attributes) if attribute["name"] in names]}
+
+
+def _attributes(catalog: LiveCatalog) -> list[Attribute]:
+    return [
+        Attribute(
+            name=name,
+            kind=kind,
+            values=[{"value": value, "count": count} for value, count in catalog.commonest(name, _COMMONEST)],
+        )
+        for name, kind in catalog.kinds().items()
+    ]
+
+
+def _details(movie: Movie, visible: Visible = None) -> MovieDetails:
+    fields = movie._asdict()
+    fields["attributes"] = {name: value for name, value in movie.attributes.items() if is_visible(name, visible)}
+    return cast(MovieDetails, {"movie": fields.pop("id"), **fields})

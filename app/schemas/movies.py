@@ -1,33 +1,103 @@
 """Searching, reading and changing the catalog."""
 
-from pydantic import BaseModel, Field, with_config
+from collections.abc import Mapping, Sequence
+from typing import Annotated, NotRequired
+
+from pydantic import AfterValidator, BaseModel, Field, StringConstraints, with_config
+from pydantic_core import PydanticCustomError
 from typing_extensions import TypedDict
 
 from app.schemas.filters import FilteredPage
 from app.schemas.items import MATRIX, Described, Items
-from app.schemas.values import BodyId, Genre, Title, Year, body_config, example
+from app.schemas.values import BodyId, Entries, Genre, Title, Year, body_config, example, explained
+from reelkin.catalog.movie import RESERVED_NAMES
+from reelkin.catalog.values import AttributeKind
+from reelkin.recommend.charts import Chart
+
+_MAX_ATTRIBUTES = 200
+_STALKER = {"title": "Stalker", "year": 1979, "genres": ["Drama", "Sci-Fi"], "hidden": False}
+
+Scalar = bool | int | float | str
+
+
+def _unreserved(name: str) -> str:
+    if name in RESERVED_NAMES:
+        raise PydanticCustomError("reserved", "This is a field of its own, so give it outside `attributes`")
+    return name
+
+
+_Name = Annotated[
+    str, StringConstraints(strip_whitespace=True, min_length=1, max_length=200), AfterValidator(_unreserved)
+]
+_Text = Annotated[str, StringConstraints(strip_whitespace=True)]
+_Value = Annotated[
+    bool
+    | Annotated[int, Field(gt=-(2**63), lt=2**63)]
+    | Annotated[float, Field(allow_inf_nan=False)]
+    | _Text
+    | Annotated[list[Annotated[_Text, Field(min_length=1)]], Entries]
+    | None,
+    explained("An attribute is a number, true or false, text or an array of texts. Null removes it"),
+]
 
 
 class SearchQuery(FilteredPage):
-    q: str = Field("", max_length=1000, description="Words of a title, or their beginnings. Without it, the popular.")
+    q: str = Field("", max_length=1000, description="Words of a title, or their beginnings. A typo is forgiven.")
+    sort: Chart | None = Field(None, description="By default, the closest to `q` or else the popular.")
 
 
 class FoundMovies(TypedDict):
     items: Items
 
 
-@with_config(example(**MATRIX, hidden=False))
+@with_config(example(**MATRIX, hidden=False, attributes={"runtime": 136, "regions": ["DE", "US"]}))
 class MovieDetails(Described):
     hidden: bool
+    attributes: Mapping[str, Scalar | Sequence[str]]
 
 
-class MovieChange(BaseModel):
-    """Only the fields given change. Null clears a title or a year."""
+class _Fields(TypedDict, total=False):
+    title: Title | None
+    year: Year | None
+    genres: Annotated[list[Genre], Field(max_length=100, fail_fast=True)]
+    hidden: Annotated[bool, Field(description="A hidden movie is in no list and no search, but can be read and rated.")]
+    attributes: Annotated[dict[_Name, _Value], Field(max_length=_MAX_ATTRIBUTES, description="Merged with its others.")]
 
-    model_config = body_config({"title": "Stalker", "year": 1979, "genres": ["Drama", "Sci-Fi"], "hidden": False})
 
-    title: Title | None = None
-    year: Year | None = None
-    genres: list[Genre] = Field([], max_length=100)
-    hidden: bool = Field(False, description="A hidden movie is in no list and no search, but can be read and rated.")
-    movie: BodyId | None = Field(None, description="If given, the id in the path. So a movie can be sent back as read.")
+@with_config(body_config(_STALKER))
+class MovieChange(_Fields):
+    """Only the fields given change. Null clears a title, a year or an attribute."""
+
+    movie: NotRequired[Annotated[BodyId | None, Field(description="If given, the id in the path.")]]
+
+
+@with_config(extra="forbid", strict=True)
+class NamedChange(_Fields):
+    movie: BodyId
+
+
+class MovieChanges(BaseModel):
+    model_config = body_config({"movies": [{"movie": "1", **_STALKER}]})
+
+    movies: Annotated[list[NamedChange], Entries]
+
+
+@with_config(example(stored=1))
+class StoredMovies(TypedDict):
+    stored: int
+
+
+class ValueCount(TypedDict):
+    value: Scalar
+    count: Annotated[int, Field(description="How many movies that a list may hold have it.")]
+
+
+@with_config(example(name="regions", kind="list", values=[{"value": "DE", "count": 4210}]))
+class Attribute(TypedDict):
+    name: str
+    kind: AttributeKind
+    values: Annotated[list[ValueCount], Field(description="The commonest, first.")]
+
+
+class Attributes(TypedDict):
+    items: list[Attribute]

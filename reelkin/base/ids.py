@@ -61,12 +61,12 @@ class IdMap(Texts):
     """Distinct ids in code point order. An id's row is its position, so a tie by row is a tie by id."""
 
     def row(self, text: str) -> int | None:
-        row = _find(self.data, self.offsets, text.encode())
+        row = find_id(self.data, self.offsets, text.encode())
         return None if row == len(self.offsets) - 1 else row
 
 
 @kernel
-def _find(data: NDArray[np.uint8], offsets: Offsets, wanted: bytes) -> int:
+def find_id(data: NDArray[np.uint8], offsets: Offsets, wanted: bytes) -> int:
     """Binary search. Returns the number of ids if none matches."""
     low, high = 0, len(offsets) - 1
     while low < high:

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from reelkin.base.errors import FieldError, InputError
-from reelkin.catalog.movie import Scalar
+from reelkin.catalog.movie import FILTERED_FIELDS, Scalar
 from reelkin.catalog.values import NOUNS, AttributeKind, fits, kind_of, magnitude
 
 MAX_CONDITIONS = 50
@@ -58,6 +58,10 @@ class Filters(NamedTuple):
 NO_FILTERS = Filters()
 
 Visible = Container[str] | None  # the attributes that a caller may know of; None for all
+
+
+def is_visible(name: str, visible: Visible) -> bool:
+    return visible is None or name in visible or name in FILTERED_FIELDS
 
 
 def parse_where(*objects: Any) -> list[Condition]:

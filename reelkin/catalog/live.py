@@ -13,7 +13,7 @@ from reelkin.base.arrays import NO_ROWS, Floats, Mask, Rows
 from reelkin.base.errors import FieldError
 from reelkin.base.selection import Ranked, highest
 from reelkin.catalog.columns import Catalog, Column
-from reelkin.catalog.filters import NO_FILTERS, Condition, Filters, Visible
+from reelkin.catalog.filters import NO_FILTERS, Condition, Filters, Visible, is_visible
 from reelkin.catalog.matching import LiveColumn
 from reelkin.catalog.movie import FILTERED_FIELDS, Movie, MoviePatch, Scalar, Value, combined, patched
 from reelkin.catalog.old import Movies as Movies
@@ -36,13 +36,14 @@ class LiveCatalog:
         self._patches: dict[int, str] = {}  # as JSON, which takes a fraction of the memory
         self._items: dict[int, dict[str, Any]] = {}
         self._columns = {column.name: LiveColumn(column) for column in (built.genres, built.years, *built.attributes)}
+        self._kinds = {name: column.kind for name, column in self._columns.items()}
         self._titles = LiveTitles(built.title_index)
         self._shown = Growing(built.shown, False)
         self._withheld = len(built) - int(built.shown.sum())
         self._lock = Lock()
         self._changes: Counter[str] = Counter()  # by attribute
         self._derived: dict[object, tuple[object, object]] = {}
-        self.revision = 0  # goes up with each change, for those who keep what they derive
+        self._revision = 0
 
     def __len__(self) -> int:
         return self._rows.count
@@ -76,10 +77,7 @@ class LiveCatalog:
 
     def kinds(self, visible: Visible = None) -> dict[str, AttributeKind]:
         """All that a filter can name."""
-        columns = list(self._columns.items())
-        return {
-            name: one.kind for name, one in columns if visible is None or name in visible or name in FILTERED_FIELDS
-        }
+        return {name: kind for name, kind in self._kinds.items() if is_visible(name, visible)}
 
     def check(self, where: Sequence[Condition], fields: Iterable[str] = (), visible: Visible = None) -> None:
         """Refuses an attribute that is not `visible` exactly as it refuses one that does not exist."""
@@ -116,11 +114,11 @@ class LiveCatalog:
             return self._columns["year"].numbers.first(len(self))
 
     def derived(self, make: Callable[..., Derived], *names: str, given: tuple[object, ...] = ()) -> Derived:
-        """`make(self, *given)`, kept until one of the named attributes changes or, with none named, until anything does.
+        """`make(self, *given)`, kept until a named attribute changes or, with none named, until anything does.
 
         `given` is for parts of the build, which never change.
         """
-        state = [self._changes.get(name) for name in names] or self.revision
+        state = [self._changes.get(name) for name in names] or self._revision
         if (kept := self._derived.get(make)) is None or kept[0] != state:
             kept = self._derived[make] = state, make(self, *given)
         return cast(Derived, kept[1])
@@ -175,7 +173,7 @@ class LiveCatalog:
                 self._items.pop(row, None)
                 self._index(row, old, new, (*FILTERED_FIELDS, *patch.get("attributes", ())))
                 self._show(row, not new.hidden)
-        self.revision += 1
+        self._revision += 1
         return {row: self.movie(row) for row in rows}
 
     def reserve(self, movie: str) -> int:
@@ -185,7 +183,7 @@ class LiveCatalog:
                 self._withheld += 1
                 self._shown[len(self)] = False
                 row = self._rows.add(movie)
-                self.revision += 1
+                self._revision += 1
         return row
 
     def _index(self, row: int, old: Movie, new: Movie, names: Iterable[str]) -> None:
@@ -194,10 +192,11 @@ class LiveCatalog:
         for name in names:
             before, after = old.value(name), new.value(name)
             if before != after or type(before) is not type(after):
-                if name not in self._columns:
+                if name not in self._kinds:
                     self._columns[name] = LiveColumn(Column.of(name, [], kind_of(after)))
                 self._columns[name].replace(row, before, after)
                 self._changes[name] += 1
+                self._kinds = {key: column.kind for key, column in self._columns.items() if not column.is_withdrawn}
 
     def _show(self, row: int, shown: bool) -> None:
         change = self._shown[row] - shown

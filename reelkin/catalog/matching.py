@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from reelkin.base.arrays import NO_ROWS, Mask, Rows
 from reelkin.catalog.columns import Column
 from reelkin.catalog.filters import BOUNDS, Condition
-from reelkin.catalog.movie import Scalar, Value
+from reelkin.catalog.movie import FILTERED_FIELDS, Scalar, Value
 from reelkin.catalog.postings import Growing, LivePostings
 from reelkin.catalog.values import fits, kind_of, labels_of, magnitude, scalar_of
 
@@ -27,11 +27,18 @@ class LiveColumn:
         self.numbers = Growing(built.numbers, np.nan)
         self._filled = Growing(np.packbits(built.offsets[1:] > built.offsets[:-1]), 0)
         self._bitmaps: dict[str, Growing] = {}
+        self._gained = 0  # movies that have a value, less those that had one in the build
+
+    @property
+    def is_withdrawn(self) -> bool:
+        """It was first set live, and no movie has it any more. A restart would not know of it."""
+        return self.built.name not in FILTERED_FIELDS and len(self.built.offsets) == 1 and not self._gained
 
     def replace(self, row: int, old: Value | None, new: Value | None) -> None:
         """A value of another kind, which a rebuild or a race of two writers can leave, meets no condition."""
         if self.kind == "text" and isinstance(new, tuple):
             self.kind = "list"
+        self._gained += (new is not None) - (old is not None)
         before, after = self._labels(old), self._labels(new)
         self.postings.replace(row, before, after)
         for labels, held in ((before, False), (after, True)):

@@ -17,10 +17,10 @@ from reelkin.catalog.titles import ARTICLES, all_words, as_digits, key_of, keys_
 
 Grades = NDArray[np.uint8]
 NEARLY, BEGINNINGS, WORDS, WHOLE_TITLE = 1, 2, 3, 4  # how a title can match a query; 0 is not at all
+QUERY_WORDS = 20  # the rest of a query is passed over
 
 _KEY, _PAIR = "=", "+"  # these start the terms that are not words, so that no word's prefix finds them
 _LAST = "\U0010ffff"
-_QUERY_WORDS = 20
 _CORRECTED_WORDS = 4
 _RUN_TOGETHER = 5  # letters in a query that may be the start of a title with its spaces left out
 
@@ -36,7 +36,7 @@ def _terms(movie: Movie) -> set[str]:
 
 
 def _length(movie: Movie) -> int:
-    return min(len(words_of(movie.title or "")), _QUERY_WORDS + 1)
+    return min(len(words_of(movie.title or "")), QUERY_WORDS + 1)
 
 
 @stored("title_index")
@@ -73,7 +73,7 @@ class LiveTitles:
 
     def grades(self, query: str, size: int) -> Grades:
         """For the first `size` movies. Typos are looked for only if no title matches as it is."""
-        words, key = words_of(query)[:_QUERY_WORDS], key_of(query)
+        words, key = words_of(query)[:QUERY_WORDS], key_of(query)
         if not words:
             return np.zeros(size, np.uint8)
         by_word = [self._word_grades(word, size) for word in words]

@@ -56,7 +56,10 @@ class LiveLexicon:
             return []
         typos, signature = 2 if len(word) >= _TWO_TYPOS else 1, np.uint64(_signature(word))
         likely: dict[str, None] = {}
-        for words, signatures in ((self._built.words, self._built.signatures), (self._words, np.array(self._signatures))):
+        for words, signatures in (
+            (self._built.words, self._built.signatures),
+            (self._words, np.array(self._signatures)),
+        ):
             close = np.flatnonzero(np.bitwise_count(signatures ^ signature) <= 2 * typos)
             likely |= dict.fromkeys(map(words.__getitem__, close.tolist()))
         found = process.extract(word, list(likely), scorer=OSA.distance, score_cutoff=typos, limit=_CORRECTIONS)

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from reelkin.base.arrays import Offsets, Rows
-from reelkin.base.ids import IdMap, Texts, _find
+from reelkin.base.ids import IdMap, Texts, find_id
 from reelkin.base.kernels import kernel
 
 _Bytes = NDArray[np.uint8]
@@ -116,7 +116,7 @@ def _add(
         while lines[stop] != _END:
             stop += 1
         user = lines[start:stop]
-        rows[at] = _find(built_text, built_offsets, user)
+        rows[at] = find_id(built_text, built_offsets, user)
         if rows[at] == built:
             slot = _slot(text, offsets, slots, user)
             if not slots[slot]:

@@ -13,6 +13,8 @@ TABLE = {
         "GET /movies",
         "GET /movies/{movie}",
         "GET /movies/{movie}/similar",
+        "GET /attributes",
+        "POST /imports",
         "GET /model",
     ],
     "trusted": [
@@ -31,10 +33,13 @@ TABLE = {
         "DELETE /users/{user}/ratings/{movie}",
         "POST /ratings",
         "PUT /movies/{movie}",
+        "POST /movies",
         "DELETE /users/{user}",
     ],
 }
 ARGUMENTS = {
+    "POST /imports": {"content": "Name,Year"},
+    "POST /movies": {"json": {"movies": []}},
     "POST /recommendations": {"json": {"ratings": [], "explain": True}},
     "GET /predict": {"params": {"user": "7", "movie": "7"}},
     "POST /predict": {"json": {"pairs": []}},

@@ -142,6 +142,13 @@ def test_a_list_widens_a_text_attribute(catalog):
     assert (catalog.kinds()["rated"], passing(catalog, {"rated": "pg"})) == ("list", {"a", "c"})
 
 
+def test_an_attribute_that_was_set_live_and_removed_can_come_back_as_another_kind(catalog):
+    for value, kind in [("1", "text"), (None, None), (1, "number")]:
+        catalog.apply({"c": {"attributes": {"rank": value}}})
+        assert catalog.kinds().get("rank") == kind
+    assert passing(catalog, {"rank": {"lt": 2}}) == {"c"}
+
+
 def test_a_stored_value_of_another_kind_is_kept_and_meets_no_condition(catalog):
     catalog.apply({"a": {"attributes": {"runtime": "long"}}})
     assert catalog.movie(0).attributes["runtime"] == "long"

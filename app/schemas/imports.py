@@ -1,0 +1,32 @@
+"""A history from another site."""
+
+from typing import Annotated, Any
+
+from pydantic import Field, with_config
+from typing_extensions import TypedDict
+
+from app.schemas.values import Score, example
+
+_EXAMPLE = "Date,Name,Year,Letterboxd URI,Rating\n2024-05-01,The Matrix,1999,,4.5\n"
+
+CSV_BODY: dict[str, Any] = {
+    "requestBody": {"required": True, "content": {"text/csv": {"schema": {"type": "string"}, "example": _EXAMPLE}}}
+}
+
+
+@with_config(example(movie="2571", rating=4.5, timestamp=1714521600))
+class ImportedRating(TypedDict):
+    movie: str
+    rating: Annotated[Score | None, Field(description="On the model's scale. Null for a watch, or if it has no scale.")]
+    timestamp: Annotated[float | None, Field(description="Unix seconds. Null if the row has no usable date.")]
+
+
+@with_config(example(title="Stalker", year=1979))
+class Unmatched(TypedDict):
+    title: str
+    year: int | None
+
+
+class Imported(TypedDict):
+    ratings: Annotated[list[ImportedRating], Field(description="One for each movie. Can be sent as a visitor's.")]
+    unmatched: list[Unmatched]
