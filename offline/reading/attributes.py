@@ -10,9 +10,8 @@ from typing import Any
 import orjson
 import polars as pl
 
+from offline.reading.values import BOOLEANS, where
 from reelkin.catalog.movie import Value
-
-BOOLEANS = {"true": True, "t": True, "yes": True, "false": False, "f": False, "no": False}
 
 _NO_TEXT = ["", r"\N", "NULL", "null", "N/A", "n/a", "NaN", "nan"]  # not NA, which is Namibia or North America
 _NO_NUMBER = ["NA", "None", "none", "-", "?", "#N/A"]
@@ -29,7 +28,7 @@ def parse_attribute(name: str, cells: pl.Series) -> tuple[list[Value | None], in
     flags = filled.str.to_lowercase().replace_strict(BOOLEANS, default=None, return_dtype=pl.Boolean)
     numbers = filled.str.replace(r"^(-?\d+),(\d\d?)$", "$1.$2").cast(pl.Float64, strict=False)
     is_id = "imdb" in name.lower() and name.lower().endswith("id")
-    for values in (flags, numbers.set(~numbers.is_finite().fill_null(True), None)):
+    for values in (flags, where(numbers, numbers.is_finite())):
         others = filled.filter(values.is_null()).drop_nulls()
         few = len(others) <= max(1, values.count() // 20) and len(others) < values.count()
         if few and not (is_id or others.str.contains(_CODE).any() or filled.str.contains(_SPELLED_NUMBER).any()):

@@ -1,26 +1,29 @@
-"""Catalog files to titles, years and genres."""
+"""Catalog tables to movies with titles, years, genres and attributes."""
 
 import re
 import unicodedata
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import replace
 from functools import lru_cache
 
 import polars as pl
 
-from offline.reading.attributes import parse_attribute
-from offline.reading.formats import find_tables
-from offline.reading.headers import CATALOG_NAMES, IGNORED, Wanted, describe, find_columns
-from offline.reading.ids import Ids, id_fault, without_point_zero
+from offline.reading.attributes import array, parse_attribute
+from offline.reading.headers import Wanted, describe, find_columns, find_header
+from offline.reading.ids import clean_ids, parse_ids
+from offline.reading.names import CATALOG_NAMES, IGNORED, plain, untyped
 from offline.reading.options import DataOptions
-from offline.reading.sources import Source
 from offline.reading.table import Columns, Table
-from offline.reading.values import BadRows, as_text
+from offline.reading.values import NULL_WORDS, BadRows, as_text, is_empty, shorten
 from reelkin.base.errors import InputError
-from reelkin.catalog.movie import Movie
+from reelkin.catalog.movie import RESERVED_NAMES, Movie
 
-_REMEDY = "give their order with --catalog-columns, such as movie,title,year,genres"
-_NO_VALUE = ["", "NULL", "null", "NA", "N/A", "n/a", "NaN", "nan", "None", r"\N"]
-_NO_GENRE = {*_NO_VALUE, "(no genres listed)", "unknown"}
+REMEDY = "give the order of the catalog's columns with --catalog-columns, such as movie,-,title,year,genres"
+
+_NO_CELLS = pl.DataFrame(schema={"movie": pl.String})
+_ATTRIBUTE = "."  # leads an attribute's column, which so can have any name
+_NO_GENRE = {*NULL_WORDS, "(no genres listed)", "unknown"}
 _YEAR = r"(?:^|\D)(1[89]\d\d|2[01]\d\d)(?:$|\D)"
 _TITLE_AND_YEAR = re.compile(r"(.*\S)\s*\((1[89]\d\d|2[01]\d\d)\)", re.DOTALL)
 
@@ -32,25 +35,46 @@ _FLAGGED_GENRES = (
 _FLAGGED_ORDER = ["movie", "title", IGNORED, IGNORED, IGNORED, *_FLAGGED_GENRES]
 
 
-def read_catalog(parts: list[Source], options: DataOptions, bad_rows: BadRows) -> tuple[list[Movie], list[str]]:
-    """The movies in file order, and each distinct way in which the columns were understood."""
-    wanted = Wanted(CATALOG_NAMES, _REMEDY, options.catalog_columns)
-    movies: list[Movie] = []
-    described: dict[str, None] = {}
-    for table in (table for part in parts for table in find_tables(part, wanted, options.encoding)):
-        columns = find_columns(table, wanted, _usual_order(table))
-        flagged = "Western" in columns.places
-        described["MovieLens 100K's, with a flag for each genre" if flagged else describe(columns)] = None
-        for place, name in enumerate(columns.header.cells if columns.header else []):
-            if name and name not in {*CATALOG_NAMES, "line", "fault"} and place not in columns.places.values():
-                columns.places[name] = place
-        movies += _movies(table, columns, bad_rows)
-    if not movies:
-        raise InputError(f"{parts[0]} has no rows of titles" if described else f"{parts[0]} is empty")
-    if (whole := without_point_zero(pl.Series([movie.id for movie in movies]))) is not None:
-        movies = [movie._replace(id=movie_id) for movie, movie_id in zip(movies, whole, strict=True)]
-        described["movie ids such as 10.0 read as 10"] = None
-    return movies, list(described)
+def wanted_catalog(options: DataOptions) -> Wanted:
+    return Wanted(CATALOG_NAMES, ("movie",), REMEDY, options.catalog_columns)
+
+
+class CatalogReader:
+    """Takes in the tables at once, and picks the column of ids later, when the rated movies are known."""
+
+    def __init__(self, tables: Iterable[Table], wanted: Wanted) -> None:
+        self._wanted = wanted
+        self._tables = [(table.whole(), find_header(table, wanted)) for table in tables]
+        keys: dict[str, list[pl.Series]] = defaultdict(list)
+        for table, header in self._tables:
+            names = dict(enumerate(header.cells if header else ["movie"]))
+            for place in wanted.candidates("movie", names):
+                cells = table.first.filter(pl.col("line") > (header.line if header else 0))[str(place)]
+                keys[names[place]].append(as_text(cells))
+        self._keys = {name: clean_ids(pl.concat(parts)).drop_nulls() for name, parts in keys.items()}
+        self.likely_ids = pl.concat([pl.Series(dtype=pl.String), *self._keys.values()])
+        self.remarks: dict[str, None] = {}
+
+    def cells(self, rated: pl.Series, movie_column: str, bad_rows: BadRows) -> pl.DataFrame:
+        """As `movies_of` takes them. The name of the ratings' movie column is the most likely one here too."""
+
+        def fit(role: str, name: str, cells: pl.Series) -> float:
+            if role != "movie":
+                return 0.5 + (~is_empty(cells)).sum() / max(2 * len(cells), 1)
+            # Small numbers meet some of any other small numbers, so only a near match says more than any match.
+            found = rated.is_in(self._keys[name].implode()).sum() / len(rated) if name in self._keys else 0
+            return (found if found >= 0.8 else 0.5 * bool(found)) * cells.n_unique() / max(len(cells), 1)
+
+        names = CATALOG_NAMES["movie"]
+        own = {"movie": names._replace(usual=f"{plain(movie_column)} {names.usual}")}
+        wanted = replace(self._wanted, roles=CATALOG_NAMES | own)
+        batches = []
+        for table, header in self._tables:
+            usual_order = [] if header or wanted.order else _usual_order(table)
+            columns = _with_attributes(find_columns(table, header, wanted, usual_order, fit), len(wanted.order or ()))
+            self.remarks["MovieLens 100K's" if usual_order is _FLAGGED_ORDER else _describe(columns)] = None
+            batches += [_as_texts(bad_rows.drop_faulty(rows, REMEDY), columns) for rows in table.rows(columns)]
+        return parse_ids(pl.concat(batches, how="diagonal") if batches else _NO_CELLS, "movie", bad_rows, REMEDY)
 
 
 def _usual_order(table: Table) -> list[str]:
@@ -60,43 +84,82 @@ def _usual_order(table: Table) -> list[str]:
         return _FLAGGED_ORDER
     order = ["movie", "title", "genres"]
     for place in (2, 1, 3):
-        cells = [row[place] for row in rows if place < len(row) and row[place] not in _NO_VALUE]
+        cells = [row[place] for row in rows if place < len(row) and row[place] not in NULL_WORDS]
         if cells and all(re.fullmatch(r"\d{4}", cell) for cell in cells):
-            return [*order[:place], "year", *order[place:]]
+            order.insert(place, "year")
+            break
+    titles = [cell for row in rows for cell in row[order.index("title") :][:1]]
+    if 2 * sum(bool(re.fullmatch(r"(tt)?[\d.]+|[a-z]{2}", title)) for title in titles) > len(titles) > 1:
+        raise InputError(f"{table.name} has no header, and its titles would be such as {shorten(titles[0])}: {REMEDY}")
     return order
 
 
-def _movies(table: Table, columns: Columns, bad_rows: BadRows) -> Iterator[Movie]:
-    faults = {"movie": id_fault, "year": lambda _text: "is not a year from 1800 to 2199"}
-    for batch in [pl.concat(table.batches(columns), how="diagonal_relaxed")]:
-        cells = batch.select("line", "fault", *(as_text(batch[role]).str.strip_chars() for role in columns.places))
-        cells = cells.with_columns(pl.lit(None, pl.String).alias(role) for role in CATALOG_NAMES if role not in cells)
-        cells = cells.with_columns(pl.col("year").replace([*_NO_VALUE, "0"], None))
-        if flags := [pl.when(pl.col(genre) == "1").then(pl.lit(genre)) for genre in _FLAGGED_GENRES if genre in cells]:
-            cells = cells.with_columns(genres=pl.concat_str(flags, separator="|", ignore_nulls=True))
-        ids = Ids().parse(cells["movie"])
-        parsed = cells.select(ids, "title", pl.col("year").str.extract(_YEAR).cast(pl.Int32), "genres")
-        others = [cells[name] for name in columns.places if columns.header and name not in CATALOG_NAMES]
-        yield from movies_of(bad_rows.drop(table, cells, parsed.with_columns(others), faults))
+def attribute_column(name: str) -> str:
+    """What `movies_of` expects a column to be called."""
+    return name if name in (*CATALOG_NAMES, *_FLAGGED_GENRES) else _ATTRIBUTE + name
 
 
-def movies_of(cells: pl.DataFrame) -> Iterator[Movie]:
-    further = {name: parse_attribute(name, cells[name])[0] for name in cells.columns if name not in CATALOG_NAMES}
-    for row, (movie_id, title, year, genres) in enumerate(cells.select(*CATALOG_NAMES).iter_rows()):
-        attributes = {name: values[row] for name, values in further.items() if values[row] is not None}
-        yield Movie(movie_id, *_title_and_year(title or "", year and int(year)), _genres(genres or ""), False, attributes)
+def _with_attributes(columns: Columns, ordered: int) -> Columns:
+    """Every named column that has no role, past those whose order was given."""
+    places = {attribute_column(role): place for role, place in columns.places.items()}
+    for place, name in columns.names.items():
+        is_named = untyped(name) not in ("", *RESERVED_NAMES) and not name.startswith("Unnamed: ")  # pandas's index
+        if is_named and place not in (*columns.places.values(), *range(ordered)):
+            places.setdefault(_ATTRIBUTE + untyped(name), place)
+    if plain(columns.name("movie")).endswith("title"):  # the ratings name their movies by title
+        places.setdefault("title", places["movie"])
+    return columns._replace(places=places)
 
 
-def _title_and_year(title: str, year: int | None) -> tuple[str | None, int | None]:
-    title = unicodedata.normalize("NFC", title)
-    if (match := _TITLE_AND_YEAR.fullmatch(title)) and year in (None, int(match[2])):
-        return match[1], int(match[2])
-    return title or None, year
+def _describe(columns: Columns) -> str:
+    places = {role: place for role, place in columns.places.items() if role in CATALOG_NAMES}
+    names = {
+        at: name * (at in places.values() or at not in columns.places.values()) for at, name in columns.names.items()
+    }
+    return describe(columns._replace(places=places, names=names))
+
+
+def _as_texts(rows: pl.DataFrame, columns: Columns) -> pl.DataFrame:
+    cells = rows.select("where", "line", *(as_text(rows[role]) for role in columns.places))
+    spaced = [role for role in columns.places if role != "title" and columns.name(role).endswith(":token_seq")]
+    cells = cells.with_columns(cells[role].str.replace_all(" ", "|") for role in spaced)  # as RecBole writes a list
+    if flags := [pl.when(pl.col(genre) == "1").then(pl.lit(genre)) for genre in _FLAGGED_GENRES if genre in cells]:
+        cells = cells.with_columns(genres=pl.concat_str(flags, separator="|", ignore_nulls=True))
+    return cells
+
+
+def with_links(cells: pl.DataFrame, links: Table) -> pl.DataFrame:
+    """Adds `imdb_id` and `tmdb_id` from MovieLens's links.csv, where the catalog has no such column."""
+    if [plain(name) for name in links.head[0].cells] != ["movieid", "imdbid", "tmdbid"]:
+        return cells
+    movie, imdb_id, tmdb_id = (pl.col(place).str.strip_chars().str.strip_suffix(".0") for place in "012")
+    ids = {".imdb_id": "tt" + imdb_id.str.extract(r"(\d+)").str.zfill(7), ".tmdb_id": tmdb_id}
+    lacking = {name: values for name, values in ids.items() if plain(name) not in map(plain, cells.columns)}
+    found = links.whole().first.select(movie=movie, **lacking).unique("movie")
+    return cells.cast({"movie": pl.String}).join(found, on="movie", how="left", maintain_order="left")
+
+
+def movies_of(cells: pl.DataFrame) -> tuple[list[Movie], dict[str, int]]:
+    """From text columns for the roles and the attributes. Also, by column, how many cells could not be read."""
+    cells = cells.with_columns(pl.lit(None, pl.String).alias(role) for role in CATALOG_NAMES if role not in cells)
+    years = cells["year"].str.extract(_YEAR).cast(pl.Int32)
+    dropped = {"year": int((years.is_null() & ~is_empty(cells["year"].replace("0", None))).sum())}
+    values = {}
+    for name in (name.removeprefix(_ATTRIBUTE) for name in cells.columns if name.startswith(_ATTRIBUTE)):
+        values[name], dropped[name] = parse_attribute(name, cells[_ATTRIBUTE + name])
+    titles = cells["title"].str.strip_chars().str.normalize("NFC").replace(r"\N", None)
+    movies = []
+    for row, (id_, title, year, genres) in enumerate(zip(cells["movie"], titles, years, cells["genres"], strict=True)):
+        if (found := _TITLE_AND_YEAR.fullmatch(title or "")) and year in (None, int(found[2])):
+            title, year = found[1], int(found[2])
+        attributes = {name: column[row] for name, column in values.items() if column[row] not in (None, ())}
+        movies.append(Movie(id_, title or None, year, _genres(genres or ""), attributes=attributes))
+    return movies, {name: count for name, count in dropped.items() if count}
 
 
 @lru_cache(maxsize=4096)
 def _genres(text: str) -> tuple[str, ...]:
-    """From `Action|Comedy`, `Action, Comedy`, a list in brackets, or TMDB's list of objects with a name."""
-    names = re.findall(r"""["']name["']: ?["'](.{1,100}?)["'][,}]""", text) or re.split(r"[|,;]", text)
+    """From `Action|Comedy`, `Action, Comedy`, an array, or TMDB's list of objects with a name."""
+    names = array(text.strip()) or re.split(r"[|,;]", text)
     stripped = (unicodedata.normalize("NFC", name).strip("[]{}\"' \t\n") for name in names)
     return tuple(dict.fromkeys(name for name in stripped if name not in _NO_GENRE))

@@ -1,166 +1,82 @@
-"""Text with a separator. Polars reads a regular block; the csv module, which is slower, reads any other."""
+"""Text with a separator. A block is rewritten as regular CSV if it is not that already, and Polars splits it."""
 
-import csv
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
-from concurrent.futures import ThreadPoolExecutor
-from typing import NamedTuple
+from collections.abc import Iterable
 
 import numpy as np
 import polars as pl
-from numpy.typing import NDArray
 
-from offline.compute.executor import in_order
-from offline.reading.table import HEAD_ROWS, NO_FAULT, Columns, Row, Table, head_of, pick
-from offline.reading.text import MAX_LINE_LENGTH, Block
+from offline.reading.table import HEAD_ROWS, MAX_COLUMNS, Table
+from offline.reading.text import Block
 from reelkin.base.errors import InputError
-from reelkin.base.kernels import kernel
 
-Types = Mapping[int, pl.DataType]  # by place
-
-MAX_COLUMNS = 1000
-
-_SPLITTERS = 2  # Polars leaves cores idle on one small block
-_SEPARATORS = ("::", "\t", ";", ",", "|")  # of two that fit equally well, the first is taken
-# Numbers parse faster than text, so a column whose first cells have this shape is tried as this type.
-_WHOLE, _FRACTION = (pl.UInt32(), r"0|[1-9]\d{0,6}"), (pl.Float64(), r"[-\d.]*")
-_NUMBERS = {"user": _WHOLE, "movie": _WHOLE, "rating": _FRACTION, "timestamp": _FRACTION}
-_HEAD_LINES = 20 * HEAD_ROWS
-
-
-class _Record(NamedTuple):
-    line: int
-    cells: list[str]
-    fault: str | None = None
+_SEPARATORS = ("::", "\t", ";", ",", "|", " ")  # of two that fit equally well, the first is taken
+_QUOTED = re.compile(r'(?<![^\s,;|])"(?:[^"]|"")*+"(?![^\s,;|])')
+_UNIT_SEPARATOR = "\x1f"  # stands for ::, since Polars takes one character
 
 
 def delimited_table(name: str, first: Block, blocks: Iterable[Block], row_estimate: int) -> Table:
-    lines = first.lines(_HEAD_LINES)
-    separator = _find_separator([line for line in lines if line.strip()][:HEAD_ROWS])
-    head = head_of([Row(record.line, record.cells) for record in _records(lines, first.first_line, separator)])
-    if head and (width := max(len(row.cells) for row in head)) > MAX_COLUMNS:
-        raise InputError(f"{name} has {width:,} columns, and the limit is {MAX_COLUMNS:,}")
-
-    def batches(columns: Columns) -> Iterator[pl.DataFrame]:
-        needed = max(columns.places.values()) + 1
-        below = [row.cells for row in head if row.line > columns.header_line and len(row.cells) >= needed]
-        types = {
-            at: _NUMBERS[role][0]
-            for role, at in columns.places.items()
-            if role in _NUMBERS and all(re.fullmatch(_NUMBERS[role][1], cells[at]) for cells in below)
-        }
-
-        def split(block: Block) -> pl.DataFrame:
-            return pick(split_block(block.after(columns.header_line), separator, columns.width, needed, types), columns)
-
-        with ThreadPoolExecutor(_SPLITTERS) as pool:
-            yield from in_order((pool.submit(split, block) for block in blocks), _SPLITTERS)
-
-    return Table(name, head, batches, row_estimate, decimal_comma=separator == ";")
-
-
-def split_block(block: Block, separator: str, width: int, needed: int, types: Types) -> pl.DataFrame:
-    """Columns "0", "1" and so on. A row with under `needed` fields, or with text past `width`, has a fault.
-
-    Columns are text, or have their `types` if the whole block allows it and no id would lose its spelling.
-    """
-    if pl.UInt32 in types.values() and _has_signs_or_leading_zeros(np.frombuffer(block.data, np.uint8)):
-        types = {place: dtype for place, dtype in types.items() if dtype != pl.UInt32}
-    cells = _split_regular(block, separator, width, needed, types)
-    if cells is None and types:
-        cells = _split_regular(block, separator, width, needed, {})
-    if cells is None:
-        cells = _split_any(block, separator, width)
-    if "fields" not in cells:
-        return cells
-    fields = pl.col("fields")
-    blank = pl.all_horizontal(pl.col(r"^\d+$").cast(pl.String).str.strip_chars().fill_null("") == "")
-    too_many = pl.when(fields > width).then(pl.format(f"it has {{}} fields, where the table has {width}", fields))
-    too_few = pl.when(fields < needed, ~blank).then(pl.format(f"it ends after field {{}} of {width}", fields))
-    return cells.with_columns(fault=pl.coalesce("fault", too_many, too_few))
-
-
-def _find_separator(lines: list[str]) -> str:
-    """The one that splits the most lines into one same number of fields, three or more if there is a choice."""
+    head = _QUOTED.sub("x", "\n".join(first.lines(20 * HEAD_ROWS))).split("\n")
+    lines = [line for line in head if line.strip()][:HEAD_ROWS]
+    widths = {mark: [len(line.split(None if mark == " " else mark)) for line in lines] for mark in _SEPARATORS}
 
     def fit(separator: str) -> tuple[float, bool]:
-        widths = Counter(len(record.cells) for record in _records(lines, 1, separator) if len(record.cells) > 1)
-        width, count = (widths.most_common(1) or [(0, 0)])[0]
+        """How many lines it splits into one same number of fields, and whether that is three or more."""
+        width, count = (Counter(width for width in widths[separator] if width > 1).most_common(1) or [(0, 0)])[0]
         return (count / 2, False) if separator == " " else (count, width > 2)  # any text has spaces
 
-    return max((*_SEPARATORS, " "), key=fit)
+    separator = max(_SEPARATORS, key=fit)
+    if (width := max(widths[separator], default=1)) > MAX_COLUMNS:
+        raise InputError(f"{name} has {width:,} columns, and the limit is {MAX_COLUMNS:,}")
+    batches = (split(block, separator, width) for block in blocks)
+    return Table(name, batches, None, row_estimate, decimal_comma=separator == ";")
 
 
-@kernel
-def _has_signs_or_leading_zeros(data: NDArray[np.uint8]) -> bool:
-    """Whether any number is spelled like +7, -0 or 007. Free of branches, so that it compiles to vector code."""
-    zero, nine, plus, minus, point = ord("0"), ord("9"), ord("+"), ord("-"), ord(".")
-    found = len(data) > 1 and (data[0] == plus or data[0] == minus or (data[0] == zero and zero <= data[1] <= nine))
-    for at in range(len(data) - 2):
-        before, this, after = data[at], data[at + 1], data[at + 2]
-        starts = ((before < zero) | (before > nine)) & (before != point)
-        found |= (this == plus) | (this == minus) | (starts & (this == zero) & (after >= zero) & (after <= nine))
-    return bool(found)
+def split(block: Block, separator: str, width: int) -> pl.DataFrame:
+    """A batch of text with one column more than `width`, in which a row that is too long shows."""
+    if separator == "::":
+        data, mark, quote = block.data.replace(b"::", _UNIT_SEPARATOR.encode()), _UNIT_SEPARATOR, None
+    else:
+        data, mark, quote = _regular(block.data, separator), separator, '"'
+    cells = read_cells(data, width + 1, mark, quote)
+    first_lines, fields = np.arange(len(cells)), pl.lit(width, pl.Int64)
+    if len(cells) < block.line_count:  # a quoted field holds a line break
+        breaks = cells.select(pl.sum_horizontal(pl.all().str.count_matches("\n", literal=True))).to_series()
+        first_lines += (breaks.cum_sum() - breaks).to_numpy()
+    if cells[str(width - 1)].has_nulls() or cells[str(width)].count():
+        # Polars does not tell an empty cell from a missing one, so each row's separators are counted.
+        codes = np.frombuffer(data, np.uint8)
+        starts = np.append(0, np.flatnonzero(codes == ord("\n")) + 1)[first_lines]
+        fields = pl.lit(pl.Series(np.add.reduceat(codes == ord(mark), starts, dtype=np.int32) + 1))
+    return cells.with_columns(fields=fields, line=pl.Series(first_lines + block.first_line, dtype=pl.UInt32))
 
 
-def _split_regular(block: Block, separator: str, width: int, needed: int, types: Types) -> pl.DataFrame | None:
-    """None unless each line is one row, of at most `width` fields, that the csv module would split in the same way."""
-    if (b'"' in block.data and b' "' in block.data) or (separator == " " and b"  " in block.data):
-        return None
-    # Polars takes one character for a separator, so it sees an empty field inside each "::".
-    schema: dict[str, pl.DataType] = {}
-    for place in range(width):
-        schema |= {f"gap {place}": pl.Boolean()} if place and separator == "::" else {}
-        schema[str(place)] = types.get(place, pl.String())
-    try:
-        cells = pl.read_csv(
-            block.data,
-            has_header=False,
-            separator=separator[0],
-            quote_char=None if separator == "::" else '"',
-            schema=schema,
-            missing_columns="insert",
-        )
-    except (pl.exceptions.PolarsError, OSError):  # OSError: Polars took the first two letters for a zlib header
-        return None
-    gaps = [name for name in schema if not name.isdecimal()]
-    if len(cells) != block.line_count or any(cells[gap].null_count() < len(cells) for gap in gaps):
-        return None
-    cells = cells.drop(gaps).with_row_index("line", block.first_line).with_columns(NO_FAULT)
-    if not cells[str(needed - 1)].has_nulls():
-        return cells
-    # Polars does not tell an empty cell from a missing one, so the fields are counted.
-    separators = pl.read_lines(block.data)["line"].str.count_matches(separator, literal=True)
-    return cells.with_columns(fields=(separators + 1).clip(0, width))
+def read_cells(data: bytes, width: int, separator: str = ",", quote: str | None = '"') -> pl.DataFrame:
+    """Regular CSV as text. The blank line ahead of it keeps Polars from taking its start for a zlib header."""
+    return pl.read_csv(
+        b"\n" + data,
+        has_header=False,
+        separator=separator,
+        quote_char=quote,
+        schema={str(place): pl.String for place in range(width)},
+        missing_columns="insert",
+        extra_columns="ignore",
+    )[1:]
 
 
-def _split_any(block: Block, separator: str, width: int) -> pl.DataFrame:
-    rows = []
-    for line, cells, fault in _records(block.lines(), block.first_line, separator):
-        fields = len(cells) if "".join(cells[width:]).strip() else min(len(cells), width)
-        rows.append([line, fault, fields, *cells[:width], *[None] * (width - fields)])
-    places = {str(place): pl.String for place in range(width)}
-    frame = pl.DataFrame(rows, {"line": pl.UInt32, "fault": pl.String, "fields": pl.UInt32, **places}, orient="row")
-    return frame.with_columns(pl.col(list(places)).replace("", None))
-
-
-def _records(lines: list[str], first_line: int, separator: str) -> Iterator[_Record]:
-    csv.field_size_limit(MAX_LINE_LENGTH)
-    at = 0
-    while at < len(lines):
-        line, taken, fault = lines[at], 1, None
-        if '"' not in line or separator == "::":
-            cells = line.split(None if separator == " " else separator)
-        else:
-            following = (lines[later] + "\n" for later in range(at, len(lines)))
-            reader = csv.reader(following, delimiter=separator, skipinitialspace=True, strict=True)
-            try:
-                cells, taken = next(reader), reader.line_num
-            except csv.Error:
-                # Text after a closing quote is harmless. An open quote must not swallow the rows below it.
-                cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True))
-                fault = "a quote opens and does not close" if line.count('"') % 2 else None
-        if line:
-            yield _Record(first_line + at, cells, fault)
-        at += taken
+def _regular(data: bytes, separator: str) -> bytes:
+    """A field is quoted only if quotes enclose all of it. Any other quote is part of its text, and gets escaped."""
+    if separator != " " and b'"' not in data:
+        return data
+    text = pl.Series([data]).cast(pl.String)
+    if separator == " ":
+        text = text.str.replace_all(r"(?m)^ +| +$", "").str.replace_all(" {2,}", " ")
+        data = text.item().encode()
+    # Much tab-separated text has no quoting at all, so there a quote can't reach past a tab.
+    quoted = '"(?:[^"\t]|"")*"' if separator == "\t" else '"(?:[^"]|"")*"'
+    if text.str.contains(rf'\A(?:(?:{quoted}|[^"{separator}\n]*)[{separator}\n])*\z').item():
+        return data
+    inside, spaces = f"[^{separator}\n]", "" if separator == " " else " *+"
+    with_quotes = f'(?<!{inside})(?:{spaces}({quoted}){spaces}(?!{inside})|[^"{separator}\n]*+"{inside}*+)'
+    return re.sub(with_quotes.encode(), lambda field: field[1] or b'"%b"' % field[0].replace(b'"', b'""'), data)

@@ -7,9 +7,9 @@ from pathlib import Path
 from offline.reading.sources import Source, sources_at
 from reelkin.base.errors import InputError
 
-_TABLE = r"(\.(csv|tsv|tab|txt|dat|data|inter|item|parquet|pq|jsonl|ndjson|json|xlsx|xls|ods))(\.gz)?"
-_CATALOG = rf"(u\.item|(movies?|films|items|titles|catalog|catalogue|movie_titles){_TABLE}(\.zip)?)"
-_CATALOG_BESIDE = rf"(?=u\.|movie){_CATALOG}"  # a loose file may lie among unrelated ones
+_TABLE = r"(\.(csv|tsv|tab|txt|dat|data|parquet|pq|jsonl|ndjson|json|xlsx|xls|ods))(\.gz)?"
+_CATALOG = rf"((movies?|films|items|titles|catalog|catalogue|movie_titles){_TABLE}(\.zip)?|.*\.item)"
+_CATALOG_BESIDE = rf"(?=.*\.item$|movie){_CATALOG}"  # a loose file may lie among unrelated ones
 _NOT_RATINGS = (
     rf"{_CATALOG}|(readme|licen[cs]e|checksums?|users|tags?|links?|movies_metadata|genome.*|probe|qualifying)\..*"
 )
@@ -18,7 +18,7 @@ _NOT_RATINGS = (
 _RATINGS = (
     r"combined_data_\d+\.txt(\.gz)?",
     r"mv_\d+\.txt(\.gz)?",
-    r"u\.data",
+    r"u\.data|.*\.inter",
     rf"ratings[^a-z]*{_TABLE}",  # not ratings_old.csv or ratings_small.csv beside these
     rf"(?!{_NOT_RATINGS}).*ratings?([^a-z].*)?{_TABLE}",
     rf"(?!{_NOT_RATINGS})(.*{_TABLE}|.*\.gz|part[-_][^.]*)",
@@ -46,12 +46,21 @@ def find_layout(ratings: Path, movies: Path | None) -> Layout:
     if not parts:
         raise InputError(f"{ratings} holds no ratings file, such as ratings.csv")
 
-    catalog = _given_catalog(movies) if movies else _closest(catalogs or _catalogs_beside(ratings, parts[0]), parts[0])
-    read = {str(source) for source in (*parts, *catalog)}
+    catalog = given_catalog(movies) if movies else _closest(catalogs or _catalogs_beside(ratings, parts[0]), parts[0])
+    read = {str(source) for source in (*parts, *catalog, *links_beside(catalog))}
     return Layout(parts, catalog, [source for source in found if str(source) not in read])
 
 
-def _given_catalog(movies: Path) -> list[Source]:
+def links_beside(catalog: list[Source]) -> list[Source]:
+    """The links.csv in which MovieLens gives the IMDb and TMDB ids for its movies.csv."""
+    if not (catalog and catalog[0].name.lower().startswith("movies.")):
+        return []
+    path = Path(str(catalog[0])).with_name("links.csv")
+    beside = sources_at(catalog[0].path) if catalog[0].member else [Source(path)] * path.is_file()
+    return [source for source in beside if Path(str(source)) == path]
+
+
+def given_catalog(movies: Path) -> list[Source]:
     found = sorted(sources_at(movies), key=_natural_order)
     catalog = found if len(found) == 1 else _named(_CATALOG, found)[:1] or _named(f".*{_TABLE}", found)
     if not catalog:

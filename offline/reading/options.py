@@ -1,17 +1,19 @@
 """The options that say where the data is and how to read it. The build, the demo and the evaluation share them."""
 
-import argparse
 import io
 import math
+import os
 from dataclasses import dataclass, field
-from typing import Annotated, Any, Literal, Self
+from pathlib import Path
+from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator
 from typer import Option
 
 from offline.commands.console import COMMA_SEPARATED
-from offline.reading.headers import IGNORED, RATING_NAMES
+from offline.reading.names import IGNORED, RATING_NAMES
 from reelkin.base.errors import InputError
+from reelkin.base.settings import describe_url, parse_url
 
 Order = tuple[str, ...]
 Release = Literal["ml-latest-small", "ml-100k", "ml-1m", "ml-10m", "ml-32m"]
@@ -104,8 +106,15 @@ class DataOptions:
     def __post_init__(self) -> None:
         if "" in (self.ratings, self.movies):  # an unset shell variable would otherwise mean the current folder
             raise InputError(f"the path given to --{'ratings' if self.ratings == '' else 'movies'} is empty")
-        if self.ratings and self.dataset:
-            raise InputError("give either --dataset or --ratings, which may come from REELKIN_RATINGS")
+        if self.dataset and self.ratings not in (None, os.environ.get("REELKIN_RATINGS")):
+            raise InputError("give either --dataset or --ratings")
+        sources = {
+            "ratings": (not self.dataset and self.ratings, self.ratings_query),
+            "movies": (self.movies, self.movies_query),
+        }
+        for name, (location, query) in sources.items():
+            if "://" in str(location) and not query:
+                raise InputError(f"a URL in --{name} is taken for a database, and needs --{name}-query")
         if self.is_sample and (self.movies or self.movies_query or self.ratings_query):
             given = "--movies" if self.movies else "a query"
             raise InputError(f"{given} needs --ratings: the built-in sample has ratings and titles of its own")
@@ -113,7 +122,7 @@ class DataOptions:
             raise InputError("--scale takes the lowest rating and then the highest, such as --scale 1 5")
 
     @classmethod
-    def from_arguments(cls, arguments: argparse.Namespace) -> Self:
+    def from_arguments(cls, arguments: Any) -> "DataOptions":
         return cls(arguments.ratings, dataset=arguments.dataset, movies=arguments.movies)
 
     @property
@@ -125,7 +134,27 @@ class DataOptions:
         """The header names that were given, by role."""
         return {role: name for role in RATING_NAMES if (name := getattr(self, f"{role}_column"))}
 
+    def as_arguments(self) -> list[str | Path]:
+        """The options that were given, as words of a command. A URL is left without its password."""
+        words: list[str | Path] = []
+        for name, value in vars(self).items():
+            values = (
+                list(map(str, value))
+                if name == "scale" and value
+                else [",".join(value)]
+                if isinstance(value, tuple)
+                else [value]
+            )
+            if name in ("ratings", "movies") and value:
+                values = [describe_url(parse_url(value)) if "://" in value else Path(value).expanduser()]
+            if value is not None and value is not False:
+                words += [
+                    f"--{name.replace('_', '-')}",
+                    *(v if isinstance(v, Path) else str(v) for v in values if v is not True),
+                ]
+        return words
 
-def add_data_options(parser: argparse.ArgumentParser) -> None:
+
+def add_data_options(parser: Any) -> None:
     for name in ("--ratings", "--dataset", "--movies"):
         parser.add_argument(name)

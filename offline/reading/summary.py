@@ -1,12 +1,13 @@
-"""What a reading understood, in a few lines, so that a wrong column or a wrong catalog shows at once."""
+"""What the data holds, in a few lines, so that a wrong column or a wrong catalog shows at once."""
 
 from datetime import UTC, datetime, timedelta
 
 import numpy as np
 
-from offline.reading.headers import shorten
 from offline.reading.sources import Source
+from offline.reading.values import shorten
 from reelkin.data.dataset import Dataset
+from reelkin.data.events import Kind
 
 Line = tuple[str, str]
 
@@ -18,18 +19,26 @@ def name_files(sources: list[Source]) -> str:
     return f"{names} and {len(sources) - _FILES_SHOWN:,} more" if len(sources) > _FILES_SHOWN else names
 
 
-def describe_data(data: Dataset, time_remark: str = "") -> list[Line]:
-    counts = f"{len(data.ratings):,} by {len(data.users):,} users of {len(data.movies):,} movies"
-    dates = _dates(data) + (f" ({time_remark})" if time_remark else "")
-    return [("Ratings", counts), ("Scale", _scale(data)), ("Dates", dates), ("Without a title", _untitled(data))]
+def describe_data(data: Dataset) -> list[Line]:
+    rated = np.count_nonzero(data.ratings.watch_counts())
+    kinds = {kind.name.lower(): np.count_nonzero(data.ratings.kinds == kind.value) for kind in Kind if kind}
+    lines = {
+        "Ratings": f"{len(data.ratings):,} by {len(data.users):,} users of {rated:,} movies",
+        "Events": ", ".join(f"{count:,} {name}" for name, count in kinds.items() if count),
+        "Scale": _scale(data, sum(kinds.values())),
+        "Dates": _dates(data),
+        "Attributes": ", ".join(f"{shorten(column.name)} ({column.kind})" for column in data.catalog.attributes),
+        "Not in the catalog": _uncatalogued(data),
+        "Without a title": _untitled(data),
+    }
+    return [(label, text) for label, text in lines.items() if text]
 
 
-def _scale(data: Dataset) -> str:
-    stars = data.ratings.stars
-    watches = np.count_nonzero(np.isnan(stars))
-    if watches == len(stars):
-        return "none: every row is a watch (--rating-column names a column of ratings)"
-    return f"{np.nanmin(stars):g} to {np.nanmax(stars):g}" + (f"; {watches:,} only watched" if watches else "")
+def _scale(data: Dataset, events: int) -> str:
+    if data.scale is None:
+        return f"none: {'no row has stars' if events else 'every row is a watch'} (--rating-column names a column of ratings)"
+    watches = np.count_nonzero(np.isnan(data.ratings.stars)) - events
+    return f"{data.scale.lowest:g} to {data.scale.highest:g}" + (f"; {watches:,} only watched" if watches else "")
 
 
 def _dates(data: Dataset) -> str:
@@ -41,9 +50,17 @@ def _dates(data: Dataset) -> str:
     return f"{first:%Y-%m-%d} to {last:%Y-%m-%d}" + (f"; {undated:,} undated" if undated else "")
 
 
+def _uncatalogued(data: Dataset) -> str:
+    rows = np.flatnonzero(~data.catalog.listed)
+    if data.catalog.show_uncatalogued or not len(rows):
+        return ""
+    return f"{len(rows):,} rated movies, such as {shorten(data.movies[rows[0]])}, which no list will hold"
+
+
 def _untitled(data: Dataset) -> str:
-    if not len(data.catalog):
-        return f"all {len(data.movies):,} movies (--movies names a file of titles)"
-    titled = {movie.id for movie in data.catalog if movie.title}
-    untitled = [movie_id for movie_id in data.movies if movie_id not in titled]
-    return f"{len(untitled):,} of {len(data.movies):,} movies, such as {shorten(untitled[0])}" if untitled else "0"
+    rows = np.flatnonzero(data.catalog.shown & (np.diff(data.catalog.titles.offsets) == 0))
+    if len(rows) == len(data.movies):
+        return f"all {len(rows):,} movies (--movies names a file of titles)"
+    return (
+        f"{len(rows):,} of {len(data.movies):,} movies, such as {shorten(data.movies[rows[0]])}" if len(rows) else "0"
+    )

@@ -3,6 +3,7 @@
 import io
 import math
 from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import NamedTuple
 
 import charset_normalizer
@@ -12,7 +13,7 @@ from offline.reading.sources import Source
 from reelkin.base.errors import InputError
 
 MAX_LINE_LENGTH = 1_000_000
-BLOCK_LENGTH = 4_000_000
+BLOCK_LENGTH = 8_000_000
 
 _ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 _SAMPLE_BYTES = 1_000_000
@@ -25,30 +26,37 @@ class Block(NamedTuple):
     first_line: int
     line_count: int
 
-    def after(self, line: int) -> "Block":
-        count = min(max(line + 1 - self.first_line, 0), self.line_count)
-        return Block(self.data.split(b"\n", count)[-1], self.first_line + count, self.line_count - count)
-
     def lines(self, limit: int = -1) -> list[str]:
         return [line.decode() for line in self.data.split(b"\n", limit)[:-1]]
 
 
-def read_blocks(source: Source, encoding: str | None) -> Iterator[Block]:
+@contextmanager
+def open_text(source: Source, encoding: str | None) -> Iterator[io.TextIOWrapper]:
+    """A byte that does not decode becomes a surrogate, wherever the encoding allows that."""
     encoding = encoding or _guess_encoding(source)
-    line, size = 1, 0
     with source.open() as stream, io.TextIOWrapper(stream, encoding, errors="surrogateescape") as file:
         try:
-            while text := _next_text(file):
-                source.check_size(size := size + len(text))
-                _check_line_lengths(text, source, line)
-                data = (text if text.endswith("\n") else text + "\n").removeprefix("\ufeff").encode()
-                count = int(np.count_nonzero(np.frombuffer(data, np.uint8) == ord("\n")))
-                yield Block(data, line, count)
-                line += count
-        except UnicodeError as error:
-            # A byte that does not decode became a surrogate, which then does not encode: that gives its line.
-            line += error.object.count("\n", 0, error.start) if isinstance(error, UnicodeEncodeError) else 0
-            raise InputError(f"{source}, line {line}: the text is not {encoding}; name its --encoding") from None
+            yield file
+        except UnicodeError:
+            raise InputError(f"{source}: the text is not {encoding}; name its --encoding") from None
+
+
+def read_blocks(source: Source, encoding: str | None) -> Iterator[Block]:
+    line, size = 1, 0
+    with open_text(source, encoding) as file:
+        while text := _next_text(file).removeprefix("\ufeff"):
+            source.check_size(size := size + len(text))
+            _check_line_lengths(text, source, line)
+            try:
+                data = (text if text.endswith("\n") else text + "\n").encode()
+            except UnicodeEncodeError as error:
+                line += text.count("\n", 0, error.start)
+                raise InputError(
+                    f"{source}, line {line}: the text is not {file.encoding}; name its --encoding"
+                ) from None
+            count = int(np.count_nonzero(np.frombuffer(data, np.uint8) == ord("\n")))
+            yield Block(data, line, count)
+            line += count
 
 
 def _guess_encoding(source: Source) -> str:

@@ -2,22 +2,22 @@
 
 import polars as pl
 
-from offline.reading.headers import shorten
-from offline.reading.table import Table
-from offline.reading.values import as_text, parse_numbers
+from offline.reading.values import as_text, locate, parse_numbers, shorten, where
 from reelkin.base.errors import InputError
 
 DATE_ORDERS = {"dmy": "day first", "mdy": "month first"}
 
 _EARLIEST, _LATEST = -2_208_988_800, 7_258_118_400  # the years 1900 and 2200
-_DAY = 86_400
+DAY = 86_400
+YEAR_1971 = 365 * DAY
 _SPREADSHEET_DAYS = 30_000, 60_000  # 1982 to 2064, counted from 30 December 1899
 _SPREADSHEET_1970 = 25_569
 
+_ISO_UTC = r"^[12]\d{3}-\d\d-\d\d([ T]\d\d:\d\d:\d\d(\.\d+)?(Z|\+00|\+00:00)?)?$|^(\\N|NULL|0000-00-00.*)?$"
 _DAY_AND_CLOCK = (
     r"(?i)^(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,?\s+)?(?<day>.+?)"
     r"(?:(?:T|,?\s+)(?<hour>[01]?\d|2[0-3]):(?<minute>[0-5]\d)(?::(?<second>[0-5]\d)(?:[.,]\d+)?)?\s*(?<half>[ap]m)?"
-    r"\s*(?:Z|UTC|GMT)?(?:(?<sign>[-+])(?<zone_hour>[01]\d):?(?<zone_minute>[0-5]\d)?)?)?$"
+    r"\s*(?:Z|UTC|GMT)?(?:(?<sign>[-+])(?<zone_hour>[01]\d):?(?<zone_minute>[0-5]\d)?(?: [A-Z]{3,5})?)?)?$"
 )
 
 
@@ -29,23 +29,22 @@ class Times:
         self._proofs: dict[str, str] = {}  # for each order, and for "either", the first date that reads that way
         self._has_dates = False
 
-    def parse(self, table: Table, cells: pl.Series, lines: pl.Series) -> dict[str, pl.Series]:
+    def parse(self, rows: pl.DataFrame, decimal_comma: bool) -> list[pl.Series]:
         """Seconds as `timestamp`, null where no order reads the cell; and as each order reads them."""
-        if cells.dtype == pl.String and cells.head(1).str.contains(r"^\d{4}-\d\d-\d\d$").any():
-            days = cells.str.to_date("%Y-%m-%d", strict=False)  # the commonest spelling has a short way
-            cells = days if days.null_count() == cells.null_count() else cells
+        cells = rows["timestamp"]
+        if cells.dtype == pl.String and all(some.str.contains(_ISO_UTC).all() for some in (cells.head(), cells)):
+            cells = _from_iso(cells)
         if cells.dtype in (pl.Date, pl.Datetime):
-            seconds = (cells.dt.epoch("ms") // 1000).cast(pl.Float64)
-        else:
-            seconds = _from_numbers(parse_numbers(cells, table.decimal_comma))
-            if seconds.null_count() > cells.null_count():
-                return self._parse_dates(table, as_text(cells).str.strip_chars(), seconds, lines)
-        self._has_dates |= cells.dtype.is_temporal()
-        return dict.fromkeys(["timestamp", *DATE_ORDERS], _in_range(seconds))
+            self._has_dates |= cells.count() > 0
+            return _for_each_order(_in_range((cells.dt.epoch("ms") // 1000).cast(pl.Float64)))
+        seconds = _from_numbers(parse_numbers(cells, decimal_comma))
+        if seconds.null_count() > cells.null_count():
+            return self._parse_dates(rows, as_text(cells).str.strip_chars(), seconds)
+        return _for_each_order(_in_range(seconds))
 
     def fault(self, _text: str) -> str:
         order = f", {DATE_ORDERS[self._orders[0]]}" if len(self._orders) == 1 else ""
-        return f"is neither Unix time nor a date such as 2024-01-31 18:30, from 1900 to 2199{order}"
+        return f"is neither Unix time nor a date such as 2024-01-31 18:30, from 1900 on{order}"
 
     def settle(self, rows: pl.DataFrame) -> tuple[pl.Series, str]:
         """The whole column, and a remark for the summary if something was inferred."""
@@ -53,18 +52,19 @@ class Times:
         if len(orders) > 1:
             raise InputError(f"{self._proofs['dmy']} has the day first, but {self._proofs['mdy']} has the month first")
         if orders:
-            seconds, remark = rows[orders[0]], DATE_ORDERS[orders[0]]
+            seconds, remark = rows[orders[0]], f"dates have the {DATE_ORDERS[orders[0]]}"
         elif "either" in self._proofs:
             raise InputError(
                 f"{self._proofs['either']} could have the day or the month first: give --date-order dmy or mdy"
             )
         else:
             seconds, remark = (rows["timestamp"], "") if self._has_dates else _from_day_numbers(rows["timestamp"])
-        return seconds.floor(), remark
+        seconds = seconds.floor().alias("timestamp")
+        if (seconds >= YEAR_1971).any() or (seconds == 0).all():
+            seconds = where(seconds, seconds.abs() >= DAY)  # a program's zero, in any zone, is no date
+        return seconds, remark
 
-    def _parse_dates(
-        self, table: Table, texts: pl.Series, numbers: pl.Series, lines: pl.Series
-    ) -> dict[str, pl.Series]:
+    def _parse_dates(self, rows: pl.DataFrame, texts: pl.Series, numbers: pl.Series) -> list[pl.Series]:
         distinct = texts.filter(numbers.is_null()).drop_nulls().unique().to_frame("text")
         parts = distinct.with_columns(pl.col("text").str.extract_groups(_DAY_AND_CLOCK).struct.unnest())
         days = parts.select(pl.col("day").unique()).with_columns(**{order: _day(order) for order in self._orders})
@@ -80,10 +80,27 @@ class Times:
         }.items():
             if order not in self._proofs and proof.any():
                 at = proof.arg_true()[0]
-                self._proofs[order] = f"{table.at(lines[at])}: the date {shorten(texts[at])}"
+                self._proofs[order] = f"{locate(rows, at)}: the date {shorten(texts[at])}"
         if dmy.equals(mdy):
-            return dict.fromkeys(["timestamp", *DATE_ORDERS], dmy)  # one copy in memory
-        return {"timestamp": dmy.fill_null(mdy), "dmy": dmy, "mdy": mdy}
+            return _for_each_order(dmy)
+        return [dmy.fill_null(mdy).alias("timestamp"), dmy.alias("dmy"), mdy.alias("mdy")]
+
+
+def share_of_times(cells: pl.Series) -> float:
+    """How many of a column's cells hold a likely time."""
+    seconds = Times(None).parse(cells.to_frame("timestamp").with_columns(where=0, line=0), decimal_comma=True)[0]
+    return (_from_day_numbers(seconds)[0] >= YEAR_1971).sum() / max(len(cells), 1)
+
+
+def _for_each_order(seconds: pl.Series) -> list[pl.Series]:
+    return [seconds.alias(name) for name in ("timestamp", *DATE_ORDERS)]  # one copy in memory
+
+
+def _from_iso(texts: pl.Series) -> pl.Series:
+    """What databases write is most of what comes, and this way is ten times as quick as `_DAY_AND_CLOCK`."""
+    day, clock = pl.first().str.head(10), pl.first().str.slice(11, 8).replace("", "00:00:00")
+    moments = day.str.to_date("%F", strict=False).dt.combine(clock.str.to_time("%T", strict=False))
+    return texts.to_frame().select(moments).to_series()
 
 
 def _from_numbers(numbers: pl.Series) -> pl.Series:
@@ -100,17 +117,16 @@ def _from_day_numbers(numbers: pl.Series) -> tuple[pl.Series, str]:
     """As seconds, a column of nothing but 20240131 or a spreadsheet's 45322.5 would lie within days in 1970."""
     if numbers.null_count() < len(numbers):
         if numbers.is_between(*_SPREADSHEET_DAYS).all():
-            return ((numbers - _SPREADSHEET_1970) * _DAY).round(), "from a spreadsheet's day numbers"
+            return ((numbers - _SPREADSHEET_1970) * DAY).round(), "dates are a spreadsheet's day numbers"
         if numbers.is_between(1900_00_00, 2200_00_00).all():
             days = as_text(numbers).str.to_date("%Y%m%d", strict=False)
             if days.null_count() == numbers.null_count():
-                return days.dt.epoch("s").cast(pl.Float64), "from numbers such as 20240131"
+                return days.dt.epoch("s").cast(pl.Float64), "dates are numbers such as 20240131"
     return numbers, ""
 
 
 def _in_range(seconds: pl.Series) -> pl.Series:
-    inside = seconds.is_between(_EARLIEST, _LATEST, closed="left")
-    return seconds if inside.all() else seconds.set(~inside.fill_null(True), None)
+    return where(seconds, seconds.is_between(_EARLIEST, _LATEST, closed="left"))
 
 
 def _day(order: str) -> pl.Expr:

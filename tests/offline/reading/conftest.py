@@ -1,11 +1,19 @@
-import argparse
 import math
 
 import pytest
 
-from offline.reading import read_data
-from offline.reading.options import DataOptions, add_data_options
+from offline.commands.console import command
+from offline.reading import read_data, text
+from offline.reading.options import DataOptions
+from offline.reading.summary import describe_data
 from reelkin.base.errors import InputError
+
+_parsed = []
+
+
+@command("test")
+def _parse(options: DataOptions):
+    _parsed.append(options)
 
 
 class Folder:
@@ -20,13 +28,18 @@ class Folder:
         path.write_bytes(content.encode() if isinstance(content, str) else content)
         return path
 
+    def options(self, ratings, *options):
+        _parse(list(map(str, [*(["--ratings", ratings] if ratings else []), *options])))
+        return _parsed.pop()
+
     def read(self, ratings, *options):
-        """`ratings` is a path, or the content of a file."""
+        """`ratings` is a path, the content of a file, or None."""
         if isinstance(ratings, str | bytes):
             ratings = self.write("ratings.csv", ratings)
-        parser = argparse.ArgumentParser()
-        add_data_options(parser)
-        return read_data(DataOptions.from_arguments(parser.parse_args(map(str, ["--ratings", ratings, *options]))))
+        return read_data(self.options(ratings, *options))
+
+    def movies(self, ratings, *options):
+        return list(self.read(ratings, *options).data.catalog)
 
     def rows(self, ratings, *options):
         """(user, movie, rating, timestamp) for each user in turn, with None for what is missing."""
@@ -34,11 +47,15 @@ class Folder:
         return [
             (user, data.movies[movie], *(None if math.isnan(value) else float(value) for value in values))
             for row, user in enumerate(data.users)
-            for movie, *values in zip(*data.ratings.history(row), strict=True)
+            for movie, *values, _ in zip(*data.ratings.history(row), strict=True)
         ]
 
     def summary(self, ratings, *options):
-        return dict(self.read(ratings, *options).summary)
+        """The summary's lines by label. Those with one label are joined."""
+        reading, lines = self.read(ratings, *options), {}
+        for label, line in [*reading.summary, *describe_data(reading.data)]:
+            lines[label] = f"{lines[label]}\n{line}" if label in lines else line
+        return lines
 
     def refusal(self, ratings, *options):
         with pytest.raises(InputError) as caught:
@@ -50,3 +67,9 @@ class Folder:
 @pytest.fixture
 def folder(tmp_path):
     return Folder(tmp_path)
+
+
+@pytest.fixture
+def small_blocks(monkeypatch):
+    """So that a short file is read in many batches."""
+    monkeypatch.setattr(text, "BLOCK_LENGTH", 1000)

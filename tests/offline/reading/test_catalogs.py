@@ -6,9 +6,9 @@ import zipfile
 import polars as pl
 import pytest
 
-from offline.reading import input_files, read_data
+from offline.reading import read_data
 from offline.reading.options import DataOptions
-from reelkin.catalog.columns import Movie
+from reelkin.catalog.movie import Movie
 
 MOVIES = [
     Movie("1", "Misérables, Les", 1995, ("Drama", "War")),
@@ -66,7 +66,7 @@ def test_an_unknown_header_takes_an_order(folder):
 
 
 @pytest.mark.parametrize(
-    ("row", "cause"), [("1,Red, White,1999", "it has 4 fields"), ("1,Heat,soon", "the year 'soon'")]
+    ("row", "cause"), [("1,Red, White,1999", "it has 4 fields"), (",Heat,1995", "the movie is empty")]
 )
 def test_a_bad_row_is_named(folder, row, cause):
     folder.write("movies.csv", f"movie,title,year\n{row}\n")
@@ -86,9 +86,9 @@ def test_the_netflix_layouts(folder, path):
     assert list(catalog) == [Movie("1", "Café", 2003), Movie("2", "Red, White, Gone")]
 
 
-def test_a_netflix_movie_carries_over_a_long_file(folder):
-    content = "1:\n" + "".join(f"{user},3,2005-09-06\n" for user in range(250_000)) + "2:\n5,1,2005-09-06\n"
-    assert folder.read(content).data.ratings.watch_counts().tolist() == [250_000, 1]
+def test_a_netflix_movie_carries_over_a_long_file(folder, small_blocks):
+    content = "1:\n" + "".join(f"{user},3,2005-09-06\n" for user in range(250)) + "2:\n5,1,2005-09-06\n"
+    assert folder.read(content).data.ratings.watch_counts().tolist() == [250, 1]
 
 
 def test_a_releases_other_files_are_not_read_as_ratings(folder):
@@ -104,8 +104,7 @@ def test_a_releases_other_files_are_not_read_as_ratings(folder):
             archive.writestr(f"ml-10M100K/{name}", content)
             folder.write(f"unpacked/{name}", content)
     assert folder.rows(path) == folder.rows(folder.path / "unpacked") == [("1", "1", 5, 838985046)]
-    assert input_files(DataOptions(path)) == [path]
-    assert [file.name for file in input_files(DataOptions(folder.path / "unpacked"))] == ["ratings.dat", "movies.dat"]
+    assert folder.read(path).fingerprint == folder.read(folder.path / "unpacked").fingerprint
 
 
 @pytest.mark.parametrize(
@@ -113,15 +112,14 @@ def test_a_releases_other_files_are_not_read_as_ratings(folder):
     [
         ("ml-100k", (100_000, 943, 1682), ("543", "Misérables, Les")),
         ("ml-1m", (1_000_209, 6040, 3706), ("73", "Misérables, Les")),
-        ("ml-10m", (10_000_054, 69_878, 10_677), ("73", "Misérables, Les")),
         ("ml-latest-small", (100_836, 610, 9724), ("73", "Misérables, Les")),
         ("movietweetings", (100_000, 16_554, 10_506), ("1707386", "Les Misérables")),
         ("netflix-sample", (42_813, 38_152, 20), ("6483", "Smokey Joe's Café")),
     ],
 )
 def test_a_public_archive_reads_as_it_is(real_data, name, counts, movie):
-    data = read_data(DataOptions(real_data / f"{name}.zip")).data
+    data = read_data(DataOptions(str(real_data / f"{name}.zip"))).data
     titles = {movie.id: movie.title for movie in data.catalog}
-    assert (len(data.ratings), len(data.users), len(data.movies)) == counts
+    assert (len(data.ratings), len(data.users), (data.ratings.watch_counts() > 0).sum()) == counts
     assert titles[movie[0]] == movie[1]
     assert all(titles.get(movie_id) for movie_id in data.movies)

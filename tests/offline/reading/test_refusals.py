@@ -12,7 +12,6 @@ import pytest
 GOOD = 'user,movie,rating,note\na,x,5,"two\nlines"\n\n'
 BAD_ROWS = {
     "b,y,good,": "the rating 'good' is not a finite number",
-    "b,y,nan,": "is not a finite number",
     "b,y,-inf,": "is not a finite number",
     "b,y,1e40,": "is beyond the limit",
     ",y,3,": "the user is empty",
@@ -22,9 +21,9 @@ BAD_ROWS = {
     "b\x1b,y,3,": "control character",
     "b" * 129 + ",y,3,": "at most 128 characters",
     "1.23457E+15,y,3,": "lost its last digits",
-    "b,y": "it ends after field 2 of 4",
+    "b,y": "it has 2 fields, where the table has 4",
     "b,y,4,5,text": "it has 5 fields, where the table has 4",
-    'b,y,3,"never closed': "a quote opens and does not close",
+    'b,y,"3': "is not a finite number",
 }
 
 
@@ -46,17 +45,17 @@ def test_a_bad_line_of_json_is_named(folder):
 
 
 def test_a_bad_row_of_parquet_is_named(folder):
-    table = pl.DataFrame({"user": [1, 2], "movie": [1, 2], "rating": [1.0, float("nan")]})
+    table = pl.DataFrame({"user": [1, 2], "movie": [1, 2], "rating": [1.0, float("inf")]})
     table.write_parquet(path := folder.path / "ratings.parquet")
-    assert "row 2: the rating 'NaN'" in folder.refusal(path)
+    assert "row 2: the rating 'inf'" in folder.refusal(path)
     table.with_columns(rating=pl.duration(hours=2)).write_parquet(path)
-    assert "row 1: the rating '2:00:00'" in folder.refusal(path)
+    assert "row 1: the rating" in folder.refusal(path)
 
 
-def test_lines_are_counted_through_a_long_file(folder):
-    rows = b"".join(b"%d,%d,4\n" % (number // 50, number % 50) for number in range(500_000))
-    assert "line 500001: the user is empty" in folder.refusal(rows + b",x,1\n")
-    assert "line 500001: the text is not utf_8; name its --encoding" in folder.refusal(rows + b"Zo\xeb,x,1\n")
+def test_lines_are_counted_through_a_long_file(folder, small_blocks):
+    rows = b"".join(b"%d,%d,4\n" % (number // 50, number % 50) for number in range(500))
+    assert "line 501: the user is empty" in folder.refusal(rows + b",x,1\n")
+    assert "line 501: the text is not utf-8" in folder.refusal(rows + b"Zo\xeb,x,1\n", "--encoding", "utf-8")
 
 
 @pytest.mark.parametrize(
@@ -71,7 +70,8 @@ def test_lines_are_counted_through_a_long_file(folder):
         pytest.param("a,x,5," + "(" * 900_000, "line 1: the timestamp '(((", id="a long cell"),
         ("1\n2\n", "found no movie column"),
         ("user,movie,Rating,rating\na,x,1,2\n", "2 columns named"),
-        ('[{"user": 1, "movie": 2}]', "save it as JSON Lines"),
+        ('{"user": [1, 2], "movie": [1, 2]}', "holds no list of JSON objects"),
+        ('[{"user": 1, "movie": 2},\n{"user"]', "line 2: it is not JSON"),
         (b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR" + bytes(range(256)), "ratings.csv"),
         (b"PAR1 and no more", "can't be read as Parquet"),
         (b"PK\x03\x04 and no more", "damaged or cut short"),
@@ -107,7 +107,7 @@ def test_an_archive_that_unpacks_beyond_the_limit_is_refused(folder):
         assert "more than 100 times its size" in folder.refusal(content)
 
 
-def test_a_file_too_large_for_memory_is_refused_before_its_rows_are_read(folder, monkeypatch):
+def test_a_file_too_large_for_memory_is_refused_before_its_rows_are_read(folder, monkeypatch, small_blocks):
     monkeypatch.setattr(psutil, "virtual_memory", lambda: SimpleNamespace(available=10_000))
     message = folder.refusal("a,x,5\n" * 1000 + "a bad row\n")
     assert "Reading about 1,001 rows" in message

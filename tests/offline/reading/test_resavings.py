@@ -86,6 +86,19 @@ FORMS = {
     "gzip": gzip.compress(CLEAN.encode()),
     "zip": zipped({"export/data.csv": CLEAN, "__MACOSX/export/._data.csv": "\0"}),
     "JSON Lines": FRAME.write_ndjson(),
+    "a JSON array": FRAME.write_json(),
+    "a JSON array among other keys": json.dumps({"count": 4, "tags": [], "results": FRAME.to_dicts()}),
+    "the same, indented": json.dumps({"results": FRAME.to_dicts()}, indent=2),
+    "MongoDB's JSON": "\n".join(
+        json.dumps({"user": {"$oid": u}, "movie": {"id": m}, "rating": r, "at": {"$date": {"$numberLong": f"{t}000"}}})
+        for u, m, r, t in ROWS
+    ),
+    "Parquet with a struct": saved(FRAME.select(pl.exclude("movieId"), movie=pl.struct(id="movieId")).write_parquet),
+    **{f"{word} for no rating": FRAME.write_csv(null_value=word) for word in (r"\N", "NULL", "NA", "NaN")},
+    "Parquet with NaN for no rating": saved(
+        FRAME.fill_null(float("nan")).with_columns(FRAME["timestamp"]).write_parquet
+    ),
+    "names that only suggest a role": text(header=("user", "item", "rating_val", "last_watch_dt")),
     "JSON Lines, typed": TYPED.write_ndjson(),
     "JSON Lines without null keys": "\n".join(
         json.dumps({key: value for key, value in row.items() if value is not None}) for row in FRAME.to_dicts()[::-1]
@@ -157,15 +170,16 @@ def test_parts_are_read_in_order_whatever_their_format(folder):
 def test_the_summary_says_what_was_understood(folder):
     folder.write("movies.csv", "movieId,title\n10,Heat (1995)\n11,Up\n11,Up (2009)\n")
     day = datetime.fromtimestamp(ROWS[2][3], UTC).date()
-    assert folder.summary(text(header=(*HEADER, "device"), end=",\n") + "007,10,1,5,tv\n") == {
+    assert folder.summary(text(header=(*HEADER, "device"), end=",\n") + "007,10,1,1000000000,tv\n") == {
         "Data": "ratings.csv",
         "Columns": "user from 'userId', movie from 'movieId', rating from 'rating', timestamp from 'timestamp'; "
         "ignored 'device'",
         "Catalog": "2 movies in movies.csv; 1 replaced by a later row with the same id",
         "Catalog columns": "movie from 'movieId', title from 'title'",
         "Ratings": "4 by 2 users of 3 movies",
-        "Scale": "0 to 4.5; 1 only watched",
+        "Scale": "0 to 5; 1 only watched",
         "Dates": f"{day} to 2024-02-01",
-        "Without a title": "1 of 3 movies, such as '12'",
-        "Repeated pairs": "1; the newest of each is kept",
+        "Not in the catalog": "1 rated movies, such as '12', which no list will hold",
+        "Without a title": "0",
+        "Repeated pairs": "1; the newest opinion of each is kept, or else its watch",
     }

@@ -18,7 +18,7 @@ tables = st.lists(
     st.tuples(
         st.sampled_from(["1", "01", "B"]) | ids,
         st.sampled_from(["1", "2"]) | ids,
-        st.none() | st.integers(-40, 40).map(lambda quarters: quarters / 4),
+        st.none() | st.integers(0, 20).map(lambda quarters: quarters / 4),
         st.none() | st.integers(10**9, 10**9 + 3),
     ),
     min_size=1,
@@ -28,7 +28,8 @@ tables = st.lists(
 
 def expected(rows):
     by_time = sorted(rows, key=lambda row: (row[0], row[3] or 0))
-    return [row for at, row in enumerate(by_time) if row[:2] not in [later[:2] for later in by_time[at + 1 :]]]
+    holder = {row[:2]: at for at, row in sorted(enumerate(by_time), key=lambda pair: pair[1][2] is not None)}
+    return [by_time[at] for at in sorted(holder.values())]
 
 
 @given(
@@ -69,5 +70,5 @@ def test_parquet(folder, rows):
 def test_an_id_keeps_its_spelling_among_plain_numbers(folder, odd, first):
     rows = [(str(number // 9), str(number), 3, None) for number in range(80)]
     rows.append((odd, "1", 3, None) if first else ("1", odd, 3, None))
-    content = "".join(f"{user},{movie},3\n" for user, movie, *_ in rows)
+    content = "user,movie,rating\n" + "".join(f"{user},{movie},3\n" for user, movie, *_ in rows)
     assert folder.rows(content) == expected([(user.strip(), movie.strip(), *rest) for user, movie, *rest in rows])

@@ -40,6 +40,6 @@ def test_series_and_directors_share_their_viewers(sample, title, kin):
     assert row[kin] in np.argsort(-watched[:, row[title]] @ watched)[:6]
 
 
-def test_titles_without_ratings_are_refused(tmp_path):
+def test_titles_without_ratings_are_refused():
     with pytest.raises(InputError, match="--movies needs --ratings"):
-        read_data(DataOptions(movies=tmp_path / "movies.csv"))
+        read_data(DataOptions(movies="movies.csv"))

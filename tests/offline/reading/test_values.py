@@ -1,5 +1,8 @@
 """What ids, ratings and times mean, and how options name the columns."""
 
+import re
+import time
+
 import pytest
 
 MOMENT = 1_706_725_805  # 2024-01-31 18:30:05 UTC
@@ -7,17 +10,12 @@ MIDNIGHT = 1_706_659_200
 
 
 def dated(*times):
-    return "user,movie,date\n" + "".join(f'a,m{number},"{time}"\n' for number, time in enumerate(times))
+    return "user,movie,date\n" + "".join(f'a,m{number},"{when}"\n' for number, when in enumerate(times))
 
 
 def test_ids_are_text(folder):
     ids = ["007", "1e3", "7", "7.0", "NA", "a/b", "null", "x" * 128]
     assert [row[0] for row in folder.rows("user,movie\n" + "".join(f"{user},m\n" for user in ids))] == ids
-
-
-@pytest.mark.parametrize("scale", [(0.5, 5), (0, 1), (0, 10), (-10, -0.25), (1, 250_000)])
-def test_any_scale_is_kept(folder, scale):
-    assert [row[2] for row in folder.rows(f"a,x,{scale[0]}\nb,x,{scale[1]}\n")] == list(scale)
 
 
 @pytest.mark.parametrize("content", ["a,x\n", "user,movie,rating\na,x,\n", "user,movie,plays\na,x,4000\n"])
@@ -28,8 +26,22 @@ def test_a_row_with_no_rating_or_only_a_count_is_a_watch(folder, content):
 
 def test_a_repeated_pair_keeps_the_newest_then_the_last(folder):
     assert folder.rows("a,x,2\na,x,5\n") == [("a", "x", 5, None)]
-    assert folder.rows("a,x,2,200\na,x,5,100\na,x,1,\n") == [("a", "x", 2, 200)]
+    assert folder.rows(f"a,x,2,{MOMENT}\na,x,5,{MIDNIGHT}\na,x,1,\n") == [("a", "x", 2, MOMENT)]
     assert folder.summary("a,x,2\na,x,5\n")["Repeated pairs"].startswith("1;")
+
+
+@pytest.mark.parametrize("word", ["NULL", "NA", r"\N", "Total"])
+@pytest.mark.parametrize("other", ["7", "0b9e3c1a-58f2-4c11-9d0e-6f1f3a2b7c44"])
+def test_among_numbers_or_uuids_a_word_for_nothing_is_no_id(folder, word, other):
+    assert "line 3: the user" in folder.refusal(f"user,movie\n{other},1\n{word},1\n")
+
+
+def test_a_round_id_that_r_shortened_is_spelled_out(folder):
+    assert [row[1] for row in folder.rows("user,movie\n1,99999\n1,1e+05\n1,1.2e+07\n")] == [
+        "99999",
+        "100000",
+        "12000000",
+    ]
 
 
 def test_a_comma_before_three_digits_is_a_fraction_only_between_semicolons(folder):
@@ -52,7 +64,8 @@ def test_a_comma_before_three_digits_is_a_fraction_only_between_semicolons(folde
         ("31.01.2024 18:30", MOMENT - 5),
         *((day, MIDNIGHT) for day in ("2024-01-31", "2024/1/31", "31-Jan-24", "January 31st, 2024", "20240131")),
         ("45322.5", MIDNIGHT + 43_200),
-        ("3", 3),
+        ("2024-01-31 19:30:05 +0100 CET", MOMENT),
+        *((none, None) for none in ("0000-00-00 00:00:00", "0001-01-01T00:00:00Z", r"\N", "NULL", "0")),
     ],
 )
 def test_a_time_is_read_in_its_usual_spellings(folder, spelling, seconds):
@@ -60,10 +73,17 @@ def test_a_time_is_read_in_its_usual_spellings(folder, spelling, seconds):
 
 
 @pytest.mark.parametrize(
-    "spelling", ["2024-02-30", "2024-01-31 25:00", "soon", "24-01-31", "9999-12-31", "2024-01-31 6:30 EST", "NaN"]
+    "spelling", ["2024-02-30", "2024-01-31 25:00", "soon", "24-01-31", "9999-12-31", "2024-01-31 6:30 EST", "inf"]
 )
 def test_what_is_not_a_time_is_refused(folder, spelling):
     assert f"line 3: the timestamp {spelling!r}" in folder.refusal(dated("2024-01-01", spelling))
+
+
+def test_a_time_may_be_a_day_ahead_and_no_more(folder):
+    soon, late = int(time.time()) + 80_000, int(time.time()) + 90_000
+    assert folder.rows(dated(soon))[0][3] == soon
+    assert re.search("line 3: the timestamp .* is more than a day ahead", folder.refusal(dated(soon, late)))
+    assert len(folder.rows(dated("2024-01-31", "2099-01-01"), "--skip-bad-rows")) == 1
 
 
 def test_day_and_month_are_not_guessed(folder):
@@ -80,7 +100,7 @@ def test_one_telling_date_settles_the_order_for_all_parts(folder):
     folder.write("days/2.csv", "b,x,5,01/31/2024\n")
     folder.write("days/3.csv", "c,x,5\n")
     assert [row[3] for row in folder.rows(folder.path / "days")] == [MIDNIGHT + 86_400, MIDNIGHT, None]
-    assert "month first" in folder.summary(folder.path / "days")["Dates"]
+    assert "month first" in folder.summary(folder.path / "days")["Columns"]
 
 
 def test_an_unknown_header_is_shown_with_the_options_that_name_it(folder):

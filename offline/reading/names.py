@@ -1,0 +1,83 @@
+"""What the columns of ratings and of catalogs tend to be called."""
+
+import re
+from collections.abc import Mapping
+from typing import NamedTuple
+
+IGNORED = "-"  # in place of a role or a name, a column that is not wanted
+
+_LONGEST_NAME = 200
+
+
+class Names(NamedTuple):
+    usual: str  # as `plain` spells them, the most usual first
+    likely: str = "(?!)"  # matches the words_of_a_name that suggests the role, whose values must then bear it out
+
+    def match(self, names: Mapping[int, str]) -> tuple[list[int], list[int]]:
+        """The places of the usual names, and of the likely ones."""
+        ranks = self.usual.split()
+        usual = sorted((ranks.index(text), place) for place, name in names.items() if (text := plain(name)) in ranks)
+        others = ((place, name) for place, name in names.items() if plain(name) not in ranks)
+        return [place for _, place in usual], [place for place, name in others if re.match(self.likely, _words(name))]
+
+
+def plain(name: str) -> str:
+    """`User-ID`, `user_id:token` and `User id (text)` are all `userid`."""
+    return _words(name).replace("_", "")
+
+
+def untyped(name: str) -> str:
+    """Without the type that RecBole adds to a name."""
+    return re.sub(r":(token|float)(_seq)?$", "", name)
+
+
+def _words(name: str) -> str:
+    name = re.sub(r"(?<=.)[(\[].*[)\]]$", "", untyped(name[:_LONGEST_NAME]))
+    return re.sub(r"[\W_]+|(?<=[a-z])(?=[A-Z])", "_", name).strip("_").casefold()
+
+
+def _ids_of(things: str) -> str:
+    suffixes = ("id", "no", "nr", "number", "key", "uuid", "slug")
+    return " ".join(thing + suffix for suffix in suffixes for thing in things.split())
+
+
+def _with_word(words: str, but_not: str) -> str:
+    return rf"(?!(.*_)?({but_not})(_|$))(.*_)?({words})(_|$)"
+
+
+_USERS = "user customer viewer member profile account subscriber reviewer visitor person client cust"
+_MOVIES = "movie item film product content video show asset"
+_TITLES = "title movietitle filmtitle primarytitle itemtitle moviename filmname itemname"
+_OTHER_MOVIE_IDS = "idmovie iditem mid iid titleid tconst imdbid tmdbid asin"
+_OF_THE_CROWD = "avg|average|mean|count|counts|num|n|total|imdb|tmdb|critic|critics|meta|predicted|age|content|mpaa"
+_OTHER_DAYS = "release|released|birth|born|signup|registered|registration|joined|expires|expiry|deleted|air|exported"
+
+# Counts, such as plays, are not among the ratings: a row with one is a watch.
+RATING_NAMES = {
+    "user": Names(f"{_ids_of(_USERS)} iduser uid {_USERS} username"),
+    "movie": Names(f"{_ids_of(_MOVIES)} {_MOVIES} {_OTHER_MOVIE_IDS} {_TITLES}"),
+    "rating": Names(
+        "rating userrating yourrating myrating ratings ratingvalue stars star starrating score userscore "
+        "movierating rate vote grade overall preference",
+        "(label|value|event_value|liked?|is_liked|thumbs?(_up)?)$|"
+        + _with_word("rating|stars|score|vote", f"{_OF_THE_CROWD}|id|date|time|day|month|year"),
+    ),
+    "timestamp": Names(
+        "timestamp ratedat ratingtimestamp ratingdate daterated ratedon ratingtime watchedat watcheddate "
+        "datewatched watchdate viewedat datetime date time ts unixtime unixtimestamp timestampms timestamputc "
+        "eventtime eventtimestamp reviewdate unixreviewtime updatedat createdat",
+        _with_word("date|time|timestamp|tstamp|at|on|dt|ds|ts|day|when|seen|created|watched|viewed", _OTHER_DAYS),
+    ),
+    "event": Names("event", "(event|action|interaction|feedback|activity)(_?(type|name))?$|type$"),
+    "progress": Names(
+        "progress",
+        _with_word("progress|completion", "seconds|sec|ms|minutes")
+        + "|(?=.*(watch|view|play|complete))(.*_)?(pct|percent|percentage|ratio|fraction)(_|$)",
+    ),
+}
+CATALOG_NAMES = {
+    "movie": Names(f"{_ids_of(_MOVIES)} id {_MOVIES} {_OTHER_MOVIE_IDS}", "(.*_)?(id|uuid|slug|sku|key|code)$"),
+    "title": Names(f"{_TITLES} name originaltitle movie film"),
+    "year": Names("year releaseyear yearofrelease movieyear startyear releasedate released"),
+    "genres": Names("genres genre categories category class listedin"),
+}

@@ -1,0 +1,64 @@
+"""Plays, likes and the rest in a file."""
+
+from itertools import product
+
+import pytest
+
+from reelkin.data.events import EventType, Kind, kind_of
+
+
+def kinds(folder, content, *options):
+    data = folder.read(content, *options).data
+    history = data.ratings.history(0)
+    return {data.movies[movie]: Kind(kind) for movie, kind in zip(history.movies, history.kinds, strict=True)}
+
+
+def test_a_row_means_what_the_same_event_means_in_a_request(folder):
+    cases = list(product(EventType, [0, 0.09, 0.1, 0.49, 0.5, 1]))
+    content = "user,movie,event,progress\n" + "".join(f"a,{at},{e},{p}\n" for at, (e, p) in enumerate(cases))
+    expected = {str(at): kind for at, case in enumerate(cases) if (kind := kind_of(*case)) is not None}
+    assert kinds(folder, content) == expected
+    assert "2 plays that stopped" in folder.summary(content)["Columns"]
+
+
+@pytest.mark.parametrize(
+    ("earlier", "later", "stars", "kind"),
+    [
+        ("1,,", ",,", 1, Kind.WATCHED),
+        ("1,,", ",dismiss,", 1, Kind.WATCHED),
+        ("1,play,0.01", ",play,", 1, Kind.WATCHED),
+        ("1,,", ",like,", None, Kind.LIKED),
+        (",like,", "2,rating,", 2, Kind.WATCHED),
+        (",Dislike,", ",play,1", None, Kind.DISLIKED),
+        (",play,0.9", ",play,0.2", None, Kind.WATCHED),
+        (",play,0.2", ",save,", None, Kind.STARTED),
+        (",save,", ",not_interested,", None, Kind.DISMISSED),
+    ],
+)
+def test_the_strongest_event_holds_and_then_the_newest(folder, earlier, later, stars, kind):
+    content = f"user,movie,date,rating,event,progress\na,x,2024-02-02,{later}\na,x,2024-02-01,{earlier}\n"
+    assert (folder.rows(content)[0][2], kinds(folder, content)) == (stars, {"x": kind})
+
+
+@pytest.mark.parametrize(("name", "unit"), [("watched_pct", ""), ("progress", ""), ("completion", "%")])
+def test_progress_may_be_a_percentage(folder, name, unit):
+    content = f"user,movie,{name}\na,x,100{unit}\na,y,40{unit}\na,z,1{unit}\n"
+    assert kinds(folder, content) == {"x": Kind.WATCHED, "y": Kind.STARTED}
+
+
+@pytest.mark.parametrize(("row", "option"), [("share,1", "--event-column"), ("play,40", "--progress-column")])
+def test_an_unknown_event_or_progress_is_refused_with_a_way_out(folder, row, option):
+    content = f"user,movie,event,progress\na,x,like,1\na,y,play,0.5\na,z,{row}\n"
+    assert "line 4" in folder.refusal(content)
+    assert f"{option} -" in folder.refusal(content)
+    assert len(folder.rows(content, option, "-")) == 3
+
+
+def test_only_the_value_of_a_rating_event_is_a_rating(folder):
+    content = "USER_ID,ITEM_ID,EVENT_TYPE,EVENT_VALUE\na,x,watch,0.8\na,y,rating,4\n"
+    assert [row[2] for row in folder.rows(content)] == [None, 4]
+
+
+def test_the_summary_counts_events(folder):
+    summary = folder.summary("user,movie,event\na,x,like\nb,x,like\nb,y,save\n")
+    assert (summary["Events"], summary["Ratings"]) == ("2 liked, 1 saved", "3 by 2 users of 2 movies")

@@ -1,0 +1,42 @@
+"""A real MariaDB of the tests' own, on loopback."""
+
+import getpass
+import os
+import shutil
+import subprocess
+from contextlib import contextmanager
+
+import pytest
+
+from tests.support.site import free_port
+
+PASSWORD = "p@ss%2Fword"
+
+
+@contextmanager
+def running_mariadb(folder):
+    """The URL of an empty database, and a function that runs SQL in it."""
+    if not (server := shutil.which("mariadbd", path=f"{os.environ['PATH']}:/usr/sbin")):
+        pytest.skip("MariaDB's server is not installed")
+    port, common = free_port(), ["--no-defaults", f"--datadir={folder}/data", f"--user={getpass.getuser()}"]
+    subprocess.run(["mariadb-install-db", *common, "--skip-test-db"], check=True, capture_output=True)
+    (folder / "setup.sql").write_text(
+        f"CREATE DATABASE site;\nGRANT ALL ON site.* TO reader@'127.0.0.1' IDENTIFIED BY '{PASSWORD}';\n"
+    )
+    options = [f"--port={port}", "--bind-address=127.0.0.1", "--socket=socket", "--default-time-zone=+09:00"]
+
+    def execute(sql):
+        login = ["--host=127.0.0.1", f"--port={port}", "--user=reader", f"--password={PASSWORD}"]
+        subprocess.run(
+            ["mariadb", "--no-defaults", *login, "--default-character-set=utf8mb4", "site"],
+            input=sql.encode(),
+            check=True,
+        )
+
+    command = [server, *common, *options, f"--init-file={folder}/setup.sql"]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
+        try:
+            assert any("ready for connections" in line for line in process.stderr)
+            yield f"mysql://reader:{PASSWORD.replace('%', '%25')}@127.0.0.1:{port}/site", execute
+        finally:
+            process.kill()
