@@ -1,37 +1,34 @@
 """From ranked rows to the items of a reply."""
 
-from app.schemas.items import Item, Reason
+import math
+from collections.abc import Sequence
+
+from app.schemas.items import Cause, Item
 from app.schemas.values import short
-from app.serving.context import Context
-from reelkin.base.arrays import Rows
 from reelkin.base.selection import Ranked
-from reelkin.catalog.live import Movies
-from reelkin.models.space import Viewer
-from reelkin.recommend.explain import explain
+from reelkin.catalog.live import LiveCatalog
+from reelkin.data.history import History
+from reelkin.recommend.explain import Explanation
 
 
-def page_items(movies: Movies, ranked: Ranked, offset: int) -> list[Item]:
-    details = map(movies.details.__getitem__, ranked.movies[offset:].tolist())
-    return [
-        {"movie": movie, "title": title, "year": year, "genres": genres, "score": score}
-        for (movie, title, year, genres, _), score in zip(details, ranked.scores[offset:], strict=True)
-    ]
+def page_items(catalog: LiveCatalog, ranked: Ranked, offset: int, fields: Sequence[str] | None) -> list[Item]:
+    movies, scores = ranked
+    return catalog.items(movies[offset:], scores[offset:], fields) if offset else catalog.items(movies, scores, fields)
 
 
-def add_explanations(context: Context, viewer: Viewer, rows: Rows, items: list[Item]) -> None:
-    if not items:
-        return
-    movies = context.live.movies
-    for item, (rating, because, neighbors) in zip(items, explain(context.live.model, viewer, rows), strict=True):
+def add_explanations(
+    items: list[Item], explanations: list[Explanation], catalog: LiveCatalog, history: History
+) -> None:
+    """A movie that no list may hold is not named as a cause either."""
+    stars = dict(zip(history.movies.tolist(), history.stars.tolist(), strict=True))
+
+    def cause(row: int, contribution: float) -> Cause:
+        movie, rating = catalog.movie(row, ()), stars.get(row, math.nan)
+        given = None if math.isnan(rating) else short(rating)
+        return {"movie": movie.id, "title": movie.title, "rating": given, "contribution": short(contribution)}
+
+    for item, (rating, reason, because, neighbors) in zip(items, explanations, strict=True):
         item["predicted_rating"] = None if rating is None else short(rating)
-        item["because"] = reasons(movies, because)
+        item["reason"] = reason
+        item["because"] = [cause(row, contribution) for row, contribution in because if catalog.is_shown(row)]
         item["neighbors"] = neighbors
-
-
-def reasons(movies: Movies, shares: list[tuple[int, float]]) -> list[Reason]:
-    found = ((movies.details[row], share) for row, share in shares)
-    return [
-        {"movie": movie.id, "title": movie.title, "contribution": short(share)}
-        for movie, share in found
-        if not movie.hidden
-    ]

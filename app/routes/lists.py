@@ -1,23 +1,23 @@
-"""Recommendations, for a stored user and for a visitor."""
+"""Recommendations for a stored user and for a visitor, and similar movies."""
 
-from typing import Annotated
+from typing import Annotated, Literal
 
-import numpy as np
 from fastapi import Query
 
-from app.routes.items import add_explanations, page_items, reasons
-from app.schemas.lists import ListQuery, Recommendations, SimilarMovies, Visit
-from app.schemas.users import MovieRating
+from app.routes.items import add_explanations, page_items
+from app.routes.visitors import visitor_of
+from app.schemas.lists import ListBody, ListQuery, ListSource, Recommendations, SimilarMovies, SimilarQuery, Visit
 from app.schemas.values import PathId
 from app.serving.access import Access
 from app.serving.context import Context, Public, Trusted
 from app.serving.lean import lean
 from app.serving.route import api_router
 from app.serving.work import estimate
-from reelkin.data.history import NO_HISTORY, History
-from reelkin.live.records import PASSED_OVER, history_of
+from reelkin.data.history import History
 from reelkin.models.space import Viewer
-from reelkin.recommend.rank import recommend, similar_movies
+from reelkin.recommend.explain import Reason
+from reelkin.recommend.lists import ListOptions, explain_as, explain_personal, has_likeness, personal_list, similar_list
+from reelkin.recommend.rank import is_personal
 
 router = api_router("Recommendations")
 
@@ -25,79 +25,90 @@ router = api_router("Recommendations")
 @router.get("/users/{user}/recommendations")
 @lean
 async def recommend_to_user(context: Trusted, user: PathId, query: Annotated[ListQuery, Query()]) -> Recommendations:
-    """Movies that the user has not seen, best first. An unknown user gets the popular. `explain` needs a key."""
-    if query.explain:
-        context.require(Access.KEY)
-    viewer = context.live.viewer(user, context.now)
-    return await context.run(_cost(viewer, query), _recommend, context, user, viewer, query)
+    """Movies that the user has not seen, best first. An unknown user gets what is trending. `explain` needs a key."""
+    viewer = stored_viewer(context, user, query.explain)
+    return await context.run(cost_of(context, viewer, query), _recommend, context, user, viewer, query)
+
+
+@router.post("/users/{user}/recommendations")
+@lean
+async def recommend_to_user_by_body(context: Trusted, user: PathId, body: ListBody) -> Recommendations:
+    """The same, with the options in a body. Nothing is stored."""
+    viewer = stored_viewer(context, user, body.explain)
+    return await context.run(cost_of(context, viewer, body), _recommend, context, user, viewer, body)
 
 
 @router.post("/recommendations")
 @lean
 async def recommend_to_visitor(context: Public, body: Visit) -> Recommendations:
     """The same for a history that comes with the request. Nothing is stored."""
-    visitor, unknown = _visitor(context, body.ratings)
-    reply = await context.run(_cost(visitor, body), _recommend, context, None, visitor, body)
+    visitor, unknown = visitor_of(context, body.ratings)
+    reply = await context.run(cost_of(context, visitor, body), _recommend, context, None, visitor, body)
     reply["unknown_movies"] = unknown
     return reply
 
 
 @router.get("/movies/{movie}/similar")
-async def find_similar_movies(context: Public, movie: PathId, query: Annotated[ListQuery, Query()]) -> SimilarMovies:
-    """Movies with a like audience. `explain` speaks for someone who has watched this movie alone."""
-    cost = estimate(lists=1, depth=query.offset + query.n, explained=query.n * query.explain)
-    return await context.run(cost, _similar, context, movie, query)
+@lean
+async def find_similar_movies(context: Public, movie: PathId, query: Annotated[SimilarQuery, Query()]) -> SimilarMovies:
+    """Movies with a like audience or like details.
 
-
-def _cost(viewer: Viewer, options: ListQuery) -> float:
-    history, explained = len(viewer.history.movies), options.n * options.explain
-    return estimate(history=history, lists=1, depth=options.offset + options.n, explained=explained)
-
-
-def _visitor(context: Context, given: list[MovieRating]) -> tuple[Viewer, list[str]]:
-    """Also returns the movies that are not even in the catalog."""
-    live, now = context.live, context.now
-    known, rated_row = live.movies.rows, live.movies.rated_rows.get
-    rows = [rated_row(entry["movie"], PASSED_OVER) for entry in given]
-    stars = np.fromiter([entry.get("rating") for entry in given], np.float32, len(given))
-    times = np.fromiter([now if (time := entry.get("timestamp")) is None else time for entry in given], np.float64)
-    context.check_scale(stars, "ratings[{}].rating")
-    visitor = live.visitor(history_of(np.fromiter(rows, np.int32, len(rows)), stars, times), now)
-    passed_over = dict.fromkeys(entry["movie"] for entry in given) if PASSED_OVER in rows else ()
-    return visitor, [movie for movie in passed_over if movie not in known]
-
-
-def _recommend(context: Context, user: str | None, viewer: Viewer, options: ListQuery) -> Recommendations:
-    live, offset = context.live, options.offset
-    allowed = live.movies.allowed(options.filters())
-    ranked = recommend(live.model, viewer, offset + options.n, allowed, options.diversity)
-    items = page_items(live.movies, ranked, offset)
-    if options.explain:
-        add_explanations(context, viewer, ranked.movies[offset:], items)
-    reply: Recommendations = {
-        "user": user,
-        "source": "personal" if len(viewer.history.movies) else "popular",
-        "model": live.manifest.version,
-        "items": items,
-    }
-    context.service.metrics.count_answer("recommendations", reply["source"])
-    return reply
-
-
-def _similar(context: Context, movie: str, query: ListQuery) -> SimilarMovies:
-    live, row, count = context.live, context.movie_row(movie), query.offset + query.n
-    model, movies = live.model, live.movies
-    allowed, rated = movies.allowed(query.filters()), movie in movies.rated_rows
-    watched = History.of([row], times=context.now)
-    viewer = live.visitor(watched if rated else NO_HISTORY, context.now)
-    if rated:
-        ranked = similar_movies(model, row, count, allowed, query.diversity)
+    `explain` and `min_rating` speak for `user`, or else for someone who has watched this movie alone.
+    """
+    if query.user is not None:
+        context.require(Access.TRUSTED)
+    row = context.movie_row(movie)
+    if query.user is None:
+        viewer = context.live.visitor(History.of([row], times=context.now), context.now)
     else:
-        ranked = recommend(model, viewer, count, allowed, query.diversity)
-    items = page_items(movies, ranked, query.offset)
+        viewer = stored_viewer(context, query.user, query.explain)
+    return await context.run(cost_of(context, viewer, query), _similar, context, row, viewer, query)
+
+
+def stored_viewer(context: Context, user: str, explained: bool) -> Viewer:
+    """Explanations quote a user's ratings, so they need a key as the history itself does."""
+    if explained:
+        context.require(Access.KEY)
+    return context.live.viewer(user, context.now)
+
+
+def cost_of(context: Context, viewer: Viewer, query: ListQuery) -> float:
+    """With `min_rating`, every movie may have to be predicted."""
+    history, depth, explained = len(viewer.history.movies), query.offset + query.n, query.n * query.explain
+    predicted = 0 if query.min_rating is None else len(context.live.catalog)
+    return estimate(history=history, lists=1, depth=depth, explained=explained) + predicted
+
+
+def options_of(context: Context, query: ListQuery) -> ListOptions:
+    """Refuses an attribute that the catalog lacks or the caller may not see."""
+    visible = context.visible_attributes if query.where or query.fields else None
+    return query.options(query.filters(context.live.catalog, visible))
+
+
+def count_source(context: Context, personal: bool) -> ListSource:
+    source: ListSource = "personal" if personal else "popular"
+    context.service.metrics.count_answer("recommendations", source)
+    return source
+
+
+def _recommend(context: Context, user: str | None, viewer: Viewer, query: ListQuery) -> Recommendations:
+    live, options = context.live, options_of(context, query)
+    model, catalog = live.model, live.catalog
+    ranked = personal_list(model, catalog, viewer, options)
+    items = page_items(catalog, ranked, options.offset, query.fields)
     if query.explain:
-        add_explanations(context, viewer, ranked.movies[query.offset :], items)
-        for item in items:
-            item["because"] = reasons(movies, [(row, item["score"])] if rated and item["score"] > 0 else [])
-    version = live.manifest.version
-    return {"movie": movie, "source": "similar" if rated else "popular", "model": version, "items": items}
+        add_explanations(items, explain_personal(model, catalog, viewer, options, ranked), catalog, viewer.history)
+    source = count_source(context, is_personal(model, viewer))
+    return {"user": user, "source": source, "model": live.manifest.version, "items": items}
+
+
+def _similar(context: Context, movie: int, viewer: Viewer, query: ListQuery) -> SimilarMovies:
+    live, options = context.live, options_of(context, query)
+    model, catalog = live.model, live.catalog
+    ranked, known = similar_list(model, catalog, movie, viewer, options), has_likeness(model, movie)
+    items = page_items(catalog, ranked, options.offset, query.fields)
+    if query.explain:
+        explanations = explain_as(movie if known else Reason.TRENDING, model, viewer, options, ranked)
+        add_explanations(items, explanations, catalog, viewer.history)
+    source: Literal["similar", "popular"] = "similar" if known else "popular"
+    return {"movie": catalog.id(movie), "source": source, "model": live.manifest.version, "items": items}

@@ -1,16 +1,13 @@
 """A movie as it stands in a list."""
 
 from collections.abc import Sequence
-from typing import Annotated, NotRequired
+from typing import Annotated, Any, NotRequired
 
 from pydantic import Field, with_config
 from typing_extensions import TypedDict
 
-from app.schemas.values import (
-    Plain,
-    Score,
-    example,
-)
+from app.schemas.values import Plain, Score, example
+from reelkin.recommend.explain import Reason
 
 MATRIX = {"movie": "2571", "title": "Matrix, The", "year": 1999, "genres": ["Action", "Sci-Fi"]}
 
@@ -22,20 +19,23 @@ class Described(TypedDict):
     genres: Sequence[str]
 
 
-@with_config(example(movie="541", title="Blade Runner", contribution=0.21))
-class Reason(TypedDict):
+@with_config(example(movie="541", title="Blade Runner", rating=4.5, contribution=0.21))
+class Cause(TypedDict):
     movie: str
     title: str | None
-    contribution: Annotated[Score, Field(description="What this movie added to the score.")]
+    rating: Annotated[float | None, Field(description="The viewer's own. Null if they gave no stars.")]
+    contribution: Annotated[Score, Field(description="How far the score would fall without this movie.")]
 
 
 @with_config(example(**MATRIX, score=0.83))
 class Item(Described):
-    """The last three fields come with `explain`."""
+    """`attributes` comes with `fields`, and the last four with `explain`."""
 
     score: Annotated[Score, Field(description="Higher is better. Comparable only within one list.")]
-    predicted_rating: NotRequired[Annotated[float | None, Field(description="Null if the data holds only watches.")]]
-    because: NotRequired[Annotated[list[Reason], Field(description="The history's largest shares of the score.")]]
+    attributes: NotRequired[Annotated[dict[str, Any], Field(description="Those of `fields` that the movie has.")]]
+    predicted_rating: NotRequired[Annotated[float | None, Field(description="Null if the data holds no stars.")]]
+    reason: NotRequired[Reason]
+    because: NotRequired[Annotated[list[Cause], Field(description="Empty unless the reason is `history`.")]]
     neighbors: NotRequired[Annotated[int, Field(description="How many similar users watched it.")]]
 
 

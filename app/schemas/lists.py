@@ -8,32 +8,51 @@ from typing_extensions import TypedDict
 from app.schemas.filters import FilteredPage
 from app.schemas.items import Items
 from app.schemas.users import MovieRating
-from app.schemas.values import EXAMPLE_VERSION, Entries, ModelVersion, body_config
+from app.schemas.values import EXAMPLE_VERSION, Entries, Id, ModelVersion, body_config
+from reelkin.catalog.filters import Filters
+from reelkin.recommend.lists import ListOptions
 
-ListSource = Annotated[Literal["personal", "popular"], Field(description="`popular` when there is no history to use.")]
+ListSource = Literal["personal", "popular"]
+VisitorEntries = Annotated[list[MovieRating], Entries]
+UnknownMovies = Annotated[list[str], Field(description="Only for a visitor.", examples=[[]])]
 
 
 class ListQuery(FilteredPage):
     diversity: float = Field(0, ge=0, le=1, description="Higher puts movies that are less alike near the top.")
-    explain: bool = Field(False, description="Add `predicted_rating`, `because` and `neighbors` to each item.")
+    min_rating: float | None = Field(None, allow_inf_nan=False, description="The lowest predicted rating to list.")
+    explain: bool = Field(False, description="Add `predicted_rating`, `reason`, `because` and `neighbors` to items.")
+
+    def options(self, filters: Filters) -> ListOptions:
+        return ListOptions(self.n, self.offset, filters, self.diversity, self.min_rating)
+
+
+class SimilarQuery(ListQuery):
+    user: Id | None = Field(None, description="Leave out what this user has seen, saved or dismissed.")
+
+
+class ListBody(ListQuery):
+    model_config = body_config({"n": 5, "year_from": 1990})
 
 
 class Visit(ListQuery):
     model_config = body_config({"ratings": [{"movie": "1", "rating": 5}, {"movie": "2"}], "n": 5, "explain": True})
 
-    ratings: Annotated[list[MovieRating], Entries]
+    ratings: VisitorEntries
 
 
-class Recommendations(TypedDict):
-    user: Annotated[str | None, Field(description="Null for a visitor.", examples=["1"])]
-    source: ListSource
+class Answer(TypedDict):
+    source: Annotated[ListSource, Field(description="`popular` when no history shaped the answer.")]
     model: Annotated[ModelVersion, Field(examples=[EXAMPLE_VERSION])]
+
+
+class Recommendations(Answer):
+    user: Annotated[str | None, Field(description="Null for a visitor.", examples=["1"])]
     items: Items
-    unknown_movies: NotRequired[Annotated[list[str], Field(description="Only for a visitor.", examples=[[]])]]
+    unknown_movies: NotRequired[UnknownMovies]
 
 
 class SimilarMovies(TypedDict):
     movie: Annotated[str, Field(examples=["541"])]
-    source: Annotated[Literal["similar", "popular"], Field(description="`popular` if the model has no rating of it.")]
+    source: Annotated[Literal["similar", "popular"], Field(description="`popular` if nothing is known of the movie.")]
     model: Annotated[ModelVersion, Field(examples=[EXAMPLE_VERSION])]
     items: Items

@@ -15,10 +15,15 @@ TABLE = {
         "GET /movies/{movie}/similar",
         "GET /attributes",
         "POST /imports",
+        "POST /home",
         "GET /model",
     ],
     "trusted": [
         "GET /users/{user}/recommendations",
+        "POST /users/{user}/recommendations",
+        "GET /users/{user}/home",
+        "POST /users/{user}/home",
+        "POST /groups/recommendations",
         "GET /predict",
         "POST /predict",
     ],
@@ -26,6 +31,8 @@ TABLE = {
         "GET /users/{user}/ratings",
         "GET /users/{user}/neighbors",
         "GET /users/{user}/recommendations?explain=true",
+        "GET /users/{user}/home?explain=true",
+        "GET /scoreboard",
         "GET /metrics",
     ],
     "write": [
@@ -42,6 +49,7 @@ ARGUMENTS = {
     "POST /movies": {"json": {"movies": []}},
     "POST /recommendations": {"json": {"ratings": [], "explain": True}},
     "GET /predict": {"params": {"user": "7", "movie": "7"}},
+    "POST /groups/recommendations": {"json": {"users": ["7", "s0"]}},
     "POST /predict": {"json": {"pairs": []}},
     "POST /ratings": {"json": {"ratings": []}},
 }

@@ -1,0 +1,54 @@
+"""The scoreboard, as a route and as metrics."""
+
+from collections.abc import Iterator
+from typing import Annotated, Literal
+
+from fastapi import Query
+from prometheus_client.core import GaugeMetricFamily, Metric
+
+from app.schemas.scoreboard import Day, ScoreboardQuery, Scores
+from app.serving.context import KeyHolder
+from app.serving.route import api_router
+from app.serving.service import Service
+from reelkin.live.scoreboard import interval
+
+router = api_router("Operations")
+
+_NOTE = "This measures foresight, not cause: that a list held a movie does not mean that it led to the watch."
+_DAYS_IN_METRICS = 7
+_GAUGES: dict[Literal["watches", "hit_rate", "trending_hit_rate"], str] = {
+    "watches": "Watches that the scoreboard judged.",
+    "hit_rate": "The share that stood in the viewer's top ten just before: foresight, not cause.",
+    "trending_hit_rate": "The share that stood in trending's top ten just before.",
+}
+
+
+@router.get("/scoreboard")
+async def read_scoreboard(context: KeyHolder, query: Annotated[ScoreboardQuery, Query()]) -> Scores:
+    """How often a watched movie stood in its viewer's top ten just before, by day. It shows foresight, not cause."""
+    counts = await context.service.follower.ask(lambda store: store.scores(query.days))
+    return {"days": _days(counts), "note": _NOTE}
+
+
+def gauges(service: Service) -> Iterator[Metric]:
+    """Waits for the database."""
+    days = _days(service.follower.call(lambda store: store.scores(_DAYS_IN_METRICS)))
+    for name, about in _GAUGES.items():
+        family = GaugeMetricFamily(f"reelkin_scoreboard_{name}", about, labels=["day"])
+        for day in days:
+            family.add_metric([day["day"]], day[name])
+        yield family
+
+
+def _days(newest_first: list[tuple[str, int, int, int]]) -> list[Day]:
+    return [
+        {
+            "day": day,
+            "watches": watches,
+            "hit_rate": hits / watches,
+            "hit_rate_interval": interval(hits, watches),
+            "trending_hit_rate": trending_hits / watches,
+            "trending_hit_rate_interval": interval(trending_hits, watches),
+        }
+        for day, watches, hits, trending_hits in reversed(newest_first)
+    ]

@@ -1,0 +1,98 @@
+"""Keeping score: did a movie stand in the viewer's top ten just before they watched it, and in trending's?
+
+This measures foresight, not cause. A viewer may never have seen the list, and one who did may have followed it.
+"""
+
+import math
+import random
+import time
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from datetime import UTC, datetime
+from typing import NamedTuple
+
+from reelkin.base.selection import top
+from reelkin.data.events import Kind
+from reelkin.live.model import LiveModel
+from reelkin.live.records import Event
+from reelkin.recommend.lists import ListOptions, personal_list
+
+_TOP_TEN = ListOptions(n=10)
+_SHARE = 0.02  # of a worker's time
+_SAVED_UP = 0.25  # seconds, for a burst on a quiet site
+_OLD = 2 * 86_400  # seconds, which allows for a nightly feed with whole-day dates
+_IMPORT = 20  # watches by one user in one write
+_Z = 1.96
+
+
+class Tally(NamedTuple):
+    watches: int = 0
+    hits: int = 0
+    trending_hits: int = 0
+
+
+class _Watch(NamedTuple):
+    user: str
+    movie: str
+    time: float
+
+
+class Scoreboard:
+    """For one thread. It judges every watch that it has time for, and otherwise a random sample."""
+
+    def __init__(self) -> None:
+        self._seconds_left, self._topped_up = _SAVED_UP, time.monotonic()
+
+    def judge(self, live: LiveModel, events: Sequence[Event]) -> dict[str, Tally]:
+        """What the events of one write add to each day, in UTC. `live` must not have taken them in yet."""
+        now = time.monotonic()
+        self._seconds_left = min(self._seconds_left + _SHARE * (now - self._topped_up), _SAVED_UP)
+        self._topped_up = now
+        if self._seconds_left <= 0:
+            return {}
+        days: dict[str, Tally] = {}
+        deadline = time.thread_time() + self._seconds_left
+        for watch in _arriving(live, events, time.time()):
+            hit, trending_hit = _foreseen(live, watch)
+            day = datetime.fromtimestamp(watch.time, UTC).date().isoformat()
+            watches, hits, trending_hits = days.get(day, Tally())
+            days[day] = Tally(watches + 1, hits + hit, trending_hits + trending_hit)
+            if time.thread_time() > deadline:
+                break
+        self._seconds_left = deadline - time.thread_time()
+        return days
+
+
+def interval(hits: int, watches: int) -> tuple[float, float]:
+    """Wilson's 95% interval for hits / watches. It takes the watches to be independent."""
+    center, spread = hits + _Z**2 / 2, _Z * math.sqrt(hits * (watches - hits) / watches + _Z**2 / 4)
+    return max((center - spread) / (watches + _Z**2), 0.0), min((center + spread) / (watches + _Z**2), 1.0)
+
+
+def _arriving(live: LiveModel, events: Sequence[Event], now: float) -> Iterator[_Watch]:
+    """The watches that are news, by users in random order: none that is known already, old, or part of an import.
+
+    Age goes by the site's newest rating, so that a replay scores as the day did.
+    """
+    latest = live.model.activity.latest
+    oldest = (now if math.isnan(latest) else latest) - _OLD
+    by_user: dict[str, dict[str, float]] = defaultdict(dict)
+    for user, movie, kind, _, moment in events:
+        if kind is not None and kind < Kind.SAVED:
+            by_user[user].setdefault(movie, now if moment is None else moment)
+    for user in random.sample(list(by_user), len(by_user)):
+        times = by_user[user]
+        if len(times) > _IMPORT or max(times.values()) - min(times.values()) > _OLD:
+            continue
+        for movie, moment in times.items():
+            held = live.held(user, movie)
+            if moment >= oldest and (held is None or held.kind >= Kind.SAVED):
+                yield _Watch(user, movie, moment)
+
+
+def _foreseen(live: LiveModel, watch: _Watch) -> tuple[bool, bool]:
+    """Whether the user's list held the movie, and whether the trending movies that they had not seen did."""
+    model, viewer, row = live.model, live.viewer(watch.user, watch.time), live.catalog.row(watch.movie)
+    personal = personal_list(model, live.catalog, viewer, _TOP_TEN)
+    trending = top(model.activity.trending, _TOP_TEN.n, viewer.history.movies, live.catalog.allowed())
+    return row in personal.movies.tolist(), row in trending.movies.tolist()
