@@ -1,17 +1,21 @@
 """Probes, metrics and the model's manifest."""
 
+import asyncio
 import time
 from collections.abc import Iterator
+from contextlib import suppress
 from types import SimpleNamespace
 
 from fastapi.responses import PlainTextResponse
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
 from prometheus_client.core import GaugeMetricFamily, Metric
 
+from app.routes import scoreboard
 from app.schemas.operations import Health, Readiness, ServedModel
 from app.serving.context import Anyone, KeyHolder, Public
 from app.serving.route import api_router
 from app.serving.service import Service
+from reelkin.base.errors import StoreUnavailableError
 
 router = api_router("Operations")
 
@@ -38,7 +42,11 @@ async def read_model(context: Public) -> ServedModel:
 @router.get("/metrics", response_class=PlainTextResponse)
 async def read_metrics(context: KeyHolder) -> PlainTextResponse:
     """Prometheus metrics, summed over all workers of this server."""
-    families = [*await context.service.metrics.counted(), *_gauges(context.service)]
+    service = context.service
+    families = [*await service.metrics.counted(), *_gauges(service)]
+    if service.follower.live and service.follower.is_up:
+        with suppress(StoreUnavailableError):
+            families += await asyncio.to_thread(lambda: list(scoreboard.gauges(service)))
     text = generate_latest(SimpleNamespace(collect=lambda: families))
     return PlainTextResponse(text, media_type=CONTENT_TYPE_PLAIN_0_0_4)
 
