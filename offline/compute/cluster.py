@@ -4,6 +4,7 @@ import io
 import pickle
 import secrets
 import tempfile
+import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -20,6 +21,7 @@ from reelkin.models.neighbors import VectorIndex, search_on_one_thread
 
 _LARGE = 1 << 16  # bytes
 _PATIENCE = 20  # seconds
+_LOCKS, _NEW_LOCK = (type(threading.Lock()), type(threading.RLock())), "lock"
 
 Scheduler = Annotated[str | None, Option(metavar="ADDRESS", help="Run the heavy steps on this Dask scheduler.")]
 
@@ -80,11 +82,16 @@ def _run(span: range, packed: bytes) -> Any:
 
 
 def _pack(value: Any, folder: Path) -> bytes:
-    """Pickle, with a path in place of each index and large array. One that is mapped already is not written again."""
+    """Pickle, with a path in place of each index and large array. One that is mapped already is not written again.
+
+    Each copy of a live model, as an export sends, gets locks of its own.
+    """
     written: dict[int, tuple[Any, str]] = {}
 
     class Packer(pickle.Pickler):
         def persistent_id(self, part: Any) -> str | None:
+            if isinstance(part, _LOCKS):
+                return _NEW_LOCK
             if isinstance(part, np.ndarray):
                 if isinstance(part.base, np.memmap) and part.base.__array_interface__ == part.__array_interface__:
                     part.base.flush()
@@ -105,6 +112,6 @@ def _pack(value: Any, folder: Path) -> bytes:
 def _unpack(packed: bytes) -> Any:
     class Unpacker(pickle.Unpickler):
         def persistent_load(self, path: str) -> Any:
-            return serializing.map_file(Path(path))
+            return threading.RLock() if path == _NEW_LOCK else serializing.map_file(Path(path))
 
     return Unpacker(io.BytesIO(packed)).load()

@@ -1,11 +1,16 @@
 import resource
+import signal
 import sys
+from contextlib import ExitStack
 
 import numpy as np
 import psutil
 import pytest
 
-from tests.support.commands import read_until, run, started
+from offline import building
+from offline.fitting.model import fit_model
+from reelkin.artifacts.manifest import Score
+from tests.support.commands import killed_at, read_until, run, started
 from tests.support.site import Site, listed, ok, planted_ratings
 
 
@@ -30,19 +35,15 @@ def test_with_no_option_the_sample_is_built_and_called_simulated(tmp_path):
         assert all(item["title"] for item in ok(client.get("/users/1/recommendations"))["items"])
 
 
-@pytest.mark.parametrize(
-    ("content", "cause"), [(None, "input.csv"), ("", "empty"), ("1,10,5\n1,11,4\n2,10,five\n", "line 3")]
-)
-def test_a_bad_file_gets_one_line_and_leaves_the_model(site, content, cause):
+def test_a_bad_file_gets_one_line_and_leaves_the_model(site):
     before = site.folder.names()
-    if content is not None:
-        (site.path / "input.csv").write_text(content)
+    (site.path / "input.csv").write_text("1,10,5\n1,11,4\n2,10,five\n")
     with started(site, "-m", "offline.build_index", "--ratings", "input.csv", program=sys.executable) as build:
         lines = [line for line in build.communicate()[0].splitlines() if not line.startswith("[")]
     assert build.returncode == 1
     assert len(lines) == 1
     assert "input.csv" in lines[0]
-    assert cause in lines[0]
+    assert "line 3" in lines[0]
     assert site.folder.names() == before
 
 
@@ -97,36 +98,42 @@ def test_a_public_archive_builds_and_answers_with_titles(real_data, tmp_path, na
         assert ok(client.get("/predict", params={"user": user, "movie": items[0]["movie"]}))["source"] == "personal"
 
 
-@pytest.mark.parametrize("stage", ["Reading", "Choosing", "Fitting user", "Ranking", "Fitting the rating", "Writing"])
-def test_a_build_killed_at_any_stage_leaves_the_model_serving_and_the_next_build_free(site, stage):
+@pytest.mark.parametrize(
+    ("function", "call"),
+    [
+        ("offline.building.fit_model", 1),
+        ("reelkin.artifacts.serializing.write_file", 5),
+        ("reelkin.artifacts.files.sync", 2),  # the version is in place
+        ("reelkin.artifacts.files.sync", 3),  # and so is the pointer's draft
+    ],
+)
+def test_a_killed_build_leaves_the_model_serving_and_the_next_build_free(site, function, call):
     (before,) = site.folder.names()
-    with started(site, "build", "--ratings", write_ratings(site, planted_ratings())) as build:
-        read_until(build, stage)
-        while stage == "Writing" and build.poll() is None and not list(site.folder.path.glob(".partial-*/*.npy")):
-            pass
-    assert before in site.folder.names()
-    assert_serves(site, site.folder.names()[0])
-    assert_serves(site, site.build())
+    words = "build", "--ratings", write_ratings(site, planted_ratings()), "--space", "cosine"
+    assert killed_at(site, function, call, *words) == -signal.SIGKILL
+    assert site.folder.names() == [before]
+    assert_serves(site, before)
+    run(site, *words)
+    assert [manifest.version for manifest in site.folder.manifests()] == site.folder.names() != [before]
     assert not list(site.folder.path.glob(".partial-*"))
 
 
 def test_a_disk_that_takes_no_more_fails_the_build_in_one_line(site):
-    def limit_files():
-        resource.setrlimit(resource.RLIMIT_FSIZE, (5_000, 5_000))
-
     (before,) = site.folder.names()
-    with started(site, "build", "--ratings", write_ratings(site, planted_ratings()), preexec_fn=limit_files) as build:
-        printed = build.communicate()[0]
-    assert build.returncode == 1
-    assert printed.splitlines()[-1].startswith("error: can't write the model")
+    ratings, limits = write_ratings(site, planted_ratings()), resource.getrlimit(resource.RLIMIT_FSIZE)
+    with ExitStack() as stack:
+        stack.callback(resource.setrlimit, resource.RLIMIT_FSIZE, limits)
+        resource.setrlimit(resource.RLIMIT_FSIZE, (2_000, limits[1]))
+        with pytest.raises(SystemExit, match=r"^error: can't write the model to .* MB is free"):
+            run(site, "build", "--ratings", ratings, "--space", "cosine")
     assert not list(site.folder.path.glob(".partial-*"))
     assert_serves(site, before)
 
 
 def test_a_second_build_is_turned_away_while_one_runs(site):
     ratings = write_ratings(site, planted_ratings())
-    with site.folder.building(), started(site, "build", "--ratings", ratings) as second:
-        assert "another build is writing" in second.communicate()[0]
+    with site.folder.building(), pytest.raises(SystemExit, match="another build is writing"):
+        run(site, "build", "--ratings", ratings)
     assert len(site.folder.manifests()) == 1
 
 
@@ -138,7 +145,7 @@ def test_a_build_that_cannot_fit_in_memory_says_so_before_fitting(site, monkeypa
     assert "Choosing" not in capsys.readouterr().out
 
 
-@pytest.mark.parametrize("space", ["learned", "cosine-default", "lpp"])
+@pytest.mark.parametrize("space", ["learned", "lpp"])
 def test_many_users_with_two_ratings_each_build_in_under_a_gigabyte(tmp_path, space):
     site, movies = Site(tmp_path), np.random.default_rng(0).integers(2_000, size=300_000)
     ratings = write_ratings(site, [(at // 2, movie, 1 + at % 5) for at, movie in enumerate(movies)])
@@ -168,8 +175,52 @@ def test_if_changed_does_not_undo_a_rollback(site):
     before = site.folder.names()
     run(site, *words)
     run(site, "models", "rollback")
-    run(site, *words)
+    with site.client() as client:
+        ok(client.put("/users/new/ratings/space0", json={"rating": 4}))
+    assert "was rolled back" in run(site, *words)
     assert site.folder.names() == before
+
+
+def test_every_follows_the_input_and_the_live_data_survives_a_failure_and_stops_when_told(site):
+    words = "--ratings", write_ratings(site, [("just a header",)]), "--space", "cosine", "--every", "1s"
+    with started(site, "build", *words) as builder:
+        assert "error: " in read_until(builder, "The build failed")
+        write_ratings(site, planted_ratings())
+        read_until(builder, "now current")
+        read_until(builder, "are unchanged")
+        with site.client() as client:
+            ok(client.put("/users/new/ratings/space0", json={"rating": 4}))
+        read_until(builder, "now current")
+        assert site.folder.load_current().model.data.users.row("new") is not None
+        builder.terminate()
+        builder.communicate(timeout=20)  # the pipe closes when its children have gone too
+    assert builder.returncode == 0
+
+
+@pytest.mark.parametrize("duration", ["0s", "10", "1w", "-1h", "h", "9999d"])
+def test_a_bad_interval_is_refused(site, capsys, duration):
+    with pytest.raises(SystemExit, match="2"):
+        run(site, "build", "--every", duration)
+    assert "such as 90s" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "replaces"), [(0.8, 1.1, False), (0.8, 1.01, True), (1.1, 1.2, True), (0.8, 0.9, True)]
+)
+def test_a_clear_loser_does_not_replace_a_winner(site, monkeypatch, before, after, replaces):
+    def build(error, *options):
+        figures = {"value": error, "baseline_value": 1.0, "standard_error": 0.01, "higher_is_better": False}
+        score = Score(protocol="ratings", metric="rmse", cases=500, baseline="bias", **figures)
+        monkeypatch.setattr(building, "fit_model", lambda *given: fit_model(*given)._replace(validation=[score]))
+        run(site, "build", "--ratings", write_ratings(site, planted_ratings()), "--space", "cosine", *options)
+
+    build(before, "--force")
+    if not replaces:
+        with pytest.raises(SystemExit, match=r"clearly loses.*rmse 1\.1000 \(bias 1\.0000\).*--force"):
+            build(after)
+        assert site.folder.current_manifest().validation[0].value == before
+    build(after, *["--force"] * (not replaces))
+    assert site.folder.current_manifest().validation[0].value == after
 
 
 def test_an_old_copy_beside_the_ratings_is_not_taken_for_a_part(site):

@@ -1,11 +1,17 @@
+import os
 import re
+import shlex
+import shutil
+import subprocess
+import sys
 from contextlib import contextmanager
 
 import httpx
 import pytest
 
+from reelkin.base.shell import install_command
 from tests.support.commands import read_until, run, started
-from tests.support.site import Site, free_port, ok
+from tests.support.site import Site, free_port, listed, ok
 
 
 @contextmanager
@@ -53,7 +59,30 @@ def test_a_key_file_is_made_once_and_is_private(built, tmp_path):
     assert (tmp_path / "key").stat().st_mode & 0o077 == 0
 
 
-def test_an_unknown_command_lists_the_known_ones(tmp_path, capsys):
+def test_printed_commands_work_from_any_folder_with_no_environment_activated(tmp_path, monkeypatch):
+    monkeypatch.setenv("PATH", os.defpath)
+    site = Site(tmp_path / "a site's folder")
+    build = run(site, "models", "list").rpartition("with: ")[2].strip()
+    subprocess.run(f"{build} --space cosine", shell=True, cwd=tmp_path, check=True, capture_output=True)
+    assert site.folder.current_manifest().simulated
+    install = shlex.split(install_command("evaluate"))
+    assert sys.executable in install
+    assert [library.partition(">")[0] for library in install[-2:]] == ["jinja2", "matplotlib"]
+
+
+def test_copying_a_backup_over_the_served_folder_does_not_stop_the_server(site, tmp_path):
+    shutil.copytree(site.folder.path / "versions", tmp_path / "backup")
+    with site.server() as client:
+        expected = listed(client.get("/users/s0/recommendations"))
+        for file in site.folder.path.glob("versions/*/*"):
+            file.write_bytes(b"")  # as `cp` does before it writes
+        assert listed(client.get("/users/s0/recommendations")) == expected
+        shutil.copytree(tmp_path / "backup", site.folder.path / "versions", dirs_exist_ok=True)
+        assert listed(client.get("/users/s0/recommendations")) == expected
+    assert not list(site.path.glob("reelkin-*/*/copy"))
+
+
+def test_a_misspelled_command_gets_the_nearest_one(tmp_path, capsys):
     with pytest.raises(SystemExit, match="2"):
         run(Site(tmp_path), "bild")
     assert "build" in capsys.readouterr().err

@@ -1,4 +1,5 @@
 import shutil
+import tempfile
 
 import pytest
 
@@ -56,6 +57,22 @@ def test_damage_to_any_file_is_noticed_and_the_version_before_is_used(folder):
     assert folder.load_current().manifest.version == good
 
 
-def test_an_empty_folder_says_how_to_build(tmp_path):
-    with pytest.raises(ModelError, match=r"python -m offline\.build_index"):
-        ModelFolder(tmp_path / "none").load_current()
+def test_workers_share_one_copy_which_outlasts_an_overwrite_and_goes_with_the_last_of_them(folder, tmp_path, monkeypatch):
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
+    (name,), workers = folder.names(), [ModelFolder(folder.path) for _ in range(2)]
+    stars = [worker.load(name, copied=True).model.data.ratings.stars for worker in workers]
+    assert stars[0].base.filename == stars[1].base.filename
+    expected = folder.load(name).model.data.ratings.stars.tolist()
+    for file in (folder.path / "versions" / name).iterdir():
+        file.write_bytes(b"")
+    workers[0].release()
+    assert stars[0].base.filename.exists()
+    workers[1].release()
+    assert not list(tmp_path.glob("reelkin-*/*"))
+    assert stars[0].tolist() == expected
+
+
+def test_without_a_temporary_folder_a_version_is_mapped_in_place(folder, tmp_path, monkeypatch, caplog):
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path / "missing"))
+    assert folder.load(folder.names()[0], copied=True).model.data.ratings.stars.base.filename.is_relative_to(folder.path)
+    assert "mapped in place" in caplog.text

@@ -1,7 +1,11 @@
 """Runs `reelkin` on a site: in this process, or in one of its own."""
 
 import io
+import itertools
+import multiprocessing
 import os
+import pkgutil
+import signal
 import subprocess
 import sys
 from contextlib import contextmanager, redirect_stdout
@@ -30,6 +34,29 @@ def started(site, *words, program=REELKIN, **options):
             yield process
         finally:
             process.kill()
+
+
+def killed_at(site, function, call, *words):
+    """The exit code of a command that gets SIGKILL just as it makes that call, counted from 1, to that function."""
+    process = multiprocessing.get_context("forkserver").Process(
+        target=_run_until, args=(site.environment(), function, call, list(map(str, words)))
+    )
+    multiprocessing.set_forkserver_preload(["tests.support.site"])
+    process.start()
+    process.join()
+    return process.exitcode
+
+
+def _run_until(environment, function, call, words):
+    original, calls = pkgutil.resolve_name(function), itertools.count(1)
+
+    def counted(*arguments, **options):
+        if next(calls) == call:
+            signal.raise_signal(signal.SIGKILL)
+        return original(*arguments, **options)
+
+    with mock.patch.dict(os.environ, environment, clear=True), mock.patch(function, counted):
+        cli.main(words)
 
 
 def read_until(process, text):
