@@ -9,7 +9,6 @@ import pytest
 from tests.support.commands import run
 from tests.support.site import SPACE, WESTERNS, ok
 
-
 OPTIONS = [
     {"n": 4},
     {"n": 3, "offset": 2, "genre": "Western", "year_to": 1965, "exclude": "western4", "diversity": 0.5},
@@ -71,7 +70,17 @@ def test_csv_cells_stay_text_in_a_spreadsheet_unless_raw(site):
 
 
 def test_no_cell_is_a_formula_however_a_spreadsheet_splits_the_lines(site):
-    titles = ['=HYPERLINK("x")', "Alien;=1+1;", "a\t@b", "a;\t+1", 'a;"=1', "a\n-1", "\uff1d1+1", "a; \uff0b1", "\u3000=1"]
+    titles = [
+        '=HYPERLINK("x")',
+        "Alien;=1+1;",
+        "a\t@b",
+        "a;\t+1",
+        'a;"=1',
+        "a\n-1",
+        "\uff1d1+1",
+        "a; \uff0b1",
+        "\u3000=1",
+    ]
     with site.client() as client:
         movies = [{"movie": movie, "title": title} for movie, title in zip(SPACE, titles, strict=False)]
         ok(client.post("/movies", json={"movies": movies}))
@@ -80,7 +89,9 @@ def test_no_cell_is_a_formula_however_a_spreadsheet_splits_the_lines(site):
     assert "Alien;'=1+1;" in text
     for delimiter in ",;\t":
         cells = [cell for row in csv.reader(io.StringIO(text), delimiter=delimiter) for cell in row]
-        assert not [cell for cell in cells if unicodedata.normalize("NFKC", cell).lstrip(' \t"').startswith(tuple("=+-@"))]
+        assert not [
+            cell for cell in cells if unicodedata.normalize("NFKC", cell).lstrip(' \t"').startswith(tuple("=+-@"))
+        ]
 
 
 @pytest.mark.parametrize(

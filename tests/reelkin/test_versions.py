@@ -57,7 +57,9 @@ def test_damage_to_any_file_is_noticed_and_the_version_before_is_used(folder):
     assert folder.load_current().manifest.version == good
 
 
-def test_workers_share_one_copy_which_outlasts_an_overwrite_and_goes_with_the_last_of_them(folder, tmp_path, monkeypatch):
+def test_workers_share_one_copy_which_outlasts_an_overwrite_and_goes_with_the_last_of_them(
+    folder, tmp_path, monkeypatch
+):
     monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
     (name,), workers = folder.names(), [ModelFolder(folder.path) for _ in range(2)]
     stars = [worker.load(name, copied=True).model.data.ratings.stars for worker in workers]
@@ -74,5 +76,7 @@ def test_workers_share_one_copy_which_outlasts_an_overwrite_and_goes_with_the_la
 
 def test_without_a_temporary_folder_a_version_is_mapped_in_place(folder, tmp_path, monkeypatch, caplog):
     monkeypatch.setattr(tempfile, "tempdir", str(tmp_path / "missing"))
-    assert folder.load(folder.names()[0], copied=True).model.data.ratings.stars.base.filename.is_relative_to(folder.path)
+    assert folder.load(folder.names()[0], copied=True).model.data.ratings.stars.base.filename.is_relative_to(
+        folder.path
+    )
     assert "mapped in place" in caplog.text
