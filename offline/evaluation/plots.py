@@ -1,76 +1,94 @@
-"""Draws a comparison: the main measure against k, and against the time per answer."""
+"""Draws a comparison: the main measure by method or against k, and against the time per answer.
+
+The panels are stacked in a figure as wide as a phone, so that its text is shown at about the size at which it is set.
+"""
 
 import io
+import textwrap
 from typing import Any
 
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import FormatStrFormatter, LogLocator, NullLocator
+from matplotlib.ticker import FormatStrFormatter, LogLocator, MaxNLocator, NullLocator
 
-from offline.evaluation.protocols import Rival
+from offline.evaluation.protocols import Baseline
 from offline.evaluation.results import Comparison, Result
-from reelkin.models.names import Aggregate, SpaceName
+from offline.evaluation.table import method_name
+from reelkin.models.names import SpaceName
 
-# Okabe and Ito's colors, which stay apart for color-blind readers.
+# Okabe and Ito's colors, which stay apart for color-blind readers. Baselines are gray.
+_LIGHT = {"color": "#888888", "marker": "P", "linestyle": ":"}
+_DARK = {"color": "#444444", "marker": "X", "linestyle": "--"}
 _STYLES: dict[str, dict[str, Any]] = {
     SpaceName.LEARNED: {"color": "#D55E00", "marker": "o"},
     SpaceName.COSINE: {"color": "#0072B2", "marker": "s"},
     SpaceName.EUCLIDEAN: {"color": "#009E73", "marker": "^"},
     SpaceName.COSINE_DEFAULT: {"color": "#E69F00", "marker": "D"},
     SpaceName.LPP: {"color": "#CC79A7", "marker": "v"},
-    Rival.POPULARITY: {"color": "#777777", "marker": "P", "linestyle": ":"},
-    Rival.BIAS: {"color": "#777777", "marker": "P", "linestyle": ":"},
-    Rival.TRENDING: {"color": "#222222", "marker": "X", "linestyle": "--"},
-    Rival.LR_HASHING: {"color": "#222222", "marker": "X", "linestyle": "--"},
+    **dict.fromkeys((Baseline.POPULARITY, Baseline.BIAS, Baseline.GENRES), _LIGHT),
+    **dict.fromkeys((Baseline.TRENDING, Baseline.LR_HASHING), _DARK),
+    Baseline.LIVE_TRENDING: {"color": "#000000", "marker": "*", "linestyle": "-."},
 }
 
 
 def plot(comparison: Comparison, source: str) -> bytes:
     """A PNG image."""
-    figure = Figure(figsize=(9.6, 4.2), layout="constrained")
-    by_neighbors, by_speed = figure.subplots(1, 2, sharey=True, width_ratios=[3, 2])
-    for method, curve in _curves(comparison).items():
-        aggregate = curve[0].setting.aggregate
-        _draw_curve(by_neighbors, curve, f"{method}, {aggregate}" if aggregate else method)
-    for result in comparison.leaders():
-        by_speed.plot(result.answer_ms, result.main.value, markersize=8, **_STYLES[result.setting.method])
-
-    label, better = comparison.labels[0], "lower" if comparison.lower_is_better else "higher"
-    counts = sorted({result.setting.neighbors for result in comparison.results if result.setting.neighbors})
-    by_neighbors.set(xscale="log", xlabel="Neighbors, k", ylabel=f"{label} ({better} is better)")
-    by_neighbors.set_xticks(counts, map(str, counts))
-    by_neighbors.set_title(f"{label} against k, with 95% intervals", fontsize=10)
-    by_speed.set(xscale="log", xlabel="Milliseconds per answer")
-    by_speed.xaxis.set(major_locator=LogLocator(subs=(1, 3)), major_formatter=FormatStrFormatter("%g"))
-    by_speed.set_title("Best setting against speed", fontsize=10)
-    for axes in (by_neighbors, by_speed):
-        axes.xaxis.set_minor_locator(NullLocator())
+    figure, summary = Figure(figsize=(3.9, 6.8), layout="constrained"), comparison.summary()
+    quality, speed = figure.subplots(2, height_ratios=[3, 2])
+    label = f"{comparison.metrics[0].label} ({'lower' if comparison.lower_is_better else 'higher'} is better)"
+    if len(comparison.results) > len(summary):
+        _draw_against_k(quality, comparison, label)
+    else:
+        _draw_bars(quality, summary, label)
+    _draw_against_time(speed, summary, comparison.metrics[0].label)
+    for axes in (quality, speed):
         axes.spines[["top", "right"]].set_visible(False)
         axes.grid(color="#e8e8e8")
-    figure.suptitle(f"{comparison.protocol} on {source}", fontweight="bold", parse_math=False)
-    figure.legend(loc="outside right center", frameon=False)
-    figure.savefig(image := io.BytesIO(), format="png", dpi=110, metadata={"Software": None})
+        axes.set_axisbelow(True)
+    figure.suptitle(textwrap.fill(f"{comparison.protocol} on {source}", 36), fontweight="bold", parse_math=False)
+    figure.legend(loc="outside lower center", ncols=2, frameon=False, handlelength=1.4, columnspacing=0.6)
+    figure.savefig(image := io.BytesIO(), format="png", dpi=170, metadata={"Software": None})
     return image.getvalue()
 
 
-def _curves(comparison: Comparison) -> dict[str, list[Result]]:
-    """Each method's results. Of several aggregations, the weighted mean if it is there."""
-    aggregates = [result.setting.aggregate for result in comparison.results if result.setting.aggregate]
-    shown = Aggregate.WEIGHTED if Aggregate.WEIGHTED in aggregates else next(iter(aggregates), None)
-    curves: dict[str, list[Result]] = {}
-    for result in comparison.results:
-        if result.setting.aggregate in {None, shown}:
-            curves.setdefault(result.setting.method, []).append(result)
-    return curves
+def _draw_against_k(axes: Axes, comparison: Comparison, label: str) -> None:
+    """A curve for each space, with the aggregation that the summary has for it, and a level for each baseline."""
+    for shown in comparison.summary():
+        method, _, aggregate, _ = shown.setting
+        if not shown.setting.can_be_served:
+            axes.axhline(shown.main.value, **_STYLES[method] | {"marker": None})
+            continue
+        curve = [
+            each for each in comparison.results if (each.setting.method, each.setting.aggregate) == (method, aggregate)
+        ]
+        counts = [each.setting.neighbors or 0 for each in curve]
+        values, lows, highs = zip(*((each.main.value, each.main.low, each.main.high) for each in curve), strict=True)
+        axes.plot(counts, values, markersize=4, **_STYLES[method])
+        if None not in lows:
+            axes.fill_between(counts, lows, highs, color=_STYLES[method]["color"], alpha=0.12, linewidth=0)
+    axes.set(xscale="log", xlabel="Neighbors asked (k)", ylabel=label)
+    _label_log_scale(axes, (1, 2, 5))
 
 
-def _draw_curve(axes: Axes, curve: list[Result], label: str) -> None:
-    style = _STYLES[curve[0].setting.method]
-    counts = [result.setting.neighbors for result in curve if result.setting.neighbors]
-    values, lows, highs = zip(*((each.main.value, each.main.low, each.main.high) for each in curve), strict=True)
-    if not counts:
-        axes.axhline(values[0], label=label, markersize=5, markevery=[1], clip_on=False, **style)
-        return
-    axes.plot(counts, values, label=label, markersize=4, **style)
-    if None not in lows:
-        axes.fill_between(counts, lows, highs, color=style["color"], alpha=0.12, linewidth=0)
+def _draw_bars(axes: Axes, summary: list[Result], label: str) -> None:
+    for result in reversed(summary):
+        method, main = result.setting.method, result.main
+        axes.barh(str(method), main.value, height=0.6, color=_STYLES[method]["color"], alpha=0.75)
+        if main.low is not None and main.high is not None:
+            axes.hlines(str(method), main.low, main.high, color="black")
+    axes.set_xlabel(label)
+    axes.xaxis.set_major_locator(MaxNLocator(4))
+
+
+def _draw_against_time(axes: Axes, summary: list[Result], label: str) -> None:
+    for result in summary:
+        style = _STYLES[result.setting.method]
+        axes.plot(result.answer_ms, result.main.value, label=method_name(result.setting), markersize=7, **style)
+    axes.set(xscale="log", xlabel="Milliseconds per answer", ylabel=label)
+    _label_log_scale(axes, (1, 3))
+
+
+def _label_log_scale(axes: Axes, steps: tuple[int, ...]) -> None:
+    axes.xaxis.set(
+        major_locator=LogLocator(subs=steps), major_formatter=FormatStrFormatter("%g"), minor_locator=NullLocator()
+    )

@@ -4,25 +4,20 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from offline.evaluation.measures import Measure
-from offline.evaluation.protocols import OUTLINES, Protocol, Rival
+from offline.evaluation.protocols import OUTLINES, Baseline, Protocol
+from offline.evaluation.terms import METRICS, Metric
 from reelkin.models.names import Aggregate, SpaceName
-
-METRIC_LABELS = {
-    "ndcg": "nDCG@10",
-    "recall": "Recall@10",
-    "coverage": "Coverage",
-    "rmse": "RMSE",
-    "mae": "MAE",
-    "answered": "By neighbors",
-    "auc": "AUC",
-}
 
 
 class Setting(NamedTuple):
-    method: SpaceName | Rival
+    method: SpaceName | Baseline
     neighbors: int | None = None
     aggregate: Aggregate | None = None
     default: bool = False  # a build of this space gives it, with no --neighbors or --aggregate
+
+    @property
+    def can_be_served(self) -> bool:
+        return isinstance(self.method, SpaceName)
 
     def __str__(self) -> str:
         details = [f"k = {self.neighbors}"] * bool(self.neighbors) + [str(self.aggregate)] * bool(self.aggregate)
@@ -58,16 +53,20 @@ class Comparison:
         return self.protocol == Protocol.RATINGS
 
     @property
-    def labels(self) -> list[str]:
-        """Of the metrics, the main one first."""
-        return [METRIC_LABELS[metric] for metric in self.results[0].measures]
+    def metrics(self) -> list[Metric]:
+        """The main one first."""
+        return [METRICS[metric] for metric in self.results[0].measures]
 
-    def leaders(self) -> list[Result]:
-        """Each method at its best setting, best first."""
-        best: dict[str, Result] = {}
-        for result in sorted(self.results, key=lambda result: result.main.value, reverse=not self.lower_is_better):
-            best.setdefault(result.setting.method, result)
-        return list(best.values())
+    def ranked(self) -> list[Result]:
+        """Best first."""
+        return sorted(self.results, key=lambda result: result.main.value, reverse=not self.lower_is_better)
+
+    def summary(self) -> list[Result]:
+        """One result for each method, best first: as a build gives it, or else at the best setting that was tried."""
+        chosen: dict[str, Result] = {}
+        for result in sorted(self.ranked(), key=lambda result: not result.setting.default):
+            chosen.setdefault(result.setting.method, result)
+        return [result for result in self.ranked() if result is chosen[result.setting.method]]
 
     def findings(self) -> list[str]:
         return [self._verdict(), *self._crossings()]
@@ -92,17 +91,23 @@ class Comparison:
         ]
 
     def _verdict(self) -> str:
-        best, *others = self.leaders()
-        verdict = f"Best: {best.setting}, with {self.labels[0]} {best.main.value:.4f}."
+        """The leading method that can be served, beside the leading baseline or else the runner-up."""
+        summary, metric = self.summary(), self.metrics[0].label
+        first = next((result for result in summary if result.setting.can_be_served), summary[0])
+        others = sorted((each for each in summary if each is not first), key=lambda each: each.setting.can_be_served)
+        verdict = f"{first.setting.method} has {metric} {first.main.value:.4f}"
         if not others:
-            return verdict
+            return f"{verdict}."
         second = others[0]
-        verdict += f" Next: {second.setting}, with {second.main.value:.4f}."
-        return verdict if best.main.differs_from(second.main) else f"{verdict} The gap is within chance."
+        name = second.setting.method if second.setting.can_be_served else f"the baseline {second.setting.method}"
+        standing = "better than" if summary.index(first) < summary.index(second) else "worse than"
+        if not first.main.differs_from(second.main):
+            standing = "within chance of"
+        return f"{verdict}, which is {standing} {name}, at {second.main.value:.4f}."
 
     def _crossings(self) -> list[str]:
         """For each space, the k from which it stays above `lr-hashing`."""
-        bars = [result.main.value for result in self.results if result.setting.method == Rival.LR_HASHING]
+        bars = [result.main.value for result in self.results if result.setting.method == Baseline.LR_HASHING]
         sentences = []
         for space in SpaceName if bars else ():
             curve = [result for result in self.results if result.setting.method == space]

@@ -1,17 +1,18 @@
 """Marks predicted ratings against those that were held out."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
 from offline.evaluation.measures import Measure, mean, root_mean
-from offline.evaluation.protocols import Rival
-from offline.evaluation.task import Answerer
-from offline.fitting.biases import fit_baseline
+from offline.evaluation.protocols import Baseline
+from offline.evaluation.task import Requests
+from offline.fitting.biases import fit_biases
 from offline.fitting.holdout import HeldRatings, stored_viewer
 from reelkin.base.arrays import Floats, Rows
-from reelkin.data.ratings import Ratings
+from reelkin.data.dataset import Dataset
 from reelkin.models.model import Model
 from reelkin.models.space import Predictions, Viewer
 from reelkin.recommend.predict import predict
@@ -28,8 +29,8 @@ class StarsCase(NamedTuple):
 class StarsTask:
     caveat = None
 
-    def __init__(self, train: Ratings, held: HeldRatings, rng: np.random.Generator, max_cases: int) -> None:
-        self._train = train
+    def __init__(self, data: Dataset, held: HeldRatings, rng: np.random.Generator, max_cases: int) -> None:
+        self._data, train = data, data.ratings
         askable = (train.watch_counts() > 0)[held.movies] & ~np.isnan(train.stars).all()
         users, movies, stars = held.users[askable], held.movies[askable], held.stars[askable]
         asked = rng.permutation(np.unique(users))[:max_cases]
@@ -39,18 +40,18 @@ class StarsTask:
             for user, span in zip(asked, spans, strict=True)
         ]
 
-    def served(self, model: Model) -> Answerer:
-        return lambda case: predict(model, case.viewer, case.movies)
+    def served(self, model: Model) -> Requests:
+        return (partial(predict, model, case.viewer, case.movies) for case in self.cases)
 
-    def rival(self, name: Rival) -> Answerer:
-        baseline = fit_baseline(self._train)
-        assert baseline is not None
+    def baseline(self, name: Baseline) -> Requests:
+        biases = fit_biases(self._data.ratings, self._data.scale)
+        assert biases is not None
 
         def answer(case: StarsCase) -> Predictions:
-            ratings = baseline.predict(case.viewer.history, case.movies).clip(baseline.lowest, baseline.highest)
+            ratings = biases.predict(case.viewer.history, case.movies)
             return Predictions(ratings, np.zeros(len(ratings), np.int32), np.zeros(len(ratings), np.bool_))
 
-        return answer
+        return (partial(answer, case) for case in self.cases)
 
     def measure(self, answers: Sequence[Predictions]) -> dict[str, Measure]:
         errors = [np.abs(answer.ratings - case.stars) for answer, case in zip(answers, self.cases, strict=True)]

@@ -1,15 +1,14 @@
-"""What the protocols have in common: training data, questions, and a way to mark the answers."""
+"""What the protocols have in common: cases, ways to answer them, and a way to mark the answers."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any, Protocol
 
 from offline.evaluation.measures import Measure
-from offline.evaluation.protocols import Rival
-from reelkin.base.arrays import Mask
-from reelkin.data.history import History
+from offline.evaluation.protocols import Baseline
 from reelkin.models.model import Model
 
-Answerer = Callable[[Any], Any]  # from one of a task's cases to what its `measure` takes
+# One call for each case, in order. The calls are timed, and the work between them is not.
+Requests = Iterator[Callable[[], Any]]
 
 
 class Task(Protocol):
@@ -20,16 +19,11 @@ class Task(Protocol):
     def caveat(self) -> str | None:
         """What a reader must know before quoting the figures."""
 
-    def served(self, model: Model) -> Answerer:
+    def served(self, model: Model) -> Requests:
         """Answers through the code that the server calls."""
 
-    def rival(self, name: Rival) -> Answerer:
+    def baseline(self, name: Baseline) -> Requests:
         """Fits a baseline on the training data."""
 
     def measure(self, answers: Sequence[Any]) -> dict[str, Measure]:
         """By metric, the main one first."""
-
-
-def known_part(history: History, known: Mask) -> History:
-    """The history as a server takes it: without the movies that the model has no rating for."""
-    return history.keep(known[history.movies])

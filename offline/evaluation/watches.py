@@ -1,14 +1,15 @@
 """Watch AUC: how well the scores of new users tell the movies that they watched from those that they did not."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
 from offline.evaluation.hashing import Candidates, HashedPairs
 from offline.evaluation.measures import Measure, auc
-from offline.evaluation.protocols import REFERENCES_PER_QUERY, Rival
-from offline.evaluation.task import Answerer, known_part
+from offline.evaluation.protocols import REFERENCES_PER_QUERY, Baseline
+from offline.evaluation.task import Requests
 from reelkin.base.arrays import Floats, Rows, offsets_of
 from reelkin.base.ids import IdMap
 from reelkin.data.dataset import Dataset
@@ -61,23 +62,22 @@ class WatchTask:
             "movies. It is here to reproduce published figures. Choose a method by watch-auc."
         )
 
-    def served(self, model: Model) -> Answerer:
+    def served(self, model: Model) -> Requests:
         def answer(case: WatchCase) -> Floats:
-            viewer = Viewer(case.history, np.inf)
-            return _of_candidates(model.space.scores(viewer, model.space.neighbors(viewer)), case.candidates)
+            return _of_candidates(model.space.scores(Viewer(case.history, np.inf), model.activity), case.candidates)
 
-        return answer
+        return (partial(answer, case) for case in self.cases)
 
-    def rival(self, name: Rival) -> Answerer:
-        if name == Rival.POPULARITY:
+    def baseline(self, name: Baseline) -> Requests:
+        if name == Baseline.POPULARITY:
             counts = self._train.watch_counts().astype(np.float32)
-            return lambda case: _of_candidates(counts, case.candidates)
+            return (partial(_of_candidates, counts, case.candidates) for case in self.cases)
         users = self._rng.permutation(self._train.user_count)[:_LOGISTIC_USERS]
         regression = HashedPairs()
         for history, candidates in self._cases([self._train.history(user) for user in users]):
             order = self._rng.permutation(len(candidates))
             regression.learn(history.movies, candidates[order], order < len(candidates) // 2)
-        return lambda case: regression.scores(case.history.movies, case.candidates)
+        return (partial(regression.scores, case.history.movies, case.candidates) for case in self.cases)
 
     def measure(self, answers: Sequence[Floats]) -> dict[str, Measure]:
         positives, negatives = zip(*(np.split(scores, 2) for scores in answers), strict=True)
@@ -91,7 +91,7 @@ class WatchTask:
             if not self._published:
                 held = self._rng.permutation(len(positives)) < max(len(positives) // 5, 1)
                 query, positives = history.keep(~held), positives[held]
-            query, negatives = known_part(query, self._known), self._unwatched(history.movies, len(positives))
+            query, negatives = query.keep(self._known[query.movies]), self._unwatched(history.movies, len(positives))
             if len(query.movies) and len(negatives):
                 cases.append(WatchCase(query, np.concatenate([positives, negatives])))
         return cases

@@ -1,12 +1,16 @@
 """`python -m offline.evaluate`, from its options to its files."""
 
+import html
 import json
 import re
+import shlex
 import sys
 
 import pytest
 
+from offline.commands import cli
 from offline.evaluate import main
+from reelkin.artifacts.versions import ModelFolder
 from tests.support.tables import camps
 
 
@@ -24,12 +28,14 @@ def evaluate(tmp_path, options, *paths):
 
 def test_a_default_run_gives_a_table_rows_and_a_report_that_stands_alone(ratings, tmp_path, capsys):
     rows = evaluate(tmp_path, "--cases 20 --ratings", ratings, "--report", tmp_path / "report.html")
-    metrics = {protocol: {"ndcg", "recall", "coverage"} for protocol in ("random", "returning", "live")}
+    metrics = {
+        protocol: {"ndcg", "recall", "coverage"} for protocol in ("live", "stream", "returning", "liked", "random")
+    }
     metrics |= {"ratings": {"rmse", "mae", "answered"}, "watch-auc": {"auc"}}
     assert {(row["protocol"], row["metric"]) for row in rows} == {(key, one) for key in metrics for one in metrics[key]}
     assert {row["method"] for row in rows} == {
         *("learned", "cosine", "euclidean", "cosine-default", "lpp"),
-        *("popularity", "trending", "bias", "lr-hashing"),
+        *("popularity", "trending", "live-trending", "bias", "lr-hashing"),
     }
     assert {row["aggregate"] for row in rows} == {None, "mean", "weighted", "majority"}
     assert all(row["low"] <= row["value"] <= row["high"] for row in rows if row["metric"] != "coverage")
@@ -37,10 +43,24 @@ def test_a_default_run_gives_a_table_rows_and_a_report_that_stands_alone(ratings
 
     printed, page = capsys.readouterr().out, (tmp_path / "report.html").read_text()
     assert all(f"{row['value']:.4f}" in printed and f"{row['value']:.4f}" in page for row in rows)
-    assert page.count("data:image/png") == 5
+    assert page.count("data:image/png") == 7
+    assert printed.count("Recommendation:") == page.count("Recommendation:") == 1
     assert set(re.findall(r'(?:src|href)="(#|\w*)', page)) == {"#", "data"}
     assert "<b>" not in page
     assert "&lt;b&gt;$_$ &amp; more.csv" in page
+
+
+def test_the_reports_command_builds_what_it_recommends_from_any_folder(ratings, tmp_path, monkeypatch):
+    monkeypatch.chdir(ratings.parent)
+    options = "--protocol ratings --methods cosine --neighbors 3 --aggregate mean --scale 0 5 --report report.html"
+    evaluate(tmp_path, options, "--ratings", ratings.name)
+    command = html.unescape(re.search("<code>(.*)</code>", (tmp_path / "report.html").read_text())[1])
+    monkeypatch.chdir(tmp_path / "new")
+    monkeypatch.setenv("REELKIN_MODEL_DIR", str(tmp_path / "models"))
+    cli.main(shlex.split(command)[1:])
+    manifest, model = ModelFolder(tmp_path / "models").load_current()
+    assert (manifest.space, manifest.choices["neighbors"], model.space.aggregate) == ("cosine", 3, "mean")
+    assert (len(model.data.ratings), model.data.scale) == (len(camps()), (0, 5))
 
 
 def test_the_published_form_carries_its_warning_everywhere(ratings, tmp_path, capsys):
@@ -63,7 +83,7 @@ def test_only_plots_need_the_extra(ratings, tmp_path, monkeypatch):
     for name in ("matplotlib", "jinja2", "sklearn"):
         monkeypatch.setitem(sys.modules, name, None)
     assert evaluate(tmp_path, "--methods lr-hashing --ratings", ratings)
-    with pytest.raises(SystemExit, match=re.escape('pip install ".[evaluate]"')):
+    with pytest.raises(SystemExit, match=f"{re.escape(sys.executable)} .*matplotlib"):
         main(["--report", str(tmp_path / "report.html")])
 
 
@@ -71,7 +91,7 @@ def test_only_plots_need_the_extra(ratings, tmp_path, monkeypatch):
     ("options", "reason"),
     [
         ("--methods cosine,svd", "'svd' is not one of learned, cosine"),
-        ("--neighbors 5,0", "'0' is not a whole number of at least 1"),
+        ("--neighbors 5,0", "greater than 0"),
         ("--neighbors 5,100000", "--neighbors is at most"),
         ("--cut 1", "between 0 and 1"),
         ("--methods cosine --dimensions 8", "only to learned and lpp"),

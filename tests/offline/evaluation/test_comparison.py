@@ -8,16 +8,20 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from offline.evaluation import comparison
-from offline.evaluation.comparison import Plan, compare
+from offline.evaluation.advice import advise
+from offline.evaluation.comparison import compare
 from offline.evaluation.lists import ListTask
 from offline.evaluation.measures import Measure
-from offline.evaluation.protocols import Protocol, Rival
+from offline.evaluation.plan import Plan
+from offline.evaluation.protocols import Baseline, Protocol
 from offline.evaluation.results import Comparison, Result, Setting
+from offline.evaluation.splits import splits
 from offline.evaluation.watches import WatchTask, draw_users
 from offline.fitting.holdout import Case, hold_out_random, hold_out_ratings, ndcg, stored_viewer
 from offline.fitting.model import fit_model
 from offline.fitting.options import FitOptions
 from reelkin.base.errors import InputError
+from reelkin.catalog.movie import Movie
 from reelkin.models.names import Aggregate, SpaceName
 from reelkin.recommend.predict import predict
 from reelkin.recommend.rank import recommend
@@ -29,7 +33,7 @@ DAY = 86_400.0
 
 @pytest.fixture(scope="module")
 def data():
-    return dataset(camps(330, 40))
+    return dataset(camps(330, 40), [Movie(str(3 * at), genres=(("Even", "Odd")[at % 2],)) for at in range(40)])
 
 
 @pytest.fixture
@@ -46,7 +50,7 @@ def pairs(data):
 
 
 def figures(found):
-    return {result.setting.method: result.main for result in found.leaders()}
+    return {result.setting.method: result.main for result in found.summary()}
 
 
 def test_nothing_is_learned_from_noise():
@@ -54,17 +58,18 @@ def test_nothing_is_learned_from_noise():
     rng = np.random.default_rng(0)
     picks = [(user, movie) for user in range(440) for movie in rng.choice(120, 20, replace=False)]
     noise = dataset([(str(user), str(movie), rng.choice([1.0, 5.0]), rng.uniform(0, 1e8)) for user, movie in picks])
-    found = compare(noise, Plan(neighbors=[5], aggregates=[Aggregate.WEIGHTED], dimensions=16))
-    assert len(found) == 5
+    found = compare(noise, Plan(neighbors=[5], aggregates=[Aggregate.WEIGHTED], dimensions=16, cases=300))
+    assert len(found) == 7
     for each in found:
         assert set(SpaceName) < set(figures(each))
-        best = each.leaders()[0].main.value
+        best = each.ranked()[0].main.value
         assert {"ratings": best > 1.95, "watch-auc": best < 0.6}.get(each.protocol, best < 0.1), each.protocol
 
 
 def test_planted_taste_is_found_under_every_protocol(data):
-    for found in compare(data, Plan(methods=[COSINE, Rival.POPULARITY, Rival.BIAS], neighbors=[25])):
-        assert found.leaders()[0].setting.method == COSINE
+    protocols = set(Protocol) - {Protocol.NEW, Protocol.WATCH_AUC_PUBLISHED}
+    for found in compare(data, Plan([*protocols], [COSINE, Baseline.POPULARITY, Baseline.BIAS], [25], cases=200)):
+        assert found.ranked()[0].setting.method == COSINE
         assert "chance" not in found.findings()[0]
 
 
@@ -107,14 +112,53 @@ def test_rating_figures_are_those_of_a_model_built_without_them(data, fits, opti
 
 
 def test_the_timed_protocols_share_one_fit_from_before_the_cut(data, fits):
-    compare(data, Plan([Protocol.RETURNING, Protocol.LIVE], [COSINE], cut=0.7))
+    compare(data, Plan([Protocol.RETURNING, Protocol.LIVE, Protocol.STREAM], [COSINE], cases=5, cut=0.7))
     [fitted_on] = fits
     assert fitted_on.ratings.times.max() <= np.quantile(data.ratings.times, 0.7)
 
 
 def test_a_protocols_figures_do_not_depend_on_what_else_runs(data):
-    plan = Plan(methods=[COSINE, Rival.LR_HASHING], neighbors=[5])
+    plan = Plan(methods=[COSINE, Baseline.LR_HASHING], neighbors=[5], cases=20)
     assert figures(compare(data, plan)[-1]) == figures(compare(data, replace(plan, protocols=[Protocol.WATCH_AUC]))[0])
+
+
+def test_liked_keeps_the_targets_in_the_top_quarter_of_the_scale(data):
+    [(_, tasks)] = splits(data, {Protocol.LIKED}, 50, 0.9, 0)
+    expected = {}
+    for viewer, targets in tasks[Protocol.RANDOM].cases:
+        history = data.ratings.history(viewer.user_row)
+        if likes := set(targets) & set(history.movies[history.stars >= 4]):
+            expected[viewer.user_row] = likes
+    assert {viewer.user_row: set(targets) for viewer, targets in tasks[Protocol.LIKED].cases} == expected
+
+
+def test_new_movies_reach_the_fit_unrated_and_are_told_apart_by_their_details(data, fits):
+    [found] = compare(data, Plan([Protocol.NEW], [SpaceName.LEARNED, COSINE, Baseline.GENRES]))
+    [(_, tasks)] = splits(data, {Protocol.NEW}, 1000, 0.9, 0)
+    new = {movie for case in tasks[Protocol.NEW].cases for movie in case.targets}
+    assert len(new) == 4
+    assert pairs(fits[0]) == {(user, movie) for user, movie in pairs(data) if movie not in new}
+    assert min(figures(found)[method].low for method in ("learned", "genres")) > figures(found)[COSINE].high
+
+
+def test_a_stream_gives_the_model_every_rating_before_a_case_and_none_after(data, monkeypatch):
+    [(train, tasks)] = splits(data, {Protocol.STREAM}, 30, 0.8, 0)
+    model, given, ratings = fit_model(train, FitOptions(COSINE)).model, [], data.ratings
+    monkeypatch.setattr(type(model), "with_ratings", lambda self, changes, _count: given.append(changes) or self)
+    assert len(list(tasks[Protocol.STREAM].served(model))) == 30
+    for case, changes in zip(tasks[Protocol.STREAM].cases, given, strict=True):
+        arrived = (ratings.times > train.ratings.times.max()) & (ratings.times < case.viewer.now)
+        expected = zip(user_rows(ratings)[arrived], ratings.movies[arrived], ratings.stars[arrived], strict=True)
+        assert sorted(zip(changes.users, changes.movies, changes.stars, strict=True)) == sorted(expected)
+
+
+def test_a_hit_that_opens_after_the_build_is_foreseen_only_in_a_stream():
+    rows = camps(300, 40)
+    rows += [(f"u{user:03}", "hit", 5.0, 1e8 + 60 * user) for user in range(300)]
+    methods = [SpaceName.LEARNED, Baseline.TRENDING, Baseline.LIVE_TRENDING]
+    live, stream = compare(dataset(rows), Plan([Protocol.LIVE, Protocol.STREAM], methods, [25], cases=100, cut=0.92))
+    frozen = max(measure.high for measure in (*figures(live).values(), figures(stream)["trending"]))
+    assert min(figures(stream)[method].low for method in ("learned", "live-trending")) > frozen
 
 
 @pytest.mark.parametrize("published", [False, True])
@@ -139,8 +183,8 @@ def test_watch_cases_follow_their_form(data, published):
 
 
 def test_lr_hashing_learns_which_movies_go_together(data):
-    [found] = compare(data, Plan([Protocol.WATCH_AUC], [Rival.LR_HASHING, Rival.POPULARITY]))
-    assert figures(found)[Rival.LR_HASHING].low > figures(found)[Rival.POPULARITY].high
+    [found] = compare(data, Plan([Protocol.WATCH_AUC], [Baseline.LR_HASHING, Baseline.POPULARITY]))
+    assert figures(found)[Baseline.LR_HASHING].low > figures(found)[Baseline.POPULARITY].high
 
 
 def test_trending_prefers_what_is_watched_now():
@@ -148,7 +192,7 @@ def test_trending_prefers_what_is_watched_now():
     new = [(f"new{number}", "release", 4.0, 4_000 * DAY + number) for number in range(5)]
     data = dataset([("a", "other", 4.0, 0.0), *old, *new])
     task = ListTask(data.ratings, [Case(stored_viewer(data.ratings, 0), np.array([0]))])
-    lists = [task.rival(name)(task.cases[0]) for name in (Rival.POPULARITY, Rival.TRENDING)]
+    lists = [next(task.baseline(name))().movies for name in (Baseline.POPULARITY, Baseline.TRENDING)]
     assert [[data.movies[row] for row in rows] for rows in lists] == [["classic", "release"], ["release", "classic"]]
 
 
@@ -181,9 +225,11 @@ def test_by_default_only_what_suits_the_data_runs():
     [
         (Plan([Protocol.LIVE]), "no timestamps"),
         (Plan([Protocol.RATINGS]), "no ratings"),
+        (Plan([Protocol.LIKED]), "no likes"),
+        (Plan([Protocol.NEW]), "no genres"),
         (Plan([Protocol.WATCH_AUC_PUBLISHED]), "whole numbers .* not 'tt1'"),
-        (Plan([Protocol.RANDOM], [Rival.BIAS]), "none of --methods applies"),
-        (Plan([Protocol.RANDOM], [COSINE, Rival.TRENDING]), "only to returning and live"),
+        (Plan([Protocol.RANDOM], [Baseline.BIAS]), "none of --methods applies"),
+        (Plan([Protocol.RANDOM], [COSINE, Baseline.TRENDING]), "only to live, stream, returning"),
         (Plan(), "too small"),
     ],
 )
@@ -203,6 +249,24 @@ def test_what_cannot_run_is_refused_before_any_fit(plan, reason, fits):
     ],
 )
 def test_the_findings_say_where_a_space_passes_lr_hashing(curve, finding):
-    settings = [Setting(Rival.LR_HASHING), *(Setting(COSINE, count) for count in (5, 25, 200))]
+    settings = [Setting(Baseline.LR_HASHING), *(Setting(COSINE, count) for count in (5, 25, 200))]
     results = [Result(each, {"auc": Measure(value)}, 0, 0) for each, value in zip(settings, [0.8, *curve], strict=True)]
     assert Comparison(Protocol.WATCH_AUC, 1, None, results).findings()[1:] == [finding]
+
+
+@pytest.mark.parametrize(
+    ("cosine", "options"),
+    [((0.2, 0.301), ""), ((0.4, 0.401), " --space cosine"), ((0.4, 0.5), " --space cosine --neighbors 5")],
+)
+def test_the_advice_is_the_simplest_build_that_nothing_clearly_beats_and_never_a_baseline(cosine, options):
+    rng = np.random.default_rng(0)
+    settings = Setting(Baseline.TRENDING), Setting(SpaceName.LEARNED, 64, default=True)
+    settings += Setting(COSINE, 50, default=True), Setting(COSINE, 5)
+    results = [
+        Result(setting, {"ndcg": Measure(value, influences=rng.normal(0, 0.001, 100))}, 0, 0)
+        for setting, value in zip(settings, (0.9, 0.3, *cosine), strict=True)
+    ]
+    advice = advise([Comparison(Protocol.LIVE, 100, None, results)], Plan(), ["--dataset", "ml-1m"])
+    assert advice.command.endswith(f"reelkin build --dataset ml-1m{options}")
+    assert "A baseline can't be served" in advice.reasons[1]
+    assert advise([Comparison(Protocol.LIVE, 100, None, results[:1])], Plan(), []) is None
