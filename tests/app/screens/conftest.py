@@ -1,0 +1,20 @@
+import pytest
+
+from tests.support.cinema import open_cinema
+
+
+@pytest.fixture(scope="session")
+def cinema(tmp_path_factory):
+    return open_cinema(tmp_path_factory.mktemp("cinema"))
+
+
+@pytest.fixture(scope="session")
+def reader(cinema):
+    """A client for tests that change nothing."""
+    with cinema.client() as client:
+        yield client
+
+
+@pytest.fixture
+def site(cinema, tmp_path):
+    return cinema.copy_to(tmp_path)

@@ -1,0 +1,130 @@
+import json
+
+import pytest
+
+from tests.support.cinema import FILMS, TASTES, out_of_order, predicted
+from tests.support.site import history, listed, ok, refusal
+
+
+def movies_of(row):
+    return [item["movie"] for item in row["items"]]
+
+
+def all_of(page):
+    return [movie for row in page["rows"] for movie in movies_of(row)]
+
+
+def home(client, *ratings, **options):
+    return ok(client.post("/home", json={"ratings": ratings, **options}))
+
+
+@pytest.mark.parametrize("where", [{}, {"regions": "DE", "year": {"gte": 1985}}])
+@pytest.mark.parametrize("taste", TASTES)
+def test_a_users_page(reader, taste, where):
+    user, options = f"{taste}-3", {"n": 4, "where": json.dumps(where), "fields": "regions"}
+    page, seen = ok(reader.get(f"/users/{user}/home", params=options)), history(reader, user)
+    picks, because, trending, new, genre, *_ = page["rows"]
+    assert [row["kind"] for row in (picks, because, trending, new)] == ["for_you", "because", "trending", "new"]
+    assert page["source"] == "personal"
+    assert picks["items"] == ok(reader.get(f"/users/{user}/recommendations", params=options))["items"]
+    assert seen[because["movie"]] == 5
+    assert because["title"] == f"Because you liked {FILMS[because['movie']].title}"
+    assert (genre["genre"], genre["title"]) == (taste, f"{taste} for you")
+    assert {FILMS[movie].genres for movie in movies_of(genre) + movies_of(because)[:1]} == {taste}
+
+    shown = all_of(page)
+    assert len(set(shown) - set(seen)) == len(shown) == 4 * len(page["rows"])
+    for item in (item for row in page["rows"] for item in row["items"]) if where else ():
+        assert "DE" in item["attributes"]["regions"]
+        assert item["year"] >= 1985
+
+
+def test_personal_rows_keep_series_in_order(reader):
+    fan = [{"movie": f"Western{number}", "rating": 5} for number in (10, 11)]
+    page = home(reader, *fan, n=5, rows=[{"kind": "because"}, {"kind": "for_you"}])
+    assert any(FILMS[movie].series for movie in all_of(page))
+    assert not out_of_order(all_of(page), FILMS)
+
+
+def test_a_newcomer_gets_charts_and_the_sites_genres(reader):
+    page = home(reader)
+    assert page["source"] == "popular"
+    assert [row["kind"] for row in page["rows"]] == ["trending", "top_rated", "new", "trending", "trending"]
+    assert page["rows"][3]["title"] == "Popular in Family"
+    assert movies_of(page["rows"][0]) == listed(reader.get("/users/nobody/recommendations"))
+    assert page["rows"] == ok(reader.get("/users/nobody/home"))["rows"]
+    assert len(set(all_of(page))) == 50
+
+
+@pytest.mark.parametrize(
+    ("ratings", "titles"),
+    [
+        ([{"rating": 1}, {"rating": 3}], []),
+        ([{"type": "dislike"}, {"type": "save"}], []),
+        ([{"rating": 5}, {"rating": 4}, {}], ["liked Horror story 10", "liked Horror story 11"]),
+        ([{"rating": 1}, {}], ["watched Horror story 11"]),
+    ],
+)
+def test_a_because_row_names_only_what_was_liked_or_else_just_watched(reader, ratings, titles):
+    entries = [{"movie": f"Horror{10 + at}", **rating} for at, rating in enumerate(ratings)]
+    rows = home(reader, *entries, rows=[{"kind": "because"}] * 3)["rows"]
+    assert [row["title"] for row in rows] == [f"Because you {title}" for title in titles]
+
+
+def test_a_because_row_prefers_a_movie_that_the_page_may_show(client):
+    likes = [{"movie": movie, "rating": 5} for movie in ("Family10", "Family11", "Horror10")]
+    ok(client.put("/movies/Family11", json={"hidden": True}))
+    rows = home(client, *likes, where={"genres": {"not": ["Horror"]}}, rows=[{"kind": "because"}] * 3)["rows"]
+    assert [row["movie"] for row in rows] == ["Family10", "Horror10"]
+
+
+def test_own_rows_add_their_options_to_the_pages(reader):
+    rows = [
+        {"kind": "for_you", "title": "Westerns", "genre": ["Western"], "n": 2, "offset": 1, "explain": True},
+        {"kind": "trending", "only": []},
+        {"kind": "top_rated", "min_rating": 1, "explain": True},
+        {"kind": "new", "where": {"year": {"lt": 2000}}},
+    ]
+    options = {"where": {"regions": "DE"}, "min_rating": 2}
+    page = ok(reader.post("/users/Western-4/home", json={"n": 3, "rows": rows, **options}))
+    assert [(row["title"], len(row["items"])) for row in page["rows"]] == [
+        ("Westerns", 2),
+        ("Top rated", 3),
+        ("New", 3),
+    ]
+    westerns, top_rated, new = page["rows"]
+    alone = {key: value for key, value in rows[0].items() if key not in ("kind", "title")}
+    assert movies_of(westerns) == listed(reader.post("/users/Western-4/recommendations", json=alone | options))
+    assert {(item["reason"], len(item["because"])) for item in top_rated["items"]} == {("popular", 0)}
+    years = [item["year"] for item in new["items"]]
+    assert [1999, *years] == sorted([1999, *years], reverse=True)
+    assert all("DE" in FILMS[movie].regions for movie in all_of(page))
+    assert min(predicted(reader, "Western-4", all_of(page)).values()) >= 2
+
+
+def test_a_movie_that_opens_today_leads_the_new_row(client):
+    ok(client.put("/movies/premiere", json={"title": "Premiere", "year": 2020, "genres": ["Family"]}))
+    assert all_of(home(client, rows=[{"kind": "new"}]))[0] == "premiere"
+    assert "premiere" not in all_of(home(client, n=1000, rows=[{"kind": "trending"}]))
+
+
+@pytest.mark.parametrize(
+    ("body", "cause"),
+    [
+        ({"rows": [{"kind": "best"}]}, "rows[0].kind"),
+        ({"rows": [{"kind": "new", "where": {"colour": True}}]}, "colour"),
+        ({"rows": [{"kind": "new"}] * 21}, "at most 20"),
+        ({"n": 900, "rows": [{"kind": "new", "offset": 200}]}, "at most 1000"),
+    ],
+)
+def test_a_bad_row_is_refused(reader, body, cause):
+    assert cause in refusal(reader.post("/home", json=body), 422)
+
+
+def test_a_row_gives_a_stranger_no_more_than_a_list_does(cinema):
+    with cinema.client("203.0.113.9", public_reads=True) as stranger:
+        del stranger.headers["Authorization"]
+        assert home(stranger)["rows"]
+        for option in ({"fields": ["regions"]}, {"where": {"regions": "DE"}}):
+            assert "regions" in refusal(stranger.post("/home", json={"rows": [{"kind": "new", **option}]}), 422)
+        refusal(stranger.get("/movies/Horror0/similar", params={"user": "Horror-0"}), 401)
