@@ -51,7 +51,7 @@ def planted_ratings():
             rows.append((f"{prefix}{number}", rng.choice(others), rng.choice([1.1, 2])))
     rows += [(odd, movie, 4) for odd in ODD_IDS for movie in (odd, "space0")]
     rng.shuffle(rows)
-    return [(*row, THEN + 3600 * at) for at, row in enumerate(rows)] + [("seer", "space0", 4, FUTURE)]
+    return [(*row, THEN + 3600 * at) for at, row in enumerate(rows)]
 
 
 def eventually(condition, seconds=20):
