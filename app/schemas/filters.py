@@ -68,12 +68,12 @@ class Filtered(BaseModel):
     where: Where = None
     fields: Fields = None
 
-    def filters(self, catalog: LiveCatalog | None = None, visible: Visible = None) -> Filters:
+    def filters(self, catalog: LiveCatalog, visible: Visible) -> Filters:
         """Refuses what `where` or `fields` names, if the catalog lacks it or the caller may not see it."""
-        if catalog and (self.where or self.fields):
+        if self.where or self.fields:
             catalog.check(self.where or (), self.fields or (), visible)
         return Filters(self.genre or (), self.year_from, self.year_to, self.exclude or (), self.only, self.where or ())
 
 
 class FilteredPage(Filtered, Page):
-    pass
+    """The options that every paged list of movies takes."""

@@ -16,7 +16,6 @@ from reelkin.catalog.columns import Catalog, Column
 from reelkin.catalog.filters import NO_FILTERS, Condition, Filters, Visible, is_visible
 from reelkin.catalog.matching import LiveColumn
 from reelkin.catalog.movie import FILTERED_FIELDS, Movie, MoviePatch, Scalar, Value, combined, patched
-from reelkin.catalog.old import Movies as Movies
 from reelkin.catalog.postings import Growing
 from reelkin.catalog.rows import UNKNOWN as UNKNOWN
 from reelkin.catalog.rows import MovieRows
