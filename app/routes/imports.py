@@ -9,7 +9,6 @@ from app.serving.context import Context, Public
 from app.serving.route import api_router
 from app.serving.work import estimate
 from reelkin.catalog.recognition import recognize
-from reelkin.data.scale import Scale
 from reelkin.live.records import MOST_AHEAD
 
 router = api_router("Imports")
@@ -38,7 +37,7 @@ def _imported(context: Context, body: bytes) -> Imported:
     ratings = [
         ImportedRating(
             movie=catalog.id(row),
-            rating=_converted(stars, export.scale, scale) if stars and scale else None,
+            rating=short(export.on_scale(stars, scale)) if stars and scale else None,
             timestamp=time if time and 0 < time <= context.now + MOST_AHEAD else None,
         )
         for row, (_, stars, time) in by_row.items()
@@ -50,12 +49,3 @@ def _imported(context: Context, body: bytes) -> Imported:
 def _precedence(entry: Entry) -> tuple[bool, float]:
     """Of a diary's entries for one film, the newest that has a rating counts."""
     return entry.stars is not None, entry.time or 0
-
-
-def _converted(stars: float, source: Scale, target: Scale) -> float:
-    """In proportion where the target starts at or near 0, so that 8 of 10 is 4 of 5. Otherwise end to end."""
-    if 0 <= target.lowest <= target.highest / 4:
-        value = stars * target.highest / source.highest
-    else:
-        value = target.lowest + (stars - source.lowest) / source.span * (target.highest - target.lowest)
-    return short(min(max(round(value, 2), target.lowest), target.highest))

@@ -43,6 +43,14 @@ class Export(NamedTuple):
     entries: list[Entry]
     scale: Scale
 
+    def on_scale(self, stars: float, target: Scale) -> float:
+        """In proportion where the target starts at or near 0, so that 8 of 10 is 4 of 5. Otherwise end to end."""
+        if 0 <= target.lowest <= target.highest / 4:
+            value = stars * target.highest / self.scale.highest
+        else:
+            value = target.lowest + (stars - self.scale.lowest) / self.scale.span * (target.highest - target.lowest)
+        return min(max(round(value, 2), target.lowest), target.highest)
+
 
 def read_export(body: bytes) -> Export:
     text = re.sub(r"\Asep=.\s+", "", _decoded(body))

@@ -104,7 +104,7 @@ def test_sort_orders_the_catalog_or_the_matches(reader):
         assert listed(reader.get(f"/movies?sort={sort}&n=5&offset=3")) == whole[3:8]
 
 
-def test_attributes_are_merged_counted_and_kept_over_a_restart_and_a_build(site):
+def test_attributes_are_merged_counted_and_kept_over_a_restart_and_a_build(site, catalogued):
     change = {"attributes": {"regions": "JP", "fee": None, "dubbed": True}}
     expected = {"certification": "PG", "regions": ["JP"], "runtime": 81, "until": "2025-06-30", "dubbed": True}
 
@@ -123,7 +123,7 @@ def test_attributes_are_merged_counted_and_kept_over_a_restart_and_a_build(site)
         check(client)
     with site.client() as client:
         check(client)
-    site.build("--movies", str(next(site.path.parent.glob("catalogued*/details.csv"))))
+    site.build("--movies", str(catalogued.path / "details.csv"))
     with site.client() as client:
         check(client)
 

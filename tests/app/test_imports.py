@@ -11,7 +11,8 @@ from offline.reading import read_data
 from offline.reading.options import DataOptions
 from reelkin.catalog.live import LiveCatalog
 from reelkin.catalog.recognition import recognize
-from tests.support.site import listed, ok, planted_ratings, refusal
+from reelkin.data.scale import Scale
+from tests.support.site import listed, ok, refusal
 
 MAY, JUNE = (datetime(2024, month, 2, tzinfo=UTC).timestamp() for month in (5, 6))
 RATINGS = """Date,Name,Year,Letterboxd URI,Rating
@@ -81,11 +82,9 @@ def test_what_is_imported_can_be_sent_back_as_a_visitors_history(reader):
 @pytest.mark.parametrize(
     ("scale", "expected"), [((1, 5), [1, 4, 5]), ((0, 10), [1, 8, 10]), ((-9, 9), [-9, 5, 9])], ids=str
 )
-def test_ratings_are_put_on_the_models_scale(site, scale, expected):
-    site.build("--scale", *map(str, scale), rows=[(*row[:2], round(row[2]), row[3]) for row in planted_ratings()])
-    export = "Name,Year,Rating\nOrbit 0,1980,0.5\nOrbit 1,1981,4\nOrbit 2,1982,5\n"
-    with site.client() as client:
-        assert [entry["rating"] for entry in ok(post(client, export))["ratings"]] == expected
+def test_ratings_are_put_on_the_models_scale(scale, expected):
+    export = read_export(b"Name,Year,Rating\nA,1980,0.5\nB,1981,4\nC,1982,5\n")
+    assert [export.on_scale(entry.stars, Scale(*scale)) for entry in export.entries] == expected
 
 
 def test_a_stranger_cannot_find_a_hidden_movie_by_importing_its_title(site):
