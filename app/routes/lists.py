@@ -73,10 +73,10 @@ def stored_viewer(context: Context, user: str, explained: bool) -> Viewer:
 
 
 def cost_of(context: Context, viewer: Viewer, query: ListQuery) -> float:
-    """With `min_rating`, every movie may have to be predicted."""
+    """With `min_rating`, every movie may have to be predicted. A hundred of those take as long as one entry."""
     history, depth, explained = len(viewer.history.movies), query.offset + query.n, query.n * query.explain
-    predicted = 0 if query.min_rating is None else len(context.live.catalog)
-    return estimate(history=history, lists=1, depth=depth, explained=explained) + predicted
+    entries = 0 if query.min_rating is None else len(context.live.catalog) // 100
+    return estimate(history=history, lists=1, depth=depth, explained=explained, entries=entries)
 
 
 def options_of(context: Context, query: ListQuery) -> ListOptions:

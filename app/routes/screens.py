@@ -16,11 +16,12 @@ from app.serving.route import api_router
 from app.serving.work import estimate
 from reelkin.base.errors import FieldError
 from reelkin.catalog.filters import NO_FILTERS
+from reelkin.catalog.live import LiveCatalog
 from reelkin.data.history import NO_HISTORY
 from reelkin.models.space import Viewer
 from reelkin.recommend.groups import explain_group, group_list
 from reelkin.recommend.rank import MAX_DEPTH, is_personal
-from reelkin.recommend.rows import USUAL_ROWS, HomePage, RowRequest
+from reelkin.recommend.rows import USUAL_ROWS, HomePage, Row, RowRequest
 
 router = api_router("Screens")
 
@@ -61,49 +62,57 @@ async def recommend_to_group(context: Trusted, body: GroupBody) -> GroupRecommen
 
 
 async def _home(context: Context, user: str | None, viewer: Viewer, page: ListQuery, own: list[RowBody] | None) -> Home:
-    rows = None if own is None else [_inheriting(row, page, at) for at, row in enumerate(own)]
-    cost = (
-        USUAL_ROWS * cost_of(context, viewer, page)
-        if rows is None
-        else sum(cost_of(context, viewer, row) for row in rows)
-    )
-    return await context.run(cost, _fill, context, user, viewer, page, rows)
+    if own is None:
+        cost = USUAL_ROWS * cost_of(context, viewer, page)
+    else:
+        own = [_completed(row, page, f"rows[{at}].") for at, row in enumerate(own)]
+        cost = sum(cost_of(context, viewer, row) for row in own)
+    return await context.run(cost, _fill, context, user, viewer, page, own)
 
 
-def _inheriting(row: RowBody, page: ListQuery, at: int) -> RowBody:
-    """The page's `min_rating` is a filter, so a row can only raise it."""
-    update = {name: getattr(page, name) for name in _INHERITED if name not in row.model_fields_set}
-    update["min_rating"] = max({row.min_rating, page.min_rating} - {None}, default=None)
-    row = row.model_copy(update=update)
+def _completed(row: RowBody, page: ListQuery, field: str) -> RowBody:
+    """With the page's options where it has none. The page's `min_rating` is a filter, so a row can only raise it."""
+    inherited = {name: getattr(page, name) for name in _INHERITED if name not in row.model_fields_set}
+    lowest = max((one.min_rating for one in (row, page) if one.min_rating is not None), default=None)
+    row = row.model_copy(update=inherited | {"min_rating": lowest})
     if row.offset + row.n > MAX_DEPTH:
-        raise FieldError(f"rows[{at}].offset", f"offset + n should be at most {MAX_DEPTH}")
+        raise FieldError(f"{field}offset", f"offset + n should be at most {MAX_DEPTH}")
+    if row.movie is not None and row.kind != "because":
+        raise FieldError(f"{field}movie", "only a `because` row follows from a movie")
     return row
 
 
 def _fill(context: Context, user: str | None, viewer: Viewer, query: ListQuery, own: list[RowBody] | None) -> Home:
     live, options = context.live, options_of(context, query)
-    catalog, page = live.catalog, HomePage(live.model, live.catalog, viewer, options.filters)
+    page = HomePage(live.model, live.catalog, viewer, options.filters)
     if own is None:
         requests = [(row, query.fields) for row in page.usual_rows(options._replace(filters=NO_FILTERS), query.explain)]
     else:
-        requests = [(RowRequest(row.kind, options_of(context, row), row.title, row.explain), row.fields) for row in own]
-    rows: list[HomeRow] = []
-    for request, fields in requests:
-        if row := page.fill(request):
-            items = page_items(catalog, row.ranked, request.options.offset, fields)
-            if row.explanations:
-                add_explanations(items, row.explanations, catalog, viewer.history)
-            rows.append({"kind": request.kind, "title": row.title, "items": items})
-            if row.movie is not None:
-                rows[-1]["movie"] = catalog.id(row.movie)
-            if request.genre:
-                rows[-1]["genre"] = request.genre
-    return {
-        "user": user,
-        "source": count_source(context, page.is_personal),
-        "model": live.manifest.version,
-        "rows": rows,
-    }
+        requests = [(_request(context, row), row.fields) for row in own]
+    rows = [
+        _home_row(live.catalog, viewer, request, row, fields)
+        for request, fields in requests
+        if (row := page.fill(request))
+    ]
+    source = count_source(context, page.is_personal)
+    return {"user": user, "source": source, "model": live.manifest.version, "rows": rows}
+
+
+def _request(context: Context, row: RowBody) -> RowRequest:
+    movie = None if row.movie is None else context.movie_row(row.movie)
+    return RowRequest(row.kind, options_of(context, row), row.title, row.explain, movie)
+
+
+def _home_row(catalog: LiveCatalog, viewer: Viewer, request: RowRequest, row: Row, fields: list[str] | None) -> HomeRow:
+    items = page_items(catalog, row.ranked, request.options.offset, fields)
+    if row.explanations:
+        add_explanations(items, row.explanations, catalog, viewer.history)
+    reply: HomeRow = {"kind": request.kind, "title": row.title, "items": items}
+    if row.movie is not None:
+        reply["movie"] = catalog.id(row.movie)
+    if request.genre:
+        reply["genre"] = request.genre
+    return reply
 
 
 def _group(context: Context, members: list[Viewer], body: GroupBody) -> GroupRecommendations:

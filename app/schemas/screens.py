@@ -28,6 +28,7 @@ class RowBody(ListQuery):
 
     kind: RowKind
     title: Title | None = None
+    movie: BodyId | None = Field(None, description="What a `because` row follows from, in place of a favorite.")
 
 
 class HomeBody(ListQuery):

@@ -35,6 +35,7 @@ class RowRequest(NamedTuple):
     options: ListOptions  # its filters apply on top of the page's
     title: str | None = None
     explain: bool = False
+    movie: int | None = None  # for a `because` row, in place of the next favorite
     genre: str | None = None  # the favorite that the filters keep to, in a row that the page chose
 
 
@@ -63,7 +64,7 @@ class HomePage:
         rows = [RowRequest(kind, options, None, explain) for kind in kinds]
         for name in (genres.names[genre] for genre in genres.favored(movies, _GENRE_ROWS)):
             title = f"{name} for you" if len(movies) else f"Popular in {name}"
-            rows.append(RowRequest(kinds[0], options._replace(filters=Filters([name])), title, explain, name))
+            rows.append(RowRequest(kinds[0], options._replace(filters=Filters([name])), title, explain, genre=name))
         return rows
 
     def fill(self, request: RowRequest) -> Row | None:
@@ -84,14 +85,16 @@ class HomePage:
 
     def _because(self, request: RowRequest, allowed: Mask) -> Row | None:
         model, catalog, viewer, options = self._model, self._catalog, self._viewer, request.options
-        if (movie := next(self._anchors, None)) is None:
+        movie = next(self._anchors, None) if request.movie is None else request.movie
+        if movie is None or not has_likeness(model, movie):
             return None
         test = lists.rated_at_least(options.min_rating, model, viewer)
         ranked = lists.best(partial(similar_movies, model, movie), catalog, options, allowed, test)
         ranked = lists.in_series_order(ranked, catalog, NO_ROWS, allowed, test)
         explanations = lists.explain_as(movie, model, viewer, options, ranked) if request.explain else None
+        lead = "Because you liked" if self._favorites.rated else "Because you watched"
         name = catalog.movie(movie, ()).title or catalog.id(movie)
-        return Row(f"Because you {'liked' if self._favorites.rated else 'watched'} {name}", ranked, explanations, movie)
+        return Row(f"{lead if request.movie is None else 'More like'} {name}", ranked, explanations, movie)
 
     def _chart(self, request: RowRequest, allowed: Mask) -> Row:
         """Without the movies that the chart knows nothing of: unwatched ones are not trending, nor undated ones new."""

@@ -78,6 +78,14 @@ def test_a_because_row_prefers_a_movie_that_the_page_may_show(client):
     assert [row["movie"] for row in rows] == ["Family10", "Horror10"]
 
 
+def test_a_because_row_can_follow_from_any_movie(reader):
+    seen = {"movie": "Horror10", "rating": 5}
+    [row] = home(reader, seen, rows=[{"kind": "because", "movie": "Family10", "genre": ["Family"]}])["rows"]
+    assert (row["title"], row["movie"]) == ("More like Family story 10", "Family10")
+    assert movies_of(row) == listed(reader.get("/movies/Family10/similar", params={"genre": "Family"}))
+    assert "nope" in refusal(reader.post("/home", json={"rows": [{"kind": "because", "movie": "nope"}]}), 404)
+
+
 def test_own_rows_add_their_options_to_the_pages(reader):
     rows = [
         {"kind": "for_you", "title": "Westerns", "genre": ["Western"], "n": 2, "offset": 1, "explain": True},
@@ -113,6 +121,7 @@ def test_a_movie_that_opens_today_leads_the_new_row(client):
     [
         ({"rows": [{"kind": "best"}]}, "rows[0].kind"),
         ({"rows": [{"kind": "new", "where": {"colour": True}}]}, "colour"),
+        ({"rows": [{"kind": "new", "movie": "Family0"}]}, "rows[0].movie"),
         ({"rows": [{"kind": "new"}] * 21}, "at most 20"),
         ({"n": 900, "rows": [{"kind": "new", "offset": 200}]}, "at most 1000"),
     ],
