@@ -46,7 +46,7 @@ def plot(comparison: Comparison, source: str) -> bytes:
         axes.grid(color="#e8e8e8")
         axes.set_axisbelow(True)
     figure.suptitle(textwrap.fill(f"{comparison.protocol} on {source}", 36), fontweight="bold", parse_math=False)
-    figure.legend(loc="outside lower center", ncols=2, frameon=False, handlelength=1.4, columnspacing=0.6)
+    figure.legend(loc="outside lower center", ncols=2, frameon=False, handlelength=2, columnspacing=0.6)
     figure.savefig(image := io.BytesIO(), format="png", dpi=170, metadata={"Software": None})
     return image.getvalue()
 
