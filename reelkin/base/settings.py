@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 DEFAULT_DATABASE = "live.db"  # in the model folder, beside the versions
 
 _PREFIX = "REELKIN_"
+_EXPECTED_URL = "expected sqlite:///PATH or postgresql://USER:PASSWORD@HOST/DATABASE"
 # A password ends at the last `@` ahead of the query, and not at the first.
 _PASSWORD = re.compile(r"(?P<before>[\w+]+://[^:/]*:)(?P<password>.*?)(?P<after>@[^@]*?(\?\w+=.*)?)", re.DOTALL)
 _PASSWORD_IN_QUERY = re.compile(r"[?&]password=[^&]*")
@@ -114,7 +115,7 @@ def parse_url(text: str) -> "URL":
     try:
         url = make_url(text)
     except (exc.ArgumentError, ValueError):
-        raise ValueError("expected sqlite:///PATH or postgresql://USER:PASSWORD@HOST/DATABASE") from None
+        raise ValueError(_EXPECTED_URL) from None
     if url.get_backend_name() == "sqlite" and url.database:
         return url.set(database=str(_expanded(Path(url.database))))
     return url
@@ -130,7 +131,7 @@ def _database(secret: SecretStr) -> "Path | URL":
     if url.get_backend_name() in {"postgres", "postgresql"}:
         return url.set(drivername="postgresql+psycopg")
     if url.get_backend_name() != "sqlite":
-        raise ValueError("live ratings are kept in SQLite or PostgreSQL: expected sqlite:///PATH or postgresql://...")
+        raise ValueError(_EXPECTED_URL)
     if not url.database or url.database == ":memory:":
         raise ValueError("a SQLite database in memory would lose every rating; give the path of a file")
     return Path(url.database)

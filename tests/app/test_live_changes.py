@@ -2,7 +2,18 @@ import time
 
 import pytest
 
-from tests.support.site import FUTURE, SPACE, THEN, WESTERNS, await_model, eventually, history, listed, ok, refusal
+from tests.support.site import (
+    SPACE,
+    THEN,
+    WESTERNS,
+    await_model,
+    eventually,
+    history,
+    listed,
+    ok,
+    planted_ratings,
+    refusal,
+)
 
 
 def rate(client, user, movie, **body):
@@ -58,12 +69,92 @@ def test_timestamps_are_seconds_or_iso_and_none_is_now_in_the_order_given(client
     assert start <= items[-1]["timestamp"] <= time.time()
 
 
-def test_a_newer_row_of_the_file_stands(client):
-    ok(rate(client, "seer", "space0", rating=2))
-    ok(client.delete("/users/seer/ratings/space0"))
-    assert history(client, "seer") == {"space0": 4}
-    ok(rate(client, "seer", "space0", rating=2, timestamp=FUTURE))
-    assert history(client, "seer") == {"space0": 2}
+def test_a_write_with_no_timestamp_always_wins_and_a_reply_says_what_holds(site, client):
+    ahead = time.time() + 40_000
+    rows = [*planted_ratings(), *(("seer", movie, 4, ahead) for movie in SPACE[1:3])]
+    await_model(client, site.build(rows=rows))
+    older = ok(rate(client, "seer", "space1", rating=2, timestamp=THEN))
+    assert (older["rating"], older["timestamp"]) == (4, pytest.approx(ahead))
+    assert ok(rate(client, "seer", "space1", rating=2))["rating"] == 2
+    ok(client.delete("/users/seer/ratings/space2"))
+    for _ in ("at once", "after a build"):
+        assert [history(client, "seer").get(movie) for movie in SPACE[1:3]] == [2, None]
+        await_model(client, site.build(rows=rows))
+
+
+def test_of_two_live_ratings_the_later_request_counts(client):
+    ok(rate(client, "new", "space0", rating=4))
+    assert ok(rate(client, "new", "space0", rating=2, timestamp=THEN))["rating"] == 2
+
+
+def test_a_timestamp_over_a_day_ahead_is_refused(client):
+    late = {"user": "new", "movie": "space0", "timestamp": time.time() + 90_000}
+    assert "day ahead" in refusal(rate(client, "new", "space0", timestamp=late["timestamp"]), 422)
+    assert "ratings[0].timestamp" in refusal(client.post("/ratings", json={"ratings": [late]}), 422)
+    assert "events[0].timestamp" in refusal(client.post("/events", json={"events": [late | {"type": "like"}]}), 422)
+    assert history(client, "new") == {}
+
+
+def send(client, *events):
+    """Each is the user's movie, a type, and perhaps a progress."""
+    body = [{"user": "new", **dict(zip(("movie", "type", "progress"), event, strict=False))} for event in events]
+    return ok(client.post("/events", json={"events": body}))["stored"]
+
+
+def events_of(client, user):
+    items = ok(client.get(f"/users/{user}/ratings"))["items"]
+    return {item["movie"]: item.get("type") or item["rating"] for item in items}
+
+
+def test_a_watch_never_erases_an_opinion_and_the_furthest_progress_counts(client):
+    from_file, stars = next(iter(history(client, "s0").items()))
+    assert ok(rate(client, "s0", from_file))["rating"] == stars
+    ok(rate(client, "new", "space0", rating=1.1))
+    assert send(client, ("space1", "like"), ("space2", "play", 0.9), ("space3", "save"), ("space4", "play", 0.05)) == 3
+    send(client, ("space0", "play"), ("space1", "play"), ("space2", "play", 0.2), ("space3", "play", 0.2))
+    assert events_of(client, "new") == {"space0": 1.1, "space1": "like", "space2": None, "space3": "play"}
+    assert ok(rate(client, "new", "space1"))["type"] == "like"
+    send(client, ("space0", "like"), ("space1", "dislike"))
+    assert [events_of(client, "new")[movie] for movie in SPACE[:2]] == ["like", "dislike"]
+
+    ok(client.delete(f"/users/s0/ratings/{from_file}"))
+    assert ok(rate(client, "s0", from_file))["rating"] is None
+
+
+def test_a_history_with_events_can_be_sent_back_and_outlives_builds(site, client):
+    send(client, ("space0", "like"), ("space1", "play", 0.3), ("space2", "save"), ("space3", "dismiss"))
+    send(client, ("western0", "dislike"))
+    items = ok(client.get("/users/new/ratings"))["items"]
+    assert not set(events_of(client, "new")) & set(everything(client, "new"))
+    assert listed(client.post("/recommendations", json={"ratings": items, "n": 1000})) == everything(client, "new")
+    ok(client.post("/ratings", json={"ratings": [item | {"user": "copy"} for item in items]}))
+    await_model(client, site.build())
+    assert ok(client.get("/users/new/ratings"))["items"] == ok(client.get("/users/copy/ratings"))["items"] == items
+    ok(client.delete("/users/new"))
+    assert history(client, "new") == {}
+
+
+@pytest.mark.parametrize("bad", [{"type": "love"}, {"progress": 50}, {"type": "like", "progress": 1}, {"movie": "no"}])
+def test_events_are_all_or_nothing(client, bad):
+    good = {"user": "new", "movie": "space0", "type": "play"}
+    reply = client.post("/events", json={"events": [good, good | bad]})
+    assert refusal(reply, 404 if "movie" in bad else 422).startswith("events[1].")
+    assert history(client, "new") == {}
+
+
+def test_ratings_teach_everyone_and_a_restart_gives_the_same_answers(site):
+    def answers():
+        return [ok(client.get(f"/users/{user}/recommendations"))["items"] for user in ("nobody", "s0", "w0")]
+
+    with site.client() as client:
+        before = answers()
+        ratings = [{"user": f"w{number}", "movie": "unrated", "rating": 4.9} for number in range(1, 30)]
+        ok(client.post("/ratings", json={"ratings": [one | {"timestamp": THEN + 3e6} for one in ratings]}))
+        ok(client.delete("/users/w1"))
+        expected = answers()
+        assert expected[0] != before[0]
+    with site.client() as client:
+        assert answers() == expected
 
 
 @pytest.mark.parametrize(("bad", "status"), [({"movie": "nope"}, 404), ({"rating": 9}, 422), ({"user": ""}, 422)])

@@ -3,6 +3,7 @@
 import os
 import secrets
 import shutil
+import socket
 import subprocess
 import tempfile
 from contextlib import contextmanager
@@ -11,7 +12,7 @@ from pathlib import Path
 import psycopg
 import pytest
 
-from tests.support.site import free_port
+from tests.support.site import eventually, free_port
 
 PASSWORD = "the-database-password"
 _OWNER = "postgres" if os.geteuid() == 0 else None  # PostgreSQL refuses to run as root
@@ -39,6 +40,25 @@ class PostgreSQL:
             connection.execute(f"CREATE DATABASE {name}")
         return self._url(name)
 
+    @contextmanager
+    def pooled(self, url):
+        """The URL of the same database behind PgBouncer, which gives each transaction another backend."""
+        if not (program := shutil.which("pgbouncer", path=f"{os.environ['PATH']}:/usr/sbin")):
+            pytest.skip("PgBouncer is not installed")
+        port = free_port()
+        (self._folder / "users").write_text(f'"reelkin" "{PASSWORD}"\n')
+        (self._folder / "pooler.ini").write_text(
+            f"[databases]\n* = host=127.0.0.1 port={self._port}\n"
+            f"[pgbouncer]\nlisten_addr = 127.0.0.1\nlisten_port = {port}\nunix_socket_dir =\n"
+            "auth_type = plain\nauth_file = users\npool_mode = transaction\nserver_round_robin = 1\n"
+        )
+        with subprocess.Popen([program, "--quiet", "pooler.ini"], cwd=self._folder, user=_OWNER) as pooler:
+            try:
+                eventually(lambda: _listens(port))
+                yield url.replace(f":{self._port}/", f":{port}/")
+            finally:
+                pooler.kill()
+
     def _url(self, database):
         return f"postgresql://reelkin:{PASSWORD}@127.0.0.1:{self._port}/{database}"
 
@@ -60,6 +80,11 @@ def running_postgresql():
             yield server
         finally:
             server.stop()
+
+
+def _listens(port):
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", port)) == 0
 
 
 def _find_programs():

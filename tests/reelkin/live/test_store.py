@@ -1,19 +1,23 @@
 """One suite, on SQLite and on PostgreSQL."""
 
+import fcntl
+import json
+import math
 import shutil
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import pytest
-from alembic.autogenerate import compare_metadata
-from alembic.migration import MigrationContext
-from sqlalchemy import text
+from alembic import command, config
+from sqlalchemy import NullPool, create_engine, text
 
-from reelkin.artifacts.manifest import LiveMark
+from offline.live_merge import LiveMerge
 from reelkin.base.errors import StoreUnavailableError
+from reelkin.data.events import Kind
 from reelkin.live import schema
 from reelkin.live.model import LiveModel
-from reelkin.live.records import Rating, UserRecord
-from reelkin.live.store import LiveStore
+from reelkin.live.records import Event
+from reelkin.live.store import Arrival, LiveStore
 from tests.support.site import Site
 
 
@@ -28,110 +32,156 @@ def store(settings):
         yield store
 
 
-def rate(store, user, movie="space0", stars=4.0):
-    store.rate([(user, Rating(movie, stars, None))], now=100)
+@pytest.fixture(scope="module")
+def version(built):
+    return built.folder.load_current()
 
 
-def stars_of(changes, user):
-    return {movie: entry[0] for movie, entry in UserRecord.decode(changes.users[user]).ratings.items()}
+def rate(store, *users, movie="space0", stars=4.0):
+    return store.write([Arrival(Event(user, movie, Kind.WATCHED, stars), now=100) for user in users])
+
+
+def stars_of(live, user):
+    history = live.history(user)
+    stars = [None if math.isnan(value) else value for value in history.stars.tolist()]
+    return dict(zip(map(live.catalog.id, history.movies.tolist()), stars, strict=True))
+
+
+def users_after(store, position):
+    with store.reading() as snapshot:
+        return [user for entries in snapshot.entries(position) for user in entries.users]
 
 
 def execute(store, statement):
-    with store.database.connect() as connection:
-        connection.execute(text(statement))
+    with store.database.transaction(writing=True):
+        return store.database.execute(statement)
 
 
-def test_changes_since_a_mark_are_those_written_after_it(store):
-    rate(store, "early")
-    store.erase("gone")
-    mark = store.changes().mark
-    assert store.changes(mark) == (mark, {}, [], {})
-    rate(store, "it's é/東")
-    store.erase("early")
-    store.change_movie("x", {"title": "X", "year": 1990})
-    store.change_movie("x", {"year": None})
-    changes = store.changes(mark)
-    assert (stars_of(changes, "it's é/東"), stars_of(changes, "early")) == ({"space0": 4}, {})
-    assert (len(changes.users), changes.erased) == (2, ["early"])
-    assert changes.movies == {"x": {"title": "X", "year": None}}
-
-
-def test_the_mark_of_another_store_passes_over_nothing(store):
-    rate(store, "a")
-    assert list(store.changes(LiveMark(store="another", position=1 << 62)).users) == ["a"]
-
-
-def test_of_repeats_in_a_batch_the_newest_counts_then_the_last(store):
-    given = [Rating("x", 5, 20), Rating("x", 1, 10), Rating("y", 2, None), Rating("y", 3, None)]
-    store.rate([("a", rating) for rating in given], now=30)
-    assert stars_of(store.changes(), "a") == {"x": 5, "y": 3}
+def test_a_follower_reads_only_what_changed(store):
+    position = rate(store, "early", "again").after
+    rate(store, "it's é/東 100% ?")
+    rate(store, "again", stars=2)
+    assert users_after(store, position) == ["it's é/東 100% ?", "again"]
+    assert users_after(store, rate(store, "again", stars=2).after) == []
 
 
 def test_a_batch_that_fails_part_way_stores_nothing(store):
-    execute(store, "CREATE UNIQUE INDEX one_user_a_batch ON reelkin_users (position)")
+    execute(store, "CREATE UNIQUE INDEX one_user_a_movie ON reelkin_entries (movie_id)")
     with pytest.raises(StoreUnavailableError):
-        store.rate([(user, Rating("x", 4, 1)) for user in "ab"], now=1)
-    assert store.changes().users == {}
+        store.write([Arrival(Event(user, "x", Kind.LIKED), 1) for user in "ab"], {("x", "year"): 1}, {"day": (1, 1, 1)})
+    with store.reading() as snapshot:
+        assert (snapshot.fields(0), list(snapshot.entries(0))) == ([], [])
+    assert store.scores(1) == []
 
 
-def test_a_follower_misses_none_of_many_writers_who_all_start_on_an_empty_database(settings):
+def test_scores_add_up_and_are_no_change_to_follow(store):
+    store.write(scores={"2026-01-01": (3, 2, 1), "2026-01-02": (1, 0, 0)})
+    commit = store.write(scores={"2026-01-02": (1, 1, 0)})
+    assert store.scores(5) == [("2026-01-02", 2, 1, 0), ("2026-01-01", 3, 2, 1)]
+    assert commit.after == commit.before
+
+
+def test_a_follower_misses_none_of_many_writers_who_all_start_on_an_empty_database(settings, version):
     def write(writer):
         with LiveStore(settings) as store:
-            for number in range(25):
-                store.rate([(user, Rating(f"{writer}-{number}", 4, 1)) for user in ("all", f"{writer}-{number}")], 1)
+            for number in range(20):
+                rate(store, "all", f"{writer}-{number}", movie=f"{writer}-{number}")
+                if number % 10 == 0:
+                    store.erase("gone", until=0)  # which is a checkpoint too
 
-    seen, mark = {}, None
-    with ThreadPoolExecutor(6) as pool, LiveStore(settings) as follower:
-        writers = [pool.submit(write, writer) for writer in range(6)]
+    live = LiveModel(version)
+    with ThreadPoolExecutor(4) as pool, LiveStore(settings) as follower:
+        writers = [pool.submit(write, writer) for writer in range(4)]
         finished = False
         while not finished:
             finished = all(writer.done() for writer in writers)
-            mark, users, _, _ = follower.changes(mark)
-            seen |= users
-    assert [writer.exception() for writer in writers] == [None] * 6
-    assert len(seen) == 1 + 150
-    assert len(UserRecord.decode(seen["all"]).ratings) == 150
+            live = live.caught_up(follower)
+    assert [writer.exception() for writer in writers] == [None] * 4
+    assert (len(stars_of(live, "all")), live.changed_users) == (80, 81)
 
 
-def test_the_migrations_give_the_declared_tables(store):
-    with store.database.connect() as connection:
-        context = MigrationContext.configure(connection, opts={"version_table": schema.VERSION_TABLE})
-        assert compare_metadata(context, schema.metadata) == []
+def test_a_backlog_of_several_chunks_is_read_whole(store, version, monkeypatch):
+    monkeypatch.setattr("reelkin.live.snapshot._CHUNK", 2_100)
+    users = [f"u{number}" for number in range(4_200)]
+    rate(store, *users)
+    live = LiveModel(version).caught_up(store)
+    assert set(live.user_ids()) - set(version.model.data.users) == set(users)
+    assert all(stars_of(live, user) == {"space0": 4} for user in users[::100])
 
 
-def test_a_database_of_a_newer_release_is_refused(store, settings):
+def test_a_database_of_the_first_release_keeps_everything(settings, version):
+    def record(erased=False, **ratings):
+        return json.dumps({"erased": erased, "ratings": ratings})
+
+    rated, removed, watched, *others = stars_of(LiveModel(version), "s0")
+    now = 1.8e9
+    users = [
+        ("s0", None, record(**{rated: [2, 5, now], removed: [None, None, now], watched: [None, now, None]})),
+        ("s1", int(now * 1e6), record(True, space1=[4.5, 7, None], space0=[4, 7, None])),
+    ]
+    place = settings.database
+    with create_engine(f"sqlite:///{place}" if isinstance(place, Path) else place, poolclass=NullPool).begin() as old:
+        migrations = config.Config(attributes={"connection": old})
+        migrations.set_main_option("script_location", str(Path(schema.__file__).with_name("migrations")))
+        command.upgrade(migrations, "0001")
+        old.execute(text(f"INSERT INTO reelkin_head VALUES ('old', {now * 1e6:.0f})"))
+        for user, erased, saved in users:
+            values = {"user": user, "erased": erased, "record": saved}
+            old.execute(text("INSERT INTO reelkin_users VALUES (:user, 1, :erased, :record)"), values)
+        old.execute(text("INSERT INTO reelkin_movies VALUES ('fresh', 2, :record)"), {"record": '{"title":"Fresh"}'})
+
+    live = LiveModel.read_once(version, settings)
+    rebuilt = LiveMerge(settings, None).merge(version.model.data)[0]
+    assert list(stars_of(live, "s0")) == [rated, *others, watched]
+    assert (stars_of(live, "s0")[rated], stars_of(live, "s0")[watched]) == (2, None)
+    assert list(stars_of(live, "s1").items()) == [("space1", 4.5), ("space0", 4)]
+    assert live.catalog.movie(live.catalog.row("fresh")).title == "Fresh"
+    assert rebuilt.catalog.movie(rebuilt.movies.row("fresh")).title == "Fresh"
+    for user in ("s0", "s1"):
+        assert [rebuilt.movies[row] for row in rebuilt.ratings.history(rebuilt.users.row(user)).movies] == [
+            *stars_of(live, user)
+        ]
+
+
+def test_a_database_of_a_newer_release_is_refused(store, settings, version):
     execute(store, "UPDATE reelkin_schema SET version_num = '9999'")
     with pytest.raises(StoreUnavailableError, match="newer Reelkin"):
-        LiveStore.read_once(settings)
+        LiveModel.read_once(version, settings)
 
 
-def test_an_overlay_starts_afresh_when_the_database_is_emptied(store, built):
-    live = LiveModel(built.folder.load_current())
+def test_a_follower_starts_afresh_when_the_database_is_emptied(store, version):
     rate(store, "before")
-    store.change_movie("fresh", {})
-    live.catch_up(store)
-    for table in schema.metadata.tables:
-        execute(store, f"DELETE FROM {table}")
+    store.write(fields={("fresh", "listed"): True})
+    live = LiveModel(version).caught_up(store)
+    for table in ("head", "entries", "fields"):
+        execute(store, f"DELETE FROM reelkin_{table}")
     with pytest.raises(StoreUnavailableError):
-        live.catch_up(store)
+        live.caught_up(store)
     rate(store, "after")
-    live.catch_up(store)
-    assert (live.ratings("before"), live.ratings("after")) == ([], [Rating("space0", 4, 100)])
-    assert "fresh" not in live.movies.rows
+    live = live.caught_up(store)
+    assert (stars_of(live, "before"), stars_of(live, "after"), live.catalog.row("fresh")) == ({}, {"space0": 4}, None)
 
 
 @pytest.mark.parametrize("database_url", [""])
-def test_a_write_to_a_restored_backup_comes_after_any_earlier_mark(settings, tmp_path):
+def test_a_model_takes_in_whatever_backup_is_restored(settings, version, tmp_path):
     with LiveStore(settings) as store:
-        rate(store, "backed up")
-    shutil.copy(tmp_path / "live.db", tmp_path / "backup")
+        rate(store, "older")
+    shutil.copy(tmp_path / "live.db", tmp_path / "older")
     with LiveStore(settings) as store:
-        rate(store, "lost")
-        mark = store.changes().mark
-    shutil.copy(tmp_path / "backup", tmp_path / "live.db")
+        rate(store, "newer")
+        store.erase("s0", until=2e9)
+    shutil.copy(tmp_path / "live.db", tmp_path / "newer")
+
+    shutil.copy(tmp_path / "older", tmp_path / "live.db")
     with LiveStore(settings) as store:
-        rate(store, "restored")
-        assert list(store.changes(mark).users) == ["restored"]
+        rate(store, "between")
+        built = version._replace(manifest=version.manifest.model_copy(update={"live": store.take_mark()}))
+    assert LiveModel.read_once(built, settings).changed_users == 0
+    shutil.copy(tmp_path / "newer", tmp_path / "live.db")
+    with LiveStore(settings) as store:
+        rate(store, "since")
+    live = LiveModel.read_once(built, settings)
+    assert [stars_of(live, user) for user in ("newer", "since", "s0")] == [{"space0": 4}, {"space0": 4}, {}]
 
 
 @pytest.mark.parametrize("database_url", [""])
@@ -140,7 +190,23 @@ def test_erasure_leaves_no_rating_in_sqlites_files(store, tmp_path):
         return any(b"telltale" in file.read_bytes() for file in tmp_path.iterdir())
 
     for number in range(300):
-        rate(store, "a", f"telltale-{number}")
+        rate(store, "a", movie=f"telltale-{number}")
     assert on_disk()
-    store.erase("a")
+    store.erase("a", until=0)
     assert not on_disk()
+
+
+@pytest.mark.parametrize("database_url", [""])
+def test_sqlite_commits_and_checkpoints_only_under_the_lock_and_with_a_full_fsync(store, tmp_path):
+    def watch(statement):
+        if statement == "COMMIT" or "checkpoint" in statement:
+            with (tmp_path / "live.db.lock").open() as lock, pytest.raises(BlockingIOError):
+                fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            locked.append(statement.split()[-1])
+
+    assert [execute(store, f"PRAGMA {name}") for name in ("synchronous", "fullfsync")] == [[(2,)], [(1,)]]
+    locked = []
+    store.database._connection.set_trace_callback(watch)
+    rate(store, "a")
+    store.erase("a", until=0)
+    assert locked == ["COMMIT", "COMMIT", "wal_checkpoint(TRUNCATE)"]

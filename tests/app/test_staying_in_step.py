@@ -1,0 +1,156 @@
+"""A site that writes to its own tables and to the API, and builds from its tables."""
+
+import sqlite3
+import sys
+import time
+from contextlib import closing
+
+import pytest
+
+from offline.reading import read_data
+from tests.support.site import CATALOG, THEN, await_model, history, listed, ok, planted_ratings
+
+
+class Tables:
+    """The site's own data. A build from it is served when `build` returns."""
+
+    def __init__(self, site, client):
+        self.ratings = {row[:2]: row[2:] for row in planted_ratings()}
+        self.titles = {movie: title for movie, title, _ in CATALOG}
+        self._site, self._client = site, client
+
+    def build(self, *options):
+        movies = self._site.path / "titles.csv"
+        movies.write_text("".join(f'{movie},"{title}"\n' for movie, title in {"movie": "title", **self.titles}.items()))
+        rows = [(*pair, *rest) for pair, rest in self.ratings.items()]
+        version = self._site.build("--movies", str(movies), *options, rows=rows)
+        await_model(self._client, version)
+        return version
+
+    def rate(self, user, movie, stars):
+        """In both places."""
+        self.ratings[user, movie] = stars, THEN
+        ok(self._client.put(f"/users/{user}/ratings/{movie}", json={"rating": stars}))
+
+
+@pytest.fixture
+def tables(site, client):
+    return Tables(site, client)
+
+
+def stored(site):
+    """The users and the movies that the live store has rows for."""
+    query = "SELECT user_id FROM reelkin_entries UNION SELECT movie_id FROM reelkin_fields"
+    with closing(sqlite3.connect(site.folder.path / "live.db")) as database:
+        return {name for (name,) in database.execute(query)}
+
+
+def title(client, movie):
+    return ok(client.get(f"/movies/{movie}"))["title"]
+
+
+def test_what_the_input_has_agreed_with_follows_it_and_the_rest_stays(built, tmp_path, database_url):
+    site = built.copy_to(tmp_path, database_url=database_url)
+    with site.client() as client:
+        tables, first = Tables(site, client), site.folder.names()[0]
+        removed = next(iter(history(client, "s0")))
+        tables.rate("both", "space0", 4)
+        ok(client.put("/users/api/ratings/space0", json={"rating": 2}))
+        ok(client.delete(f"/users/s0/ratings/{removed}"))
+        del tables.ratings["s0", removed]
+        ok(client.put("/movies/space0", json={"title": "Mtarix", "attributes": {"poster": "a.jpg"}}))
+        tables.titles["space0"] = "Mtarix"
+        tables.build()
+
+        del tables.ratings["both", "space0"]
+        tables.ratings["s0", removed] = 2, THEN
+        tables.titles["space0"] = "Matrix"
+        tables.build()
+        assert (history(client, "both"), history(client, "api")) == ({}, {"space0": 2})
+        assert (history(client, "s0")[removed], title(client, "space0")) == (2, "Matrix")
+        assert ok(client.get("/movies/space0"))["attributes"] == {"poster": "a.jpg"}
+
+        ok(client.put("/users/both/ratings/space0"))
+        assert history(client, "both") == {"space0": None}
+        await_model(client, site.folder.roll_back(first).version)
+        assert (history(client, "both"), title(client, "space0")) == ({"space0": 4}, "Mtarix")
+        assert removed not in history(client, "s0")
+
+        for _ in range(3):
+            tables.build()
+        assert (history(client, "both"), history(client, "api")) == ({"space0": None}, {"space0": 2})
+
+
+def test_the_store_sheds_a_change_when_no_kept_version_needs_it(site, client, tables):
+    tables.rate("both", "space0", 4)
+    ok(client.put("/users/api/ratings/space0"))
+    ok(client.put("/movies/space2", json={"title": "Orbit"}))
+    tables.titles["space2"] = "Orbit"
+    for _ in range(2):
+        tables.build()
+        assert stored(site) == {"both", "api", "space2"}
+    tables.build()
+    assert stored(site) == {"api"}
+    assert history(client, "both") == {"space0": 4}
+
+
+def test_a_build_that_fails_hands_nothing_over(site, client, tables, monkeypatch):
+    tables.rate("both", "space0", 4)
+    with monkeypatch.context() as patch:
+        patch.setattr("offline.building.fit_model", lambda *_: sys.exit(1))
+        with pytest.raises(SystemExit):
+            tables.build("--input-is-complete")
+    del tables.ratings["both", "space0"]
+    tables.build()
+    assert history(client, "both") == {"space0": 4}
+
+
+def test_a_movie_leaves_with_the_catalog_unless_only_the_api_has_it(client, tables):
+    ok(client.put("/movies/space2", json={"year": 2001}))
+    for movie in ("both", "api"):
+        ok(client.put(f"/movies/{movie}", json={"title": "New"}))
+    tables.titles["both"] = "New"
+    tables.build()
+    del tables.titles["both"], tables.titles["space2"]
+    tables.build()
+    assert {"space2", "both", "api"} & set(listed(client.get("/movies", params={"n": 100}))) == {"api"}
+
+
+def test_a_complete_input_displaces_all_but_erasures_and_what_came_after_it_was_read(client, tables, monkeypatch):
+    def read_and_then_write(source):
+        reading = read_data(source)
+        ok(client.put("/users/late/ratings/space0"))
+        return reading
+
+    ok(client.put("/users/api/ratings/space0"))
+    ok(client.put("/movies/space2", json={"title": "Live"}))
+    ok(client.delete("/users/s0"))
+    with monkeypatch.context() as patch:
+        patch.setattr("offline.building.read_data", read_and_then_write)
+        tables.build("--input-is-complete")
+    for _ in ("at once", "after a plain build"):
+        assert [history(client, user) for user in ("api", "s0", "late")] == [{}, {}, {"space0": None}]
+        assert title(client, "space2") != "Live"
+        tables.build()
+
+
+def test_input_that_is_dated_after_an_erasure_counts(client, tables):
+    tables.ratings["s0", "western5"] = 4, time.time() + 40_000
+    tables.build()
+    ok(client.delete("/users/s1"))
+    ok(client.delete("/users/s0"))
+    tables.ratings["s1", "unrated"] = 2, time.time() + 5
+    tables.build()
+    assert (history(client, "s0"), history(client, "s1")) == ({}, {"unrated": 2})
+
+
+def test_live_ratings_off_a_new_scale_are_set_aside_counted_and_kept(client, tables, capsys):
+    ok(client.put("/users/new/ratings/space0", json={"rating": 4.5}))
+    ok(client.put("/users/new/ratings/space1", json={"rating": 2}))
+    in_stars, tables.ratings = tables.ratings, {pair: (stars / 2, at) for pair, (stars, at) in tables.ratings.items()}
+    tables.build("--scale", "0", "3")
+    assert "1 live ratings that don't fit" in capsys.readouterr().out
+    assert history(client, "new") == {"space1": 2}
+    tables.ratings = in_stars
+    tables.build()
+    assert history(client, "new") == {"space0": 4.5, "space1": 2}
