@@ -1,6 +1,7 @@
 """Writes to the live store. Those that are waiting share a commit, and so one flush to the disk."""
 
 import asyncio
+import logging
 import time
 from collections import deque
 from collections.abc import AsyncIterator, Mapping, Sequence
@@ -15,10 +16,13 @@ from reelkin.base.errors import StoreUnavailableError
 from reelkin.catalog.movie import MoviePatch
 from reelkin.live.model import LiveModel
 from reelkin.live.records import MOST_AHEAD, Event
+from reelkin.live.scoreboard import Scoreboard, Tally
 from reelkin.live.snapshot import LISTED, fields_of
 from reelkin.live.store import Arrival, LiveStore
 
 _COMMIT_SIZE = 5_000  # events and movies, past which a commit takes no further request
+
+_log = logging.getLogger(__name__)
 
 
 class _Write(NamedTuple):
@@ -33,7 +37,7 @@ class Writer:
     """A write is on disk when it returns, and this worker's next read sees it. Each may raise StoreUnavailableError."""
 
     def __init__(self, follower: Follower) -> None:
-        self._follower = follower
+        self._follower, self._scoreboard = follower, Scoreboard()
         self._waiting: deque[_Write] = deque()
         self._draining: asyncio.Task[None] | None = None
 
@@ -92,9 +96,20 @@ class Writer:
             for movie, patch in movies.items():
                 named = ({} if live.was_listed(movie) else {LISTED: True}) | fields_of(patch)
                 fields |= {(movie, name): value for name, value in named.items()}
-        commit = store.write(arrivals, fields)
+        commit = store.write(arrivals, fields, self._scores(live, writes))
         if fields or not live.take_commit(commit):
             self._follow(store)
+
+    def _scores(self, live: LiveModel, writes: list[_Write]) -> list[tuple[str, Tally]]:
+        """What these writes add to the scoreboard. No rating is refused for a fault in that."""
+        scores: list[tuple[str, Tally]] = []
+        try:
+            for events, _, now, _, _ in writes:
+                dated = [Event(*event[:4], now) if event.time is None else event for event in events]
+                scores += self._scoreboard.judge(live, dated).items()
+        except Exception:
+            _log.exception("Keeping score failed")
+        return scores
 
     def _erase(self, user: str, store: LiveStore) -> None:
         """It covers what the user's history holds now, though some of that may be dated ahead."""

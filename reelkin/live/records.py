@@ -14,13 +14,10 @@ from numpy.typing import NDArray
 
 from reelkin.base.arrays import Floats, Kinds, Offsets, Rows, Times
 from reelkin.base.kernels import kernel
-from reelkin.catalog.movie import MoviePatch as MoviePatch
-from reelkin.catalog.movie import patched as patched
 from reelkin.data.events import Kind, strength
 from reelkin.data.history import History
 from reelkin.data.scale import Scale
 
-PASSED_OVER = -1
 NO_EVENT = 255  # in place of a kind
 NEVER = -math.inf
 MOST_AHEAD = 86_400  # seconds by which a timestamp may lie in the future

@@ -6,7 +6,7 @@ it saw.
 """
 
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from itertools import chain, count
 from pathlib import Path
@@ -101,7 +101,7 @@ class LiveStore:
         self,
         arrivals: Sequence[Arrival] = (),
         fields: Mapping[tuple[str, str], object] = {},
-        scores: Mapping[str, Score] = {},
+        scores: Iterable[tuple[str, Score]] = (),
     ) -> Commit:
         """Stores all or nothing. `fields` has values by movie and name: see `snapshot.fields_of`."""
         with self._advancing() as positions:
@@ -109,7 +109,8 @@ class LiveStore:
             values = [(next(positions), *key, orjson.dumps(value).decode()) for key, value in fields.items()]
             self._for_rows(_SAVE_FIELDS, values)
             self._for_rows(_SAVE_ENTRIES, [(next(positions), *pair, entry) for pair, entry in packed.items()])
-            self._for_rows(_ADD_SCORES, [(day, *map(int, counts)) for day, counts in scores.items()])
+            for day, counts in scores:
+                self._for_rows(_ADD_SCORES, [(day, *counts)])
         users, movies = zip(*packed, strict=True) if packed else ((), ())
         return Commit(*self._own, Entries(users, movies, np.frombuffer(b"".join(packed.values()), PACKED)))
 

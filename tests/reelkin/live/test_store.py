@@ -68,15 +68,15 @@ def test_a_follower_reads_only_what_changed(store):
 def test_a_batch_that_fails_part_way_stores_nothing(store):
     execute(store, "CREATE UNIQUE INDEX one_user_a_movie ON reelkin_entries (movie_id)")
     with pytest.raises(StoreUnavailableError):
-        store.write([Arrival(Event(user, "x", Kind.LIKED), 1) for user in "ab"], {("x", "year"): 1}, {"day": (1, 1, 1)})
+        store.write([Arrival(Event(user, "x", Kind.LIKED), 1) for user in "ab"], {("x", "year"): 1}, [("day", (1, 1, 1))])
     with store.reading() as snapshot:
         assert (snapshot.fields(0), list(snapshot.entries(0))) == ([], [])
     assert store.scores(1) == []
 
 
 def test_scores_add_up_and_are_no_change_to_follow(store):
-    store.write(scores={"2026-01-01": (3, 2, 1), "2026-01-02": (1, 0, 0)})
-    commit = store.write(scores={"2026-01-02": (1, 1, 0)})
+    store.write(scores=[("2026-01-01", (3, 2, 1)), ("2026-01-02", (1, 0, 0))])
+    commit = store.write(scores=[("2026-01-02", (1, 1, 0))])
     assert store.scores(5) == [("2026-01-02", 2, 1, 0), ("2026-01-01", 3, 2, 1)]
     assert commit.after == commit.before
 
