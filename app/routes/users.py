@@ -5,7 +5,7 @@ from typing import Annotated
 from fastapi import Query
 
 from app.routes.events import described
-from app.schemas.users import History, Neighbors, NeighborsQuery
+from app.schemas.users import History, HistoryItem, HistoryQuery, Neighbors, NeighborsQuery
 from app.schemas.values import PathId
 from app.serving.context import KeyHolder, Writer
 from app.serving.route import api_router
@@ -14,14 +14,19 @@ router = api_router("Users and ratings")
 
 
 @router.get("/users/{user}/ratings")
-def read_ratings(context: KeyHolder, user: PathId) -> History:
+def read_ratings(context: KeyHolder, user: PathId, query: Annotated[HistoryQuery, Query()]) -> History:
     """The build's ratings and events and the live ones, merged, oldest first. An unknown user has none."""
-    catalog, history = context.live.catalog, context.live.history(user)
-    movies = (catalog.movie(row, ()) for row in history.movies.tolist())
-    events = map(described, history.kinds.tolist(), history.stars.tolist(), history.times.tolist())
-    return {
-        "items": [{"movie": one.id, "title": one.title, **event} for one, event in zip(movies, events, strict=True)]
-    }
+    catalog, follower = context.live.catalog, context.service.follower
+    reply: History = {"items": []}
+    for row, stars, time, kind in zip(*(column.tolist() for column in context.live.history(user)), strict=True):
+        movie = catalog.movie(row, ())
+        item: HistoryItem = {"movie": movie.id, "title": movie.title, **described(kind, stars, time)}
+        if query.details:
+            item["year"] = movie.year
+        reply["items"].append(item)
+    if query.details and follower.is_up:
+        reply["erased"] = follower.call(lambda store: store.has_erased(user))
+    return reply
 
 
 @router.get("/users/{user}/neighbors")

@@ -8,6 +8,8 @@ from typing_extensions import TypedDict
 from app.schemas.values import BodyId, Entries, Score, Stars, Timestamp, body_config, example
 from reelkin.recommend.rank import MAX_DEPTH
 
+_IGNORED = Field(description="Ignored, so that a history can be sent back as is.")
+
 EventName = Literal["play", "like", "dislike", "dismiss", "save"]
 Progress = Annotated[
     float, Field(ge=0, le=1, description="How far a play went. It is a watch from 0.1. By default, 1.")
@@ -23,7 +25,8 @@ class MovieRating(TypedDict):
     timestamp: NotRequired[Timestamp | None]
     type: NotRequired[EventName | None]
     progress: NotRequired[Progress | None]
-    title: NotRequired[Annotated[str | None, Field(description="Ignored, so that a history can be sent back as is.")]]
+    title: NotRequired[Annotated[str | None, _IGNORED]]
+    year: NotRequired[Annotated[int | None, _IGNORED]]
 
 
 @with_config(extra="forbid")
@@ -85,10 +88,16 @@ class StoredRatings(TypedDict):
 class HistoryItem(HeldEvent):
     movie: str
     title: str | None
+    year: NotRequired[int | None]
+
+
+class HistoryQuery(BaseModel):
+    details: bool = Field(False, description="Adds each movie's `year`, and `erased`.")
 
 
 class History(TypedDict):
     items: list[HistoryItem]
+    erased: NotRequired[Annotated[bool, Field(description="Whether the user has ever been erased.")]]
 
 
 class NeighborsQuery(BaseModel):

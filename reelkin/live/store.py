@@ -121,6 +121,10 @@ class LiveStore:
             self.database.execute(_SAVE_ERASURE, [user, next(positions), until])
         self.database.drop_old_pages()
 
+    def has_erased(self, user: str) -> bool:
+        with self.database.transaction():
+            return bool(self.database.execute("SELECT 1 FROM reelkin_erasures WHERE user_id = ?", [user]))
+
     def probe(self) -> None:
         """Fails as a write would, on a full disk too, and changes nothing."""
         with self.database.transaction(writing=True):

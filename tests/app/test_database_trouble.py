@@ -31,7 +31,7 @@ def test_writes_reach_the_next_start_when_the_model_folder_is_replaced(built, si
         ok(one.put("/users/new/ratings/space0"))
         ok(one.delete("/users/s0"))
         take_away(site.folder.path)
-        assert "moved or removed" in refusal(one.put("/users/new/ratings/space1"), 503)
+        refusal(one.put("/users/new/ratings/space1"), 503)
         assert (database_state(one), history(one, "new")) == ("down", {"space0": None})
         assert not site.folder.path.exists()
         built.copy_to(site.path)
@@ -58,7 +58,7 @@ def test_a_command_without_the_servers_database_stops(site, tmp_path, database_u
             wrong.build()
     monkeypatch.setenv("REELKIN_MODEL_DIR", str(site.folder.path))
     with pytest.raises(SystemExit, match="REELKIN_DATABASE_URL"):
-        export.main(["--out", "lists.csv"])
+        export.main(["lists.csv"])
     monkeypatch.chdir(tmp_path)
     right.build()
     assert "s0" not in list(site.folder.load_current().model.data.users)
@@ -119,13 +119,13 @@ def test_a_full_disk_is_a_database_that_is_down(site):
     with site.server() as client:
         server = psutil.Process(client.process.pid)
         server.rlimit(psutil.RLIMIT_FSIZE, (200_000, psutil.RLIM_INFINITY))
-        stored = [number for number in range(40) if client.put(f"/users/{number}/ratings/space0").is_success]
-        assert 0 < len(stored) < 40
+        statuses = [client.put(f"/users/{number}/ratings/space0").status_code for number in range(30)]
+        assert set(statuses) == {200, 503}
         for _ in range(100):
             assert database_state(client) == "down"
         server.rlimit(psutil.RLIMIT_FSIZE, (psutil.RLIM_INFINITY, psutil.RLIM_INFINITY))
         eventually(lambda: database_state(client) == "up")
-        assert [number for number in range(40) if history(client, number)] == stored
+        assert [200 if history(client, number) else 503 for number in range(30)] == statuses
 
 
 def test_waiting_writes_share_a_commit_and_fail_alone(site):

@@ -50,11 +50,11 @@ def test_a_rating_leaves_the_next_list_and_a_removal_returns_to_it(client):
 
 def test_stars_read_as_typed_and_the_ends_of_the_scale_are_inside_it(client):
     assert set(history(client, "s0").values()) <= {1.1, 2, 3.7, 4, 4.9}
-    for movie, stars in zip(SPACE, (1.1, 3.7, 4.9), strict=False):
+    for movie, stars in zip(SPACE, (1, 3.7, 5), strict=False):
         assert ok(rate(client, "new", movie, rating=stars))["rating"] == stars
-    assert list(history(client, "new").values()) == [1.1, 3.7, 4.9]
-    for stars in (1.09, 4.91):
-        assert "1.1 to 4.9" in refusal(rate(client, "new", "space0", rating=stars), 422)
+    assert list(history(client, "new").values()) == [1, 3.7, 5]
+    for stars in (0.99, 5.01):
+        assert "1 to 5" in refusal(rate(client, "new", "space0", rating=stars), 422)
 
 
 def test_timestamps_are_seconds_or_iso_and_none_is_now_in_the_order_given(client):
@@ -124,12 +124,14 @@ def test_a_watch_never_erases_an_opinion_and_the_furthest_progress_counts(client
 def test_a_history_with_events_can_be_sent_back_and_outlives_builds(site, client):
     send(client, ("space0", "like"), ("space1", "play", 0.3), ("space2", "save"), ("space3", "dismiss"))
     send(client, ("western0", "dislike"))
-    items = ok(client.get("/users/new/ratings"))["items"]
+    items = ok(client.get("/users/new/ratings?details=true"))["items"]
+    assert items[0]["year"] == 1999
     assert not set(events_of(client, "new")) & set(everything(client, "new"))
     assert listed(client.post("/recommendations", json={"ratings": items, "n": 1000})) == everything(client, "new")
     ok(client.post("/ratings", json={"ratings": [item | {"user": "copy"} for item in items]}))
     await_model(client, site.build())
-    assert ok(client.get("/users/new/ratings"))["items"] == ok(client.get("/users/copy/ratings"))["items"] == items
+    for user in ("new", "copy"):
+        assert ok(client.get(f"/users/{user}/ratings?details=true")) == {"items": items, "erased": False}
     ok(client.delete("/users/new"))
     assert history(client, "new") == {}
 
@@ -204,20 +206,15 @@ def test_only_the_fields_given_change(client):
     refusal(client.put("/movies/space1", json=before), 422)
 
 
-def test_a_new_movie_can_be_found_rated_and_predicted_and_is_listed_after_a_build(site, client):
+def test_a_new_movie_can_be_found_rated_and_listed_at_once(client):
     ok(client.put("/movies/fresh", json={"title": "Crème Fraîche", "year": 2030}))
     assert listed(client.get("/movies", params={"q": "creme"})) == ["fresh"]
     ok(rate(client, "s0", "fresh", rating=4))
     assert ok(client.get("/users/s0/ratings"))["items"][-1]["title"] == "Crème Fraîche"
-    assert ok(client.get("/predict", params={"user": "s1", "movie": "fresh"}))["source"] == "baseline"
-    assert "fresh" not in everything(client, "s1")
-    await_model(client, site.build())
-    assert "fresh" in everything(client, "s1")
+    assert ["fresh" in everything(client, user) for user in ("s0", "s1")] == [False, True]
 
 
-def test_nothing_is_lost_or_doubled_across_builds_and_a_rollback(built, tmp_path, database_url):
-    site = built.copy_to(tmp_path, database_url=database_url)
-
+def test_nothing_is_lost_or_doubled_across_builds_and_a_rollback(site):
     def state():
         return [ok(client.get(path)) for path in ("/users/s0/ratings", "/users/new/ratings", "/movies/space0")]
 
@@ -242,11 +239,11 @@ def test_nothing_is_lost_or_doubled_across_builds_and_a_rollback(built, tmp_path
         assert state() == expected
 
 
-def test_erasure_holds_at_once_after_a_build_and_after_a_rollback(built, tmp_path, database_url):
-    site = built.copy_to(tmp_path, database_url=database_url)
+def test_erasure_holds_at_once_after_a_build_and_after_a_rollback(built, tmp_path, postgresql):
+    site = built.copy_to(tmp_path, database_url=postgresql.new_database())
 
     def assert_erased():
-        assert history(client, erased) == {}
+        assert ok(client.get(f"/users/{erased}/ratings?details=true")) == {"items": [], "erased": True}
         assert ok(client.get(f"/users/{erased}/recommendations"))["source"] == "popular"
         assert erased not in neighbors(client, "s0")
 

@@ -49,8 +49,8 @@ def title(client, movie):
     return ok(client.get(f"/movies/{movie}"))["title"]
 
 
-def test_what_the_input_has_agreed_with_follows_it_and_the_rest_stays(built, tmp_path, database_url):
-    site = built.copy_to(tmp_path, database_url=database_url)
+def test_what_the_input_has_agreed_with_follows_it_and_the_rest_stays(built, tmp_path, postgresql):
+    site = built.copy_to(tmp_path, database_url=postgresql.new_database())
     with site.client() as client:
         tables, first = Tables(site, client), site.folder.names()[0]
         removed = next(iter(history(client, "s0")))
