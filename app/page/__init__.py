@@ -1,5 +1,6 @@
 """The web page: static files that use only the public API."""
 
+import re
 from pathlib import Path
 
 from fastapi import FastAPI, Request, Response
@@ -10,7 +11,6 @@ _POLICY = (
     "default-src 'none'",
     "script-src 'self'",
     "style-src 'self'",
-    "img-src 'self'",
     "connect-src 'self'",
     "base-uri 'none'",
     "form-action 'none'",
@@ -18,22 +18,33 @@ _POLICY = (
     "require-trusted-types-for 'script'",  # with the next line: no string can be parsed as markup
     "trusted-types 'none'",
 )
-_HEADERS = {
-    "Content-Security-Policy": "; ".join(_POLICY),
-    "X-Content-Type-Options": "nosniff",
-    "Cache-Control": "no-cache",  # revalidate, so that an upgrade never mixes old modules with new
-}
+_ORIGIN = re.compile(r"(https?:)?//[a-z0-9.-]+(:\d+)?", re.IGNORECASE)
 
 
 class _PageFiles(StaticFiles):
+    def __init__(self, poster_url: str | None) -> None:
+        super().__init__(directory=Path(__file__).with_name("static"))
+        self._headers = {
+            "Content-Security-Policy": "; ".join([*_POLICY, f"img-src {_image_sources(poster_url or '')}"]),
+            "X-Content-Type-Options": "nosniff",
+            "Cache-Control": "no-cache",  # revalidate, so that an upgrade never mixes old modules with new
+        }
+
     async def get_response(self, path: str, scope: Scope) -> Response:
         response = await super().get_response(path, scope)
-        response.headers.update(_HEADERS)
+        response.headers.update(self._headers)
         return response
 
 
+def _image_sources(poster_url: str) -> str:
+    """This server and the template's host. A template such as `{poster}` leaves the host to the catalog."""
+    if origin := _ORIGIN.match(poster_url):
+        return f"'self' {origin[0].removeprefix('//')}"
+    return "'self' https:" if poster_url.startswith(("{", "https://{")) else "'self'"
+
+
 def add_page(app: FastAPI) -> None:
-    files = _PageFiles(directory=Path(__file__).with_name("static"))
+    files = _PageFiles(app.state.service.settings.poster_url)
 
     async def index(request: Request) -> Response:
         return await files.get_response("index.html", request.scope)

@@ -1,12 +1,15 @@
-// Requests are plain values, {path, query, body, needsKey}, so that what is sent and the curl command can't differ.
+// Requests are plain values, {path, query, body}, so that what is sent and the curl command can't differ.
 
 import { saved } from "./saved.js";
 
 export const KEY_PATTERN = "[ -~]+"; // what a header can carry
+export const DEEPEST = 1000; // the longest list that the API gives
 
-const savedKey = saved("sessionStorage", "reelkin.key");
-let key = savedKey.read();
-let readsNeedKey = false;
+const PATIENCE = 6; // seconds
+const PATIENCE_WITH_FILES = 60;
+const IDS_AT_ONCE = 50; // so that an address stays within what proxies take
+
+const key = saved("sessionStorage", "reelkin.key");
 
 export class Refusal extends Error {
   /** `status` is 0 when there was no answer. */
@@ -16,53 +19,57 @@ export class Refusal extends Error {
   }
 }
 
-export const hasKey = () => Boolean(key);
+export const hasKey = () => Boolean(key.read());
 
-export function setKey(text) {
-  key = new RegExp(`^${KEY_PATTERN}$`).test(text) ? text : null;
-  savedKey.write(key);
-}
+export const setKey = (text) => key.write(new RegExp(`^${KEY_PATTERN}$`).test(text) ? text : null);
 
 /** A template tag that keeps each id within one segment: path`users/${id}/ratings`. */
 export const path = (parts, ...ids) => String.raw(parts, ...ids.map(encodeURIComponent));
 
-const takesKey = (request) => request.needsKey || readsNeedKey;
-
-function address(request) {
-  const url = new URL(request.path, document.baseURI);
-  url.search = new URLSearchParams(request.query);
+/** An array in the query repeats its parameter. */
+function address({ path, query = {} }) {
+  const url = new URL(path, document.baseURI);
+  for (const [name, values] of Object.entries(query)) {
+    for (const value of [values].flat()) url.searchParams.append(name, value);
+  }
   return url.href;
 }
 
+/** A body goes as JSON, and `csv`, a file or text, as it is. */
 export async function send(request) {
-  const withKey = takesKey(request);
+  const body = request.csv ?? JSON.stringify(request.body);
+  const seconds = request.csv ? PATIENCE_WITH_FILES : PATIENCE;
+  const signal = AbortSignal.timeout(seconds * 1000);
   const headers = {
-    ...(withKey && key && { Authorization: `Bearer ${key}` }),
-    ...(request.body && { "Content-Type": "application/json" }),
+    ...(hasKey() && { Authorization: `Bearer ${key.read()}` }),
+    ...(body && { "Content-Type": request.csv ? "text/csv" : "application/json" }),
   };
-  const options = { method: request.body ? "POST" : "GET", headers, body: JSON.stringify(request.body) };
-  const response = await fetch(address(request), options).catch(() => {
-    throw new Refusal(0, "the server can't be reached");
-  });
-  if (response.ok) return response.json();
-  if (response.status === 401 && !withKey) {
-    readsNeedKey = true;
-    if (key) return send(request);
-  }
-  const problem = await response.json().catch(() => null); // a proxy's error is not a problem document
-  throw new Refusal(response.status, problem?.detail ?? `the server answered with status ${response.status}`);
+  const options = { method: body ? "POST" : "GET", cache: "no-store", headers, body, signal };
+  const response = await fetch(address(request), options).catch(() => null);
+  const reply = await response?.json().catch(() => null);
+  if (response?.ok && reply) return reply;
+  if (signal.aborted) throw new Refusal(0, `the server did not answer within ${seconds} seconds`);
+  if (!response) throw new Refusal(0, "the server can't be reached");
+  const proxied = `a proxy in front of the server answered with status ${response.status}`;
+  throw new Refusal(response.status, reply?.detail ?? proxied);
 }
 
-const quoted = (text) => `'${text.replaceAll("'", "'\\''")}'`;
+/** By id, those of these movies that the catalog shows. */
+export async function describe(ids) {
+  const replies = [];
+  for (let at = 0; at < ids.length; at += IDS_AT_ONCE) {
+    replies.push(await send({ path: "movies", query: { only: ids.slice(at, at + IDS_AT_ONCE), n: IDS_AT_ONCE } }));
+  }
+  return new Map(replies.flatMap(({ items }) => items.map((item) => [item.movie, item])));
+}
 
-/** For a POSIX shell. The key appears only as the name of a variable. */
+/** For a POSIX shell. The key is only named. A body is no argument, since a long history would not fit in one. */
 export function curl(request) {
   return [
-    `curl ${quoted(address(request))}`,
-    takesKey(request) && '-H "Authorization: Bearer $REELKIN_API_KEY"',
-    request.body && ["-H 'Content-Type: application/json'", `-d ${quoted(JSON.stringify(request.body))}`],
+    `curl '${address(request).replaceAll("'", "%27")}'`,
+    hasKey() && '-H "Authorization: Bearer $REELKIN_API_KEY"',
+    request.body && `-H 'Content-Type: application/json' -d @- <<'JSON'\n${JSON.stringify(request.body)}\nJSON`,
   ]
-    .flat()
     .filter(Boolean)
     .join(" \\\n  ");
 }

@@ -1,35 +1,83 @@
 // Building and replacing elements. A string child always becomes a text node.
 
-const TAB_STOPS = "a, input, button:not([tabindex='-1'])";
+const CONTROLS = "a, input, button, summary, [tabindex]";
 
 const present = (children) => children.flat(Infinity).filter(Boolean);
 
+const within = (element, selector) => [...element.querySelectorAll(selector)];
+
+const builder =
+  (namespace) =>
+  (selector, attributes = {}, ...children) => {
+    const [tag, ...classes] = selector.split(".");
+    const element = document.createElementNS(namespace, tag);
+    if (classes.length) element.classList.add(...classes);
+    for (const [name, value] of Object.entries(attributes)) {
+      if (name.startsWith("on")) element.addEventListener(name.slice(2), value);
+      else element.setAttribute(name, value);
+    }
+    element.append(...present(children));
+    return element;
+  };
+
 /** `el("p.note.small", {title: "…", onclick}, "text", child)`. Falsy children are left out. */
-export function el(selector, attributes = {}, ...children) {
-  const [tag, ...classes] = selector.split(".");
-  const element = document.createElement(tag);
-  if (classes.length) element.classList.add(...classes);
-  for (const [name, value] of Object.entries(attributes)) {
-    if (name.startsWith("on")) element.addEventListener(name.slice(2), value);
-    else element.setAttribute(name, value);
-  }
-  element.append(...present(children));
-  return element;
+export const el = builder("http://www.w3.org/1999/xhtml");
+
+export const svg = builder("http://www.w3.org/2000/svg");
+
+/** A list item that `fill` can follow from one drawing to the next. */
+export const item = (selector, key, ...children) => el(selector, { "data-key": key, tabindex: -1 }, children);
+
+/** Replaces the children, and keeps the focus among them. */
+export function fill(container, ...children) {
+  const heir = container.contains(document.activeElement) && heirTo(document.activeElement, container);
+  container.replaceChildren(...present(children));
+  if (heir) heir()?.focus({ preventScroll: true });
 }
 
-/** Replaces the children. If the focus was among them, it goes to the control that takes the same place. */
-export function fill(container, ...children) {
-  const stops = () => [...container.querySelectorAll(TAB_STOPS)];
-  const place = stops().indexOf(document.activeElement);
-  container.replaceChildren(...present(children));
-  if (place >= 0) (stops()[place] ?? stops().at(-1))?.focus({ preventScroll: true });
+/**
+ * The same control of the same item. Failing that, the item that has moved into its place and never a control of it,
+ * which a second Enter would press. From a control after a list, such as "Show more", the first item that was added.
+ */
+function heirTo(focused, container) {
+  const [items, owner] = [within(container, "[data-key]"), focused.closest("[data-key]")];
+  const place = within(owner ?? container, CONTROLS).indexOf(focused);
+  const earlier = items.filter((one) => one.compareDocumentPosition(focused) === Node.DOCUMENT_POSITION_FOLLOWING);
+  return () => {
+    const now = within(container, "[data-key]");
+    const same = owner && now.find((one) => one.dataset.key === owner.dataset.key);
+    if (same) return within(same, CONTROLS)[place] ?? same;
+    if (owner || earlier.length) return now[earlier.length] ?? now.at(-1);
+    return within(container, CONTROLS)[place];
+  };
 }
 
 export const field = (label, control) => el("label.field", {}, el("span", {}, label), control);
 
 export const heading = (title, lede) => el("header.intro", {}, el("h1", {}, title), el("p", {}, lede));
 
+export const rule = (title, aside) => el("header.rule", {}, el("h2", { tabindex: -1 }, title), aside);
+
 export const notice = (title, ...details) => el("div.notice", {}, el("strong", {}, title), details);
+
+export const showMore = (onclick) => el("p.more", {}, el("button.link", { onclick }, "Show more"));
+
+/** For entries that are all at hand. Returns the function that draws them, always into the same element. */
+export function longList(selector, first, row) {
+  const element = el("div");
+  let count = first;
+
+  function draw(entries) {
+    const more = () => {
+      count *= 4;
+      draw(entries);
+    };
+    fill(element, el(selector, {}, entries.slice(0, count).map(row)), entries.length > count && showMore(more));
+    return element;
+  }
+
+  return draw;
+}
 
 /** A decoration beside a number that is also given as text. */
 export const bar = (value, max) => el("progress.bar", { value: Math.max(value, 0), max, "aria-hidden": true });

@@ -1,44 +1,68 @@
 // Draws the view that the address's fragment names.
 
-import { send, setKey } from "./api.js";
+import { hasKey, send, setKey } from "./api.js";
 import { MANIFEST, modelView } from "./model-view.js";
 import { Panel } from "./panel.js";
+import { amend, place } from "./place.js";
 import { tryView } from "./try-view.js";
 import { userView } from "./user-view.js";
 
-// A view takes the manifest and the fragment, loads what it needs, and returns the function that draws it.
+// A view takes the manifest and a signal that it has been left, loads what it needs, and returns what draws it.
 const VIEWS = { try: tryView, user: userView, model: modelView };
 
 const main = new Panel(document.querySelector("main"));
+const forget = document.getElementById("forget");
+let shown = new AbortController();
 
-/** Takes a key out of the address, so that it is not bookmarked or shared with it. */
-function readFragment() {
-  const place = new URLSearchParams(location.hash.slice(1).replaceAll("+", "%2B")); // a key may hold a plus
-  if (place.has("key")) {
-    setKey(place.get("key"));
-    place.delete("key");
-    const rest = place.toString().replaceAll("+", "%20");
-    history.replaceState(null, "", location.pathname + location.search + (rest && `#${rest}`));
-  }
-  return place;
-}
+const viewName = () => (Object.hasOwn(VIEWS, place().get("view")) ? place().get("view") : "try");
 
 function start() {
-  const place = readFragment();
-  const view = Object.hasOwn(VIEWS, place.get("view")) ? place.get("view") : "try";
+  if (place().has("key")) {
+    setKey(place().get("key"));
+    amend({ key: null }); // so that it is not bookmarked or shared
+  }
+  const view = viewName();
+  forget.hidden = !hasKey();
+  main.element.dataset.view = view;
   for (const link of document.querySelectorAll("nav [data-view]")) {
     link.ariaCurrent = link.dataset.view === view ? "page" : null;
   }
+  shown.abort();
+  const { signal } = (shown = new AbortController());
 
   async function load() {
     const manifest = await send(MANIFEST);
     document.getElementById("simulated").hidden = !manifest.simulated;
-    return VIEWS[view](manifest, place);
+    return VIEWS[view](manifest, signal);
   }
 
   main.show(load, (draw) => draw());
 }
 
-addEventListener("hashchange", start);
+/** Nothing that was drawn for another address or another key stays on the screen. */
+function startAfresh() {
+  main.element.replaceChildren();
+  start();
+}
+
+addEventListener("hashchange", () => {
+  const staysHome = viewName() === "try" && main.element.dataset.view === "try" && !place().has("key");
+  if (!staysHome) startAfresh(); // the home page follows its own addresses
+});
 addEventListener("restart", start);
+forget.addEventListener("click", () => {
+  setKey("");
+  startAfresh();
+});
+
+// The second half of a double click would land on whatever the first half has moved under the pointer.
+addEventListener(
+  "click",
+  (event) => {
+    if (event.detail < 2 || !event.target.closest("button, a")) return;
+    event.preventDefault();
+    event.stopPropagation();
+  },
+  { capture: true },
+);
 start();

@@ -1,22 +1,27 @@
-// "The model": the manifest, and its validation scores beside their baselines.
+// "The model": the version being served, its scoreboard, and its validation scores beside their baselines.
 
-import { bar, el, heading, notice } from "./dom.js";
+import { hasKey, send } from "./api.js";
+import { bar, el, heading, notice, rule } from "./dom.js";
+import { Panel, restart } from "./panel.js";
+import { SCOREBOARD, scoreboard } from "./scoreboard.js";
 import { terminal } from "./terminal.js";
-import { age, counted, number, sentence } from "./text.js";
+import { age, counted, labelOf, number } from "./text.js";
 
 export const MANIFEST = { path: "model" };
 
+const POLL_MILLISECONDS = 3000;
 const PROTOCOLS = {
   returning: "What a returning user watches next",
   live: "What an active user watches next",
   random: "Movies held out at random",
   ratings: "Error of predicted ratings",
 };
-const METRICS = { "ndcg@10": "nDCG@10, higher is better", rmse: "RMSE, lower is better" };
-const BASELINES = { popularity: "Popularity", bias: "Averages" };
+const METRICS = { "ndcg@10": "nDCG@10", rmse: "RMSE" };
+const BASELINES = { popularity: "Popularity", trending: "Trending", bias: "Averages" };
 
-export function modelView(manifest) {
-  const { counts, scale, choices } = manifest;
+export function modelView(manifest, signal) {
+  const { counts, scale, choices, created_at: built } = manifest;
+  const since = el("time", { datetime: built, title: new Date(built).toLocaleString() }, age(built));
   const totals = {
     [scale ? "Ratings" : "Watches"]: counts.ratings,
     Users: counts.users,
@@ -25,12 +30,25 @@ export function modelView(manifest) {
   };
   const facts = {
     Version: manifest.version,
-    Built: `${age(manifest.created_at)}, in ${number(manifest.build_seconds)} s`,
+    Built: el("span", {}, since, `, in ${number(manifest.build_seconds)} s`),
     Input: manifest.source,
     Scale: scale ? `${number(scale.lowest)} to ${number(scale.highest)}` : "watches only",
     Space: manifest.space,
     ...choices,
   };
+
+  /** A failure starts the page again too, which then says what is wrong. */
+  async function poll() {
+    const served = signal.aborted ? null : await send(MANIFEST).catch(() => null);
+    if (signal.aborted) return;
+    if (served?.version !== manifest.version) return restart();
+    since.textContent = age(built);
+    setTimeout(poll, POLL_MILLISECONDS);
+  }
+
+  setTimeout(poll, POLL_MILLISECONDS);
+  const scores = new Panel();
+  scores.show(() => send(SCOREBOARD), scoreboard);
   return () => [
     heading(
       ["The model, ", el("em", {}, "as built.")],
@@ -40,19 +58,23 @@ export function modelView(manifest) {
     el(
       "div.model",
       {},
-      section(manifest.simulated ? "Validation on simulated ratings" : "Validation", validation(manifest)),
+      el(
+        "div",
+        {},
+        section("Scoreboard", scores.element),
+        section(manifest.simulated ? "Validation on simulated ratings" : "Validation", validation(manifest)),
+      ),
       section("This version", definitions("dl.facts", facts)),
     ),
-    terminal(MANIFEST),
+    terminal(MANIFEST, ...(hasKey() ? [SCOREBOARD] : [])),
   ];
 }
 
-const section = (title, content) => el("section", {}, el("header.rule", {}, el("h2", {}, title)), content);
+const section = (title, content) => el("section", {}, rule(title), content);
 
 function definitions(selector, entries) {
-  const shown = (value) => (typeof value === "number" ? number(value) : String(value));
-  const entry = ([name, value]) =>
-    el("div", {}, el("dt", {}, sentence(name.replaceAll("_", " "))), el("dd", {}, shown(value)));
+  const shown = (value) => (value instanceof Node ? value : typeof value === "number" ? number(value) : String(value));
+  const entry = ([name, value]) => el("div", {}, el("dt", {}, labelOf(name)), el("dd", {}, shown(value)));
   return el(selector, {}, Object.entries(entries).map(entry));
 }
 
@@ -60,7 +82,7 @@ function validation({ validation: scores, simulated, space }) {
   if (!scores.length) {
     const why =
       space === "learned" ? "There was too little data to hold any out." : "A classic space is not validated.";
-    return notice("No validation scores", el("p", {}, `${why} To compare methods, run reelkin evaluate.`));
+    return notice("No validation scores", el("p", {}, why));
   }
   const caveat = "They show only that the model finds the patterns that were planted in the sample.";
   const longest = (metric) =>
@@ -75,15 +97,17 @@ function validation({ validation: scores, simulated, space }) {
 }
 
 /** Bars start at zero, and those of one metric share an axis. */
-function chart({ protocol, metric, cases, value, baseline, baseline_value: baselineValue }, longest) {
-  const row = (selector, name, score) =>
-    el(selector, {}, el("span", {}, name), bar(score, longest), el("b", {}, score.toFixed(3)));
-  const about = el("span.quiet", {}, `${METRICS[metric] ?? metric} · ${counted(cases, "case")}`);
+function chart(score, longest) {
+  const { protocol, metric, cases, value, baseline, baseline_value: baselineValue } = score;
+  const row = (selector, name, figure) =>
+    el(selector, {}, el("span", {}, name), bar(figure, longest), el("b", {}, figure.toFixed(3)));
+  const better = score.higher_is_better ? "higher" : "lower";
+  const about = el("span.quiet", {}, `${METRICS[metric] ?? metric}, ${better} is better · ${counted(cases, "case")}`);
   return el(
     "figure.chart",
     {},
-    el("figcaption", {}, el("h3", {}, PROTOCOLS[protocol] ?? protocol), about),
+    el("figcaption", {}, el("h3", {}, PROTOCOLS[protocol] ?? labelOf(protocol)), about),
     row("div", "Reelkin", value),
-    row("div.baseline", BASELINES[baseline] ?? baseline, baselineValue),
+    row("div.baseline", BASELINES[baseline] ?? labelOf(baseline), baselineValue),
   );
 }

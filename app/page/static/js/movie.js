@@ -1,56 +1,68 @@
 // How a movie looks: its cover, its caption, and its card in a list of recommendations.
 
-import { el } from "./dom.js";
-import { counted, titleOf } from "./text.js";
+import { el, item } from "./dom.js";
+import { counted, nameOf, titleOf } from "./text.js";
 
-const PALETTES = 8; // as many as movies.css defines
+const PALETTES = 8; // as many as covers.css defines
 const MOTIFS = 7;
-const GENRES_SHOWN = 3;
 const LEAST_SHARE = 0.25; // of the strongest reason, for another to be named
+const VERBS = { like: "liked", save: "saved", dismiss: "passed on" };
+const REASONS = { trending: "Trending now", popular: "Popular with other viewers", new: "New here" };
 
 const lists = new Intl.ListFormat("en-GB");
 
 const hash = (text) => [...text].reduce((sum, letter) => (sum * 131 + letter.codePointAt(0)) % 1_000_003, 7);
 
-/** In place of a poster. Movies with the same genres share their colors. */
-export function cover(movie, ...children) {
-  const palette = hash(movie.genres.join() || movie.movie) % PALETTES;
-  const motif = hash(titleOf(movie)) % MOTIFS;
-  return el("div.cover", { "data-palette": palette, "data-motif": motif, "aria-hidden": true }, children);
-}
-
-export function caption(movie) {
-  const facts = [movie.year, movie.genres.slice(0, GENRES_SHOWN).join(", ")].filter(Boolean);
-  return el("div.caption", {}, el("h3", {}, titleOf(movie)), el("p.quiet", {}, facts.join(" · ")));
-}
-
-/** `viewer` is {who: "you" or "they", scale, ratingOf(id)}. `actions` go at the foot. */
-export function card(item, rank, viewer, ...actions) {
-  const predicted = viewer.scale && Number.isFinite(item.predicted_rating);
+/** The site's poster, over a drawn one that shows while it loads, if it fails, and where there is none. */
+export function cover(movie, catalog) {
+  const [title, src] = [titleOf(movie), catalog.poster(movie)];
+  const look = { "data-palette": hash(nameOf(movie)) % PALETTES, "data-motif": hash(title) % MOTIFS };
   return el(
-    "li.card",
-    { "data-movie": item.movie },
-    cover(item, el("span", {}, String(rank))),
-    el(
-      "div.card-text",
-      {},
-      caption(item),
-      predicted && el("p.predicted", {}, el("b", {}, viewer.scale.estimate(item.predicted_rating)), " predicted"),
-      because(item, viewer),
-      actions.length > 0 && el("div.actions", {}, actions),
-    ),
+    "div.cover",
+    { ...look, "data-title": title, "aria-hidden": true },
+    src && el("img", { loading: "lazy", alt: "", src, onerror: (event) => event.target.remove() }),
   );
 }
 
-/** Always names the strongest reason. One that was not rated high is called watched, never liked. */
-function because({ because: reasons = [], neighbors }, { who, scale, ratingOf }) {
-  if (!reasons.length) return neighbors > 0 && el("p.because", {}, `Seen by ${counted(neighbors, "similar viewer")}`);
-  const strong = reasons.filter(({ contribution }) => contribution >= LEAST_SHARE * reasons[0].contribution);
-  const verbFor = ({ movie }) => (scale?.isLiked(ratingOf(movie)) ? "liked" : "watched");
-  const verb = verbFor(reasons[0]);
-  const named = strong.filter((reason) => verbFor(reason) === verb);
+export function caption(movie, ...more) {
+  const facts = [movie.year, movie.genres?.join(", ")].filter(Boolean).join(" · ");
+  return el("div.caption", {}, el("h3", {}, titleOf(movie)), facts && el("p.quiet", {}, facts), more);
+}
+
+/** `view` is {catalog, scale, where, personal}. `more` goes at the foot. */
+export function card(movie, { catalog, scale, where, personal }, ...more) {
+  const details = catalog.details(movie, where).join(" · ");
+  const estimate = scale && Number.isFinite(movie.predicted_rating) && scale.estimate(movie.predicted_rating);
+  const text = caption(
+    movie,
+    details && el("p.quiet", {}, details),
+    estimate && el("p.predicted", {}, el("b", {}, estimate), personal ? " predicted" : " from a typical viewer"),
+  );
+  return item("li.card", movie.movie, cover(movie, catalog), el("div.card-text", {}, text, more));
+}
+
+/**
+ * Always names the strongest reason. One that was not rated high is called watched, never liked.
+ * `history` has, by movie, the viewer's entries: {title, year, type}.
+ */
+export function reason({ reason: kind, because, neighbors }, who, scale, history) {
+  if (!because.length) {
+    const words = REASONS[kind] ?? (neighbors > 0 && `Seen by ${counted(neighbors, "similar viewer")}`);
+    return words && el("p.because", {}, words);
+  }
+  const verbFor = ({ movie, rating }) =>
+    VERBS[history.get(movie)?.type] ?? (scale?.isLiked(rating) ? "liked" : "watched");
+  const verb = verbFor(because[0]);
+  const strong = because.filter(({ contribution }) => contribution >= LEAST_SHARE * because[0].contribution);
+  const named = strong.filter((cause) => verbFor(cause) === verb);
   const titles = lists
-    .formatToParts(named.slice(0, 2).map(titleOf))
+    .formatToParts(named.slice(0, 2).map((cause) => distinctTitle(cause, history)))
     .map(({ type, value }) => (type === "element" ? el("cite", {}, value) : value));
   return el("p.because", {}, `Because ${who} ${verb} `, titles);
+}
+
+/** With its year, if the history has another movie of that title. */
+export function distinctTitle({ movie, title }, history) {
+  const isShared = [...history.values()].some((other) => other.title === title && other.movie !== movie);
+  return nameOf({ movie, title, year: title && isShared && history.get(movie)?.year });
 }

@@ -5,6 +5,7 @@ import { el, field, fill, notice } from "./dom.js";
 import { sentence } from "./text.js";
 
 const RETRY_MILLISECONDS = 2000;
+const PASSING = [0, 502, 503, 504]; // the statuses of faults that may mend themselves
 
 /** Draws the page again from the manifest up, since a failure may mean that the model has changed. */
 export const restart = () => dispatchEvent(new Event("restart"));
@@ -18,33 +19,52 @@ export class Panel {
   }
 
   /** Shows `draw(await load())`, unless a later call has overtaken it. Resolves to whether it did. */
-  async show(load, draw) {
-    const turn = (this.#latest = Symbol());
-    const isLatest = () => turn === this.#latest;
+  show(load, draw) {
     this.element.ariaBusy = true;
+    return this.#attempt(load, draw, (this.#latest = Symbol()));
+  }
+
+  async #attempt(load, draw, turn, lastFault) {
+    const isLatest = () => turn === this.#latest;
     try {
       const reply = await load();
+      await this.#released();
       if (isLatest()) fill(this.element, draw(reply));
       return isLatest();
     } catch (error) {
-      if (isLatest()) fill(this.element, failure(error));
-      if (error.status === 503) {
-        setTimeout(() => isLatest() && this.element.isConnected && this.show(load, draw), RETRY_MILLISECONDS);
+      if (isLatest() && error.message !== lastFault) {
+        fill(this.element, failure(error));
+        this.element.querySelector("[type=password]")?.focus({ preventScroll: true });
       }
+      const again = () => isLatest() && this.element.isConnected && this.#attempt(load, draw, turn, error.message);
+      if (PASSING.includes(error.status)) setTimeout(again, RETRY_MILLISECONDS);
       return false;
     } finally {
       if (isLatest()) this.element.ariaBusy = false;
     }
   }
+
+  /** A control that is replaced while it is held down never gets its click. */
+  async #released() {
+    while (this.element.querySelector(":is(a, button):active")) await new Promise((wake) => setTimeout(wake, 50));
+  }
 }
 
-function failure(error) {
-  if (error.status === 401) return keyForm();
-  const detail = el("p", {}, sentence(error.message));
-  if (error.status === 503) return notice("No model is ready yet", detail, el("p", {}, "This page keeps checking."));
-  const again = el("button.button", { onclick: restart }, "Try again");
-  const title = error.status === 403 ? "The server keeps this closed" : "That did not work";
-  return el("div.failed", { role: "alert" }, notice(title, detail, again));
+function failure({ status, message }) {
+  if (status === 401) return keyForm();
+  const [words, command] = message.split(/(?<= with:) (.*)/s);
+  const detail = [el("p", {}, sentence(words)), command && el("pre.command", { tabindex: 0 }, command)];
+  const next = PASSING.includes(status)
+    ? el("p.quiet", {}, "This page keeps checking.")
+    : el("button.button", { onclick: restart }, "Try again");
+  return el("div.failed", { role: "alert" }, notice(headline(status, message), detail, next));
+}
+
+function headline(status, message) {
+  if (message.startsWith("the server is starting")) return "Nearly ready";
+  if (message.startsWith("there is no model")) return "No model has been built yet";
+  if (status === 403) return "The server keeps this closed";
+  return PASSING.includes(status) ? "The server is not available" : "That did not work";
 }
 
 function keyForm() {

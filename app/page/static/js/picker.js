@@ -1,13 +1,12 @@
 // Finding movies to rate: by search, or among the popular.
 
-import { send } from "./api.js";
-import { el, fill } from "./dom.js";
+import { DEEPEST, send } from "./api.js";
+import { el, fill, item, rule, showMore } from "./dom.js";
 import { caption, cover } from "./movie.js";
 import { Panel } from "./panel.js";
 import { rater } from "./stars.js";
 
 const SHOWN = 6;
-const WELL_KNOWN = 120;
 const TYPING_PAUSE = 120; // milliseconds
 
 /** The same movies, dealt so that neighbors differ in their first genre and every taste finds something early. */
@@ -17,8 +16,8 @@ function mixed(movies) {
   return [...movies.keys()].sort((one, other) => rounds[one] - rounds[other]).map((at) => movies[at]);
 }
 
-export function picker(picks, popular) {
-  const suggestions = mixed(popular.slice(0, WELL_KNOWN));
+export function picker(picks, catalog, popular) {
+  const suggestions = mixed(popular);
   const results = new Panel();
   const input = el("input", {
     type: "search",
@@ -27,47 +26,50 @@ export function picker(picks, popular) {
     maxlength: 200,
     oninput() {
       clearTimeout(pause);
-      pause = setTimeout(search, TYPING_PAUSE);
+      pause = setTimeout(search, TYPING_PAUSE, SHOWN);
     },
   });
   const others = el("button.link", { onclick: turnPage }, "Show others");
-  const list = el("ul.rows", { "aria-label": "Movies to rate" });
   let offset = 0;
   let shown = [];
+  let list = el("ul");
   let pause;
 
-  function search() {
+  /** Asks for one more than it shows, to learn whether there is more. */
+  function search(count) {
     const q = input.value.trim();
     others.hidden = Boolean(q) || suggestions.length <= SHOWN;
-    const page = { items: suggestions.slice(offset, offset + SHOWN) };
+    const request = { path: "movies", query: { q, n: Math.min(count + 1, DEEPEST), fields: catalog.fields() } };
     results.show(
-      () => (q ? send({ path: "movies", query: { q, n: SHOWN } }) : page),
+      () => (q ? send(request) : { items: suggestions.slice(offset, offset + SHOWN) }),
       ({ items }) => {
-        shown = items;
+        shown = items.slice(0, count);
+        if (!items.length) return el("p.empty", { role: "status" }, q ? `No title matches “${q}”.` : "No movies.");
+        list = el("ul.rows", { "aria-label": "Movies to rate" });
         drawRows();
-        return items.length ? list : el("p.empty", { role: "status" }, q ? `No title matches “${q}”.` : "No movies.");
+        return [list, items.length > count && showMore(() => search(3 * count))];
       },
     );
   }
 
   function turnPage() {
     offset = offset + SHOWN < suggestions.length ? offset + SHOWN : 0;
-    search();
+    search(SHOWN);
   }
 
   function drawRows() {
-    fill(
-      list,
-      shown.map((movie) => el("li", {}, cover(movie), caption(movie), rater(movie, picks))),
-    );
+    const said = picks.byMovie;
+    const row = (movie) =>
+      item("li", movie.movie, cover(movie, catalog), caption(movie), rater(movie, picks, said.get(movie.movie)));
+    fill(list, shown.map(row));
   }
 
   picks.addEventListener("change", drawRows);
-  search();
+  search(SHOWN);
   return el(
     "section.picker",
     {},
-    el("header.rule", {}, el("h2", {}, picks.scale ? "Rate what you know" : "Mark what you know"), others),
+    rule(picks.scale ? "Rate what you know" : "Mark what you know", others),
     popular.some(({ title }) => title) && input,
     results.element,
     picks.scale?.isStars === false && el("p.quiet", {}, `The stars span this model's scale, ${picks.scale.range}.`),

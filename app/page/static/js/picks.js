@@ -1,83 +1,122 @@
-// The visitor's ratings, oldest first. They stay in this browser, and may have been given under another model.
+// What the visitor has said of movies, oldest first. It stays in this browser, and outlives models and catalogs.
+//
+// A pick is {movie, title, year, stars, timestamp?, dismissed?, apart?}. Its stars are the page's five, whatever the
+// model's scale, or null. One that is apart names a movie that the catalog lacks: its id may now be another movie's.
 
-import { path, send } from "./api.js";
+import { describe, send } from "./api.js";
 import { saved } from "./saved.js";
+import { counted, nameOf, number } from "./text.js";
 
-const savedPicks = saved("localStorage", "reelkin.picks");
+const store = saved("localStorage", "reelkin.picks");
 
-const isText = (value) => typeof value === "string";
-const isPick = (pick) =>
-  isText(pick?.movie) &&
-  (pick.title === null || isText(pick.title)) &&
-  (pick.rating === null || Number.isFinite(pick.rating));
+const isPick = (pick) => typeof pick?.movie === "string" && (pick.title === null || typeof pick.title === "string");
 
-/** Other data may use the same id for another movie, so the title has to match too. */
-async function isInCatalog(pick) {
-  try {
-    return (await send({ path: path`movies/${pick.movie}` })).title === pick.title;
-  } catch (error) {
-    if (error.status === 404 || error.status === 422) return false;
-    throw error;
-  }
-}
+const identity = ({ movie, title, year }) => ({ movie, title, year });
+
+export const keyOf = (pick) => JSON.stringify(identity(pick));
+
+/** The last word on each movie, in the place of the first, since the order counts. */
+const merged = (picks) => [...new Map(picks.map((pick) => [keyOf(pick), pick])).values()];
 
 export class Picks extends EventTarget {
-  #picks;
-  #strangers;
-
-  static async restore(scale) {
-    const picks = [savedPicks.read()].flat().filter(isPick);
-    const found = await Promise.all(picks.map(isInCatalog));
-    return new Picks(scale, picks, new Set(picks.filter((_, at) => !found[at])));
-  }
-
-  constructor(scale, picks, strangers) {
+  constructor(scale, signal) {
     super();
     this.scale = scale;
-    this.#picks = picks;
-    this.#strangers = strangers;
+    addEventListener("storage", ({ key }) => [store.name, null].includes(key) && this.#tell({}), { signal });
   }
 
+  /** Read anew each time, since another tab may have written. The first release saved a `rating` in place of stars. */
   get all() {
-    return this.#picks;
+    const withStars = ({ rating, ...pick }) => ({ stars: this.scale?.starsOf(rating) ?? null, ...pick });
+    return [store.read()].flat().filter(isPick).map(withStars);
   }
 
-  /** Those that the model can use, as the API takes them. */
+  /** Those that count, by movie. */
+  get byMovie() {
+    return new Map(this.all.filter((pick) => !pick.apart).map((pick) => [pick.movie, pick]));
+  }
+
+  /** As the API takes them. */
   get ratings() {
-    return this.#picks
-      .filter((pick) => !this.fault(pick))
-      .map(({ movie, rating }) => (this.scale && rating !== null ? { movie, rating } : { movie }));
+    return [...this.byMovie.values()].map(({ movie, stars, timestamp, dismissed }) => ({
+      movie,
+      ...(this.scale && stars !== null && { rating: this.scale.ratingOf(stars) }),
+      ...(timestamp && { timestamp }),
+      ...(dismissed && { type: "dismiss" }),
+    }));
   }
 
-  /** Why the model can't use a pick, or null. */
-  fault(pick) {
-    if (this.#strangers.has(pick)) return "not in this model";
-    if (this.scale && pick.rating !== null && !this.scale.holds(pick.rating)) return "off this model's scale";
-    return null;
+  /** With null stars, a watch. */
+  rate(movie, stars) {
+    const message = stars ? `${counted(stars, "star")} for ${nameOf(movie)}` : `Seen: ${nameOf(movie)}`;
+    this.#change(message, [...this.all, { ...identity(movie), stars }]);
   }
 
-  find(movie) {
-    return this.#picks.find((pick) => pick.movie === movie && !this.fault(pick));
+  dismiss(movie) {
+    const pick = { ...identity(movie), stars: null, dismissed: true };
+    this.#change(`Not interested in ${nameOf(movie)}`, [...this.all, pick]);
   }
 
-  /** A null rating is a watch. A changed rating keeps its place, since the order counts. */
-  rate({ movie, title }, rating) {
-    const pick = { movie, title, rating };
-    const at = this.#picks.findIndex((other) => other.movie === movie);
-    this.#replace(at < 0 ? [...this.#picks, pick] : this.#picks.with(at, pick));
-  }
-
-  remove(movie) {
-    this.#replace(this.#picks.filter((pick) => pick.movie !== movie));
+  remove(pick) {
+    const others = this.all.filter((other) => keyOf(other) !== keyOf(pick));
+    this.#change(`Removed ${nameOf(pick)}`, others);
   }
 
   clear() {
-    this.#replace([]);
+    this.#change(`Removed all ${number(this.all.length)}`, []);
   }
 
-  #replace(picks) {
-    this.#picks = picks;
-    savedPicks.write(picks);
-    this.dispatchEvent(new Event("change"));
+  /** Takes the ratings that POST /imports gave, and resolves to their count. A watch never erases stars. */
+  async import(ratings) {
+    const movies = await describe(ratings.map(({ movie }) => movie));
+    const held = this.byMovie;
+    const picks = ratings
+      .filter(({ movie }) => movies.has(movie))
+      .sort((one, other) => one.timestamp - other.timestamp)
+      .map(({ movie, rating, timestamp }) => {
+        const stars = this.scale?.starsOf(rating) ?? held.get(movie)?.stars ?? null;
+        return { ...identity(movies.get(movie)), stars, timestamp };
+      });
+    this.#change(`Imported ${counted(picks.length, "movie")}`, [...this.all, ...picks]);
+    return picks.length;
   }
+
+  /** Ties each pick to the catalog being served: by its id if that still has its title, or else by its title. */
+  async reconcile() {
+    const picks = this.all;
+    const movies = await describe(picks.map(({ movie }) => movie));
+    const ifSame = (pick, movie) => movie?.title === pick.title && (pick.year ?? movie.year) === movie.year && movie;
+    const found = new Map(picks.map((pick) => [keyOf(pick), ifSame(pick, movies.get(pick.movie))]));
+    const strays = picks.filter((pick) => !found.get(keyOf(pick)) && pick.title && pick.year);
+    for (const [pick, movie] of await recognize(strays)) found.set(keyOf(pick), movie);
+    const tied = this.all.map((pick) => {
+      const movie = found.get(keyOf(pick)) ?? pick; // one that is not there came from another tab meanwhile
+      return { ...pick, ...(movie && identity(movie)), apart: !movie || undefined };
+    });
+    store.write(merged(tied));
+  }
+
+  #change(message, picks) {
+    const before = this.all;
+    store.write(merged(picks));
+    if (JSON.stringify(this.all) === JSON.stringify(before)) return;
+    const undo = () => {
+      store.write(before);
+      this.#tell({ message: "Undone" });
+    };
+    this.#tell({ message, undo });
+  }
+
+  #tell(detail) {
+    this.dispatchEvent(new CustomEvent("change", { detail }));
+  }
+}
+
+/** Pairs of a pick and its movie, by the server's matching of titles. Each row's date carries its number back. */
+async function recognize(picks) {
+  if (!picks.length) return [];
+  const row = ({ title, year }, at) => `"${title.replaceAll('"', '""')}",${year},${new Date((at + 1) * 1000).toJSON()}`;
+  const { ratings } = await send({ path: "imports", csv: ["Name,Year,Date", ...picks.map(row)].join("\n") });
+  const movies = await describe(ratings.map(({ movie }) => movie));
+  return ratings.map(({ movie, timestamp }) => [picks[timestamp - 1], movies.get(movie) ?? false]);
 }

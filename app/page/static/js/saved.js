@@ -1,11 +1,13 @@
-// What outlives a reload. A browser may refuse storage; then the page works on without it.
+// What outlives a reload. A browser may refuse storage; then a value lasts as long as the page.
 
 /** `area` is "localStorage" or "sessionStorage". */
 export function saved(area, name) {
+  let unsaved;
   return {
+    name,
     read() {
       try {
-        return JSON.parse(window[area].getItem(name));
+        return unsaved === undefined ? JSON.parse(window[area].getItem(name)) : unsaved;
       } catch {
         return null;
       }
@@ -13,8 +15,10 @@ export function saved(area, name) {
     write(value) {
       try {
         window[area].setItem(name, JSON.stringify(value));
+        unsaved = undefined;
       } catch (error) {
         console.warn(`${name} will not survive a reload`, error);
+        unsaved = value;
       }
     },
   };

@@ -2,7 +2,6 @@
 
 import { number } from "./text.js";
 
-const STARS = [1, 2, 3, 4, 5];
 const LIKED_FROM = 0.65; // of the way up the scale: 3.5 of 0.5 to 5, 4 of 1 to 5, 7 of 0 to 10
 
 /** Null where there is nothing to choose: the data holds only watches, or one and the same rating. */
@@ -15,18 +14,23 @@ class Scale {
     this.span = highest - lowest;
     this.isStars = highest === 5 && lowest >= 0 && lowest <= 1;
     this.decimals = Math.max(0, Math.ceil(Math.log10(30 / this.span))); // enough for 30 distinct values
-    const inner = [0.25, 0.5, 0.75].map((share) => Number((lowest + share * this.span).toFixed(this.decimals + 1)));
-    /** The rating that each star stands for. */
-    this.steps = this.isStars ? STARS : [lowest, ...inner, highest];
     this.range = `${number(lowest)} to ${number(highest)}`;
   }
 
-  holds(rating) {
-    return rating >= this.lowest && rating <= this.highest;
+  /** Unless the scale is in stars already, one star is its lowest rating and five are its highest. */
+  ratingOf(stars) {
+    const rating = this.isStars ? stars : this.lowest + ((stars - 1) / 4) * this.span;
+    return Math.min(Math.max(Number(rating.toFixed(this.decimals + 2)), this.lowest), this.highest);
+  }
+
+  /** Null for what is no rating on this scale. */
+  starsOf(rating) {
+    if (!Number.isFinite(rating) || rating < this.lowest || rating > this.highest) return null;
+    return this.isStars ? rating : 1 + (4 * (rating - this.lowest)) / this.span;
   }
 
   isLiked(rating) {
-    return rating !== null && rating >= this.lowest + LIKED_FROM * this.span;
+    return Number.isFinite(rating) && rating >= this.lowest + LIKED_FROM * this.span;
   }
 
   /** "★ 4.5" or "7.5 / 10". */

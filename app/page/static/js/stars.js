@@ -1,42 +1,36 @@
-// The control that rates one movie. Choosing the same answer again takes it back.
+// The control that rates one movie. Choosing the same answer again changes nothing.
 
 import { el } from "./dom.js";
-import { counted, number, titleOf } from "./text.js";
+import { counted, nameOf, number } from "./text.js";
 
+const STARS = [1, 2, 3, 4, 5];
 const MOVES = { ArrowLeft: -1, ArrowRight: 1, Home: -Infinity, End: Infinity };
 
-export function rater(movie, picks) {
-  const pick = picks.find(movie.movie);
-  if (picks.scale) return stars(movie, picks, pick?.rating ?? null);
+/** `pick` is what the visitor has said of the movie so far, if anything. */
+export function rater(movie, picks, pick) {
+  if (picks.scale) return stars(movie, picks, pick?.stars ?? 0);
   const attributes = {
-    "aria-label": `Seen it: ${titleOf(movie)}`,
-    "aria-pressed": Boolean(pick),
-    onclick: (event) => answer(event, movie, picks, null),
+    "aria-label": `Seen it: ${nameOf(movie)}`,
+    "aria-pressed": Boolean(pick && !pick.dismissed),
+    onclick: () => picks.rate(movie, pick?.stars ?? null),
   };
   return el("button.seen", attributes, "Seen it");
 }
 
-function answer(click, movie, picks, rating) {
-  if (click.detail > 1) return; // the rest of a double click would land on the card that has moved up
-  const pick = picks.find(movie.movie);
-  if (pick && (rating === null || rating === pick.rating)) picks.remove(movie.movie);
-  else picks.rate(movie, rating);
-}
-
 /** One tab stop. Not radio buttons, whose arrow keys would give every rating on the way to the one meant. */
 function stars(movie, picks, given) {
-  const { steps, isStars } = picks.scale;
-  const lit = given === null ? 0 : steps.filter((step) => step <= given).length;
-  const buttons = steps.map((step, at) => {
-    const name = counted(at + 1, "star") + (isStars ? "" : ` (${number(step)})`);
-    return el(at < lit ? "button.lit" : "button", {
+  const { scale } = picks;
+  const halves = Math.round(2 * given) / 2;
+  const buttons = STARS.map((star, at) => {
+    const name = counted(star, "star") + (scale.isStars ? "" : ` (${number(scale.ratingOf(star))})`);
+    return el(star <= halves ? "button.lit" : star - 0.5 === halves ? "button.half" : "button", {
       title: name,
       "aria-label": name,
-      "aria-pressed": step === given,
-      tabindex: at === Math.max(lit - 1, 0) ? 0 : -1,
+      "aria-pressed": star === halves || (star - 0.5 === halves && "mixed"),
+      tabindex: star === Math.max(Math.ceil(halves), 1) ? 0 : -1,
       onfocus: () => buttons.forEach((button, other) => (button.tabIndex = other === at ? 0 : -1)),
       onkeydown: (event) => move(event, at),
-      onclick: (event) => answer(event, movie, picks, step),
+      onclick: () => picks.rate(movie, star),
     });
   });
 
@@ -46,5 +40,5 @@ function stars(movie, picks, given) {
     buttons[Math.min(Math.max(from + MOVES[event.key], 0), buttons.length - 1)].focus();
   }
 
-  return el("div.stars", { role: "toolbar", "aria-label": `Rate ${titleOf(movie)}` }, buttons);
+  return el("div.stars", { role: "toolbar", "aria-label": `Rate ${nameOf(movie)}` }, buttons);
 }

@@ -1,6 +1,6 @@
 // The curl commands for what is on the screen.
 
-import { curl } from "./api.js";
+import { curl, hasKey } from "./api.js";
 import { el } from "./dom.js";
 
 export function terminal(...requests) {
@@ -18,5 +18,6 @@ export function terminal(...requests) {
     }
   }
 
-  return el("figure.terminal", {}, el("figcaption", {}, el("span", {}, "The same from a terminal"), button), commands);
+  const title = `The same from a terminal${hasKey() ? ", with your key in REELKIN_API_KEY" : ""}`;
+  return el("figure.terminal", {}, el("figcaption", {}, el("span", {}, title), button), commands);
 }

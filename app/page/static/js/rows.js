@@ -1,0 +1,65 @@
+// How the reply of POST /home looks: a shelf for each row, or a grid for the one row that was asked for.
+
+import { el, item, notice, rule } from "./dom.js";
+import { caption, card, cover, distinctTitle, reason } from "./movie.js";
+import { linkWith } from "./place.js";
+import { rater } from "./stars.js";
+import { nameOf, titleOf } from "./text.js";
+
+const BECAUSE = /^(Because you \w+ )(.*)$/s;
+
+const linkToRow = ({ kind, genre, movie }) => linkWith({ row: kind, genre, movie });
+
+/** Takes the request's body, the reply, and the movie that the one row follows from, if there is one. */
+export function drawRows({ n, where, rows: asked }, { rows, source }, anchor, picks, catalog) {
+  const { scale, byMovie: said } = picks;
+  const view = { catalog, scale, where, personal: source === "personal" };
+
+  /** In any row but the picks, the title is the reason. */
+  const cards = (selector, { kind, items }, name) =>
+    el(
+      selector,
+      { "aria-label": name },
+      items.map((movie) => card(movie, view, kind === "for_you" && reason(movie, "you", scale, said), actions(movie))),
+    );
+
+  function actions(movie) {
+    const named = (words) => ({ "aria-label": `${words}: ${nameOf(movie)}` });
+    const like = { ...named("More like this"), href: linkToRow({ kind: "because", movie: movie.movie }) };
+    const dismiss = { ...named("Not interested"), onclick: () => picks.dismiss(movie) };
+    const links = [el("a.link", like, "More like this"), el("button.link.quiet", dismiss, "Not interested")];
+    return el("div.actions", {}, rater(movie, picks), el("div", {}, links));
+  }
+
+  function shelf(row) {
+    const [, opening, title] = (row.movie && row.title.match(BECAUSE)) || [];
+    const cited = opening && distinctTitle({ movie: row.movie, title: said.get(row.movie)?.title ?? title }, said);
+    const name = opening ? opening + cited : row.title;
+    const all = el("a.link", { href: linkToRow(row), "aria-label": `See all: ${name}` }, "See all →");
+    const header = rule(opening ? [opening, el("cite", {}, cited)] : name, row.items.length === n && all);
+    return el("section", {}, header, cards("ol.shelf", row, name));
+  }
+
+  function introduce(movie) {
+    const about = [el("p.quiet", {}, catalog.details(movie).join(" · ")), rater(movie, picks, said.get(movie.movie))];
+    return item("div.anchor", movie.movie, cover(movie, catalog), caption(movie, about));
+  }
+
+  function page([row]) {
+    const title = [row?.title ?? "This row", ...(asked[0].genre ?? [])].join(": ");
+    const name = anchor ? `More like ${titleOf(anchor)}` : title;
+    return el(
+      "section",
+      {},
+      rule(name, el("a.link", { href: linkToRow({}) }, "← All rows")),
+      anchor && introduce(anchor),
+      row ? cards("ol.grid", row, name) : nothing(where),
+    );
+  }
+
+  if (asked) return page(rows);
+  return rows.length ? rows.map(shelf) : nothing(where);
+}
+
+const nothing = (where) =>
+  notice("No movie is left to show", el("p", {}, where ? "Widen the filters." : "You have been through them all."));
