@@ -4,24 +4,43 @@ from contextlib import contextmanager
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from tests.page.visitor import Visitor
+from tests.page.visitor import POSTERS, Visitor
+from tests.support.cinema import FILMS, open_cinema
+from tests.support.site import ok
 
 expect.set_options(timeout=15_000)
 
+_POSTER = '<svg xmlns="http://www.w3.org/2000/svg" width="2" height="3"/>'
+
 
 @pytest.fixture(scope="module")
-def browser():
+def playwright():
     """Not for the session: while Playwright runs it holds this thread's event loop, which other tests need."""
+    with sync_playwright() as running:
+        yield running
+
+
+@pytest.fixture(scope="module")
+def browser(playwright):
     if not (chromium := shutil.which("chromium") or shutil.which("chromium-browser")):
         pytest.skip("there is no Chromium on PATH")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium)
+    return playwright.chromium.launch(executable_path=chromium)
 
 
 @pytest.fixture(scope="session")
-def demo(built, tmp_path_factory):
-    """A server set up as `reelkin demo` does it: public reads, and a key."""
-    with built.copy_to(tmp_path_factory.mktemp("demo"), public_reads=True).server() as client:
+def demo(tmp_path_factory):
+    """The cinema, served as `reelkin demo` does it, with public reads and a key. Only Romance0 to 2 have posters."""
+    site = open_cinema(tmp_path_factory.mktemp("demo"))
+    site.settings |= {"public_reads": True, "public_attributes": "regions", "poster_url": f"{POSTERS}/w185{{poster}}"}
+    changes = [
+        *({"movie": movie, "attributes": {"runtime": 80 + film.year % 50}} for movie, film in FILMS.items()),
+        *({"movie": f"Romance{number}", "attributes": {"poster": f"/{number}.svg"}} for number in range(3)),
+        {"movie": "Western20", "title": "True Grit", "year": 1969, "genres": ["Western", "Drama", "Crime", "Revenge"]},
+        {"movie": "Western21", "title": "True Grit", "year": 2010},
+        {"movie": "Horror10", "title": "Thing, The"},
+    ]
+    with site.server() as client:
+        ok(client.post("/movies", json={"movies": changes}))
         yield client
 
 
@@ -31,13 +50,21 @@ def visit(browser):
 
     @contextmanager
     def open_page(server, fragment="", **options):
-        with browser.new_context(base_url=str(server.base_url), reduced_motion="reduce", **options) as context:
-            page, faults = context.new_page(), []
-            page.on("pageerror", faults.append)
-            page.on("console", lambda message: "Content Security Policy" in message.text and faults.append(message))
-            page.on("request", lambda sent: sent.url.startswith(str(server.base_url)) or faults.append(sent))
+        address = str(server.base_url)
+        with browser.new_context(base_url=address, reduced_motion="reduce", **options) as context:
+            faults = []
+            context.on("weberror", lambda error: faults.append(error.error))
+            context.on("console", lambda message: "Content Security Policy" in message.text and faults.append(message))
+            context.on("request", lambda sent: sent.url.startswith((address, POSTERS)) or faults.append(sent))
+            context.route(f"{POSTERS}/**", _answer_for_the_poster_host)
+            page = context.new_page()
             page.goto(f"/{fragment}")
             yield Visitor(page)
             assert not faults
 
     return open_page
+
+
+def _answer_for_the_poster_host(route):
+    lost = route.request.url.endswith("/2.svg")
+    route.fulfill(status=404) if lost else route.fulfill(body=_POSTER, content_type="image/svg+xml")

@@ -4,7 +4,7 @@ import { send } from "./api.js";
 import { labelOf } from "./text.js";
 
 const PLACEHOLDER = /\{([^{}]+)\}/g;
-const ON_CARDS = ["director", "directors", "certification", "runtime"];
+const ON_CARDS = [["year", "certification", "runtime"], ["genres"], ["director", "directors"]]; // line by line
 
 export async function loadCatalog({ poster_url: template }) {
   const { items: attributes } = await send({ path: "attributes" });
@@ -18,7 +18,7 @@ export async function loadCatalog({ poster_url: template }) {
     attributes: attributes.filter(({ name }) => !ofPoster.includes(name) || name === "year"),
 
     /** What to ask for with a list: the poster's parts, the usual details, and whatever `where` filters by. */
-    fields: (where = {}) => known([...ofPoster, ...ON_CARDS, ...Object.keys(where)]),
+    fields: (where = {}) => known([...ofPoster, ...ON_CARDS.flat(), ...Object.keys(where)]),
 
     /** Null if the site has no posters, or the movie lacks a part of the address. */
     poster(movie) {
@@ -27,17 +27,20 @@ export async function loadCatalog({ poster_url: template }) {
       return template.replace(PLACEHOLDER, (_, name) => parts[name]);
     },
 
-    /** Of a list that is filtered by, which may be long, only the value that was asked for. */
-    details({ attributes: values = {} }, where = {}) {
-      return known([...ON_CARDS, ...Object.keys(where)])
-        .filter((name) => name in values)
-        .map((name) => {
-          const value = values[name];
-          if (Array.isArray(value)) return ON_CARDS.includes(name) ? value.join(", ") : where[name];
-          if (typeof value === "string") return value;
-          if (typeof value === "boolean") return `${labelOf(name)}: ${value ? "yes" : "no"}`;
-          return name === "runtime" ? `${value}\u00a0min` : `${labelOf(name)}: ${value}`;
-        });
+    /** Lines of text. Of a list that is filtered by, which may be long, only the value that was asked for. */
+    details(movie, where = {}) {
+      const values = { ...movie, ...movie.attributes };
+      const filtered = known(Object.keys(where)).filter((name) => !ON_CARDS.flat().includes(name));
+      const part = (name) =>
+        filtered.includes(name)
+          ? `${labelOf(name)}: ${textOf(name, Array.isArray(values[name]) ? where[name] : values[name])}`
+          : textOf(name, values[name]);
+      return [...ON_CARDS, filtered].map((names) => names.map(part).filter(Boolean).join(" · ")).filter(Boolean);
     },
   };
+}
+
+function textOf(name, value) {
+  if (typeof value === "boolean") return value ? "yes" : "no";
+  return name === "runtime" && typeof value === "number" ? `${value}\u00a0min` : [value].flat().join(", ");
 }

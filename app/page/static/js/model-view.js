@@ -13,6 +13,7 @@ const POLL_MILLISECONDS = 3000;
 const PROTOCOLS = {
   returning: "What a returning user watches next",
   live: "What an active user watches next",
+  stream: "What is watched next, as ratings arrive",
   random: "Movies held out at random",
   ratings: "Error of predicted ratings",
 };

@@ -24,19 +24,18 @@ export function cover(movie, catalog) {
   );
 }
 
-export function caption(movie, ...more) {
-  const facts = [movie.year, movie.genres?.join(", ")].filter(Boolean).join(" · ");
-  return el("div.caption", {}, el("h3", {}, titleOf(movie)), facts && el("p.quiet", {}, facts), more);
+export function caption(title, lines, ...more) {
+  const details = lines.filter(Boolean).map((line) => el("p.quiet", {}, line));
+  return el("div.caption", {}, el("h3", {}, title), details, more);
 }
 
 /** `view` is {catalog, scale, where, personal}. `more` goes at the foot. */
 export function card(movie, { catalog, scale, where, personal }, ...more) {
-  const details = catalog.details(movie, where).join(" · ");
   const estimate = scale && Number.isFinite(movie.predicted_rating) && scale.estimate(movie.predicted_rating);
   const text = caption(
-    movie,
-    details && el("p.quiet", {}, details),
-    estimate && el("p.predicted", {}, el("b", {}, estimate), personal ? " predicted" : " from a typical viewer"),
+    titleOf(movie),
+    catalog.details(movie, where),
+    estimate && el("p.predicted", {}, el("b", {}, estimate), personal ? " predicted" : " typical"),
   );
   return item("li.card", movie.movie, cover(movie, catalog), el("div.card-text", {}, text, more));
 }

@@ -18,7 +18,7 @@ export function pickList(picks) {
     return item(
       "li",
       keyOf(pick),
-      caption(pick, pick.apart && el("p.warning", {}, "Not counted: not in this catalog")),
+      caption(nameOf(pick), [], pick.apart && el("p.warning", {}, "Not counted: not in this catalog")),
       pick.dismissed ? el("span.given", {}, "Not interested") : picks.scale && !pick.apart && rater(pick, picks, pick),
       el("button.remove", remove, "×"),
     );

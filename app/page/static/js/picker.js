@@ -5,6 +5,7 @@ import { el, fill, item, rule, showMore } from "./dom.js";
 import { caption, cover } from "./movie.js";
 import { Panel } from "./panel.js";
 import { rater } from "./stars.js";
+import { titleOf } from "./text.js";
 
 const SHOWN = 6;
 const TYPING_PAUSE = 120; // milliseconds
@@ -29,7 +30,7 @@ export function picker(picks, catalog, popular) {
       pause = setTimeout(search, TYPING_PAUSE, SHOWN);
     },
   });
-  const others = el("button.link", { onclick: turnPage }, "Show others");
+  const others = el("button.link", { "aria-label": "Show others", onclick: turnPage }, "Others");
   let offset = 0;
   let shown = [];
   let list = el("ul");
@@ -59,8 +60,10 @@ export function picker(picks, catalog, popular) {
 
   function drawRows() {
     const said = picks.byMovie;
+    const facts = ({ year, genres }) => [year, genres.slice(0, 2).join(", ")].filter(Boolean).join(" · ");
+    const text = (movie) => caption(titleOf(movie), [facts(movie)]);
     const row = (movie) =>
-      item("li", movie.movie, cover(movie, catalog), caption(movie), rater(movie, picks, said.get(movie.movie)));
+      item("li", movie.movie, cover(movie, catalog), text(movie), rater(movie, picks, said.get(movie.movie)));
     fill(list, shown.map(row));
   }
 
@@ -69,7 +72,7 @@ export function picker(picks, catalog, popular) {
   return el(
     "section.picker",
     {},
-    rule(picks.scale ? "Rate what you know" : "Mark what you know", others),
+    rule("What have you seen?", others),
     popular.some(({ title }) => title) && input,
     results.element,
     picks.scale?.isStars === false && el("p.quiet", {}, `The stars span this model's scale, ${picks.scale.range}.`),

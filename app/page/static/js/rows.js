@@ -26,9 +26,9 @@ export function drawRows({ n, where, rows: asked }, { rows, source }, anchor, pi
   function actions(movie) {
     const named = (words) => ({ "aria-label": `${words}: ${nameOf(movie)}` });
     const like = { ...named("More like this"), href: linkToRow({ kind: "because", movie: movie.movie }) };
-    const dismiss = { ...named("Not interested"), onclick: () => picks.dismiss(movie) };
-    const links = [el("a.link", like, "More like this"), el("button.link.quiet", dismiss, "Not interested")];
-    return el("div.actions", {}, rater(movie, picks), el("div", {}, links));
+    const dismiss = { ...named("Not interested"), title: "Not interested", onclick: () => picks.dismiss(movie) };
+    const controls = [rater(movie, picks), el("button.dismiss", dismiss), el("a.link", like, "More like this")];
+    return el("div.actions", {}, controls);
   }
 
   function shelf(row) {
@@ -41,8 +41,8 @@ export function drawRows({ n, where, rows: asked }, { rows, source }, anchor, pi
   }
 
   function introduce(movie) {
-    const about = [el("p.quiet", {}, catalog.details(movie).join(" · ")), rater(movie, picks, said.get(movie.movie))];
-    return item("div.anchor", movie.movie, cover(movie, catalog), caption(movie, about));
+    const text = caption(titleOf(movie), catalog.details(movie), rater(movie, picks, said.get(movie.movie)));
+    return item("div.anchor", movie.movie, cover(movie, catalog), text);
   }
 
   function page([row]) {

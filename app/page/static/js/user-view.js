@@ -3,7 +3,7 @@
 import { DEEPEST, path, send } from "./api.js";
 import { loadCatalog } from "./catalog.js";
 import { bar, el, field, heading, item, longList, notice, rule, showMore } from "./dom.js";
-import { card, reason } from "./movie.js";
+import { caption, card, reason } from "./movie.js";
 import { Panel, restart } from "./panel.js";
 import { linkTo, place } from "./place.js";
 import { scaleOf } from "./scale.js";
@@ -79,12 +79,11 @@ const column = (title, note, content) =>
 function historyList(history, scale) {
   function row(entry) {
     const { rating, timestamp, type } = entry;
-    const date = timestamp !== null && el("p.quiet", {}, day(timestamp));
     const given =
       scale && rating !== null
         ? el("b.given", { "data-liked": scale.isLiked(rating) }, scale.label(rating))
         : el("span.given", {}, EVENTS[type]);
-    return item("li", `seen ${entry.movie}`, el("div.caption", {}, el("h3", {}, nameOf(entry)), date), given);
+    return item("li", `seen ${entry.movie}`, caption(nameOf(entry), [timestamp !== null && day(timestamp)]), given);
   }
 
   return longList("ul.rows", FIRST_ROWS, row)(history.toReversed());
