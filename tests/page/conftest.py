@@ -14,17 +14,12 @@ _POSTER = '<svg xmlns="http://www.w3.org/2000/svg" width="2" height="3"/>'
 
 
 @pytest.fixture(scope="module")
-def playwright():
+def browser():
     """Not for the session: while Playwright runs it holds this thread's event loop, which other tests need."""
-    with sync_playwright() as running:
-        yield running
-
-
-@pytest.fixture(scope="module")
-def browser(playwright):
     if not (chromium := shutil.which("chromium") or shutil.which("chromium-browser")):
         pytest.skip("there is no Chromium on PATH")
-    return playwright.chromium.launch(executable_path=chromium)
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium)
 
 
 @pytest.fixture(scope="session")
@@ -50,7 +45,8 @@ def visit(browser):
 
     @contextmanager
     def open_page(server, fragment="", **options):
-        address = str(server.base_url)
+        """`server` is a client or an address."""
+        address = str(getattr(server, "base_url", server))
         with browser.new_context(base_url=address, reduced_motion="reduce", **options) as context:
             faults = []
             context.on("weberror", lambda error: faults.append(error.error))
@@ -58,7 +54,7 @@ def visit(browser):
             context.on("request", lambda sent: sent.url.startswith((address, POSTERS)) or faults.append(sent))
             context.route(f"{POSTERS}/**", _answer_for_the_poster_host)
             page = context.new_page()
-            page.goto(f"/{fragment}")
+            page.goto(f"./{fragment}")
             yield Visitor(page)
             assert not faults
 
@@ -66,5 +62,7 @@ def visit(browser):
 
 
 def _answer_for_the_poster_host(route):
-    lost = route.request.url.endswith("/2.svg")
-    route.fulfill(status=404) if lost else route.fulfill(body=_POSTER, content_type="image/svg+xml")
+    if route.request.url.endswith("/2.svg"):
+        route.fulfill(status=404)
+    else:
+        route.fulfill(body=_POSTER, content_type="image/svg+xml")

@@ -1,16 +1,12 @@
 """The home page, as a visitor uses it."""
 
-import shutil
-import subprocess
-from contextlib import contextmanager
 from urllib.parse import quote
 
-import pytest
 from playwright.sync_api import expect
 
 from tests.page.visitor import POSTERS, Visitor
 from tests.support.cinema import FILMS
-from tests.support.site import KEY, eventually, free_port, ok
+from tests.support.site import KEY, ok
 
 MARKUP = "<img src=x onerror=alert(1)><b>"
 LETTERBOXD = """Date,Name,Year,Letterboxd URI,Rating
@@ -18,74 +14,6 @@ LETTERBOXD = """Date,Name,Year,Letterboxd URI,Rating
 2024-05-02,True Grit,1969,,2
 2024-05-03,<b>Lost</b> Film,1931,,3
 """
-NGINX = """
-daemon off; master_process off; pid nginx.pid; error_log stderr; events {}
-http {
-  access_log off; client_body_temp_path body; proxy_temp_path proxy;
-  fastcgi_temp_path fastcgi; uwsgi_temp_path uwsgi; scgi_temp_path scgi;
-  server {
-    listen 127.0.0.1:%d;
-    location /films/ { proxy_pass %s/; }
-    location / { return 404; }
-  }
-}
-"""
-
-
-def main_flow(visitor):
-    expect(visitor.titles.first).to_have_text("Trending")
-    visitor.rate("The Thing", 5)
-    expect(visitor.titles.first).to_have_text("Top picks for you")
-    expect(visitor.titles.nth(1)).to_have_text("Because you liked The Thing")
-    shown = visitor.listed()
-    assert shown[0].startswith("Horror")
-    assert len(shown) == len(set(shown))
-    best = visitor.run_curl()[0]["rows"][0]["items"][0]
-    expect(visitor.cards.first).to_contain_text(f"★ {best['predicted_rating']:.1f} predicted")
-    visitor.sees("Because you liked The Thing")
-
-    visitor.button("Not interested").first.click()
-    assert shown[0] not in visitor.listed()
-    visitor.page.get_by_label("Regions").select_option("DE", force=True)
-    filtered = visitor.listed()
-    assert all("DE" in FILMS[movie].regions for movie in filtered)
-    visitor.page.reload()
-    assert visitor.listed() == filtered
-    visitor.assert_curl_gives_the_list()
-    visitor.follow("More like this")
-    expect(visitor.titles).to_have_text([f"More like {FILMS[filtered[0]].title}"])
-
-
-def test_the_main_flow(visit, demo):
-    with visit(demo) as visitor:
-        main_flow(visitor)
-        expect(visitor.page.locator("#simulated")).to_be_hidden()
-
-
-@contextmanager
-def nginx_before(server, folder):
-    if not (nginx := shutil.which("nginx") or shutil.which("/usr/sbin/nginx")):
-        pytest.skip("there is no nginx")
-    port = free_port()
-    (folder / "nginx.conf").write_text(NGINX % (port, server.base_url))
-    with subprocess.Popen([nginx, "-p", folder, "-c", "nginx.conf", "-e", "stderr"]) as process:
-        try:
-            eventually((folder / "nginx.pid").exists)
-            yield f"http://127.0.0.1:{port}/films"
-        finally:
-            process.terminate()
-
-
-def test_the_main_flow_in_firefox_behind_nginx_under_a_prefix(playwright, demo, tmp_path):
-    if not (program := shutil.which("firefox-esr") or shutil.which("firefox")):
-        pytest.skip("there is no Firefox on PATH")
-    # This channel speaks WebDriver BiDi, and so drives a stock Firefox.
-    firefox = playwright.firefox.launch(channel="moz-firefox", executable_path=program)
-    with nginx_before(demo, tmp_path) as address:
-        page = firefox.new_page()
-        page.goto(address)
-        main_flow(Visitor(page))
-    firefox.close()
 
 
 def test_every_list_goes_on(visit, demo):

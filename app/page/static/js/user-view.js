@@ -41,7 +41,7 @@ function details(user, view) {
 
   function show(n) {
     const requests = [
-      { path: path`users/${user}/ratings` },
+      { path: path`users/${user}/ratings`, query: { details: true } },
       { path: path`users/${user}/neighbors` },
       { path: path`users/${user}/recommendations`, query: { n, explain: true, fields: view.catalog.fields() } },
     ];
