@@ -1,29 +1,58 @@
-"""A catalog's further columns, from text to numbers, booleans, texts or lists, as their values show."""
+"""A catalog's text to movies. A further column is of numbers, booleans, texts or lists, as its values show."""
 
 import ast
 import csv
 import re
-import unicodedata
 from contextlib import suppress
 from typing import Any
 
 import orjson
 import polars as pl
+import polars.selectors as cs
 
-from offline.reading.values import BOOLEANS, where
-from reelkin.catalog.movie import Value
+from offline.reading.values import BOOLEANS, NULL_WORDS, is_empty, where
+from reelkin.catalog.movie import Movie
 
+ATTRIBUTE = "."  # leads the name of an attribute's column, which so can be any
+
+_YEAR = r"(1[89]\d\d|2[01]\d\d)"
+_TITLE_AND_YEAR = re.compile(rf"(.*\S)\s*\({_YEAR}\)", re.DOTALL)
+_NO_GENRE = {*NULL_WORDS, "(no genres listed)", "unknown"}
 _NO_TEXT = ["", r"\N", "NULL", "null", "N/A", "n/a", "NaN", "nan"]  # not NA, which is Namibia or North America
 _NO_NUMBER = ["NA", "None", "none", "-", "?", "#N/A"]
 _SPELLED_NUMBER = r"^(0\d|\d{16})"  # an id, which would lose its zeros or its last digits
 _CODE = r"^[A-Z][A-Z\d-]{0,4}\+?$"  # among the certificates 12, 15 and 18, PG is no mistake
 _LONGEST_ITEM = 60  # on average; beyond that the cells are prose, in which a bar is just a bar
-_POSTGRESQL_ARRAY = re.compile(r'\{(?!\s*["\'][^"\']*["\']\s*:)(.*)\}', re.DOTALL)
+_POSTGRESQL_ARRAY = re.compile(r'\{(?!\s*["\'][^"\']*["\']\s*:)(.{0,100000})\}', re.DOTALL)
 
 
-def parse_attribute(name: str, cells: pl.Series) -> tuple[list[Value | None], int]:
+def movies_of(cells: pl.DataFrame) -> tuple[list[Movie], dict[str, int]]:
+    """From `movie` and any other columns of text. Also, by column, how many cells could not be read."""
+    cells = pl.concat(
+        [cells, pl.DataFrame(schema=dict.fromkeys(["title", "year", "genres"], pl.String))], how="diagonal"
+    )
+    cells = cells.with_columns((cs.string() - cs.by_name("movie")).str.strip_chars().str.normalize("NFC"))
+    years = cells["year"].str.extract(rf"(?:^|\D){_YEAR}(?:$|\D)").cast(pl.Int32)
+    values, dropped = {}, {"year": int((years.is_null() & ~is_empty(cells["year"].replace("0", None))).sum())}
+    for name in (name.removeprefix(ATTRIBUTE) for name in cells.columns if name.startswith(ATTRIBUTE)):
+        values[name], dropped[name] = _attribute(name, cells[ATTRIBUTE + name].replace(_NO_TEXT, None))
+    genres = {text: _genres(text or "") for text in cells["genres"].unique()}
+    movies, fields = [], cells.select("movie", pl.col("title").replace(["", r"\N"], None), years, "genres")
+    for row, (movie_id, title, year, listed) in enumerate(fields.iter_rows()):
+        if (found := _TITLE_AND_YEAR.fullmatch(title or "")) and year in (None, int(found[2])):
+            title, year = found[1], int(found[2])
+        attributes = {name: column[row] for name, column in values.items() if column[row] not in (None, ())}
+        movies.append(Movie(movie_id, title, year, genres[listed], attributes=attributes))
+    return movies, {name: count for name, count in dropped.items() if count}
+
+
+def _genres(text: str) -> tuple[str, ...]:
+    names = _distinct([name.strip("[]{}\"' ") for name in _array(text) or re.split(r"[|,;]", text)])
+    return tuple(name for name in names if name not in _NO_GENRE)
+
+
+def _attribute(name: str, texts: pl.Series) -> tuple[list[Any], int]:
     """The value of each cell, and how many cells were dropped for not being of their column's kind."""
-    texts = cells.str.strip_chars().str.normalize("NFC").replace(_NO_TEXT, None)
     filled = texts.replace(_NO_NUMBER, None)
     flags = filled.str.to_lowercase().replace_strict(BOOLEANS, default=None, return_dtype=pl.Boolean)
     numbers = filled.str.replace(r"^(-?\d+),(\d\d?)$", "$1.$2").cast(pl.Float64, strict=False)
@@ -34,27 +63,29 @@ def parse_attribute(name: str, cells: pl.Series) -> tuple[list[Value | None], in
         if few and not (is_id or others.str.contains(_CODE).any() or filled.str.contains(_SPELLED_NUMBER).any()):
             return values.to_list(), len(others)
 
-    arrays = {text: items for text in texts.filter(texts.str.contains(r"^[\[{]")) if (items := array(text)) is not None}
+    arrays = {
+        text: items for text in texts.filter(texts.str.contains(r"^[\[{]")) if (items := _array(text)) is not None
+    }
     bars = texts.str.count_matches("|", literal=True).sum()
     if arrays or (bars and texts.str.len_chars().sum() < _LONGEST_ITEM * (bars + texts.count())):
         return [text and _distinct(arrays[text] if text in arrays else text.split("|")) for text in texts], 0
     return texts.to_list(), 0
 
 
-def array(text: str) -> list[str] | None:
+def _array(text: str) -> list[str] | None:
     """The items of a JSON, Python or PostgreSQL array, where an object stands for its name. None for other text."""
     if found := _POSTGRESQL_ARRAY.fullmatch(text):
-        items = next(csv.reader([found[1].replace("\n", " ")], escapechar="\\", skipinitialspace=True))
+        items = next(csv.reader([re.sub(r"[\r\n]", " ", found[1])], escapechar="\\", skipinitialspace=True))
         return [item for item in items if item != "NULL"]
     if text.startswith("[") and text.endswith("]"):
         for parse in (orjson.loads, ast.literal_eval):
             with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
-                return [_name(item) for item in parse(text) if item is not None]
+                return [
+                    str(one.get("name", one) if isinstance(one, dict) else one)
+                    for one in parse(text)
+                    if one is not None
+                ]
     return None
-
-
-def _name(item: Any) -> str:
-    return unicodedata.normalize("NFC", str(item.get("name", item) if isinstance(item, dict) else item))
 
 
 def _distinct(items: list[str]) -> tuple[str, ...]:

@@ -2,22 +2,23 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 import polars as pl
 
-from offline.reading.table import HEAD_ROWS, MAX_COLUMNS, Table
+from offline.reading.table import HEAD_ROWS, MAX_COLUMNS, Table, numbered
 from offline.reading.text import Block
 from reelkin.base.errors import InputError
 
 _SEPARATORS = ("::", "\t", ";", ",", "|", " ")  # of two that fit equally well, the first is taken
 _QUOTED = re.compile(r'(?<![^\s,;|])"(?:[^"]|"")*+"(?![^\s,;|])')
+_HEAD_BYTES = 1_000_000
 _UNIT_SEPARATOR = "\x1f"  # stands for ::, since Polars takes one character
 
 
 def delimited_table(name: str, first: Block, blocks: Iterable[Block], row_estimate: int) -> Table:
-    head = _QUOTED.sub("x", "\n".join(first.lines(20 * HEAD_ROWS))).split("\n")
+    head = _QUOTED.sub("x", first.data[:_HEAD_BYTES].decode(errors="ignore")).split("\n")[:-1]
     lines = [line for line in head if line.strip()][:HEAD_ROWS]
     widths = {mark: [len(line.split(None if mark == " " else mark)) for line in lines] for mark in _SEPARATORS}
 
@@ -40,7 +41,7 @@ def split(block: Block, separator: str, width: int) -> pl.DataFrame:
     else:
         data, mark, quote = _regular(block.data, separator), separator, '"'
     cells = read_cells(data, width + 1, mark, quote)
-    first_lines, fields = np.arange(len(cells)), pl.lit(width, pl.Int64)
+    first_lines, fields = np.arange(len(cells)), pl.lit(width)
     if len(cells) < block.line_count:  # a quoted field holds a line break
         breaks = cells.select(pl.sum_horizontal(pl.all().str.count_matches("\n", literal=True))).to_series()
         first_lines += (breaks.cum_sum() - breaks).to_numpy()
@@ -80,3 +81,21 @@ def _regular(data: bytes, separator: str) -> bytes:
     inside, spaces = f"[^{separator}\n]", "" if separator == " " else " *+"
     with_quotes = f'(?<!{inside})(?:{spaces}({quoted}){spaces}(?!{inside})|[^"{separator}\n]*+"{inside}*+)'
     return re.sub(with_quotes.encode(), lambda field: field[1] or b'"%b"' % field[0].replace(b'"', b'""'), data)
+
+
+def netflix_ratings(blocks: Iterable[Block]) -> Iterator[pl.DataFrame]:
+    """In the Netflix Prize's files, a line `movie:` stands above that movie's lines of `user,rating,date`."""
+    movie = None
+    for block in blocks:
+        cells = split(block, ",", 3)
+        markers = cells["0"].zip_with(cells["1"].is_null(), cells["3"]).str.extract(r"^\s*(\d+):\s*$")
+        movie = (movies := markers.forward_fill().fill_null(pl.Series([movie], dtype=pl.String)))[-1]
+        rows = cells.select("line", pl.col("fields") + 1, movies, **{str(at + 1): str(at) for at in range(4)})
+        yield rows.filter(markers.is_null(), pl.any_horizontal(pl.col("1", "2", "3").str.strip_chars() != ""))
+
+
+def netflix_titles(block: Block) -> pl.DataFrame:
+    """Lines of `movie,year,title`, where only a spreadsheet that saved them again quotes a title's commas."""
+    fields = pl.Series(block.lines(), dtype=pl.String).str.strip_chars_end(",").str.splitn(",", 3).struct.unnest()
+    unquoted = pl.col("2").str.extract(r'^"((?:[^"]|"")*)"$').str.replace_all('""', '"', literal=True)
+    return numbered(fields, block.first_line).with_columns(pl.coalesce(unquoted, "2"))

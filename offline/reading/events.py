@@ -1,56 +1,49 @@
-"""The `event` and `progress` columns to the kinds that histories store."""
+"""The `rating`, `event` and `progress` columns, and the kind of event that they make together."""
 
 import polars as pl
 
-from offline.reading.values import as_text, parse_numbers, where
+from offline.reading.values import BOOLEANS, as_text, parse_numbers, where
 from reelkin.data.events import WATCH_PROGRESS, WHOLE_PROGRESS, EventType, Kind, kind_of
 
-RATED = "rating"
-EVENT_FAULT = f"is not one of {', '.join(EventType)} or {RATED} (--event-column - takes every row for a watch)"
-PROGRESS_FAULT = "is not from 0 to 1 (--progress-column - takes every play for a whole one)"
-
-_SPELLINGS = {
-    EventType.PLAY: "play played watch watched view viewed",
-    EventType.LIKE: "like liked thumbsup",
-    EventType.DISLIKE: "dislike disliked thumbsdown",
-    EventType.DISMISS: "dismiss dismissed notinterested",
-    EventType.SAVE: "save saved watchlist",
-    RATED: "rating rate rated",
+FAULTS = {
+    "rating": "is not a number such as 3.5, up to a million, or an empty cell (--columns can skip a column)",
+    "timestamp": "is neither Unix time nor a date such as 2024-01-31 18:30, from 1900 on",
+    "event": f"is not {', '.join(EventType)} or rating (--event-column - takes every row for a watch)",
+    "progress": "is not from 0 to 1 (--progress-column - takes every play for a whole one)",
 }
-_EVENTS = {spelling: str(event) for event, spellings in _SPELLINGS.items() for spelling in spellings.split()}
+_SPELLINGS = "play played watch watched view viewed, like liked thumbsup, dislike disliked thumbsdown, \
+    dismiss dismissed notinterested, save saved watchlist, rating rate rated"
+_EVENTS = {spelling: group.split()[0] for group in _SPELLINGS.split(",") for spelling in group.split()}
+
+
+def parse_ratings(cells: pl.Series, decimal_comma: bool) -> pl.Series:
+    """Numbers, or 1 and 0 for a column of true and false."""
+    if not (numbers := parse_numbers(cells, decimal_comma).cast(pl.Float32)).count():
+        return as_text(cells).str.to_lowercase().replace_strict(BOOLEANS, default=None, return_dtype=pl.Float32)
+    return where(numbers, numbers.abs() <= 1_000_000)  # Polars sorts NaN above every number
 
 
 def parse_events(cells: pl.Series) -> pl.Series:
     texts = as_text(cells)
-    distinct = texts.unique().drop_nulls()
-    events = distinct.str.to_lowercase().str.replace_all(r"[\W_]", "").replace_strict(_EVENTS, default=None)
-    return texts.replace_strict(distinct, events, default=None, return_dtype=pl.Enum(list(map(str, _SPELLINGS))))
+    events = {text: _EVENTS.get("".join(filter(str.isalpha, text.lower()))) for text in texts.unique().drop_nulls()}
+    return texts.replace_strict(events, default=None, return_dtype=pl.String)
 
 
-def whole_progress(name: str, cells: pl.Series) -> int:
-    """What a finished play has in this column: 100 if its name or most of its cells show percentages, else 1."""
-    numbers = _numbers(cells)
-    in_percent = any(mark in name.lower() for mark in ("pct", "percent", "%")) and (numbers > 1).any()
-    return 100 if in_percent or (numbers > 1).sum() > numbers.is_between(0, 1, closed="right").sum() else 1
-
-
-def parse_progress(cells: pl.Series, whole: int) -> pl.Series:
-    """A player may report a little past the end."""
-    progress = _numbers(cells) / whole
+def parse_progress(cells: pl.Series, name: str) -> pl.Series:
+    """In percent if most cells show that, or some do and the name. A player may report a little past the end."""
+    numbers = parse_numbers(cells.str.strip_chars_end("% ") if cells.dtype == pl.String else cells, decimal_comma=True)
+    fractions = 0 if "pct" in name or "percent" in name else numbers.is_between(0, 1, closed="right").sum()
+    progress = numbers / 100 if (numbers > 1).sum() > fractions else numbers
     return where(progress, progress.is_between(0, 1.05))
-
-
-def _numbers(cells: pl.Series) -> pl.Series:
-    return parse_numbers(cells.str.strip_chars_end("% ") if cells.dtype == pl.String else cells, decimal_comma=True)
 
 
 def kinds(rows: pl.DataFrame) -> pl.Expr:
     """`kind_of` for each row, so null for a play that does not count. A row with stars is a rating, whatever else."""
-    kind = pl.lit(Kind.WATCHED.value, pl.UInt8)
+    kind = watched = pl.lit(Kind.WATCHED.value, pl.UInt8)
     if "progress" in rows:
         progress = pl.col("progress").fill_null(1)
         kind = pl.when(progress >= WHOLE_PROGRESS).then(kind).when(progress >= WATCH_PROGRESS).then(Kind.STARTED.value)
     if "event" in rows:
         others = {event.value: kind_of(event) for event in EventType if event != EventType.PLAY}
         kind = pl.col("event").replace_strict(others, default=kind, return_dtype=pl.UInt8)
-    return pl.when(pl.col("rating").is_null()).then(kind).otherwise(Kind.WATCHED.value).cast(pl.UInt8)
+    return kind if kind is watched else pl.when(pl.col("rating").is_null()).then(kind).otherwise(watched)

@@ -4,29 +4,21 @@ import re
 
 import polars as pl
 
-from offline.reading.assembly import categorical
+from offline.dataset.assembly import categorical
 from offline.reading.values import NULL_WORDS, BadRows, shorten
 from reelkin.base.errors import InputError
 from reelkin.base.ids import clean_id
 
-_PLAIN_ID = r"^[0-9A-Za-z_-]{1,64}$"  # `clean_id` would return it as it is
-_ROUNDED_NUMBER = re.compile(r"\d\.\d+[eE]\+?\d\d")
-_SHORTENED_NUMBER = r"^\d(\.\d{1,3})?e\+0\d$"  # R writes 100000 as 1e+05
-_MADE_BY_A_PROGRAM = rf"^\d+(\.0)?$|^[0-9a-fA-F-]{{24,}}$|{_SHORTENED_NUMBER}"
-_NO_ID = [*NULL_WORDS, *(case(word) for word in ("total", "grand total", "sum") for case in (str.title, str.upper))]
+_SHORTENED = r"^\d(\.\d{1,3})?e\+0\d$"  # R writes 100000 as 1e+05
+_NO_ID = [*NULL_WORDS, "Total", "TOTAL", "Grand Total", "Sum"]
 
 
 def parse_ids(rows: pl.DataFrame, role: str, bad_rows: BadRows, remedy: str) -> pl.DataFrame:
     """`rows` with clean ids as a Categorical, less those that have no usable one."""
-    cells = categorical(rows[role])
+    ids = cells = categorical(rows[role])
     texts = cells.unique().drop_nulls().cast(pl.String)
-    cleaned = clean_ids(texts)
-    changed = cleaned.ne_missing(texts)
-    ids = (
-        categorical(cells.cast(pl.String).replace(texts.filter(changed), cleaned.filter(changed)))
-        if changed.any()
-        else cells
-    )
+    if not texts.equals(cleaned := clean_ids(texts)):
+        ids = cells.replace_strict(texts, categorical(cleaned), default=None)
 
     def cause(at: int) -> str:
         text = (cells[at] or "").strip()
@@ -40,24 +32,22 @@ def parse_ids(rows: pl.DataFrame, role: str, bad_rows: BadRows, remedy: str) -> 
 
 
 def clean_ids(texts: pl.Series) -> pl.Series:
-    """Null for a text that can't be an id. Among numbers and UUIDs, so is a word such as NULL or Total."""
+    """Null for a text that can't be an id. Among numbers or UUIDs, that includes a word such as NULL or Total."""
     ids = texts.str.strip_chars()
-    refused = [text for text in ids.filter(~ids.str.contains(_PLAIN_ID)) if _fault(text)]
-    ids = ids.replace([*refused, r"\N"], None)
+    ids = ids.replace([r"\N", *filter(_fault, ids.filter(~ids.str.contains(r"^[0-9A-Za-z_-]{1,64}$")).unique())], None)
     numbers = ids.replace(_NO_ID, None)
-    if not (numbers.count() and numbers.str.contains(_MADE_BY_A_PROGRAM).all()):
+    if not (numbers.count() and numbers.str.contains(rf"^\d+(\.0)?$|^[0-9a-fA-F-]{{24,}}$|{_SHORTENED}").all()):
         return ids
-    if numbers.str.contains(rf"\.0$|{_SHORTENED_NUMBER}").all():  # whole numbers that went through floats
-        numbers = numbers.str.strip_suffix(".0")
-    shortened = numbers.filter(numbers.str.contains(_SHORTENED_NUMBER))
-    return numbers.replace(shortened, shortened.cast(pl.Float64).cast(pl.Int64).cast(pl.String))
+    if numbers.str.ends_with(".0").all():  # whole numbers that went through floats, as in pandas
+        return numbers.str.strip_suffix(".0")
+    short = numbers.filter(numbers.str.contains(_SHORTENED)).unique()
+    return numbers.replace(short, short.cast(pl.Float64).cast(pl.Int64).cast(pl.String))
 
 
 def _fault(text: str) -> str | None:
+    if re.fullmatch(r"\d\.\d+[eE]\+?\d\d", text) and not re.match(_SHORTENED, text):
+        return "it is a long number that lost its last digits; export the ids as text"
     try:
-        cleaned = clean_id(text)
+        return "it is nested; export the id alone" if re.match(r'\{".*":|\[["\d].*\]$', clean_id(text)) else None
     except InputError as error:
         return str(error)
-    if _ROUNDED_NUMBER.fullmatch(cleaned) and not re.match(_SHORTENED_NUMBER, cleaned):
-        return "it is a long number that lost its last digits; export the ids as text"
-    return None

@@ -1,24 +1,23 @@
 """What the columns of ratings and of catalogs tend to be called."""
 
 import re
-from collections.abc import Mapping
 from typing import NamedTuple
 
 IGNORED = "-"  # in place of a role or a name, a column that is not wanted
-
-_LONGEST_NAME = 200
+LIKELY = 0.7  # what a name is worth that only suggests a role, where a usual one is worth 1
+RECBOLE_TYPE = re.compile(r":(token|float)(_seq)?$")
 
 
 class Names(NamedTuple):
     usual: str  # as `plain` spells them, the most usual first
-    likely: str = "(?!)"  # matches the words_of_a_name that suggests the role, whose values must then bear it out
+    likely: str = "(?!)"  # matches the words_of_a_name that suggests the role, which its values must bear out
 
-    def match(self, names: Mapping[int, str]) -> tuple[list[int], list[int]]:
-        """The places of the usual names, and of the likely ones."""
-        ranks = self.usual.split()
-        usual = sorted((ranks.index(text), place) for place, name in names.items() if (text := plain(name)) in ranks)
-        others = ((place, name) for place, name in names.items() if plain(name) not in ranks)
-        return [place for _, place in usual], [place for place, name in others if re.match(self.likely, _words(name))]
+    def match(self, names: list[str]) -> dict[int, float]:
+        plains = list(map(plain, names))
+        usual = {at: 1.0 for name in self.usual.split() for at, other in enumerate(plains) if other == name}
+        return usual | {
+            at: usual.get(at, LIKELY) for at, name in enumerate(names) if re.match(self.likely, _words(name))
+        }
 
 
 def plain(name: str) -> str:
@@ -26,19 +25,13 @@ def plain(name: str) -> str:
     return _words(name).replace("_", "")
 
 
-def untyped(name: str) -> str:
-    """Without the type that RecBole adds to a name."""
-    return re.sub(r":(token|float)(_seq)?$", "", name)
-
-
 def _words(name: str) -> str:
-    name = re.sub(r"(?<=.)[(\[].*[)\]]$", "", untyped(name[:_LONGEST_NAME]))
+    name = re.sub(r"(?<=.)[(\[].*[)\]]$", "", RECBOLE_TYPE.sub("", name[:200]))
     return re.sub(r"[\W_]+|(?<=[a-z])(?=[A-Z])", "_", name).strip("_").casefold()
 
 
 def _ids_of(things: str) -> str:
-    suffixes = ("id", "no", "nr", "number", "key", "uuid", "slug")
-    return " ".join(thing + suffix for suffix in suffixes for thing in things.split())
+    return " ".join(thing + end for end in ("id", "no", "nr", "number", "key", "uuid") for thing in things.split())
 
 
 def _with_word(words: str, but_not: str) -> str:
@@ -55,7 +48,7 @@ _OTHER_DAYS = "release|released|birth|born|signup|registered|registration|joined
 # Counts, such as plays, are not among the ratings: a row with one is a watch.
 RATING_NAMES = {
     "user": Names(f"{_ids_of(_USERS)} iduser uid {_USERS} username"),
-    "movie": Names(f"{_ids_of(_MOVIES)} {_MOVIES} {_OTHER_MOVIE_IDS} {_TITLES}"),
+    "movie": Names(f"{_ids_of(_MOVIES)} {_MOVIES} {_OTHER_MOVIE_IDS} {_TITLES}", "(movie|film)_slug$"),
     "rating": Names(
         "rating userrating yourrating myrating ratings ratingvalue stars star starrating score userscore "
         "movierating rate vote grade overall preference",
@@ -69,11 +62,7 @@ RATING_NAMES = {
         _with_word("date|time|timestamp|tstamp|at|on|dt|ds|ts|day|when|seen|created|watched|viewed", _OTHER_DAYS),
     ),
     "event": Names("event", "(event|action|interaction|feedback|activity)(_?(type|name))?$|type$"),
-    "progress": Names(
-        "progress",
-        _with_word("progress|completion", "seconds|sec|ms|minutes")
-        + "|(?=.*(watch|view|play|complete))(.*_)?(pct|percent|percentage|ratio|fraction)(_|$)",
-    ),
+    "progress": Names("progress", "completion|(progress|watch|view|play).*_(pct|percent|ratio)|(pct|percent)_"),
 }
 CATALOG_NAMES = {
     "movie": Names(f"{_ids_of(_MOVIES)} id {_MOVIES} {_OTHER_MOVIE_IDS}", "(.*_)?(id|uuid|slug|sku|key|code)$"),

@@ -1,5 +1,6 @@
 """JSON objects as rows: one on each line, or a list of them in one document."""
 
+import re
 from itertools import chain
 from typing import Any
 
@@ -10,72 +11,50 @@ from offline.reading.table import MAX_COLUMNS, Table, numbered
 from offline.reading.text import Block
 from reelkin.base.errors import InputError
 
-_MOST_INNER_KEYS = 20
+LINES_START = re.compile(rb'(?!\s*\[)\s*+(.*\n){0,2}? *\{ *".*\} *\n\s*\S')  # a stray first line is then named as such
+DOCUMENT_START = re.compile(rb'\s*(\[\s*)?\{\s*"|\s*\[\s*\[')
+_TYPED = re.compile(rb'\{\s*"\$\w+"\s*:\s*("[^"]*"|[-\d.]+)\s*\}')  # MongoDB's {"$date": {"$numberLong": "5"}}
 
 
 def lines_table(name: str, block: Block, row_estimate: int) -> Table:
     """Keys may come and go, so each block is a table of its own."""
-    rows: list[Any] = []
-    for text in block.lines():
-        try:
-            rows.append(orjson.loads(text) if text.strip() else {})
-        except orjson.JSONDecodeError as error:
-            rows.append(error)
-    return _table(name, rows, block.first_line, row_estimate, "line")
+    return _table(
+        name, [_parsed(line) if line.strip() else {} for line in block.data.split(b"\n")], block, row_estimate
+    )
 
 
-def document_table(name: str, text: str) -> Table:
-    """The document is the list, or holds it under some key."""
-    try:
-        document = orjson.loads(text)
-    except orjson.JSONDecodeError as error:
-        raise InputError(f"{name}, line {error.lineno}: {_fault(error)}") from None
+def document_table(name: str, data: bytes) -> Table:
+    """The document is the list, or holds it under some key, or is the only line of JSON Lines."""
+    if isinstance(document := _parsed(data), orjson.JSONDecodeError):
+        raise InputError(f"{name}, line {document.lineno}: it is not JSON ({document.msg})")
     parts = document.values() if isinstance(document, dict) else [document]
     lists = [part for part in parts if isinstance(part, list) and any(isinstance(row, dict) for row in part)]
     if not lists and all(isinstance(part, list | dict) for part in parts):
         raise InputError(f"{name} holds no list of JSON objects: save one object for each row (in pandas, as records)")
-    rows = max(lists, key=len, default=[document])
-    return _table(name, rows, 1, len(rows), "object")
+    return _table(name, max(lists, key=len, default=[document]), None, 0)
 
 
-def _table(name: str, rows: list[Any], first_line: int, row_estimate: int, unit: str) -> Table:
-    faults = pl.Series([None if isinstance(row, dict) else _fault(row) for row in rows], dtype=pl.String)
-    columns = _columns([row if isinstance(row, dict) else {} for row in rows], MAX_COLUMNS)
-    if not columns:
-        cause = faults.drop_nulls().first() or f"it has no keys, or more than {MAX_COLUMNS:,}"
-        raise InputError(f"{name}, {unit} {first_line}: {cause}")
-    cells = {}
-    for key, values in columns.items():
-        values = list(map(_unwrapped, values)) if dict in set(map(type, values)) else values
-        inner = _columns(values, _MOST_INNER_KEYS) if {*map(type, values)} - {type(None)} == {dict} else {}
-        cells |= {f"{key}.{part}": _series(inner[part]) for part in inner} or {key: _series(values)}
-    batch = numbered(pl.DataFrame(cells), first_line).with_columns(fault=faults)
-    return Table(name, iter([batch]), list(cells), row_estimate, unit)
+def _parsed(data: bytes) -> Any:
+    try:
+        return orjson.loads(_TYPED.sub(rb"\1", _TYPED.sub(rb"\1", data)) if b'"$' in data else data)
+    except orjson.JSONDecodeError as error:
+        return error
 
 
-def _columns(rows: list[dict[str, Any] | None], limit: int) -> dict[str, list[Any]]:
-    keys = dict.fromkeys(chain.from_iterable(filter(None, rows)))
-    return {key: [row.get(key) if row else None for row in rows] for key in keys} if len(keys) <= limit else {}
-
-
-def _unwrapped(value: Any) -> Any:
-    """MongoDB writes a typed value as {"$oid": ...} or {"$date": {"$numberLong": ...}}."""
-    while isinstance(value, dict) and len(value) == 1 and next(iter(value)).startswith("$"):
-        (value,) = value.values()
-    return value
+def _table(name: str, rows: list[Any], block: Block | None, row_estimate: int) -> Table:
+    faults = pl.Series([None if isinstance(row, dict) else "it is not a JSON object" for row in rows], dtype=pl.String)
+    rows = [row if isinstance(row, dict) else {} for row in rows]
+    if not 0 < len(keys := list(dict.fromkeys(chain.from_iterable(rows)))) <= MAX_COLUMNS:
+        raise InputError(f"{name} has JSON objects with {len(keys):,} keys, where 1 to {MAX_COLUMNS:,} are expected")
+    cells = pl.DataFrame({key: _series([row.get(key) for row in rows]) for key in keys})
+    batch = numbered(cells, block.first_line if block else 1).with_columns(fault=faults)
+    return Table(name, iter([batch]), keys, row_estimate, "line" if block else "object")
 
 
 def _series(values: list[Any]) -> pl.Series:
-    if len(kinds := {*map(type, values)} - {type(None)}) > 1 or kinds & {dict, list}:
-        values = [value if value is None or isinstance(value, str) else _text(value) for value in values]
+    """Values that are nested, or of several types, become text."""
+    if len(types := {*map(type, values)} - {type(None)}) > 1 or types & {dict, list}:
+        values = [
+            one if isinstance(one, str | None) else orjson.dumps(one).decode().removesuffix(".0") for one in values
+        ]
     return pl.Series(values, strict=False)
-
-
-def _text(value: object) -> str:
-    return orjson.dumps(value).decode().removesuffix(".0")
-
-
-def _fault(row: object) -> str:
-    if isinstance(row, orjson.JSONDecodeError):
-        return f"it is not JSON ({row.msg}, at character {row.colno})"
-    return "it is not a JSON object"

@@ -5,100 +5,63 @@ import zipfile
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
 from functools import lru_cache
-from pathlib import Path, PurePosixPath
-from typing import IO, cast
+from pathlib import Path
+from typing import IO, NamedTuple, cast
 
 from reelkin.base.errors import InputError
 
-# Ratings pack about 5 to 1, and JSON Lines up to 30 to 1. A small file may do better.
-MAX_PACKING = 100
-ANY_PACKING_BYTES = 64_000_000
-
-_GZIP = b"\x1f\x8b"
-_PROBE_BYTES = 4_000_000
-# zipfile raises RuntimeError for a member that is encrypted or packed by a method that it lacks.
-_DAMAGED = (zipfile.BadZipFile, gzip.BadGzipFile, zlib.error, EOFError, RuntimeError)
+ZIP, _GZIP = b"PK\x03\x04", b"\x1f\x8b"
+_MAX_PACKING, _ANY_PACKING_BYTES = 100, 64_000_000  # ratings pack about 5 to 1, but a small file may do far better
 
 
-@dataclass(frozen=True)
-class Source:
-    """A file on disk, or a member of the zip at `path`."""
+class Source(NamedTuple):
+    """A file on disk, or a member of the zip at `file`."""
 
-    path: Path
+    file: Path
     member: zipfile.ZipInfo | None = None
 
-    def __str__(self) -> str:
-        return str(self.path / self.member.filename if self.member else self.path)
+    @property
+    def path(self) -> Path:
+        return self.file / self.member.filename if self.member else self.file
 
     @property
-    def name(self) -> str:
-        return Path(str(self)).name
-
-    @property
-    def packed_size(self) -> int:
-        return self.member.compress_size if self.member else self.path.stat().st_size
+    def size(self) -> int:
+        return self.member.file_size if self.member else self.file.stat().st_size
 
     @contextmanager
     def open(self) -> Iterator[IO[bytes]]:
         """The unpacked bytes."""
-        with self._open_stored() as stored:
-            yield cast(IO[bytes], gzip.GzipFile(fileobj=stored)) if _is_gzip(stored) else stored
-
-    def size(self) -> int:
-        """The unpacked size. Gzip does not record it, so there it is estimated from how the start unpacks."""
-        size = self.member.file_size if self.member else self.packed_size
-        with self._open_stored() as stored:
-            if _is_gzip(stored):
-                size = len(gzip.GzipFile(fileobj=stored).read(_PROBE_BYTES)) * size // stored.tell()
-        self.check_size(size)
-        return size
+        with unpacking(self.path), _zip(self.file).open(self.member) if self.member else self.file.open("rb") as stream:
+            is_gzip = stream.read(len(_GZIP)) == _GZIP
+            stream.seek(0)
+            yield cast(IO[bytes], gzip.GzipFile(fileobj=stream)) if is_gzip else stream
 
     def check_size(self, unpacked: int) -> None:
-        if unpacked > max(ANY_PACKING_BYTES, MAX_PACKING * self.packed_size):
-            raise InputError(
-                f"{self} unpacks to more than {MAX_PACKING} times its size, which is the limit: "
-                "if it does hold ratings or titles, unpack it first"
-            )
-
-    @contextmanager
-    def _open_stored(self) -> Iterator[IO[bytes]]:
-        with unpacking(self), _zip(self.path).open(self.member) if self.member else self.path.open("rb") as stream:
-            yield stream
+        if unpacked > max(_ANY_PACKING_BYTES, _MAX_PACKING * (self.member.compress_size if self.member else self.size)):
+            raise InputError(f"{self.path} unpacks to more than {_MAX_PACKING} times its size: unpack it first")
 
 
 @contextmanager
-def unpacking(source: Source) -> Iterator[None]:
+def unpacking(path: Path) -> Iterator[None]:
     try:
         yield
-    except _DAMAGED as error:
+    except (zipfile.BadZipFile, gzip.BadGzipFile, zlib.error, EOFError, RuntimeError) as error:
         cause = "it needs a password" if "encrypted" in str(error) else f"it is damaged or cut short ({error})"
-        raise InputError(f"{source} can't be unpacked: {cause}") from None
-
-
-def is_workbook(archive: zipfile.ZipFile) -> bool:
-    return not {"xl/workbook.xml", "xl/workbook.bin", "content.xml"}.isdisjoint(archive.namelist())
+        raise InputError(f"{path} can't be unpacked: {cause}") from None
 
 
 def sources_at(path: Path) -> list[Source]:
-    """The file itself, or what a folder or a zip holds. Hidden files are left out."""
+    """The file itself, or what a folder or a zip holds. A workbook is a zip too, but counts as one file."""
     if path.is_dir():
-        files = [file for file in path.rglob("*") if _is_visible(file.relative_to(path).parts) and file.is_file()]
-        return [source for file in files for source in (_members(file) if file.suffix == ".zip" else [Source(file)])]
+        files = [file for file in path.rglob("*") if _is_visible(file.relative_to(path)) and file.is_file()]
+        return [source for file in files for source in (sources_at(file) if file.suffix == ".zip" else [Source(file)])]
     if not path.is_file():
         raise InputError(f"{path} is neither a file nor a folder" if path.exists() else f"{path} does not exist")
-    with path.open("rb") as file:
-        return _members(path) if file.read(4) in {b"PK\x03\x04", b"PK\x05\x06"} else [Source(path)]
-
-
-def _members(path: Path) -> list[Source]:
-    with unpacking(Source(path)):
-        archive = _zip(path)
-    if is_workbook(archive):
-        return [Source(path)]
-    files = [member for member in archive.infolist() if not member.is_dir()]
-    return [Source(path, member) for member in files if _is_visible(PurePosixPath(member.filename).parts)]
+    with unpacking(path), path.open("rb") as file:
+        if file.read(4) != ZIP or {"xl/workbook.xml", "xl/workbook.bin", "content.xml"} & {*_zip(path).namelist()}:
+            return [Source(path)]
+    return [Source(path, one) for one in _zip(path).infolist() if not one.is_dir() and _is_visible(Path(one.filename))]
 
 
 def _zip(path: Path) -> zipfile.ZipFile:
@@ -112,12 +75,6 @@ def _open_zip(path: Path, _version: tuple[int, ...]) -> zipfile.ZipFile:
     return zipfile.ZipFile(path)
 
 
-def _is_visible(parts: tuple[str, ...]) -> bool:
+def _is_visible(path: Path) -> bool:
     """False for the likes of .DS_Store, __MACOSX, Spark's _SUCCESS and Excel's lock files."""
-    return not any(part.startswith((".", "_", "~$")) for part in parts)
-
-
-def _is_gzip(stream: IO[bytes]) -> bool:
-    start = stream.read(len(_GZIP))
-    stream.seek(0)
-    return start == _GZIP
+    return not any(part.startswith((".", "_", "~$")) for part in path.parts)

@@ -2,17 +2,13 @@
 
 import polars as pl
 
-from offline.reading.values import as_text, locate, parse_numbers, shorten, where
+from offline.reading.values import as_text, locate, parse_numbers, where
 from reelkin.base.errors import InputError
 
-DATE_ORDERS = {"dmy": "day first", "mdy": "month first"}
-
-_EARLIEST, _LATEST = -2_208_988_800, 7_258_118_400  # the years 1900 and 2200
 DAY = 86_400
 YEAR_1971 = 365 * DAY
-_SPREADSHEET_DAYS = 30_000, 60_000  # 1982 to 2064, counted from 30 December 1899
-_SPREADSHEET_1970 = 25_569
 
+_YEARS_1900_TO_2200 = -2_208_988_800, 7_258_118_399
 _ISO_UTC = r"^[12]\d{3}-\d\d-\d\d([ T]\d\d:\d\d:\d\d(\.\d+)?(Z|\+00|\+00:00)?)?$|^(\\N|NULL|0000-00-00.*)?$"
 _DAY_AND_CLOCK = (
     r"(?i)^(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,?\s+)?(?<day>.+?)"
@@ -21,112 +17,55 @@ _DAY_AND_CLOCK = (
 )
 
 
-class Times:
-    """Reads a column batch by batch. What its numbers count, and whether day or month leads, is known at the end."""
-
-    def __init__(self, order: str | None) -> None:
-        self._orders = [order] if order else list(DATE_ORDERS)
-        self._proofs: dict[str, str] = {}  # for each order, and for "either", the first date that reads that way
-        self._has_dates = False
-
-    def parse(self, rows: pl.DataFrame, decimal_comma: bool) -> list[pl.Series]:
-        """Seconds as `timestamp`, null where no order reads the cell; and as each order reads them."""
-        cells = rows["timestamp"]
-        if cells.dtype == pl.String and all(some.str.contains(_ISO_UTC).all() for some in (cells.head(), cells)):
-            cells = _from_iso(cells)
-        if cells.dtype in (pl.Date, pl.Datetime):
-            self._has_dates |= cells.count() > 0
-            return _for_each_order(_in_range((cells.dt.epoch("ms") // 1000).cast(pl.Float64)))
-        seconds = _from_numbers(parse_numbers(cells, decimal_comma))
-        if seconds.null_count() > cells.null_count():
-            return self._parse_dates(rows, as_text(cells).str.strip_chars(), seconds)
-        return _for_each_order(_in_range(seconds))
-
-    def fault(self, _text: str) -> str:
-        order = f", {DATE_ORDERS[self._orders[0]]}" if len(self._orders) == 1 else ""
-        return f"is neither Unix time nor a date such as 2024-01-31 18:30, from 1900 on{order}"
-
-    def settle(self, rows: pl.DataFrame) -> tuple[pl.Series, str]:
-        """The whole column, and a remark for the summary if something was inferred."""
-        orders = [order for order in DATE_ORDERS if order in self._proofs]
-        if len(orders) > 1:
-            raise InputError(f"{self._proofs['dmy']} has the day first, but {self._proofs['mdy']} has the month first")
-        if orders:
-            seconds, remark = rows[orders[0]], f"dates have the {DATE_ORDERS[orders[0]]}"
-        elif "either" in self._proofs:
-            raise InputError(
-                f"{self._proofs['either']} could have the day or the month first: give --date-order dmy or mdy"
-            )
-        else:
-            seconds, remark = (rows["timestamp"], "") if self._has_dates else _from_day_numbers(rows["timestamp"])
-        seconds = seconds.floor().alias("timestamp")
-        if (seconds >= YEAR_1971).any() or (seconds == 0).all():
-            seconds = where(seconds, seconds.abs() >= DAY)  # a program's zero, in any zone, is no date
-        return seconds, remark
-
-    def _parse_dates(self, rows: pl.DataFrame, texts: pl.Series, numbers: pl.Series) -> list[pl.Series]:
-        distinct = texts.filter(numbers.is_null()).drop_nulls().unique().to_frame("text")
-        parts = distinct.with_columns(pl.col("text").str.extract_groups(_DAY_AND_CLOCK).struct.unnest())
-        days = parts.select(pl.col("day").unique()).with_columns(**{order: _day(order) for order in self._orders})
-        dates = parts.join(days, on="day").select("text", pl.col(self._orders) + _clock())
-        dates = texts.to_frame("text").join(dates, on="text", how="left", maintain_order="left")
-        self._has_dates |= bool(dates.select(pl.any_horizontal(pl.col(self._orders).is_not_null()).any()).item())
-        dmy, mdy = (_in_range(dates[order].fill_null(numbers)) for order in (self._orders[0], self._orders[-1]))
-
-        for order, proof in {
-            "dmy": dmy.is_not_null() & mdy.is_null(),
-            "mdy": mdy.is_not_null() & dmy.is_null(),
-            "either": dmy != mdy,
-        }.items():
-            if order not in self._proofs and proof.any():
-                at = proof.arg_true()[0]
-                self._proofs[order] = f"{locate(rows, at)}: the date {shorten(texts[at])}"
-        if dmy.equals(mdy):
-            return _for_each_order(dmy)
-        return [dmy.fill_null(mdy).alias("timestamp"), dmy.alias("dmy"), mdy.alias("mdy")]
+def parse_times(cells: pl.Series, decimal_comma: bool, order: str | None) -> list[pl.Series]:
+    """Seconds, null where no order reads the cell. If the order matters and is not known, also `dmy` and `mdy`."""
+    if cells.dtype == pl.String and all(some.str.contains(_ISO_UTC).all() for some in (cells.head(), cells)):
+        day, clock = pl.first().str.head(10), pl.first().str.slice(11, 8).replace("", "00:00:00")
+        moment = day.str.to_date("%F", strict=False).dt.combine(clock.str.to_time("%T", strict=False))
+        cells = cells.to_frame().select(moment).to_series()  # what databases write, ten times as fast as the rest
+    seconds = (
+        cells.dt.epoch("ms") // 1000 if cells.dtype in (pl.Date, pl.Datetime) else _from_numbers(cells, decimal_comma)
+    )
+    readings = [seconds.cast(pl.Float64)]
+    if seconds.count() < cells.count():
+        orders, texts = [order] if order else ["dmy", "mdy"], as_text(cells).str.strip_chars().to_frame("text")
+        parts = texts.unique().with_columns(pl.col("text").str.extract_groups(_DAY_AND_CLOCK).struct.unnest())
+        days = parts.select(pl.col("day").unique()).with_columns(**{order: _day(order) for order in orders})
+        dates = parts.join(days, on="day").select("text", pl.col(orders) + _clock())
+        dates = texts.join(dates, on="text", how="left", maintain_order="left")
+        readings = [dates[order].fill_null(seconds) for order in orders]
+    first, *others = (where(times, times.is_between(*_YEARS_1900_TO_2200)) for times in readings)
+    if not others or first.equals(others[0]):
+        return [first.alias(cells.name)]
+    return [first.fill_null(others[0]).alias(cells.name), first, *others]
 
 
-def share_of_times(cells: pl.Series) -> float:
-    """How many of a column's cells hold a likely time."""
-    seconds = Times(None).parse(cells.to_frame("timestamp").with_columns(where=0, line=0), decimal_comma=True)[0]
-    return (_from_day_numbers(seconds)[0] >= YEAR_1971).sum() / max(len(cells), 1)
+def settle_order(rows: pl.DataFrame) -> pl.DataFrame:
+    """One date that reads only with the day first, or only with the month first, decides for all."""
+    if "dmy" not in rows:
+        return rows
+    dmy, mdy = rows["dmy"], rows["mdy"]
+    proofs = {one.name: one.is_not_null() & other.is_null() for one, other in ((dmy, mdy), (mdy, dmy))}
+    proven = {order: locate(rows, proof.arg_true()[0]) for order, proof in proofs.items() if proof.any()}
+    if len(proven) > 1:
+        raise InputError(f"{proven['dmy']}: the date has the day first, but that at {proven['mdy']} the month")
+    if not proven and (differs := dmy != mdy).any():
+        days = " or ".join(f"{pl.from_epoch(one.filter(differs).cast(int))[0]:%Y-%m-%d}" for one in (dmy, mdy))
+        raise InputError(f"{locate(rows, differs.arg_true()[0])}: the date may be {days}: give --date-order dmy or mdy")
+    return rows.with_columns(timestamp=pl.coalesce(*proven, "timestamp")).drop(proofs)
 
 
-def _for_each_order(seconds: pl.Series) -> list[pl.Series]:
-    return [seconds.alias(name) for name in ("timestamp", *DATE_ORDERS)]  # one copy in memory
-
-
-def _from_iso(texts: pl.Series) -> pl.Series:
-    """What databases write is most of what comes, and this way is ten times as quick as `_DAY_AND_CLOCK`."""
-    day, clock = pl.first().str.head(10), pl.first().str.slice(11, 8).replace("", "00:00:00")
-    moments = day.str.to_date("%F", strict=False).dt.combine(clock.str.to_time("%T", strict=False))
-    return texts.to_frame().select(moments).to_series()
-
-
-def _from_numbers(numbers: pl.Series) -> pl.Series:
-    """From 1973 to 2200, seconds and their thousandths, millionths and billionths do not overlap in size."""
+def _from_numbers(cells: pl.Series, decimal_comma: bool) -> pl.Series:
+    """Told apart by size: a spreadsheet's days, dates such as 20240131, seconds, and their thousandths and so on."""
+    numbers = parse_numbers(cells, decimal_comma)
+    if numbers.is_between(30_000, 60_000).all():  # 1982 to 2064, counted from 30 December 1899
+        return ((numbers - 25_569) * DAY).round()
+    if numbers.is_between(1900_00_00, 2200_00_00).all():
+        return as_text(numbers).str.to_date("%Y%m%d", strict=False).dt.epoch("s")
     if (numbers.abs() < 1e11).all():
-        return numbers
-    number = pl.col(numbers.name)
-    size = number.abs()
-    per_second = pl.when(size < 1e11).then(1).when(size < 1e14).then(1e3).when(size < 1e17).then(1e6).otherwise(1e9)
-    return numbers.to_frame().select((number / per_second).round(6)).to_series()
-
-
-def _from_day_numbers(numbers: pl.Series) -> tuple[pl.Series, str]:
-    """As seconds, a column of nothing but 20240131 or a spreadsheet's 45322.5 would lie within days in 1970."""
-    if numbers.null_count() < len(numbers):
-        if numbers.is_between(*_SPREADSHEET_DAYS).all():
-            return ((numbers - _SPREADSHEET_1970) * DAY).round(), "dates are a spreadsheet's day numbers"
-        if numbers.is_between(1900_00_00, 2200_00_00).all():
-            days = as_text(numbers).str.to_date("%Y%m%d", strict=False)
-            if days.null_count() == numbers.null_count():
-                return days.dt.epoch("s").cast(pl.Float64), "dates are numbers such as 20240131"
-    return numbers, ""
-
-
-def _in_range(seconds: pl.Series) -> pl.Series:
-    return where(seconds, seconds.is_between(_EARLIEST, _LATEST, closed="left"))
+        return numbers.floor()
+    thousands = ((numbers.abs().log10() - 8) // 3).clip(0, 3)
+    return (numbers / 1000**thousands).round(6).floor()
 
 
 def _day(order: str) -> pl.Expr:

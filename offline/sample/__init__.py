@@ -22,7 +22,7 @@ _START, _DAYS = 1_735_689_600, 365  # the year 2025
 
 
 def simulate(seed: int = 0) -> tuple[pl.DataFrame, pl.DataFrame]:
-    """Ratings of 0.5 to 5 stars, as `offline.reading.assembly.assemble` takes them, and the catalog's cells.
+    """Ratings of 0.5 to 5 stars, as `offline.dataset.assembly.assemble` takes them, and the films as text.
 
     A viewer has up to three tastes, and is a fan of some of the followings within them. Both, with a film's fame,
     raise the odds that the viewer watches it and the stars that it then gets.
@@ -51,7 +51,7 @@ def simulate(seed: int = 0) -> tuple[pl.DataFrame, pl.DataFrame]:
 
 def _memberships(cells: pl.Series, further: float) -> Matrix:
     """Films x groups: 1 for the first group that a film's cell lists, and `further` for the others."""
-    listed = [cell.split("|") if cell else [] for cell in cells]
+    listed: list[list[str]] = [cell.split("|") if cell else [] for cell in cells]
     groups = sorted({group for names in listed for group in names})
     members = np.zeros((len(cells), len(groups)))
     for row, names in enumerate(listed):

@@ -3,9 +3,9 @@ import math
 import pytest
 
 from offline.commands.console import command
+from offline.dataset.summary import describe_data
 from offline.reading import read_data, text
 from offline.reading.options import DataOptions
-from offline.reading.summary import describe_data
 from reelkin.base.errors import InputError
 
 _parsed = []

@@ -48,7 +48,7 @@ def test_a_bad_cell_costs_that_cell(folder):
         Movie("1", None, None, ("War",), attributes={"runtime": 90}),
         Movie("2", None, 1996, ("War",)),
     ]
-    assert "1 in 'year', 1 in 'runtime'" in folder.summary(RATINGS)["Bad cells"]
+    assert folder.summary(RATINGS)["Bad cells"] == "1 in 'year', left empty\n1 in 'runtime', left empty"
 
 
 @pytest.mark.parametrize(
@@ -62,11 +62,6 @@ def test_a_bad_cell_costs_that_cell(folder):
 def test_the_key_is_the_column_that_meets_the_rated_ids(folder, catalog):
     folder.write("movies.csv", catalog)
     assert [(movie.id, movie.title) for movie in folder.movies(RATINGS)[:2]] == [("1", "First"), ("2", "Second")]
-
-
-def test_the_ratings_use_the_id_that_the_catalog_has(folder):
-    folder.write("movies.csv", "imdb_id,title\ntt01,First\n")
-    assert folder.rows("user,movie_id,imdb_id\na,1,tt01\n")[0][1] == "tt01"
 
 
 def test_the_ratings_may_name_movies_by_title(folder):

@@ -20,12 +20,14 @@ USER = "0b9e3c1a-58f2-4c11-9d0e-6f1f3a2b7c44"
 MOMENT = 1_706_725_805  # 2024-01-31 18:30:05 UTC
 RATINGS = "SELECT user_id, movie_id, stars, rated_at FROM ratings WHERE title NOT LIKE '%:x' ORDER BY movie_id;"
 TABLES = """
-    CREATE TABLE ratings (user_id {uuid}, movie_id BIGINT, stars DECIMAL(2, 1), rated_at {zoned}, seen {naive}, title TEXT);
+    CREATE TABLE ratings
+        (user_id {uuid}, movie_id BIGINT, stars DECIMAL(2, 1), rated_at {zoned}, seen {naive}, title TEXT);
     INSERT INTO ratings VALUES
         ({user}, 1, 4.5, {moment}, '2024-01-31 18:30:05.25', ''),
         ({user}, 2, NULL, {moment}, NULL, ''),
         ({user}, 9007199254740993, 1, {moment}, NULL, '');
-    CREATE TABLE films (id INT, title TEXT, released DATE, genres {list}, regions {list}, kids BOOLEAN, price DECIMAL(4, 2));
+    CREATE TABLE films
+        (id INT, title TEXT, released DATE, genres {list}, regions {list}, kids BOOLEAN, price DECIMAL(4, 2));
     INSERT INTO films VALUES
         (1, 'Amélie, "the"
 film', '2001-04-25', {genres}, {regions}, TRUE, 3.5),

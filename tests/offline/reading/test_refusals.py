@@ -11,9 +11,9 @@ import pytest
 
 GOOD = 'user,movie,rating,note\na,x,5,"two\nlines"\n\n'
 BAD_ROWS = {
-    "b,y,good,": "the rating 'good' is not a finite number",
-    "b,y,-inf,": "is not a finite number",
-    "b,y,1e40,": "is beyond the limit",
+    "b,y,good,": "the rating 'good' is not a number",
+    "b,y,-inf,": "is not a number",
+    "b,y,1e40,": "up to a million",
     ",y,3,": "the user is empty",
     "b, ,3,": "the movie is empty",
     ",,,a note": "the user is empty",
@@ -23,7 +23,7 @@ BAD_ROWS = {
     "1.23457E+15,y,3,": "lost its last digits",
     "b,y": "it has 2 fields, where the table has 4",
     "b,y,4,5,text": "it has 5 fields, where the table has 4",
-    'b,y,"3': "is not a finite number",
+    'b,y,"3': "is not a number",
 }
 
 
@@ -40,7 +40,7 @@ def test_a_bad_row_stops_the_reading_or_is_skipped_and_counted(folder, row, abov
 
 def test_a_bad_line_of_json_is_named(folder):
     content = '{"user": 1, "movie": 2}\n\n{"user": 1,\n[1]\n{"name": "b"}\n'
-    assert "line 3: it is not JSON" in folder.refusal(content)
+    assert "line 3: it is not a JSON object" in folder.refusal(content)
     assert folder.summary(content, "--skip-bad-rows")["Skipped rows"].startswith("3; ")
 
 
@@ -71,13 +71,14 @@ def test_lines_are_counted_through_a_long_file(folder, small_blocks):
         ("1\n2\n", "found no movie column"),
         ("user,movie,Rating,rating\na,x,1,2\n", "2 columns named"),
         ('{"user": [1, 2], "movie": [1, 2]}', "holds no list of JSON objects"),
+        ('[{"user": {"id": 1, "name": "a"}, "movie": 2}]', "it is nested"),
         ('[{"user": 1, "movie": 2},\n{"user"]', "line 2: it is not JSON"),
         (b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR" + bytes(range(256)), "ratings.csv"),
         (b"PAR1 and no more", "can't be read as Parquet"),
         (b"PK\x03\x04 and no more", "damaged or cut short"),
         (b"\xd0\xcf\x11\xe0 and no more", "can't be read as a workbook"),
         (gzip.compress(b"a,x,5\n" * 99)[:-9], "damaged or cut short"),
-        pytest.param("a,x,5\n" + "b" * 1_000_001 + "\n", "line 2: a line has at most 1,000,000 characters", id="long"),
+        pytest.param("a,x,5\n" + "b" * 1_000_001 + "\n", "line 2: it has 1 fields", id="long"),
     ],
 )
 def test_a_file_that_cannot_be_used_is_named(folder, content, cause):

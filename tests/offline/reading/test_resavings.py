@@ -90,10 +90,9 @@ FORMS = {
     "a JSON array among other keys": json.dumps({"count": 4, "tags": [], "results": FRAME.to_dicts()}),
     "the same, indented": json.dumps({"results": FRAME.to_dicts()}, indent=2),
     "MongoDB's JSON": "\n".join(
-        json.dumps({"user": {"$oid": u}, "movie": {"id": m}, "rating": r, "at": {"$date": {"$numberLong": f"{t}000"}}})
+        json.dumps({"user": {"$oid": u}, "movie": m, "rating": r, "at": {"$date": {"$numberLong": f"{t}000"}}})
         for u, m, r, t in ROWS
     ),
-    "Parquet with a struct": saved(FRAME.select(pl.exclude("movieId"), movie=pl.struct(id="movieId")).write_parquet),
     **{f"{word} for no rating": FRAME.write_csv(null_value=word) for word in (r"\N", "NULL", "NA", "NaN")},
     "Parquet with NaN for no rating": saved(
         FRAME.fill_null(float("nan")).with_columns(FRAME["timestamp"]).write_parquet
@@ -181,5 +180,5 @@ def test_the_summary_says_what_was_understood(folder):
         "Dates": f"{day} to 2024-02-01",
         "Not in the catalog": "1 rated movies, such as '12', which no list will hold",
         "Without a title": "0",
-        "Repeated pairs": "1; the newest opinion of each is kept, or else its watch",
+        "Repeated pairs": "1; of each, the newest opinion is kept, or else the watch",
     }

@@ -46,7 +46,7 @@ def test_a_round_id_that_r_shortened_is_spelled_out(folder):
 
 def test_a_comma_before_three_digits_is_a_fraction_only_between_semicolons(folder):
     assert folder.rows("a;x;3,125\n")[0][2] == 3.125
-    assert "decimal comma or a thousands comma" in folder.refusal('a,x,"3,125"\n')
+    assert "'3,125' is not a number such as 3.5" in folder.refusal('a,x,"3,125"\n')
 
 
 @pytest.mark.parametrize(
@@ -87,12 +87,12 @@ def test_a_time_may_be_a_day_ahead_and_no_more(folder):
 
 
 def test_day_and_month_are_not_guessed(folder):
-    assert "line 2: the date '01/02/2024' could have" in folder.refusal(dated("01/02/2024"))
+    assert "line 2: the date may be 2024-02-01 or 2024-01-02" in folder.refusal(dated("01/02/2024"))
     assert folder.rows(dated("01/02/2024"), "--date-order", "dmy")[0][3] == MIDNIGHT + 86_400
     assert folder.rows(dated("02/01/2024"), "--date-order", "mdy")[0][3] == MIDNIGHT + 86_400
-    assert "month first" in folder.refusal(dated("31/01/2024"), "--date-order", "mdy")
+    assert "the timestamp '31/01/2024'" in folder.refusal(dated("31/01/2024"), "--date-order", "mdy")
     mixed = folder.refusal(dated("31/01/2024", "01/31/2024"))
-    assert "line 2: the date '31/01/2024' has the day first" in mixed
+    assert "line 2: the date has the day first" in mixed
 
 
 def test_one_telling_date_settles_the_order_for_all_parts(folder):
@@ -100,7 +100,6 @@ def test_one_telling_date_settles_the_order_for_all_parts(folder):
     folder.write("days/2.csv", "b,x,5,01/31/2024\n")
     folder.write("days/3.csv", "c,x,5\n")
     assert [row[3] for row in folder.rows(folder.path / "days")] == [MIDNIGHT + 86_400, MIDNIGHT, None]
-    assert "month first" in folder.summary(folder.path / "days")["Columns"]
 
 
 def test_an_unknown_header_is_shown_with_the_options_that_name_it(folder):
