@@ -16,6 +16,7 @@ from app.schemas.movies import (
 )
 from app.schemas.values import PathId
 from app.serving.context import Context, Public, Writer
+from app.serving.lean import lean
 from app.serving.route import api_router
 from app.serving.work import estimate
 from reelkin.base.errors import FieldError
@@ -29,10 +30,11 @@ from reelkin.recommend.charts import Chart, chart
 router = api_router("Movies")
 
 _COMMONEST = 100
-_SEARCHED_PER_ENTRY = 5_000  # titles among which a word is looked for in the time of one of `estimate`'s entries
+_SEARCHED_PER_ENTRY = 25_000  # titles among which a word is looked for in the time of one of `estimate`'s entries
 
 
 @router.get("/movies")
+@lean
 async def find_movies(context: Public, query: Annotated[SearchQuery, Query()]) -> FoundMovies:
     """Search titles, the closest first and then the most popular, or browse the catalog by `sort`."""
     searched = len(query.q.split()[:QUERY_WORDS]) * len(context.live.catalog) // _SEARCHED_PER_ENTRY

@@ -149,7 +149,7 @@ class LiveCatalog:
         allowed = self.allowed(filters)
         with self._lock:
             grades = self._titles.grades(query, len(self))
-        return grades if allowed is None else grades[: len(allowed)] * allowed
+        return grades if allowed is None else grades[: len(allowed)] * allowed.view(np.uint8)
 
     def search(self, query: str, count: int, filters: Filters, appeal: Floats) -> Ranked:
         """A score is the title's grade plus, below 1, the movie's `appeal` beside that of the other matches."""

@@ -14,6 +14,8 @@ from reelkin.base.arrays import Offsets, Rows, offsets_of
 from reelkin.base.ids import Texts
 from reelkin.base.tags import stored
 
+_HEAD = 12  # bytes
+
 
 @stored("postings")
 @dataclass(frozen=True)
@@ -27,6 +29,7 @@ class Postings:
     vocabulary: Texts
     offsets: Offsets
     rows: Rows
+    heads: NDArray[np.bytes_]  # the start of each label in lower case, which NumPy can search
 
     @classmethod
     def of(cls, labels: Sequence[Collection[str]]) -> tuple[Self, Offsets, Rows]:
@@ -36,7 +39,16 @@ class Postings:
         codes = np.fromiter(map(code_of.__getitem__, chain.from_iterable(labels)), np.int32)
         lengths = np.fromiter(map(len, labels), np.int64, len(labels))
         rows = np.repeat(np.arange(len(labels), dtype=np.int32), lengths)[codes.argsort(kind="stable")]
-        return cls(Texts.of(vocabulary), offsets_of(np.bincount(codes)), rows), offsets_of(lengths), codes
+        heads = np.array([label.casefold().encode()[:_HEAD] for label in vocabulary], f"S{_HEAD}")
+        return cls(Texts.of(vocabulary), offsets_of(np.bincount(codes)), rows, heads), offsets_of(lengths), codes
+
+    def between(self, first: str, last: str) -> Rows:
+        """The movies that have a label whose lower case lies from `first` to `last`."""
+        ends = np.array([first.encode(), last.encode()], self.heads.dtype)
+        lows, highs = (self.heads.searchsorted(ends, side).tolist() for side in ("left", "right"))
+        start = bisect_left(self.vocabulary, first, lows[0], highs[0], key=str.casefold)
+        stop = bisect_right(self.vocabulary, last, lows[1], highs[1], key=str.casefold)
+        return self.rows[self.offsets.item(start) : self.offsets.item(stop)]
 
 
 class Growing:
@@ -86,7 +98,7 @@ class LivePostings:
             del rows[bisect_left(rows, row)]
             if not rows:
                 del self._rows[label]
-                del self._vocabulary[self._vocabulary.index(label, _span(self._vocabulary, label.casefold()).start)]
+                del self._vocabulary[self._vocabulary.index(label, self._place(label.casefold()))]
         first = [label for label in new if label not in self._rows]
         for label in first:
             insort(self._vocabulary, label, key=str.casefold)
@@ -97,12 +109,12 @@ class LivePostings:
 
     def holders(self, key: str, last: str | None = None) -> Rows:
         """The movies that have a label whose lower case is `key`, or lies from `key` to `last`. Some may repeat."""
-        codes = _span(self.built.vocabulary, key, last)
-        rows = self.built.rows[self.built.offsets[codes.start] : self.built.offsets[codes.stop]]
+        rows = self.built.between(key, last or key)
         if self._replaced is None:
             return rows
-        added = b"".join(map(self._rows.__getitem__, self._vocabulary[_span(self._vocabulary, key, last)]))
-        return np.concatenate((rows[~self._replaced.take(rows)], np.frombuffer(added, np.int32)))
+        labels = self._vocabulary[self._place(key) : bisect_right(self._vocabulary, last or key, key=str.casefold)]
+        added = b"".join(map(self._rows.__getitem__, labels))
+        return np.concatenate((rows.compress(~self._replaced.take(rows)), np.frombuffer(added, np.int32)))
 
     def pairs(self) -> tuple[Rows, Rows]:
         """Each movie's row beside a code for each of its labels. The spellings of a label share a code."""
@@ -124,12 +136,5 @@ class LivePostings:
         live = sorted(self._vocabulary, key=lambda label: -len(self._rows[label]))
         return [*map(built.vocabulary.__getitem__, codes.tolist()), *live[:count]]
 
-
-def _span(vocabulary: Texts | list[str], key: str, last: str | None = None) -> slice:
-    start = bisect_left(vocabulary, key, key=str.casefold)
-    if last:
-        return slice(start, bisect_right(vocabulary, last, start, key=str.casefold))
-    stop = start
-    while stop < len(vocabulary) and vocabulary[stop].casefold() == key:
-        stop += 1
-    return slice(start, stop)
+    def _place(self, key: str) -> int:
+        return bisect_left(self._vocabulary, key, key=str.casefold)

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import reduce
 from itertools import pairwise
 from typing import Self
 
@@ -19,7 +20,7 @@ Grades = NDArray[np.uint8]
 NEARLY, BEGINNINGS, WORDS, WHOLE_TITLE = 1, 2, 3, 4  # how a title can match a query; 0 is not at all
 QUERY_WORDS = 20  # the rest of a query is passed over
 
-_KEY, _PAIR = "=", "+"  # these start the terms that are not words, so that no word's prefix finds them
+_KEY, _PAIR, _YEAR = "=", "+", "#"  # these start the terms that are not words, so that no word's prefix finds them
 _LAST = "\U0010ffff"
 _CORRECTED_WORDS = 4
 _RUN_TOGETHER = 5  # letters in a query that may be the start of a title with its spaces left out
@@ -32,7 +33,7 @@ def _terms(movie: Movie) -> set[str]:
     terms = {*words, *map(as_digits, words), *(_KEY + key for key in keys_of(title))}
     terms.update(all_words(title.replace("-", "")) if "-" in title else ())
     terms.update(_PAIR + first + second for first, second in pairwise(words) if first not in ARTICLES)
-    return terms if movie.year is None else terms | {str(movie.year)}
+    return terms if movie.year is None else terms | {f"{_YEAR}{movie.year}"}
 
 
 def _length(movie: Movie) -> int:
@@ -82,7 +83,7 @@ class LiveTitles:
             rows = self.named(key, or_longer=True)
             grades[rows] = np.maximum(grades[rows], NEARLY)
         grades[self.named(key)] = WHOLE_TITLE
-        if grades.any():
+        if grades.max(initial=0):
             return grades
         rarest = sorted(zip(words, by_word, strict=True), key=lambda pair: int(np.count_nonzero(pair[1])))
         for word, found in rarest[:_CORRECTED_WORDS]:
@@ -94,12 +95,15 @@ class LiveTitles:
     def _word_grades(self, word: str, size: int) -> Grades:
         grades = np.zeros(size, np.uint8)
         grades[self._terms.holders(word, word + _LAST)] = BEGINNINGS
-        for term in {word, as_digits(word), _PAIR + word}:
+        whole = {word, as_digits(word), _PAIR + word}
+        if word.isdigit() and len(word) > 1:  # one digit is a sequel's number, not the start of a year
+            grades[self._terms.holders(_YEAR + word, _YEAR + word + _LAST)] = BEGINNINGS
+            whole.add(_YEAR + word)
+        for term in whole:
             grades[self._terms.holders(term)] = WORDS
         return grades
 
     def _of_all(self, by_word: list[Grades], best: int) -> Grades:
         """A title's lowest grade over the words. Where that is the `best` and it has no other word, one more."""
-        grades: Grades = np.minimum.reduce(by_word)
-        grades += (grades == best) & (self._lengths.first(len(grades)) <= len(by_word))
-        return grades
+        grades: Grades = reduce(np.minimum, by_word)
+        return grades + ((grades == best) & (self._lengths.first(len(grades)) <= len(by_word))).view(np.uint8)

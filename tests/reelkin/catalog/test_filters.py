@@ -1,5 +1,6 @@
 import operator
 from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
@@ -14,7 +15,7 @@ from reelkin.catalog.live import LiveCatalog
 from reelkin.catalog.movie import Movie, patched
 
 COMPARE = {"lt": operator.lt, "lte": operator.le, "gt": operator.gt, "gte": operator.ge}
-WORDS = st.sampled_from(["DE", "de", "Straße", "STRASSE", "PG"])
+WORDS = st.sampled_from(["DE", "de", "Straße", "STRASSE", "United States", "UNITED STATES", "United States Minor", "É"])
 SCALARS = {
     "regions": WORDS,
     "certification": WORDS,
@@ -176,3 +177,20 @@ def test_items_follow_edits_and_hold_the_fields_that_have_a_value(catalog):
         },
         {"movie": "c", "title": "See", "year": None, "genres": (), "score": 1, "attributes": {"free": False}},
     ]
+
+
+def test_readers_on_other_threads_never_see_a_movie_that_no_edit_allowed():
+    catalog = LiveCatalog(Catalog.of([Movie("0", "Film", attributes={"regions": ("DE",), "adult": False})]))
+    filters = Filters(where=parse_where({"regions": "DE", "adult": False}))
+    states = [{"regions": ["DE"], "adult": True}, {"regions": ["US"], "adult": False}]
+
+    def edit():
+        for at in range(3000):
+            catalog.apply({str(1 + at // 3): {"title": f"Film {at}", "attributes": states[at % 2]}})
+
+    with ThreadPoolExecutor(1) as thread:
+        editing = thread.submit(edit)
+        while not editing.done():
+            assert np.flatnonzero(catalog.allowed(filters)).tolist() == [0]
+            assert catalog.items(*catalog.search("flim", 5, filters, np.ones(1, np.float32)))[0]["movie"] == "0"
+        editing.result()

@@ -44,6 +44,8 @@ def search(catalog, query, filters=NO_FILTERS):
         ("MATRIX, THE", [MATRIX, RELOADED]),
         ("reloaded matr", [RELOADED]),
         ("matrix 1999", [MATRIX]),
+        ("matrix 20", [RELOADED]),
+        ("matrix 2", []),
         ("heat", ["Heat", "Red Heat", "Heathers"]),
         ("leon", ["Léon"]),
         ("schindlers", ["Schindler's List"]),
