@@ -78,7 +78,8 @@ class _Recognizer:
 
     def _released(self, rows: Rows, year: int, years_off: int = 0) -> list[int]:
         rows = rows[rows < len(self._years)]
-        return rows.compress(abs(self._years[rows] - year) == years_off).tolist()
+        released: list[int] = rows.compress(abs(self._years[rows] - year) == years_off).tolist()
+        return released
 
     def _variants(self, title: str, year: int) -> Iterator[int]:
         words = sorted(words_of(title), key=len, reverse=True)[:_LOOKED_UP_WORDS]

@@ -9,7 +9,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from reelkin.base.arrays import Rows
+from reelkin.base.arrays import Mask, Rows
 from reelkin.base.tags import stored
 from reelkin.catalog.movie import Movie
 from reelkin.catalog.postings import Growing, LivePostings, Postings
@@ -106,4 +106,5 @@ class LiveTitles:
     def _of_all(self, by_word: list[Grades], best: int) -> Grades:
         """A title's lowest grade over the words. Where that is the `best` and it has no other word, one more."""
         grades: Grades = reduce(np.minimum, by_word)
-        return grades + ((grades == best) & (self._lengths.first(len(grades)) <= len(by_word))).view(np.uint8)
+        whole: Mask = (grades == best) & (self._lengths.first(len(grades)) <= len(by_word))
+        return grades + whole.view(np.uint8)

@@ -1,0 +1,74 @@
+"""What filters, search and edits cost in process, on a made-up catalog of 100,000 movies.
+
+python -m benchmarks.catalog
+"""
+
+import random
+import time
+from itertools import accumulate, count
+
+import numpy as np
+
+from reelkin.catalog.columns import Catalog
+from reelkin.catalog.filters import NO_FILTERS, Filters, parse_where
+from reelkin.catalog.live import LiveCatalog
+from reelkin.catalog.movie import Movie
+
+MOVIES, EDITS, WORDS, REPEATS = 100_000, 50_000, 60_000, 200
+GENRES = ["Action", "Comedy", "Drama", "Horror", "Romance", "Thriller"]
+REGIONS = ["DE", "ES", "FR", "GB", "IT", "US"]
+FAMILY = {"regions": "DE", "certification": {"in": ["G", "PG"]}, "genres": {"not": ["Horror"]}}
+
+
+def made_up_movies(rng: random.Random) -> list[Movie]:
+    """The words of the titles follow Zipf's law."""
+    words = ["the", *("".join(rng.choices("aaeeiioubcdfghklmnprstw", k=rng.randint(4, 10))) for _ in range(WORDS))]
+    weights = list(accumulate(1 / rank for rank in range(1, len(words) + 1)))
+    return [
+        Movie(
+            str(at),
+            " ".join(rng.choices(words, cum_weights=weights, k=rng.randint(1, 5))),
+            rng.randint(1930, 2025),
+            tuple(rng.sample(GENRES, 2)),
+            attributes={"regions": tuple(rng.sample(REGIONS, 3)), "certification": rng.choice(["G", "PG", "R"])},
+        )
+        for at in range(MOVIES)
+    ]
+
+
+def measure(catalog: LiveCatalog, titles: list[str], rng: random.Random) -> None:
+    appeal = np.random.default_rng(0).random(MOVIES, np.float32)
+    ids, edits = [str(rng.randrange(MOVIES)) for _ in range(50)], count()
+    rows = catalog.rows(ids[:10])
+    jobs = {
+        "three conditions": lambda: catalog.allowed(Filters(where=parse_where(FAMILY))),
+        "50 ids to rows": lambda: catalog.rows(ids),
+        "10 items": lambda: catalog.items(rows, appeal[:10]),
+        "10 items with two fields": lambda: catalog.items(rows, appeal[:10], ["regions", "certification"]),
+        "search for a title": lambda: catalog.search(rng.choice(titles), 10, NO_FILTERS, appeal),
+        "search for `the`": lambda: catalog.search("the", 10, NO_FILTERS, appeal),
+        "search with a typo": lambda: catalog.search(rng.choice(titles) + "x", 10, NO_FILTERS, appeal),
+        "one edit": lambda: catalog.apply({"0": {"title": f"Cut {next(edits)}"}}),
+    }
+    for name, job in jobs.items():
+        job()
+        start = time.process_time()
+        for _ in range(REPEATS):
+            job()
+        print(f"  {name:28}{(time.process_time() - start) / REPEATS * 1e6:8.0f} us")
+
+
+def main() -> None:
+    rng = random.Random(0)
+    movies = made_up_movies(rng)
+    catalog, titles = LiveCatalog(Catalog.of(movies)), [movie.title or "" for movie in movies]
+    del movies
+    print("As built")
+    measure(catalog, titles, rng)
+    catalog.apply({str(at): {"title": titles[-at], "attributes": {"regions": ["DE"]}} for at in range(EDITS)})
+    print(f"After {EDITS:,} edits")
+    measure(catalog, titles[EDITS:], rng)
+
+
+if __name__ == "__main__":
+    main()
