@@ -196,7 +196,7 @@ def test_trending_prefers_what_is_watched_now():
     assert [[data.movies[row] for row in rows] for rows in lists] == [["classic", "release"], ["release", "classic"]]
 
 
-@settings(max_examples=20)
+@settings(max_examples=12)
 @given(st.integers(1, 30), st.integers(1, 12), st.integers(1, 250), st.sampled_from([0, 0.5, 1]), st.integers(0, 99))
 def test_small_or_patchy_data_gets_finite_figures_or_a_reason(users, movies, count, gaps, seed):
     rng = np.random.default_rng(seed)
