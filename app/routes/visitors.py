@@ -7,7 +7,6 @@ from app.schemas.users import MovieRating
 from app.serving.context import Context
 from reelkin.base.errors import FieldError
 from reelkin.catalog.live import UNKNOWN
-from reelkin.data.scale import first_outside
 from reelkin.live.records import MOST_AHEAD, history_of
 from reelkin.models.space import Viewer
 
@@ -21,8 +20,8 @@ def visitor_of(context: Context, entries: list[MovieRating]) -> tuple[Viewer, li
     stars = np.fromiter([entry.get("rating") for entry in entries], np.float32, len(entries))
     context.check_scale(stars, "ratings[{}].rating")
     times = np.fromiter([now if (time := entry.get("timestamp")) is None else time for entry in entries], np.float64)
-    if (at := first_outside(times, -np.inf, now + MOST_AHEAD)) < len(times):
-        raise FieldError(f"ratings[{at}].timestamp", "it is more than a day ahead")
+    if len(times) and times.item(latest := times.argmax()) > now + MOST_AHEAD:
+        raise FieldError(f"ratings[{latest}].timestamp", "it is more than a day ahead")
     for at in [at for at, entry in enumerate(entries) if "type" in entry or "progress" in entry]:
         if (kind := kind_of_entry(entries[at], f"ratings[{at}].")) is None:
             rows[at] = UNKNOWN

@@ -56,7 +56,7 @@ def _draw_against_k(axes: Axes, comparison: Comparison, label: str) -> None:
     for shown in comparison.summary():
         method, _, aggregate, _ = shown.setting
         if not shown.setting.can_be_served:
-            axes.axhline(shown.main.value, **_STYLES[method] | {"marker": None})
+            axes.axhline(shown.main.value, markersize=0, **_STYLES[method])
             continue
         curve = [
             each for each in comparison.results if (each.setting.method, each.setting.aggregate) == (method, aggregate)

@@ -44,8 +44,8 @@ class StarsTask:
         return (partial(predict, model, case.viewer, case.movies) for case in self.cases)
 
     def baseline(self, name: Baseline) -> Requests:
+        assert self._data.scale is not None
         biases = fit_biases(self._data.ratings, self._data.scale)
-        assert biases is not None
 
         def answer(case: StarsCase) -> Predictions:
             ratings = biases.predict(case.viewer.history, case.movies)

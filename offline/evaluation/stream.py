@@ -9,7 +9,7 @@ from offline.evaluation.lists import VALIDATION_CASES, ListTask, best_half_life,
 from offline.evaluation.protocols import Baseline
 from offline.evaluation.task import Requests
 from offline.fitting.holdout import LIST_LENGTH, Case, cut_in_time
-from reelkin.base.arrays import Mask
+from reelkin.base.arrays import Mask, Offsets
 from reelkin.data.changes import RatingChanges
 from reelkin.data.ratings import Ratings
 from reelkin.models.model import Model
@@ -24,8 +24,10 @@ class StreamTask(ListTask):
         users = np.repeat(np.arange(ratings.user_count, dtype=np.int32), np.diff(ratings.offsets))
         later = np.flatnonzero(np.arange(len(ratings)) >= (ratings.offsets[:-1] + np.diff(train.offsets))[users])
         by_time = np.argsort(ratings.times[later], kind="stable")
-        columns = users, ratings.movies, ratings.stars, ratings.times, ratings.kinds
-        self._arrivals = RatingChanges(np.empty(0, np.int64), *(column[later[by_time]] for column in columns))
+        everything = RatingChanges(
+            np.empty(0, np.int64), users, ratings.movies, ratings.stars, ratings.times, ratings.kinds
+        )
+        self._arrivals = _part(everything, later[by_time])
 
         # A case is asked just before its first target arrives.
         firsts = [ratings.offsets[case.viewer.user_row] + len(case.viewer.history.movies) for case in cases]
@@ -35,9 +37,8 @@ class StreamTask(ListTask):
         super().__init__(train, [cases[at] for at in order])
 
     def served(self, model: Model) -> Requests:
-        dropped, *columns = self._arrivals
         for case, fresh, allowed in self._moments():
-            changes = RatingChanges(dropped, *(column[: fresh.stop] for column in columns))
+            changes = _part(self._arrivals, slice(fresh.stop))
             yield partial(recommend, model.with_ratings(changes, len(allowed)), case.viewer, LIST_LENGTH, allowed)
 
     def baseline(self, name: Baseline) -> Requests:
@@ -50,7 +51,7 @@ class StreamTask(ListTask):
     def _live_trending(self, half_life: float) -> Requests:
         train, arrivals = self._train, self._arrivals
         assert train.times is not None
-        now = np.nanmax(train.times, initial=-np.inf)
+        now = float(np.nanmax(train.times, initial=-np.inf))
         counts = decayed_counts(train.movies, now - train.times, half_life, train.movie_count)
         for case, fresh, allowed in self._moments():
             counts *= np.exp2((now - case.viewer.now) / half_life)
@@ -64,3 +65,8 @@ class StreamTask(ListTask):
         for case, start, stop in zip(self.cases, [0, *self._arrived], self._arrived, strict=False):
             allowed[self._arrivals.movies[start:stop]] = True
             yield case, slice(start, stop), allowed
+
+
+def _part(changes: RatingChanges, which: Offsets | slice) -> RatingChanges:
+    dropped, users, movies, stars, times, kinds = changes
+    return RatingChanges(dropped, users[which], movies[which], stars[which], times[which], kinds[which])

@@ -4,6 +4,8 @@ from collections.abc import Iterator, Sequence
 from functools import cached_property, partial
 from typing import Literal, NamedTuple
 
+import numpy as np
+
 from reelkin.base.arrays import NO_ROWS, Mask
 from reelkin.base.selection import Ranked
 from reelkin.catalog.filters import NO_FILTERS, Filters
@@ -90,7 +92,7 @@ class HomePage:
             return None
         test = lists.rated_at_least(options.min_rating, model, viewer)
         ranked = lists.best(partial(similar_movies, model, movie), catalog, options, allowed, test)
-        ranked = lists.in_series_order(ranked, catalog, NO_ROWS, allowed, test)
+        ranked = lists.in_series_order(ranked, catalog, np.array([movie], np.int32), allowed, test)
         explanations = lists.explain_as(movie, model, viewer, options, ranked) if request.explain else None
         lead = "Because you liked" if self._favorites.rated else "Because you watched"
         name = catalog.movie(movie, ()).title or catalog.id(movie)

@@ -4,10 +4,15 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from reelkin.recommend.rank import recommend, similar_movies
+from reelkin.recommend.rank import recommend
 from tests.support.site import ODD_IDS, RATED, SPACE, THEN, WESTERNS, Site, history, listed, ok, refusal
 
 LISTS = ["/users/s0/recommendations", "/users/nobody/recommendations", "/movies/space3/similar", "/movies"]
+
+
+@pytest.fixture(scope="module")
+def shown(reader):
+    return set(listed(reader.get("/movies", params={"n": 1000})))
 
 
 def visit(client, ratings, **options):
@@ -29,10 +34,10 @@ def test_items_carry_the_catalog(reader):
     assert item == {"movie": "western0", "title": "Misérables, Les", "year": 1995, "genres": ["Drama", "Western"]}
 
 
-def test_an_unknown_user_and_an_empty_visit_get_the_popular(reader):
+def test_an_unknown_user_and_an_empty_visit_get_what_is_trending(reader):
     unknown, visitor = reader.get("/users/nobody/recommendations"), visit(reader, [])
     assert ok(unknown)["source"] == ok(visitor)["source"] == "popular"
-    assert listed(unknown) == listed(visitor) == listed(reader.get("/movies"))
+    assert listed(unknown) == listed(visitor) == listed(reader.get("/movies", params={"sort": "trending"}))
 
 
 def test_a_visitor_gets_their_taste_and_hears_which_movies_are_unknown(reader):
@@ -42,9 +47,9 @@ def test_a_visitor_gets_their_taste_and_hears_which_movies_are_unknown(reader):
     assert (ok(reply)["user"], ok(reply)["source"], ok(reply)["unknown_movies"]) == (None, "personal", ["nope"])
 
 
-def test_a_history_can_be_sent_back_as_a_visit(reader):
+def test_a_history_can_be_sent_back_as_a_visit(reader, shown):
     items = ok(reader.get("/users/s0/ratings"))["items"]
-    assert set(listed(visit(reader, items, n=1000))) == set(RATED) - {item["movie"] for item in items}
+    assert set(listed(visit(reader, items, n=1000))) == shown - {item["movie"] for item in items}
 
 
 def test_of_a_visitors_repeats_the_newest_counts(reader):
@@ -60,13 +65,18 @@ def test_any_id_can_be_asked_for(reader, odd):
     assert (reply["user"], reply["source"]) == (odd, "personal")
     assert set(history(reader, escaped)) == {odd, "space0"}
     assert ok(reader.get(f"/movies/%20{escaped}%20"))["movie"] == odd
-    assert listed(reader.get("/movies", params={"only": odd})) == [odd]
+    assert ok(reader.get(f"/movies/{escaped}/similar"))["movie"] == odd
 
 
 def test_a_number_in_a_body_is_the_id_that_it_spells(reader):
     assert ok(visit(reader, [{"movie": 7}])) == ok(visit(reader, [{"movie": "7"}]))
     assert ok(visit(reader, [{"movie": 7}]))["source"] == "personal"
-    assert listed(visit(reader, [], only=[7])) == ["7"]
+    assert ok(visit(reader, [{"movie": 8}]))["unknown_movies"] == ["8"]
+
+
+def test_a_visitors_timestamp_is_at_most_a_day_ahead(reader):
+    ratings = [{"movie": "space0"}, {"movie": "space1", "timestamp": "2999-01-01T00:00:00Z"}]
+    assert "ratings[1].timestamp" in refusal(visit(reader, ratings), 422)
 
 
 @given(
@@ -87,23 +97,25 @@ def test_filters_apply_before_the_cut(reader, path, n, offset, genre, years, exc
         return in_genre and in_years and item["movie"] not in exclude and (not only or item["movie"] in only)
 
     expected = [item["movie"] for item in ok(reader.get(path, params={"n": 1000}))["items"] if passes(item)]
-    filters = {"n": n, "offset": offset, "genre": genre, "exclude": exclude, "only": only, **years}
-    assert listed(reader.get(path, params=filters)) == expected[offset : offset + n]
+    filters = {"genre": genre, "exclude": exclude, "only": only, **years}
+    whole = listed(reader.get(path, params={"n": 1000, **filters}))
+    assert sorted(whole) == sorted(expected)
+    assert listed(reader.get(path, params={"n": n, "offset": offset, **filters})) == whole[offset : offset + n]
 
 
 def test_a_body_takes_the_same_filters(reader):
     filters = {"genre": ["Sci-Fi"], "year_from": 1985, "exclude": ["space9", "space10"], "offset": 2}
-    assert listed(visit(reader, [], **filters)) == listed(reader.get("/movies", params=filters))
+    assert listed(visit(reader, [], **filters)) == listed(reader.get(LISTS[1], params=filters)) != []
     assert listed(visit(reader, [], only=[])) == []
 
 
 @pytest.mark.parametrize("diversity", [0, 0.7])
 @pytest.mark.parametrize("path", LISTS[:3])
-def test_pages_join_up(reader, path, diversity):
+def test_pages_join_up(reader, shown, path, diversity):
     pages = [listed(reader.get(path, params={"n": 7, "offset": at, "diversity": diversity})) for at in range(0, 56, 7)]
     whole = listed(reader.get(path, params={"n": 1000, "diversity": diversity}))
     assert [movie for page in pages for movie in page] == whole
-    assert len(set(whole)) == len(whole) >= len(RATED) - 11
+    assert len(set(whole)) == len(whole) >= len(shown) - 11
 
 
 def test_diversity_keeps_the_best_and_reorders_the_rest(reader):
@@ -120,8 +132,8 @@ def test_explanations_name_movies_of_the_history_and_agree_with_other_routes(rea
     for item in ok(reader.get(LISTS[0], params={"explain": True, "offset": 1, "n": 3}))["items"]:
         shares = [reason["contribution"] for reason in item["because"]]
         assert shares == sorted(shares, reverse=True)
-        assert min(shares) > 0
-        assert all(reason["movie"] in seen and reason["title"] for reason in item["because"])
+        assert all(share > 0 for share in shares)
+        assert all(seen[cause["movie"]] == cause["rating"] and cause["title"] for cause in item["because"])
         assert item["neighbors"] == sum(item["movie"] in movies for movies in watched)
         predicted = ok(reader.get("/predict", params={"user": "s0", "movie": item["movie"]}))
         assert item["predicted_rating"] == pytest.approx(predicted["rating"], abs=1e-4)
@@ -135,13 +147,10 @@ def test_neighbors_share_the_taste_and_leave_out_the_user(reader):
     assert ok(reader.get("/users/nobody/neighbors")) == {"items": []}
 
 
-def test_similar_movies(reader, model):
-    alike = similar_movies(model, model.data.movies.row("western3"), 3, None).movies
+def test_similar_movies(reader):
     items = ok(reader.get("/movies/western3/similar", params={"n": 3, "explain": True}))["items"]
-    assert [item["movie"] for item in items] == [model.data.movies[row] for row in alike]
     assert {item["movie"] for item in items} <= set(WESTERNS)
     assert [reason["movie"] for item in items for reason in item["because"]] == ["western3"] * 3
-    assert ok(reader.get("/movies/unrated/similar"))["source"] == "popular"
     assert "nope" in refusal(reader.get("/movies/nope/similar"), 404)
 
 
@@ -153,9 +162,12 @@ def test_a_long_visit_is_answered_like_a_short_one(reader):
 @pytest.mark.parametrize("space", ["learned", "cosine", "euclidean", "cosine-default", "lpp"])
 def test_one_user_and_one_movie_answer_in_every_space(tmp_path, space):
     site = Site(tmp_path)
-    site.build("--space", space, rows=[("a", "x", 0, "")])
+    site.build("--space", space, rows=[("a", "space0", 0, "")])
     with site.client() as client:
-        assert listed(client.get("/users/a/recommendations", params={"explain": True})) == []
-        assert listed(client.get("/users/b/recommendations", params={"explain": True})) == ["x"]
+        options = {"explain": True, "only": "space0"}
+        assert listed(client.get("/users/a/recommendations", params=options)) == []
+        assert listed(client.get("/users/b/recommendations", params=options)) == ["space0"]
+        assert ok(client.get("/users/a/home", params={"explain": True}))["rows"]
+        assert "space0" not in listed(client.post("/groups/recommendations", json={"users": ["a", "b"]}))
         assert ok(client.get("/users/a/neighbors")) == {"items": []}
-        assert ok(client.get("/predict", params={"user": "a", "movie": "x"}))["rating"] == 0
+        assert ok(client.get("/predict", params={"user": "a", "movie": "space0"}))["rating"] == 0

@@ -83,6 +83,8 @@ def test_a_because_row_can_follow_from_any_movie(reader):
     [row] = home(reader, seen, rows=[{"kind": "because", "movie": "Family10", "genre": ["Family"]}])["rows"]
     assert (row["title"], row["movie"]) == ("More like Family story 10", "Family10")
     assert movies_of(row) == listed(reader.get("/movies/Family10/similar", params={"genre": "Family"}))
+    saga = {"kind": "because", "movie": "Western6", "where": {"series": "Western saga 0"}}
+    assert all_of(home(reader, rows=[saga])) == ["Western4", "Western2", "Western0"]
     assert "nope" in refusal(reader.post("/home", json={"rows": [{"kind": "because", "movie": "nope"}]}), 404)
 
 

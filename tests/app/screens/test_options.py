@@ -116,6 +116,7 @@ def test_a_stored_history_with_events_can_be_sent_back(client):
 def test_a_history_of_movies_that_nothing_is_known_of_is_not_personal(client):
     ok(client.put("/movies/blank", json={}))
     assert ok(visit(client, {"movie": "blank", "rating": 5}))["source"] == "popular"
+    assert ok(client.get("/movies/blank/similar"))["source"] == "popular"
 
 
 def test_similar_movies_for_a_user_leave_out_their_history(reader):
