@@ -15,7 +15,7 @@ from reelkin.artifacts.upgrades import UPGRADED
 from reelkin.artifacts.versions import KEPT_VERSIONS, ModelFolder
 from reelkin.base.errors import ModelError
 from tests.support.commands import run
-from tests.support.site import Site, await_model, history, listed, ok
+from tests.support.site import Site, await_model, eventually, history, listed, ok
 
 HERE = Path(__file__).parent
 ARCHIVES = sorted(path.name for path in HERE.glob("*.tar.xz"))
@@ -79,7 +79,7 @@ def test_an_old_site_is_served_exported_rolled_back_and_built_over(name, tmp_pat
         assert not {"s1", "s3"} & users
 
         run(site, "models", "rollback")
-        await_model(client, cosine)
+        eventually(lambda: ok(client.get("/model"))["version"] == cosine, seconds=180)
         assert_whole(client, answers)
         assert all(path.read_bytes() == content for path, content in before.items())
 
@@ -95,7 +95,7 @@ def test_two_workers_share_one_upgrade_and_a_write_wins_over_a_date_in_the_futur
     version, answers = recorded["lpp"]
     site.folder.roll_back(version)
     with site.server(workers=2) as client:
-        await_model(client, version)
+        assert ok(client.get("/model"))["version"] == version
         assert_whole(client, answers)
         assert ok(client.get("/model"))["choices"].items() >= {"dimensions": 4, "rating_neighbors": 15}.items()
         ok(client.put("/users/seer/ratings/space0", json={"rating": 2}))

@@ -56,13 +56,14 @@ def test_csv_cells_stay_text_in_a_spreadsheet_unless_raw(site):
         "'q",
     ]
     plain = ["7", "Amélie", "12 Monkeys", "tt0133093", "2001: A Space Odyssey"]
-    site.build(rows=[(name, name, 4, "") for name in guarded + plain])
+    rows = [(name, movie, 4, "") for name in guarded + plain for movie in (name, "7", "007")]
+    site.build("--uncatalogued=show", "--space=cosine", rows=rows)
 
     def exported(*options):
         run(site, "export", site.path / "lists.csv", "-n", 100, *options)
         with (site.path / "lists.csv").open(encoding="utf-8-sig", newline="") as file:
             rows = list(csv.DictReader(file))
-        assert {row["user"] for row in rows} == {row["movie"] for row in rows}
+        assert {row["user"] for row in rows} - {row["movie"] for row in rows} <= {"7", "007", "'007"}
         return {row["user"] for row in rows}
 
     assert exported() == {*plain, *(f"'{name}" for name in guarded)}

@@ -44,9 +44,10 @@ def test_a_version_that_was_rolled_back_from_is_never_the_fallback(folder):
     assert [publish_again(folder), first] == folder.names() == on_disk(folder)
 
 
-def test_damage_to_any_file_is_noticed_and_the_version_before_is_used(folder):
+def test_damage_to_any_kind_of_file_is_noticed_and_the_version_before_is_used(folder):
     good, bad = folder.names()[0], publish_again(folder)
-    for file in (folder.path / "versions" / bad).iterdir():
+    of_each_kind = {file.suffix + file.stem * (file.suffix == ".json"): file for file in folder.path.glob(f"*/{bad}/*")}
+    for file in of_each_kind.values():
         whole = file.read_bytes()
         for damaged in (whole[:-1], whole[:-1] + bytes([whole[-1] ^ 1])):
             file.write_bytes(damaged)
