@@ -167,7 +167,8 @@ def test_live_changes_to_the_sample_reach_a_real_model_only_by_force(tmp_path):
     ratings = write_ratings(site, planted_ratings())
     with pytest.raises(SystemExit, match="changes that were made to the sample"):
         run(site, "build", "--ratings", ratings)
-    assert "1 erased" in run(site, "build", "--ratings", ratings, "--force")
+    run(site, "build", "--ratings", ratings, "--force")
+    assert site.folder.load_current().model.data.users.row("7") is None
 
 
 def test_if_changed_does_not_undo_a_rollback(site):

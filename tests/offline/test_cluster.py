@@ -4,15 +4,15 @@ import subprocess
 from contextlib import ExitStack
 from pathlib import Path
 
+import distributed
 import numpy as np
 import polars as pl
 import pytest
 from polars.testing import assert_frame_equal
 
 from tests.support.commands import REELKIN, read_until, run, started
-from tests.support.site import Site, eventually, free_port
+from tests.support.site import Site, eventually, free_port, ok
 
-distributed = pytest.importorskip("distributed")
 DASK = str(Path(REELKIN).with_name("dask"))
 
 
@@ -40,7 +40,6 @@ def test_a_cluster_that_loses_a_worker_builds_and_exports_what_one_machine_does(
     address, client, workers = cluster
     local, shared = Site(tmp_path / "local"), Site(tmp_path)
     run(local, "build")
-    run(local, "export", tmp_path / "local.parquet")
 
     with started(shared, "build", "--scheduler", address) as build:
         read_until(build, "Fitting user vectors")
@@ -54,7 +53,11 @@ def test_a_cluster_that_loses_a_worker_builds_and_exports_what_one_machine_does(
     for name, array in expected.items():
         np.testing.assert_allclose(found[name], array, rtol=1e-3, atol=1e-4, err_msg=name)
 
-    run(shared, "export", tmp_path / "shared.parquet", "--scheduler", address)
+    for site, name, options in ((local, "local", []), (shared, "shared", ["--scheduler", address])):
+        with site.client() as api:
+            ok(api.put("/movies/1", json={"hidden": True}))
+            ok(api.put("/users/new/ratings/2", json={"rating": 5, "timestamp": 1_700_000_000}))
+        run(site, "export", tmp_path / f"{name}.parquet", *options)
     assert_frame_equal(*(pl.read_parquet(tmp_path / f"{name}.parquet") for name in ("local", "shared")), rel_tol=1e-3)
     assert not list(shared.folder.path.glob(".*"))
 

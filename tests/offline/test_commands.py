@@ -11,7 +11,7 @@ import pytest
 
 from reelkin.base.shell import install_command
 from tests.support.commands import read_until, run, started
-from tests.support.site import Site, free_port, listed, ok
+from tests.support.site import Site, eventually, free_port, listed, ok
 
 
 @contextmanager
@@ -21,7 +21,9 @@ def serving(site, *words):
         started(site, *words, "--port", port) as process,
         httpx.Client(base_url=f"http://127.0.0.1:{port}", trust_env=False) as client,
     ):
-        yield read_until(process, "Uvicorn running"), client
+        printed = read_until(process, "Uvicorn running")
+        eventually(lambda: client.get("/readyz").is_success, seconds=180)
+        yield printed, client
 
 
 def rate(client, key, movie):
