@@ -9,12 +9,12 @@ import xxhash
 from offline.building import guards
 from offline.commands.console import Progress, print_facts
 from offline.compute.cluster import open_executor
+from offline.dataset.summary import describe_data
 from offline.fitting.model import fit_model
 from offline.fitting.options import FitOptions
 from offline.live_merge import LiveMerge
 from offline.reading import read_data
 from offline.reading.options import DataOptions
-from offline.reading.summary import describe_data
 from reelkin.artifacts.manifest import FORMAT, Counts, Description, Manifest, Scale
 from reelkin.artifacts.versions import LEFTOVER_PREFIX, ModelFolder
 from reelkin.base.settings import Settings
