@@ -23,6 +23,8 @@ _THIN_AUDIENCE = 10
 class Embedding(NamedTuple):
     projection: Floats  # (movies, dimensions): a user's vector is the normalized sum of their movies' rows
     movie_vectors: Floats  # the same directions, with a length that nears 1 as a movie's audience grows
+    loadings: Floats  # the way back: that sum times a movie's row is about the chance that the user has watched it
+    strengths: Floats  # by dimension: how much of the loadings it takes, relative to the projection
 
 
 def usual_dimensions(ratings: Ratings) -> int:
@@ -47,10 +49,11 @@ def fit_embedding(ratings: Ratings, dimensions: int, seed: int, executor: Execut
             product = weights * np.hstack(list(reduce(operator.iadd, parts)))[:, :width]
         values, rotation = np.linalg.eigh((basis.T @ product).astype(np.float64))
     values, rotation = np.maximum(values[::-1][:dimensions], 0), rotation[:, ::-1][:, :dimensions]
-    scale = 1 / np.sqrt(values + values[:_SOFTENING_RANK][-1] + 1e-3 * values[0] + 1e-12)
-    projection = weighted @ (rotation * scale).astype(np.float32)
+    strengths = (values + values[:_SOFTENING_RANK][-1] + 1e-3 * values[0] + 1e-12).astype(np.float32)
+    projection = weighted @ (rotation / np.sqrt(strengths)).astype(np.float32)
+    loadings = projection * strengths / np.maximum(weights, 1e-9) ** 2
     trust = np.sqrt(counts / (counts + _THIN_AUDIENCE)) / np.maximum(np.linalg.norm(projection, axis=1), 1e-20)
-    return Embedding(projection, projection * trust.astype(np.float32)[:, None])
+    return Embedding(projection, projection * trust.astype(np.float32)[:, None], loadings, strengths)
 
 
 def _orthonormal(columns: Floats) -> Floats:

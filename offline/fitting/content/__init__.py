@@ -1,0 +1,90 @@
+"""Fits the content model on the movies that have both details and watches."""
+
+import time
+
+import numpy as np
+import scipy.linalg
+from scipy.sparse import csr_array
+
+from offline.compute.executor import Executor, even_shards
+from offline.fitting.content.attributes import fit_vocabulary
+from offline.fitting.embedding import Embedding
+from reelkin.base.arrays import NO_ENTRIES, Floats, Offsets, SparseRows
+from reelkin.data.dataset import Dataset
+from reelkin.models.content.model import ColdMovies, ContentModel
+from reelkin.models.content.regression import FAME, Regression, kernel_rows
+
+_ANCHORS_PER_ATTRIBUTE, _MOST_ANCHORS = 256, 3_072
+_MOST_EXAMPLES = 12_000
+_RIDGE = 0.1
+_JITTER = 2e-5  # of the mean diagonal; outweighs the rounding of float32 where anchors are alike
+_STILL_NEW = 120 * 86_400  # seconds into a year for which the last year's movies count as new
+
+
+def fit_content(
+    data: Dataset, embedding: Embedding, factors: Floats, latest: float, executor: Executor
+) -> ContentModel | None:
+    """`factors` are the movies' own in the rating model, and `latest` is the time of the newest rating, or NaN."""
+    catalog, watchers = data.catalog, data.ratings.watches().watch_counts()
+    if not watchers[catalog.listed].any():
+        return None
+    fitted = fit_vocabulary(catalog, list(map(catalog.movie, range(len(catalog)))))
+    if fitted is None:
+        return None
+    vocabulary, features = fitted
+    examples = np.flatnonzero(watchers * np.diff(features.offsets))
+    if not len(examples):
+        return None
+    examples = examples[np.argsort(-watchers[examples], kind="stable")]
+    anchor_count = min(_ANCHORS_PER_ATTRIBUTE * (len(vocabulary.attributes) + 1), _MOST_ANCHORS, len(examples))
+    counts = np.maximum(watchers, 1, dtype=np.float32)[:, None]
+    targets = np.hstack([factors, embedding.loadings / counts**FAME, np.sqrt(counts)])
+    table = csr_array((features.values, features.columns, features.offsets), (len(features), vocabulary.size))
+    regression = _regress(features, _by_feature(table[examples[:anchor_count]]), anchor_count, examples, targets)
+
+    profiles = np.vstack(list(executor.map(_shard_profiles, even_shards(len(features)), regression, features)))
+    years, new_since = catalog.years.numbers, _new_since(catalog.years.numbers[examples], latest)
+    content = ContentModel(
+        vocabulary, regression, features, _by_feature(table), profiles, embedding.strengths,
+        _usual_viewer(embedding, watchers), watchers, new_since, ColdMovies(*NO_ENTRIES, NO_ENTRIES[1]),
+    )  # fmt: skip
+    return content.with_cold(np.arange(len(catalog), dtype=np.int32), years >= new_since)
+
+
+def _regress(features: SparseRows, anchors: SparseRows, count: int, examples: Offsets, targets: Floats) -> Regression:
+    """Nyström's method: (K'K + ridge * K of the anchors) coefficients = K' targets, where K is (examples, anchors).
+
+    The first `count` examples are the anchors. Of too many others an even sample is taken, and weighs as all would.
+    """
+    step = 1 + len(examples) // _MOST_EXAMPLES
+    examples = np.append(examples[:count], examples[count::step])
+    roots = np.where(np.arange(len(examples)) < count, 1, np.sqrt(step)).astype(np.float32)[:, None]
+    mean = np.average(targets[examples], axis=0, weights=roots[:, 0] ** 2)
+    kernel = kernel_rows(features, examples, anchors, count)
+    kernel *= roots
+    system = kernel.T @ kernel + _RIDGE * kernel[:count]
+    system[np.diag_indices(count)] += _JITTER * system.diagonal().mean()
+    moments = kernel.T @ ((targets[examples] - mean) * roots)
+    solved = scipy.linalg.lu_solve(scipy.linalg.lu_factor(system.T, overwrite_a=True), moments)
+    return Regression(anchors, np.ascontiguousarray(solved), mean)
+
+
+def _by_feature(table: csr_array) -> SparseRows:
+    columns = table.tocsc()
+    return SparseRows(columns.indptr.astype(np.int64), columns.indices.astype(np.int32), columns.data)
+
+
+def _shard_profiles(rows: range, regression: Regression, features: SparseRows) -> Floats:
+    return regression.profiles(features, rows)
+
+
+def _usual_viewer(embedding: Embedding, watchers: Offsets) -> Floats:
+    total = watchers @ embedding.projection
+    direction: Floats = (total / (np.linalg.norm(total) or 1)).astype(np.float32)
+    return direction
+
+
+def _new_since(years: Floats, latest: float) -> int:
+    """This year, as of the newest rating, unless the movies that people watch all came out earlier."""
+    year = time.gmtime(max((time.time() if np.isnan(latest) else latest) - _STILL_NEW, 0)).tm_year
+    return int(np.fmin(year, np.fmax.reduce(years) + 1))

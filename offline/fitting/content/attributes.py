@@ -1,0 +1,94 @@
+"""Decides how to read each attribute of a catalog, and how much it counts, from its kind and its statistics."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from reelkin.base.arrays import SparseRows, Sums
+from reelkin.catalog.columns import Catalog, Column
+from reelkin.catalog.movie import Movie
+from reelkin.models.content.features import Attribute, Reading, Vocabulary, owners_of, tokens_of
+
+
+class _Role(NamedTuple):
+    reading: Reading
+    weight: float
+    most: float  # for all attributes in this role together, so that twenty flags don't drown out the rest
+
+
+_PROSE = _Role("words", 1.0, 2.0)  # a plot
+_NAMES = _Role("labels", 0.9, 4.0)  # cast, keywords, a series
+_CATEGORY = _Role("labels", 0.3, 1.2)  # a country, a flag
+_NUMBER = _Role("number", 0.3, 1.0)
+_TITLE, _STEM, _GENRES, _YEAR, _FULLNESS = 0.6, 0.4, 1.0, 1.0, 0.6
+
+_UNIQUE = 0.9  # distinct values for each value, from which an attribute is prose or an identifier
+_LONG = 50  # characters
+_FEW_LABELS = 30  # counted as 1 / (the chance that two agree)
+_COMMON_WORD = 0.1  # the share of movies from which a word says nothing
+_FEW_MOVIES = 10
+_NO_KNOTS = np.zeros((2, 0))
+
+
+def fit_vocabulary(catalog: Catalog, movies: Sequence[Movie]) -> tuple[Vocabulary, SparseRows] | None:
+    """Also returns the features of `movies`, which are the catalog's rows. None if they have no details."""
+    attributes = _attributes(catalog)
+    total = sum(attribute.weight for attribute in attributes) + _FULLNESS
+    attributes = [replace(attribute, weight=attribute.weight / total) for attribute in attributes]
+    rows, tokens = tokens_of(attributes, movies)
+    if not len(tokens):
+        return None
+    distinct, codes, counts = np.unique(tokens, return_inverse=True, return_counts=True)
+    readings, size = np.array([attribute.reading for attribute in attributes])[owners_of(distinct)], catalog.listed.sum()
+    common = (readings == "words") & (counts > max(_COMMON_WORD * size, _FEW_MOVIES))
+    rarities = np.sqrt(np.log((size + 1) / np.append(np.where(readings == "number", size / 2, counts), 1)))
+    vocabulary = Vocabulary(
+        tuple(attributes),
+        Attribute("fullness", "number", _FULLNESS / total, _NO_KNOTS),
+        distinct,
+        (rarities[:-1] * ~common).astype(np.float32),
+        (np.log1p(counts) * (readings == "labels")).astype(np.float32),
+        float(rarities[-1]),
+    )
+    knots = _knots(vocabulary.fullness_of(rows, codes, len(movies)))
+    vocabulary = replace(vocabulary, fullness=replace(vocabulary.fullness, knots=knots))
+    return vocabulary, vocabulary.weigh(rows, tokens, len(movies))
+
+
+def _attributes(catalog: Catalog) -> list[Attribute]:
+    attributes = [
+        Attribute("title", "words", _TITLE, _NO_KNOTS),
+        Attribute("title", "stem", _STEM, _NO_KNOTS),
+        Attribute("genres", "labels", _GENRES, _NO_KNOTS),
+    ]
+    if len(catalog.years.codes):
+        attributes.append(Attribute("year", "number", _YEAR, _knots(catalog.years.numbers)))
+    roles = [(column, role) for column in catalog.attributes if len(column.codes) and (role := _role(column))]
+    counts = Counter(role for _, role in roles)
+    for column, role in roles:
+        knots = _knots(column.numbers) if role is _NUMBER else _NO_KNOTS
+        attributes.append(Attribute(column.name, role.reading, min(role.weight, role.most / counts[role]), knots))
+    return attributes
+
+
+def _role(column: Column) -> _Role | None:
+    """None for what tells no two movies apart, or only does that: ids, paths and URLs."""
+    counts, numbers = np.bincount(column.codes), column.numbers[~np.isnan(column.numbers)]
+    unique = len(counts) > _UNIQUE * len(column.codes)
+    if len(numbers) > len(column.codes) / 2:
+        return None if unique and column.kind == "number" and (numbers % 1 == 0).all() else _NUMBER
+    sample = [column.vocabulary[code] for code in column.codes[:: 1 + len(column.codes) // 200].tolist()]
+    if column.kind == "text" and (unique or np.mean(list(map(len, sample))) > _LONG):
+        return _PROSE if np.mean([" " in text or not text.isascii() for text in sample]) > 0.5 else None
+    return _CATEGORY if counts.sum() ** 2 < _FEW_LABELS * (counts @ counts) else _NAMES
+
+
+def _knots(numbers: Sums) -> Sums:
+    """A number's place is half its rank and half its value, so that neither a crowd nor a long tail takes all bins."""
+    known = np.sort(numbers[~np.isnan(numbers)])
+    values = np.unique(np.quantile(known, np.linspace(0.005, 0.995, 64), method="nearest"))
+    ranks = (np.searchsorted(known, values) + np.searchsorted(known, values, "right")) / (2 * len(known))
+    return np.array([values, (ranks + (values - values[0]) / (np.ptp(values) or 1)) / 2])
