@@ -28,7 +28,7 @@ _MOVIE_PRECISIONS = np.array([10, *40 * _WIDENING], np.float32)
 
 
 class _Half:
-    """The users or the movies. A row's prior mean is a regression on features that know what was watched and no stars."""
+    """The users or the movies. A prior mean is a regression on features that know of watches and not of stars."""
 
     def __init__(self, means: Floats, precisions: Floats) -> None:
         self.posterior, self._prior_means = Posterior(means, np.zeros_like(means)), means
@@ -80,7 +80,9 @@ class Factorization:
             for left in reversed(range(rounds)):
                 users.fit_prior()
                 error = movies.update(users, self._noise_precision, executor)
-                self._noise_precision = (len(by_movie.values) + _PSEUDO_ROWS) / (error + _PSEUDO_ROWS / _NOISE_PRECISION)
+                self._noise_precision = (len(by_movie.values) + _PSEUDO_ROWS) / (
+                    error + _PSEUDO_ROWS / _NOISE_PRECISION
+                )
                 movies.fit_prior()
                 movies.posterior.means[watchers == 0] = 0
                 users.update(movies, self._noise_precision, executor, last=not left)
@@ -93,7 +95,9 @@ class Factorization:
         """Also returns the projection that makes them, scaled so that their mean square is about 1."""
         projection, lengths = self._embedding.projection, np.diff(ratings.offsets)
         blocks = column_blocks(projection)
-        sums, counts = zip(*(watch_features(ratings.offsets, ratings.movies, ratings.kinds, b) for b in blocks), strict=True)
+        sums, counts = zip(
+            *(watch_features(ratings.offsets, ratings.movies, ratings.kinds, b) for b in blocks), strict=True
+        )
         vectors = np.hstack(sums)[:, : projection.shape[1]]
         size = float(np.sqrt(np.einsum("ij,ij->i", vectors, vectors) @ lengths / len(ratings))) or 1.0
         return np.hstack([vectors / size, counts[0]]), projection / size

@@ -7,6 +7,7 @@ from offline.compute.memory import require_memory
 from offline.fitting import classic
 from offline.fitting.activity import fit_activity
 from offline.fitting.biases import fit_biases
+from offline.fitting.content import calibrate, fit_content
 from offline.fitting.embedding import fit_embedding, usual_dimensions
 from offline.fitting.options import FitOptions, Fitted
 from offline.fitting.ranker import fit_ranker
@@ -16,12 +17,14 @@ from offline.fitting.stars import fit_rating_model
 from reelkin.base.errors import InputError
 from reelkin.data.dataset import Dataset
 from reelkin.data.ratings import Ratings
+from reelkin.models.activity.activity import Activity
 from reelkin.models.audiences import Audiences
-from reelkin.models.biases import DAMPING
+from reelkin.models.biases import DAMPING, Biases
 from reelkin.models.config import describe
 from reelkin.models.model import Model
 from reelkin.models.names import SpaceName
 
+_WEIGHTS = ("factor_weight", "neighbor_correction", "movie_correction")  # as the summary names them
 _WORKING_BYTES = 100_000_000
 _MAX_NEIGHBORS = 2_000
 _MAX_DIMENSIONS = 1_024
@@ -35,34 +38,48 @@ def fit_model(
 ) -> Fitted:
     """`on_stage` hears the name of each step as it starts. A movie row may have no rating, and so may a user row."""
     check_options(options)
-    executor, ratings = executor or Threads(), data.ratings
-    _check_memory(ratings, options)
-    biases = None if data.scale is None else fit_biases(ratings, data.scale)
-    activity = fit_activity(ratings, data.scale, executor)
-    config = describe(activity.tally.config)
-    if options.space != SpaceName.LEARNED:
-        on_stage(f"Fitting the {options.space} space")
-        space, choices = classic.fit_classic(data, options, executor)
-        vectors = fit_embedding(ratings, usual_dimensions(ratings), options.seed, executor).movie_vectors
-        return Fitted(Model(data, space, activity, biases, None, vectors, Audiences.of(ratings)), choices, [], config)
+    _check_memory(data.ratings, options)
+    executor = executor or Threads()
+    biases = None if data.scale is None else fit_biases(data.ratings, data.scale)
+    activity = fit_activity(data.ratings, data.scale, executor)
+    fit = _fit_learned if options.space == SpaceName.LEARNED else _fit_classic
+    return fit(data, biases, activity, options, executor, on_stage)
+
+
+def _fit_learned(
+    data: Dataset, biases: Biases | None, activity: Activity, options: FitOptions, executor: Executor,
+    on_stage: Callable[[str], None],
+) -> Fitted:  # fmt: skip
     ranker = fit_ranker(data, activity, options, executor, on_stage)
-    rating_model, scores, vectors = None, ranker.validation, ranker.embedding.movie_vectors
-    choices = ranker.choices
+    space, embedding, choices, scores = ranker.space, ranker.embedding, ranker.choices, ranker.validation
+    rating_model = None
     if biases is not None and biases.user_weights.max() > DAMPING:
         on_stage("Fitting the rating model")
         rating_model, rated = fit_rating_model(
-            ratings, biases.scale, ranker.embedding, ranker.space.neighbors, options.seed, executor
+            data.ratings, biases.scale, embedding, space.neighbors, options.seed, executor
         )
         scores = scores + rated
-        names = "factor_weight", "neighbor_correction", "movie_correction"
-        choices |= {name: round(float(weight), 3) for name, weight in zip(names, rating_model.weights[1:], strict=True)}
+        choices |= dict(zip(_WEIGHTS, rating_model.weights[1:].astype(float).round(3).tolist(), strict=True))
+        space = space.with_tastes(rating_model.tastes) if choices["ranks_by"] == "stars" else space
     on_stage("Finding every user's candidates")
-    by_stars = choices["ranks_by"] == "stars"
-    learned = ranker.space.with_tastes(rating_model.tastes) if rating_model and by_stars else ranker.space
-    model = Model(
-        data, precompute(learned, ratings, executor), activity, biases, rating_model, vectors, ranker.audiences
-    )
-    return Fitted(model, choices, scores, config | describe(ranker.space.config))
+    space = precompute(space, data.ratings, executor)
+    if content := fit_content(data, embedding, rating_model, activity.latest, executor):
+        content = calibrate(content, embedding, space, activity, data.ratings)
+    model = Model(data, space, activity, biases, rating_model, embedding.movie_vectors, ranker.audiences, content)
+    return Fitted(model, choices, scores, describe(activity.tally.config) | describe(space.config))
+
+
+def _fit_classic(
+    data: Dataset, biases: Biases | None, activity: Activity, options: FitOptions, executor: Executor,
+    on_stage: Callable[[str], None],
+) -> Fitted:  # fmt: skip
+    on_stage(f"Fitting the {options.space} space")
+    space, choices = classic.fit_classic(data, options, executor)
+    watches = data.ratings.watches()
+    embedding = fit_embedding(watches, usual_dimensions(watches), options.seed, executor)
+    content = fit_content(data, embedding, None, activity.latest, executor)
+    model = Model(data, space, activity, biases, None, embedding.movie_vectors, Audiences.of(watches), content)
+    return Fitted(model, choices, [], describe(activity.tally.config))
 
 
 def check_options(options: FitOptions) -> None:

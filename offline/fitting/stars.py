@@ -60,7 +60,9 @@ def _hold_out(ratings: Ratings, scale: Scale, rng: np.random.Generator) -> tuple
     held = rng.binomial(lengths, _HELD_SHARE)
     wanted = (held > 0) & (np.cumsum(held) - held < _MOST_HELD) & (np.cumsum(held > 0) <= _MOST_USERS)
     drawn = zip(ratings.offsets[chosen[wanted]], lengths[wanted], held[wanted], strict=True)
-    places = np.sort(np.array([start + at for start, length, count in drawn for at in rng.choice(length, count, False)], int))
+    places = np.sort(
+        np.array([start + at for start, length, count in drawn for at in rng.choice(length, count, False)], int)
+    )
     movies = ratings.movies[places]
     others = ratings.watch_counts() - np.bincount(movies, minlength=ratings.movie_count)
     places = places[(others[movies] > 0) & ~np.isnan(opinions(ratings.stars[places], ratings.kinds[places], *scale))]
@@ -68,14 +70,21 @@ def _hold_out(ratings: Ratings, scale: Scale, rng: np.random.Generator) -> tuple
 
 
 def _terms(
-    model: RatingModel, train: Ratings, scale: Scale, neighbors: Callable[[Viewer], Neighbors], users: Rows, movies: Rows
+    model: RatingModel,
+    train: Ratings,
+    scale: Scale,
+    neighbors: Callable[[Viewer], Neighbors],
+    users: Rows,
+    movies: Rows,
 ) -> Floats:
     biases, (distinct, starts) = fit_biases(train, scale), np.unique(users, return_index=True)
     terms = []
     for user, asked in zip(distinct.tolist(), np.split(movies, starts[1:]), strict=True):
         history = train.history(user)
         nearest = neighbors(Viewer(history, np.inf, user))
-        terms.append(model.parts(biases, history, model.users[user], nearest, asked, model.tastes.movies.means[asked]).terms)
+        terms.append(
+            model.parts(biases, history, model.users[user], nearest, asked, model.tastes.movies.means[asked]).terms
+        )
     return np.concatenate(terms)
 
 

@@ -5,11 +5,11 @@ from typing import Self
 
 import numpy as np
 
-from reelkin.base.arrays import Floats, Offsets, Rows, offsets_of
+from reelkin.base.arrays import NO_ROWS, Floats, Offsets, Rows, offsets_of
 from reelkin.base.kernels import kernel
 from reelkin.base.tags import stored
 from reelkin.data.ratings import Ratings
-from reelkin.models.votes import count_votes
+from reelkin.models.votes import add_votes, count_votes
 
 _SAMPLE = 400
 _THIN_AUDIENCE = 10
@@ -20,6 +20,8 @@ _THIN_AUDIENCE = 10
 class Audiences:
     """An even sample of each movie's watchers. A watcher weighs 1 / sqrt(their history's length)."""
 
+    user_offsets: Offsets  # with `movies`, what each user watched
+    movies: Rows
     offsets: Offsets
     watchers: Rows
     user_weights: Floats
@@ -28,28 +30,48 @@ class Audiences:
 
     @classmethod
     def of(cls, ratings: Ratings) -> Self:
+        """`ratings` hold only watches."""
         counts, lengths = ratings.watch_counts(), np.diff(ratings.offsets)
         offsets = offsets_of(np.minimum(counts, _SAMPLE))
         weights = (np.maximum(lengths, 1) ** -0.5).astype(np.float32)
         everyone = np.arange(ratings.user_count, dtype=np.int32)
         chances = count_votes(ratings, everyone, weights) / weights[lengths > 0].sum()
         scales = ((counts + _THIN_AUDIENCE) ** -0.5).astype(np.float32)
-        return cls(offsets, _sample(ratings.offsets, ratings.movies, counts, offsets), weights, chances, scales)
+        watchers = _sample(ratings.offsets, ratings.movies, counts, offsets)
+        return cls(ratings.offsets, ratings.movies, offsets, watchers, weights, chances, scales)
 
-    def likeness(self, ratings: Ratings, movie_row: int) -> Floats:
-        """For every movie, a cosine of the two audiences less what chance would give; -1 if they share nobody."""
-        scores = np.zeros(ratings.movie_count, np.float32)
-        movies, likeness = self.overlapping(ratings, movie_row, scores)
-        scores[:], scores[movies] = -1, likeness
-        return scores
+    def size(self, movie_row: int) -> int:
+        """Of the sample."""
+        return len(self._watchers(movie_row))
+
+    def overlaps(self, movie_row: int) -> bool:
+        """Whether a watcher of it has watched anything else."""
+        return bool((self.user_weights[self._watchers(movie_row)] < 1).any())
+
+    def likeness(self, movie_row: int) -> Floats:
+        """For every movie, a cosine of the two audiences less what chance would give. Empty if it has no audience."""
+        watchers = self._watchers(movie_row)
+        if not len(watchers):
+            return self.scales[:0]
+        weights, shares = self.user_weights[watchers], np.zeros(len(self.scales), np.float32)
+        add_votes(self.user_offsets, self.movies, watchers, weights / weights.sum(), shares)
+        return self._cosines(movie_row, shares, slice(None))
 
     def overlapping(self, ratings: Ratings, movie_row: int, zeros: Floats) -> tuple[Rows, Floats]:
         """The movies that share a watcher, and their likeness. Counts in `zeros`, one a movie, and resets it."""
-        watchers = self.watchers[self.offsets[movie_row] : self.offsets[movie_row + 1]]
+        watchers = self._watchers(movie_row)
         weights = self.user_weights[watchers]
         movies = _tally(ratings.offsets, ratings.movies, watchers, weights / weights.sum(), zeros)
         shares, zeros[movies] = zeros[movies], 0
-        return movies, (shares - self.chances[movies]) * self.scales[movies] / self.scales[movie_row]
+        return movies, self._cosines(movie_row, shares, movies)
+
+    def _watchers(self, movie_row: int) -> Rows:
+        known = movie_row < len(self.scales)
+        return self.watchers[self.offsets[movie_row] : self.offsets[movie_row + 1]] if known else NO_ROWS
+
+    def _cosines(self, movie_row: int, shares: Floats, movies: Rows | slice) -> Floats:
+        cosines: Floats = (shares - self.chances[movies]) * self.scales[movies] / self.scales[movie_row]
+        return cosines
 
 
 @kernel

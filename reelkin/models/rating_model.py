@@ -43,7 +43,11 @@ class RatingModel:
     def user_factors(self, viewer: Viewer) -> Floats:
         movies, stars, _, kinds = viewer.history
         stored_row = viewer.user_row if viewer.unchanged else None
-        return user_factors(self.tastes, movies, stars, kinds, TO_THE_END) if stored_row is None else self.users[stored_row]
+        return (
+            user_factors(self.tastes, movies, stars, kinds, TO_THE_END)
+            if stored_row is None
+            else self.users[stored_row]
+        )
 
     def parts(
         self, biases: Biases, history: History, user: Floats, neighbors: Neighbors, movies: Rows, factors: Floats
@@ -71,7 +75,7 @@ def _estimates(
     user: Floats, typical_user: Floats, factors: Floats, movies: Rows, center: float, spread: float, mean: float,
     usual: float, movie_biases: Floats, shifts: Floats, live_shares: Floats,
 ) -> tuple[Floats, Mask]:  # fmt: skip
-    """As live ratings come to make up a movie's bias, the factors keep only how this user differs from a typical one."""
+    """As live ratings take over a movie's bias, the factors keep only how this user differs from a typical one."""
     terms, personal = np.empty((len(movies), 4), np.float32), np.empty(len(movies), np.bool_)
     for at in range(len(movies)):
         movie, bias = load(factors, at), entry(movie_biases, movies[at])

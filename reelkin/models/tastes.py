@@ -49,14 +49,16 @@ def user_factors(tastes: Tastes, movies: Rows, stars: Floats, kinds: Kinds, step
     given = opinions(stars, kinds, tastes.scale.lowest, tastes.scale.highest)
     for at in range(len(given)):
         given[at] = (given[at] - tastes.center) / tastes.spread
-    infer(whole, movies, given, tastes.movies, Prior(prior_means, tastes.precisions, tastes.noise_precision), own, steps)
+    infer(
+        whole, movies, given, tastes.movies, Prior(prior_means, tastes.precisions, tastes.noise_precision), own, steps
+    )
     factors: Floats = own.means[0]
     return factors
 
 
 @kernel
 def taste_of(tastes: Tastes, movies: Rows, stars: Floats, kinds: Kinds, targets: Rows) -> Floats:
-    """About what this history's taste adds to an opinion of each of `targets`, beyond the biases. 0 for unknown rows."""
+    """About what this history's taste adds to an opinion of each of `targets`, biases aside. 0 if unknown."""
     user = load(user_factors(tastes, movies, stars, kinds, np.int64(_ROUGH_STEPS)), 0) * load(TASTE, 0) * tastes.spread
     added, means = np.empty(len(targets), np.float32), tastes.movies.means
     for at in range(len(targets)):

@@ -12,7 +12,6 @@ from reelkin.models.model import Model
 from reelkin.models.ranker.space import LearnedSpace
 from reelkin.models.space import Viewer
 
-_USUAL_SHARE = 0.1  # of a viewer's vector, which is drawn toward everyone's
 _SOFTNESS = 1e-2  # of the ceiling; keeps poor fits above 0 and in order
 _HALF_FADED = 10.0  # watchers
 _DISLIKE_SLOPE = 30.0
@@ -32,7 +31,7 @@ def with_new_movies(model: Model, viewer: Viewer, ranked: Ranked, count: int, al
         return ranked
     movies, scores = np.empty(count, np.int32), np.empty(count, np.float32)
     size = _merge(
-        *ranked, movies, scores, space.query(viewer).vector, content.usual_viewer, content.chance, *content.cold,
+        *ranked, movies, scores, space.query(viewer).vector, content.chance, *content.cold,
         *content.tables, model.activity.popular, model.activity.signals.features, viewer.history.movies,
         ALL if allowed is None else allowed,
     )  # fmt: skip
@@ -41,7 +40,7 @@ def with_new_movies(model: Model, viewer: Viewer, ranked: Ranked, count: int, al
 
 @kernel
 def _merge(
-    ranked: Rows, ranked_scores: Floats, movies: Rows, scores: Floats, viewer: Floats, usual_viewer: Floats,
+    ranked: Rows, ranked_scores: Floats, movies: Rows, scores: Floats, viewer: Floats,
     chance: float, rows: Rows, exposures: Floats, ceilings: Floats, built: Floats, slots: Rows, edited: Floats,
     watchers: Floats, features: Floats, seen: Rows, allowed: Mask,
 ) -> int:  # fmt: skip
@@ -49,8 +48,6 @@ def _merge(
     size = len(ranked)
     for at in range(size):
         movies[at], scores[at] = ranked[at], ranked_scores[at]
-    for dimension in range(len(viewer)):
-        viewer[dimension] += _USUAL_SHARE * (usual_viewer[dimension] - viewer[dimension])
     for at in range(len(rows)):
         row, floor = rows[at], scores[size - 1] if size == len(movies) else 0
         if chance * ceilings[at] <= floor:

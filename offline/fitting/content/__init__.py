@@ -1,6 +1,7 @@
 """Fits the content model on the movies that have both details and watches."""
 
 import time
+from dataclasses import replace
 
 import numpy as np
 import scipy.linalg
@@ -9,22 +10,30 @@ from scipy.sparse import csr_array
 from offline.compute.executor import Executor, even_shards
 from offline.fitting.content.attributes import fit_vocabulary
 from offline.fitting.embedding import Embedding
+from offline.fitting.holdout import LIST_LENGTH, stored_viewer
 from reelkin.base.arrays import NO_ENTRIES, Floats, Offsets, SparseRows
+from reelkin.base.selection import top
 from reelkin.data.dataset import Dataset
+from reelkin.data.ratings import Ratings
+from reelkin.models.activity.activity import Activity
 from reelkin.models.content.model import ColdMovies, ContentModel
 from reelkin.models.content.regression import FAME, Regression, kernel_rows
+from reelkin.models.factors import FACTORS
+from reelkin.models.ranker.space import LearnedSpace
+from reelkin.models.rating_model import RatingModel
 
 _ANCHORS_PER_ATTRIBUTE, _MOST_ANCHORS = 256, 3_072
 _MOST_EXAMPLES = 12_000
+_CALIBRATION_USERS = 100
 _RIDGE = 0.1
 _JITTER = 2e-5  # of the mean diagonal; outweighs the rounding of float32 where anchors are alike
 _STILL_NEW = 120 * 86_400  # seconds into a year for which the last year's movies count as new
 
 
 def fit_content(
-    data: Dataset, embedding: Embedding, factors: Floats, latest: float, executor: Executor
+    data: Dataset, embedding: Embedding, rating_model: RatingModel | None, latest: float, executor: Executor
 ) -> ContentModel | None:
-    """`factors` are the movies' own in the rating model, and `latest` is the time of the newest rating, or NaN."""
+    """`latest` is the time of the newest rating, or NaN. None if no watched movie has details."""
     catalog, watchers = data.catalog, data.ratings.watches().watch_counts()
     if not watchers[catalog.listed].any():
         return None
@@ -38,6 +47,7 @@ def fit_content(
     examples = examples[np.argsort(-watchers[examples], kind="stable")]
     anchor_count = min(_ANCHORS_PER_ATTRIBUTE * (len(vocabulary.attributes) + 1), _MOST_ANCHORS, len(examples))
     counts = np.maximum(watchers, 1, dtype=np.float32)[:, None]
+    factors = rating_model.tastes.movies.means if rating_model else np.zeros((len(catalog), FACTORS), np.float32)
     targets = np.hstack([factors, embedding.loadings / counts**FAME, np.sqrt(counts)])
     table = csr_array((features.values, features.columns, features.offsets), (len(features), vocabulary.size))
     regression = _regress(features, _by_feature(table[examples[:anchor_count]]), anchor_count, examples, targets)
@@ -46,9 +56,24 @@ def fit_content(
     years, new_since = catalog.years.numbers, _new_since(catalog.years.numbers[examples], latest)
     content = ContentModel(
         vocabulary, regression, features, _by_feature(table), profiles, embedding.strengths,
-        _usual_viewer(embedding, watchers), watchers, new_since, ColdMovies(*NO_ENTRIES, NO_ENTRIES[1]),
+        watchers, new_since, ColdMovies(*NO_ENTRIES, NO_ENTRIES[1]),
     )  # fmt: skip
     return content.with_cold(np.arange(len(catalog), dtype=np.int32), years >= new_since)
+
+
+def calibrate(
+    content: ContentModel, embedding: Embedding, space: LearnedSpace, activity: Activity, ratings: Ratings
+) -> ContentModel:
+    """Sets `chance` so that, for a usual user, true loadings would give the tenth best movie the ranker's score."""
+    ratios = []
+    for user in range(0, ratings.user_count, 1 + ratings.user_count // _CALIBRATION_USERS):
+        viewer = stored_viewer(ratings, user)
+        if space.knows(viewer):
+            ours = top(embedding.loadings @ space.query(viewer).vector, LIST_LENGTH, viewer.history.movies).scores
+            theirs = space.rank(viewer, activity, LIST_LENGTH, None).scores
+            if last := np.count_nonzero(ours > 0):
+                ratios.append(theirs[last - 1] / ours[last - 1])
+    return replace(content, chance=float(np.median(ratios))) if ratios else content
 
 
 def _regress(features: SparseRows, anchors: SparseRows, count: int, examples: Offsets, targets: Floats) -> Regression:
@@ -76,12 +101,6 @@ def _by_feature(table: csr_array) -> SparseRows:
 
 def _shard_profiles(rows: range, regression: Regression, features: SparseRows) -> Floats:
     return regression.profiles(features, rows)
-
-
-def _usual_viewer(embedding: Embedding, watchers: Offsets) -> Floats:
-    total = watchers @ embedding.projection
-    direction: Floats = (total / (np.linalg.norm(total) or 1)).astype(np.float32)
-    return direction
 
 
 def _new_since(years: Floats, latest: float) -> int:

@@ -42,7 +42,10 @@ def fit_vocabulary(catalog: Catalog, movies: Sequence[Movie]) -> tuple[Vocabular
     if not len(tokens):
         return None
     distinct, codes, counts = np.unique(tokens, return_inverse=True, return_counts=True)
-    readings, size = np.array([attribute.reading for attribute in attributes])[owners_of(distinct)], catalog.listed.sum()
+    readings, size = (
+        np.array([attribute.reading for attribute in attributes])[owners_of(distinct)],
+        catalog.listed.sum(),
+    )
     common = (readings == "words") & (counts > max(_COMMON_WORD * size, _FEW_MOVIES))
     rarities = np.sqrt(np.log((size + 1) / np.append(np.where(readings == "number", size / 2, counts), 1)))
     vocabulary = Vocabulary(

@@ -23,7 +23,11 @@ class Edits:
         slots[: len(self.slots)], slots[rows] = self.slots, len(self.profiles) + np.arange(len(rows))
         old, first = self.features, not self._successors
         self._successors.append(None)
-        pairs = (old.offsets, old.offsets[-1] + features.offsets[1:]), (old.columns, features.columns), (old.values, features.values)
+        pairs = (
+            (old.offsets, old.offsets[-1] + features.offsets[1:]),
+            (old.columns, features.columns),
+            (old.values, features.values),
+        )
         longer = SparseRows(*(_appended(*pair, in_place=first) for pair in pairs))
         return type(self)(slots, longer, _appended(self.profiles, profiles, in_place=first))
 

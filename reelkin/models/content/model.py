@@ -8,6 +8,7 @@ import numpy as np
 
 from reelkin.base.arrays import NO_ENTRIES, NO_ROWS, Floats, Mask, Offsets, Rows, SparseRows
 from reelkin.base.kernels import kernel
+from reelkin.base.simd import dot, load, store
 from reelkin.base.tags import stored
 from reelkin.catalog.movie import Movie
 from reelkin.models.content.edits import Edits
@@ -16,6 +17,7 @@ from reelkin.models.content.regression import Regression, add_products
 from reelkin.models.factors import FACTORS
 
 _FEW_WATCHERS = 10  # from here on, the ranker alone speaks for a new movie
+_DETAILS_WORTH = 2.0  # watchers
 _NEW, _BACK_CATALOG = 1.0, 0.1
 
 
@@ -39,7 +41,6 @@ class ContentModel:
     holders: SparseRows  # the same by feature
     profiles: Floats  # by movie row
     strengths: Floats  # of the embedding's dimensions
-    usual_viewer: Floats  # the mean of the users' vectors
     watchers: Offsets  # by movie row, at the build
     new_since: int  # a movie of this year or later is a new release
     cold: ColdMovies
@@ -49,14 +50,21 @@ class ContentModel:
     def with_movies(self, movies: Mapping[int, Movie], listed: Mask) -> Self:
         """`listed` marks the movies of the build's catalog. Any other was added since."""
         rows, features = np.fromiter(movies, np.int32), self.vocabulary.features(list(movies.values()))
-        changed = [at for at, row in enumerate(movies) if not all(map(np.array_equal, features.row(at), self.features_of(row)))]
+        changed = [
+            at for at, row in enumerate(movies) if not all(map(np.array_equal, features.row(at), self.features_of(row)))
+        ]
         edited = self
         if changed:
             features = SparseRows.of(map(features.row, changed))
-            edits = self.edits or Edits(NO_ROWS, SparseRows(np.zeros(1, np.int64), *NO_ENTRIES), self.profiles[:0].copy())
+            edits = self.edits or Edits(
+                NO_ROWS, SparseRows(np.zeros(1, np.int64), *NO_ENTRIES), self.profiles[:0].copy()
+            )
             profiles = self.regression.profiles(features, range(len(changed)))
             edited = replace(self, edits=edits.extended(rows[changed], features, profiles))
-        new = [row >= len(listed) or not listed[row] or (movie.year or 0) >= self.new_since for row, movie in movies.items()]
+        new = [
+            row >= len(listed) or not listed[row] or (movie.year or 0) >= self.new_since
+            for row, movie in movies.items()
+        ]
         return edited.with_cold(rows, np.array(new))
 
     def with_cold(self, rows: Rows, new: Mask) -> Self:
@@ -74,32 +82,54 @@ class ContentModel:
     def tables(self) -> tuple[Floats, Rows, Floats]:
         """What `profile_of` reads."""
         edits = self.edits
-        return (self.profiles, NO_ROWS, self.profiles) if edits is None else (self.profiles, edits.slots, edits.profiles)
+        return (
+            (self.profiles, NO_ROWS, self.profiles) if edits is None else (self.profiles, edits.slots, edits.profiles)
+        )
 
     def profiles_of(self, rows: Rows) -> Floats:
         profiles = np.zeros((len(rows), self.profiles.shape[1]), np.float32)
         _gather(*self.tables, rows, profiles)
         return profiles
 
+    def blend_factors(self, rows: Rows, factors: Floats) -> None:
+        """Draws the rating `factors` of `rows` toward their profiles', the less the more watchers they have."""
+        _blend(*self.tables, self.watchers, rows, factors)
+
+    def directions(self, rows: Rows) -> Floats:
+        """Unit vectors in the embedding, or zeros."""
+        vectors = self.profiles_of(rows)[:, FACTORS:] / self.strengths
+        return vectors / np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-20)
+
     def features_of(self, row: int) -> tuple[Rows, Floats]:
         if self.edits and row < len(self.edits.slots) and self.edits.slots[row] >= 0:
             return self.edits.features.row(self.edits.slots[row])
         return self.features.row(row) if row < len(self.features) else NO_ENTRIES
 
-    def likeness(self, row: int, movie_count: int) -> Floats:
-        """For every movie, the inner product of its features with those of `row`, of which the rarer count more."""
-        codes, values = self.features_of(row)
-        own = np.searchsorted(codes >= len(self.vocabulary.tokens), True)
-        codes, values = codes[:own], values[:own]
+    def likeness(self, row: int) -> Floats:
+        """For every movie, the share that it has of the details of `row`, of which the rarer count more."""
+        codes, values = self._details(row)
         weights = values * self.vocabulary.rarities[codes]
         weights /= max(weights @ values, 1e-12)
-        sums, holders = np.zeros(movie_count, np.float32), self.holders
+        edits, holders = self.edits, self.holders
+        sums = np.zeros(max(len(self.features), len(edits.slots) if edits else 0), np.float32)
         add_products(codes, weights, holders.offsets, holders.columns, holders.values, sums)
-        if self.edits:
-            dense, edited = np.zeros(self.vocabulary.size, np.float32), self.edits.features
+        if edits:
+            dense, edited = np.zeros(self.vocabulary.size, np.float32), edits.features
             dense[codes] = weights
-            _set_products(dense, self.edits.slots, edited.offsets, edited.columns, edited.values, sums)
+            _set_products(dense, edits.slots, edited.offsets, edited.columns, edited.values, sums)
         return sums
+
+    def overlaps(self, row: int) -> bool:
+        """Whether another movie of the build has one of its details."""
+        codes, holders = self._details(row)[0], self.holders
+        starts, stops = holders.offsets[codes], holders.offsets[codes + 1]
+        return bool(((stops - starts > 1) | (holders.columns[starts] != row)).any())
+
+    def _details(self, row: int) -> tuple[Rows, Floats]:
+        """Its features, without how full its entry is."""
+        codes, values = self.features_of(row)
+        kept = codes < len(self.vocabulary.tokens)
+        return codes[kept], values[kept]
 
 
 @kernel
@@ -115,6 +145,15 @@ def _gather(built: Floats, slots: Rows, edited: Floats, rows: Rows, profiles: Fl
         profile = profile_of(built, slots, edited, rows[at])
         for column in range(len(profile)):
             profiles[at, column] = profile[column]
+
+
+@kernel
+def _blend(built: Floats, slots: Rows, edited: Floats, watchers: Offsets, rows: Rows, factors: Floats) -> None:
+    for at in range(len(rows)):
+        profile = profile_of(built, slots, edited, rows[at])
+        if len(profile) and dot(load(profile, 0), load(profile, 0)) > 0:
+            pull = _DETAILS_WORTH / (_DETAILS_WORTH + (watchers[rows[at]] if rows[at] < len(watchers) else 0))
+            store(factors, at, load(factors, at) + (load(profile, 0) - load(factors, at)) * pull)
 
 
 @kernel
