@@ -9,13 +9,13 @@ import orjson
 from typer import Option
 
 from offline.commands.console import Progress, command
+from offline.dataset.summary import describe_data
 from offline.evaluation.advice import advise
 from offline.evaluation.comparison import compare
 from offline.evaluation.plan import Plan
 from offline.evaluation.table import print_tables
 from offline.reading import read_data
 from offline.reading.options import DataOptions
-from offline.reading.summary import describe_data
 from reelkin.base.errors import InputError
 from reelkin.base.shell import install_command
 
