@@ -83,18 +83,16 @@ def test_the_cause_of_a_503_is_named(visit, demo):
 def test_the_model_its_scores_and_its_scoreboard(visit, demo):
     manifest = ok(demo.get("/model"))
     rate(demo, "Romance-0", "Western49")
-    (today,) = ok(demo.get("/scoreboard"))["days"]
+    days = ok(demo.get("/scoreboard"))["days"]
+    today = days[-1]
     earlier = today | {"day": "2020-01-01", "watches": 9 * today["watches"], "hit_rate": 1, "hit_rate_interval": [0, 1]}
     with visit(demo, f"#key={KEY}&view=model") as visitor:
         page = visitor.page
         visitor.sees("This measures foresight, not cause")
-        expect(page.locator(".trend circle")).to_have_count(2)
+        expect(page.locator(".trend circle")).to_have_count(2 * len(days))
         expect(page.locator(".totals")).to_contain_text(f"Ratings{manifest['counts']['ratings']:,}")
-        figures = [f"{score[name]:.3f}" for score in manifest["validation"] for name in ("value", "baseline_value")]
-        expect(page.locator(".chart b")).to_have_count(len(figures))
-        assert [float(text) for text in page.locator(".chart b").all_inner_texts()] == pytest.approx(
-            list(map(float, figures)), abs=0.0011
-        )
+        figures = [score[name] for score in manifest["validation"] for name in ("value", "baseline_value")]
+        assert list(map(float, page.locator(".chart b").all_inner_texts())) == pytest.approx(figures, abs=0.0006)
         assert visitor.run_curl()[0] == manifest
 
         page.route("**/model", lambda route: route.fulfill(json=manifest | {"simulated": True}))
@@ -165,7 +163,7 @@ def test_ratings_outlive_a_change_of_data(visit, changing):
     saved = [
         pick("603", "The Matrix", 1999),  # here under another id
         pick("western0", "Another film under this id", 2001),
-        {"movie": "space1", "title": "Matrix Reloaded, The", "rating": 7.5},  # as the first release saved it
+        {"movie": "604", "title": "Matrix Reloaded, The", "rating": 7.5},  # as the first release saved it
         {"damaged": True},
     ]
     with visit(changing.client, "#view=user") as visitor:

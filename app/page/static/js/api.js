@@ -3,6 +3,7 @@
 import { saved } from "./saved.js";
 
 export const KEY_PATTERN = "[ -~]+"; // what a header can carry
+export const MANIFEST = { path: "model" };
 export const DEEPEST = 1000; // the longest list that the API gives
 
 const PATIENCE = 6; // seconds
@@ -56,10 +57,11 @@ export async function send(request) {
 
 /** By id, those of these movies that the catalog shows. */
 export async function describe(ids) {
-  const replies = [];
+  const asked = [];
   for (let at = 0; at < ids.length; at += IDS_AT_ONCE) {
-    replies.push(await send({ path: "movies", query: { only: ids.slice(at, at + IDS_AT_ONCE), n: IDS_AT_ONCE } }));
+    asked.push(send({ path: "movies", query: { only: ids.slice(at, at + IDS_AT_ONCE), n: IDS_AT_ONCE } }));
   }
+  const replies = await Promise.all(asked);
   return new Map(replies.flatMap(({ items }) => items.map((item) => [item.movie, item])));
 }
 

@@ -1,6 +1,6 @@
 // The visitor's home page: all of its rows, or one of them at length. "More like this" is such a row.
 
-import { DEEPEST, path, send } from "./api.js";
+import { DEEPEST, MANIFEST, path, send } from "./api.js";
 import { el, notice, showMore } from "./dom.js";
 import { filters } from "./filters.js";
 import { rememberPlaces } from "./motion.js";
@@ -29,7 +29,11 @@ export function home(picks, catalog, version, signal) {
     if (mistake) return { mistake };
     const list = { n: row ? length : ON_A_SHELF, explain: true, ...options, fields: catalog.fields(options.where) };
     const request = { path: "home", body: { ...list, ...(row && { rows: [row] }), ratings: picks.ratings } };
-    const [reply, anchor] = await Promise.all([send(request), row?.movie && send({ path: path`movies/${row.movie}` })]);
+    const asked = [send(request), row?.movie && send({ path: path`movies/${row.movie}` })];
+    const [reply, anchor] = await Promise.all(asked).catch(async (error) => {
+      if (error.status === 422 && (await send(MANIFEST)).version !== version) restart(); // another scale or catalog
+      throw error;
+    });
     if (reply.model !== version) restart();
     return { request, reply, anchor };
   }

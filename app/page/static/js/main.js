@@ -1,7 +1,7 @@
 // Draws the view that the address's fragment names.
 
-import { hasKey, send, setKey } from "./api.js";
-import { MANIFEST, modelView } from "./model-view.js";
+import { MANIFEST, hasKey, send, setKey } from "./api.js";
+import { modelView } from "./model-view.js";
 import { Panel } from "./panel.js";
 import { amend, place } from "./place.js";
 import { tryView } from "./try-view.js";

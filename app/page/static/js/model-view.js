@@ -1,13 +1,11 @@
 // "The model": the version being served, its scoreboard, and its validation scores beside their baselines.
 
-import { hasKey, send } from "./api.js";
+import { MANIFEST, hasKey, send } from "./api.js";
 import { bar, el, heading, notice, rule } from "./dom.js";
 import { Panel, restart } from "./panel.js";
 import { SCOREBOARD, scoreboard } from "./scoreboard.js";
 import { terminal } from "./terminal.js";
 import { age, counted, labelOf, number } from "./text.js";
-
-export const MANIFEST = { path: "model" };
 
 const POLL_MILLISECONDS = 3000;
 const PROTOCOLS = {

@@ -3,7 +3,8 @@
 // A pick is {movie, title, year, stars, timestamp?, dismissed?, apart?}. Its stars are the page's five, whatever the
 // model's scale, or null. One that is apart names a movie that the catalog lacks: its id may now be another movie's.
 
-import { describe, send } from "./api.js";
+import { describe } from "./api.js";
+import { recognize } from "./recognize.js";
 import { saved } from "./saved.js";
 import { counted, nameOf, number } from "./text.js";
 
@@ -81,14 +82,11 @@ export class Picks extends EventTarget {
     return picks.length;
   }
 
-  /** Ties each pick to the catalog being served: by its id if that still has its title, or else by its title. */
+  /** Ties each pick to the catalog being served, or sets it apart. */
   async reconcile() {
     const picks = this.all;
-    const movies = await describe(picks.map(({ movie }) => movie));
-    const ifSame = (pick, movie) => movie?.title === pick.title && (pick.year ?? movie.year) === movie.year && movie;
-    const found = new Map(picks.map((pick) => [keyOf(pick), ifSame(pick, movies.get(pick.movie))]));
-    const strays = picks.filter((pick) => !found.get(keyOf(pick)) && pick.title && pick.year);
-    for (const [pick, movie] of await recognize(strays)) found.set(keyOf(pick), movie);
+    const movies = await recognize(picks);
+    const found = new Map(picks.map((pick) => [keyOf(pick), movies.get(pick) ?? false]));
     const tied = this.all.map((pick) => {
       const movie = found.get(keyOf(pick)) ?? pick; // one that is not there came from another tab meanwhile
       return { ...pick, ...(movie && identity(movie)), apart: !movie || undefined };
@@ -110,13 +108,4 @@ export class Picks extends EventTarget {
   #tell(detail) {
     this.dispatchEvent(new CustomEvent("change", { detail }));
   }
-}
-
-/** Pairs of a pick and its movie, by the server's matching of titles. Each row's date carries its number back. */
-async function recognize(picks) {
-  if (!picks.length) return [];
-  const row = ({ title, year }, at) => `"${title.replaceAll('"', '""')}",${year},${new Date((at + 1) * 1000).toJSON()}`;
-  const { ratings } = await send({ path: "imports", csv: ["Name,Year,Date", ...picks.map(row)].join("\n") });
-  const movies = await describe(ratings.map(({ movie }) => movie));
-  return ratings.map(({ movie, timestamp }) => [picks[timestamp - 1], movies.get(movie) ?? false]);
 }
