@@ -16,8 +16,9 @@ from app.serving.work import estimate
 from reelkin.data.history import History
 from reelkin.models.space import Viewer
 from reelkin.recommend.explain import Reason
-from reelkin.recommend.lists import ListOptions, explain_as, explain_personal, has_likeness, personal_list, similar_list
+from reelkin.recommend.lists import ListOptions, explain_as, explain_personal, personal_list, similar_list
 from reelkin.recommend.rank import is_personal
+from reelkin.recommend.similar import has_likeness
 
 router = api_router("Recommendations")
 

@@ -19,8 +19,8 @@ from reelkin.models.space import Viewer
 from reelkin.recommend.explain import Explanation, Reason, explain
 from reelkin.recommend.predict import predict
 from reelkin.recommend.rank import is_personal, recommend
-from reelkin.recommend.rank import similar_movies as similar_movies
 from reelkin.recommend.series import series_of
+from reelkin.recommend.similar import similar_movies
 
 Ranking = Callable[[int, Mask | None, float], Ranked]  # from a count, the allowed movies and a diversity
 Test = Callable[[Rows], Mask]  # which of these movies are good enough; too costly to ask of every movie, as a rule
@@ -114,10 +114,6 @@ def in_series_order(
         return parts if test is None else list(np.compress(test(np.array(parts, np.int32)), parts).tolist())
 
     return series.in_order(ranked, eligible)
-
-
-def has_likeness(model: Model, movie: int) -> bool:
-    return movie < model.data.ratings.movie_count
 
 
 def rated_at_least(lowest: float | None, model: Model, viewer: Viewer) -> Test | None:

@@ -15,8 +15,9 @@ from reelkin.models.space import Viewer
 from reelkin.recommend import lists
 from reelkin.recommend.charts import Chart, chart
 from reelkin.recommend.explain import Explanation, Reason
-from reelkin.recommend.lists import ListOptions, has_likeness, similar_movies
+from reelkin.recommend.lists import ListOptions
 from reelkin.recommend.rank import is_personal
+from reelkin.recommend.similar import has_likeness, similar_movies
 from reelkin.recommend.taste import Favorites, favorites, genres_of
 
 RowKind = Literal["for_you", "because", "trending", "new", "top_rated"]
