@@ -3,7 +3,7 @@ BIN := .venv/bin
 INSTALL := $(BIN)/uv pip install --quiet --python $(BIN)/python
 COMPILE := $(BIN)/uv pip compile pyproject.toml --quiet --universal --python-version 3.11 --no-header --no-annotate
 
-.PHONY: demo test lint install pins
+.PHONY: demo test lint install peers pins
 
 demo: .venv/runtime.installed
 	$(BIN)/reelkin demo $(ARGS)
@@ -19,6 +19,9 @@ lint: .venv/dev.installed
 
 install: $(BIN)/uv
 	$(INSTALL) --constraints requirements/dev.txt --editable '.[evaluate]'
+
+peers: $(BIN)/uv
+	$(INSTALL) --constraints requirements/dev.txt --editable '.[peers]'
 
 pins: $(BIN)/uv
 	$(COMPILE) --extra dev --output-file requirements/dev.txt $(ARGS)

@@ -6,14 +6,18 @@ import subprocess
 import sys
 import time
 from collections.abc import Iterator
-from contextlib import closing, contextmanager, suppress
+from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from http.client import HTTPConnection
 from pathlib import Path
+from typing import Any
 
+import orjson
 import psutil
 
 KEY = "benchmark-key"
+
+_PATIENCE = 300  # seconds
 
 
 def _environment(settings: dict[str, str]) -> dict[str, str]:
@@ -21,16 +25,21 @@ def _environment(settings: dict[str, str]) -> dict[str, str]:
     return {name: value for name, value in os.environ.items() if not name.startswith("REELKIN_")} | settings
 
 
-def run_reelkin(settings: dict[str, str], *words: str) -> tuple[float, int]:
+def run_python(settings: dict[str, str], *words: str | Path) -> tuple[float, int]:
     """Seconds, and peak bytes of memory."""
-    command, start = [str(Path(sys.executable).with_name("reelkin")), *words], time.perf_counter()
-    process, peak = psutil.Popen(command, env=_environment(settings), stdout=subprocess.DEVNULL), 0
+    start = time.perf_counter()
+    process = psutil.Popen([sys.executable, *words], env=_environment(settings), stdout=subprocess.DEVNULL)
+    peak = 0
     while process.poll() is None:
         peak = max(peak, process.memory_info().rss)
         time.sleep(0.02)
     if process.returncode:
-        sys.exit(f"error: reelkin {' '.join(words)} failed")
+        sys.exit(f"error: python {' '.join(map(str, words))} failed")
     return time.perf_counter() - start, peak
+
+
+def run_reelkin(settings: dict[str, str], *words: str | Path) -> tuple[float, int]:
+    return run_python(settings, Path(sys.executable).with_name("reelkin"), *words)
 
 
 @dataclass
@@ -39,13 +48,25 @@ class Server:
     connection: HTTPConnection
     ready_seconds: float = 0
 
-    def ask(self, method: str, path: str, body: bytes | None = None) -> bytes:
-        self.connection.request(method, path, body, {"Authorization": f"Bearer {KEY}"})
+    def ask(self, method: str, path: str, body: Any = None) -> Any:
+        """JSON goes in and comes out."""
+        status, content = self._send(method, path, None if body is None else orjson.dumps(body))
+        if status >= 300:
+            sys.exit(f"error: {path} answered {status}: {content.decode()}")
+        return orjson.loads(content) if content else None
+
+    def is_ready(self) -> bool:
+        try:
+            return self._send("GET", "/readyz", None)[0] == 200
+        except ConnectionRefusedError:
+            self.connection.close()
+            return False
+
+    def _send(self, method: str, path: str, body: bytes | None) -> tuple[int, bytes]:
+        headers = {"Authorization": f"Bearer {KEY}", "Content-Type": "application/json"}
+        self.connection.request(method, path, body, headers)
         response = self.connection.getresponse()
-        content = response.read()
-        if response.status >= 300:
-            sys.exit(f"error: {path} answered {response.status}: {content.decode()}")
-        return content
+        return response.status, response.read()
 
     def private_bytes(self) -> int:
         """What a further worker would add: all but the pages of files, which workers share."""
@@ -53,24 +74,27 @@ class Server:
 
 
 @contextmanager
-def serving(settings: dict[str, str]) -> Iterator[Server]:
-    """One worker on loopback."""
+def serving(settings: dict[str, str], app: str = "app.main:app", core: int | None = None) -> Iterator[Server]:
+    """One worker on loopback, once it is ready."""
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
-    command = [sys.executable, "-m", "uvicorn", "app.main:app", f"--port={port}", "--log-level=error"]
-    start = time.perf_counter()
+    options = [f"--port={port}", "--log-level=error", "--no-access-log", "--timeout-keep-alive=3600"]
+    command, start = [*on_core(core), sys.executable, "-m", "uvicorn", app, *options], time.perf_counter()
     with (
         subprocess.Popen(command, env=_environment(settings) | {"REELKIN_API_KEY": KEY}) as process,
         closing(HTTPConnection("127.0.0.1", port)) as connection,
     ):
         try:
             server = Server(psutil.Process(process.pid), connection)
-            while connection.sock is None and process.poll() is None:
+            while not server.is_ready():
+                if process.poll() is not None or time.perf_counter() > start + _PATIENCE:
+                    sys.exit(f"error: {app} did not become ready")
                 time.sleep(0.02)
-                with suppress(ConnectionRefusedError):
-                    connection.connect()
-            server.ask("GET", "/readyz")
             server.ready_seconds = time.perf_counter() - start
             yield server
         finally:
             process.terminate()
+
+
+def on_core(core: int | None) -> list[str]:
+    return [] if core is None else ["taskset", "--cpu-list", str(core)]

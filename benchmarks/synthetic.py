@@ -1,18 +1,18 @@
-"""Writes simulated ratings with skew and tastes: `python -m benchmarks.synthetic netflix|wide FILE.csv`.
+"""Writes a simulated site's ratings.csv and movies.csv: `python -m benchmarks.synthetic SHAPE FOLDER`.
 
 Activity is log-normal and popularity follows a power law. Each movie belongs to one niche, and each user draws half of
-their movies from three niches of their own. Movie `NICHE-RANK` is the RANK-th most popular overall.
+their movies from three niches of their own. Movie `NICHE-RANK` is the RANK-th most popular overall. A movie's genres,
+cast and plot follow its niche.
 """
 
-import argparse
 from collections.abc import Iterator
 from pathlib import Path
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 import polars as pl
 
-from offline.commands.console import Parser, run_command
+from offline.commands.console import command
 
 
 class Shape(NamedTuple):
@@ -20,25 +20,61 @@ class Shape(NamedTuple):
     users: int
     movies: int
     niches: int
+    unrated: int = 0  # movies that are only in the catalog
 
 
-SHAPES = {"netflix": Shape(100_000_000, 480_000, 17_770, 100), "wide": Shape(30_000_000, 200_000, 90_000, 500)}
+SHAPES = {
+    "small": Shape(100_000, 1_000, 2_000, 20, unrated=200),
+    "catalog": Shape(2_000_000, 20_000, 10_000, 100, unrated=90_000),
+    "netflix": Shape(100_000_000, 480_000, 17_770, 100),
+    "wide": Shape(30_000_000, 200_000, 90_000, 500),
+}
 _TASTES = 3
 _CHUNK = 10_000  # users
 _YEARS = 6 * 365 * 86_400
+_GENRES = ["Action", "Comedy", "Crime", "Documentary", "Drama", "Horror", "Romance", "Sci-Fi", "Thriller", "Western"]
+_REGIONS = ["DE", "ES", "FR", "GB", "IT", "US"]
 
 
-def main() -> None:
-    parser = Parser(prog="python -m benchmarks.synthetic", description=__doc__)
-    parser.add_argument("shape", choices=SHAPES)
-    parser.add_argument("file", type=Path)
-    run_command(parser, _run, None)
-
-
-def _run(arguments: argparse.Namespace) -> None:
-    with arguments.file.open("wb") as file:
-        for number, chunk in enumerate(simulate(SHAPES[arguments.shape])):
+@command("python -m benchmarks.synthetic")
+def main(shape: Literal["small", "catalog", "netflix", "wide"], folder: Path) -> None:
+    """Write a simulated site's ratings and catalog."""
+    folder.mkdir(parents=True, exist_ok=True)
+    made_up_catalog(SHAPES[shape]).write_csv(folder / "movies.csv")
+    with (folder / "ratings.csv").open("wb") as file:
+        for number, chunk in enumerate(simulate(SHAPES[shape])):
             chunk.write_csv(file, include_header=not number)
+
+
+def made_up_catalog(shape: Shape) -> pl.DataFrame:
+    rng, count = np.random.default_rng(1), shape.movies + shape.unrated
+    ranks = np.arange(count)
+    niches = ranks % shape.niches
+    letters = rng.choice(list("aaeeiioubcdfghklmnprstw"), (50_000, 9))
+    words = np.array(["".join(word[: 4 + at % 6]) for at, word in enumerate(letters)])
+
+    def drawn(length: int, separator: str, own: bool) -> list[str]:
+        """Words by Zipf's law: everyone's, or from the niche's own place in the vocabulary."""
+        places = rng.zipf(1.2, (count, length)) + own * 97 * niches[:, None]
+        return [separator.join(row) for row in words[places % len(words)].tolist()]
+
+    return pl.DataFrame(
+        {
+            "movie": [f"{niche}-{rank}" for rank, niche in enumerate(niches)],
+            "title": [title.title() for title in drawn(3, " ", own=False)],
+            "year": rng.integers(1950, 2008, count),
+            "genres": [
+                f"{_GENRES[niche % 10]}|{other}"
+                for niche, other in zip(niches, rng.choice(_GENRES, count), strict=True)
+            ],
+            "regions": ["|".join(rng.choice(_REGIONS, 3, replace=False)) for _ in ranks],
+            "certification": rng.choice(["G", "PG", "PG-13", "R"], count),
+            "runtime": rng.integers(70, 180, count),
+            "series": [f"Series {rank // 30}" if rank % 10 == 0 else None for rank in ranks.tolist()],
+            "cast": drawn(8, "|", own=True),
+            "plot": drawn(50, " ", own=True),
+        }
+    )
 
 
 def simulate(shape: Shape) -> Iterator[pl.DataFrame]:
@@ -49,11 +85,12 @@ def simulate(shape: Shape) -> Iterator[pl.DataFrame]:
     names = pl.Series([f"{niche}-{rank}" for rank, niche in enumerate(niches)])
     quality, style = rng.normal(3.5, 0.4, shape.movies), rng.normal(0, 0.35, (shape.movies, 4))
     for first in range(0, shape.users, _CHUNK):
-        tastes = rng.integers(shape.niches, size=(_CHUNK, _TASTES))
-        activity = rng.lognormal(0, 1.1, _CHUNK).clip(max=40)
+        size = min(_CHUNK, shape.users - first)
+        tastes = rng.integers(shape.niches, size=(size, _TASTES))
+        activity = rng.lognormal(0, 1.1, size).clip(max=40)
         wanted = np.ceil(activity / activity.mean() * shape.ratings / shape.users - 0.5).astype(int).clip(min=1)
         # More draws than wanted, since a user may draw a movie twice.
-        users = np.repeat(np.arange(_CHUNK), 4 * wanted)
+        users = np.repeat(np.arange(size), 4 * wanted)
         movies = rng.choice(shape.movies, len(users), p=appeal / appeal.sum())
         own = rng.random(len(users)) < 0.5
         depths = np.arange(1, shape.movies // shape.niches + 1) ** -0.8
@@ -64,9 +101,9 @@ def simulate(shape: Shape) -> Iterator[pl.DataFrame]:
         kept = np.arange(len(users)) - np.searchsorted(users, users) < wanted[users]
         users, movies = users[kept], movies[kept]
 
-        fit = (rng.normal(size=(_CHUNK, 4))[users] * style[movies]).sum(axis=1) / 2
-        stars = quality[movies] + rng.normal(0, 0.4, _CHUNK)[users] + fit + rng.normal(0, 0.7, len(users))
-        joined = rng.random(_CHUNK)[users]
+        fit = (rng.normal(size=(size, 4))[users] * style[movies]).sum(axis=1) / 2
+        stars = quality[movies] + rng.normal(0, 0.4, size)[users] + fit + rng.normal(0, 0.7, len(users))
+        joined = rng.random(size)[users]
         ids = pl.Series([f"{a}-{b}-{c}-{first + at}" for at, (a, b, c) in enumerate(tastes)])
         yield pl.DataFrame(
             {

@@ -3,26 +3,21 @@
 DIR holds a model of `benchmarks.synthetic` ratings, whose ids name their niches.
 """
 
-import argparse
 from pathlib import Path
 
 import numpy as np
-from offline.fitting.learned.ranker import HEAD
 
-from offline.commands.console import Parser, run_command
+from offline.commands.console import command
 from offline.fitting.holdout import stored_viewer
+from offline.fitting.ranker.signals import HEAD
 from reelkin.artifacts.versions import ModelFolder
 from reelkin.recommend.rank import recommend
 
 
-def main() -> None:
-    parser = Parser(prog="python -m benchmarks.tail", description=__doc__)
-    parser.add_argument("models", type=Path, metavar="DIR")
-    run_command(parser, _run, None)
-
-
-def _run(arguments: argparse.Namespace) -> None:
-    model = ModelFolder(arguments.models).load_current().model
+@command("python -m benchmarks.tail")
+def main(models: Path) -> None:
+    """Measure how well the little-watched movies of a synthetic model are placed."""
+    model = ModelFolder(models).load_current().model
     data, counts = model.data, model.data.ratings.watch_counts()
     in_tail = counts < np.sort(counts)[-HEAD]
     niches = np.array([int(movie.split("-")[0]) for movie in data.movies])

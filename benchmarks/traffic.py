@@ -1,113 +1,149 @@
-"""Requests for every route, drawn from a model's own data, and the rate at which a server answers them."""
+"""Requests for every route and option, drawn from a model's own data."""
 
-import subprocess
-import sys
-import tempfile
+import csv
+import io
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any
-from urllib.parse import quote
+from urllib.parse import quote, urlencode
 
 import numpy as np
 import orjson
 
-from benchmarks.processes import KEY, Server
-from reelkin.models.model import Model
+from benchmarks.load import Request
+from reelkin.data.dataset import Dataset
 
-Request = tuple[str, str, Any]  # method, path, body
+Maker = Callable[[int], Request]  # from a user's row
 
 _REQUESTS = 2_000
 _VISIT = 50  # ratings
 _BATCH = 100
+_FAMILY = {"regions": "DE", "certification": {"in": ["G", "PG"]}, "genres": {"not": ["Horror"]}}
 
 
-def requests_by_route(model: Model) -> dict[str, list[Request]]:
-    """Reads first. Then writes, and the reads that they make harder."""
-    data, rng = model.data, np.random.default_rng(0)
-    titled = [movie for movie in data.catalog if movie.title]
-    genre = next((movie.genres[0] for movie in titled if movie.genres), None)
-    filters = {"genre": [genre], "year_from": 1990} if genre else {"exclude": [data.movies[0]]}
-    filtered = f"genre={quote(genre)}&year_from=1990" if genre else f"exclude={quote(data.movies[0])}"
+class Traffic:
+    """Movies are drawn as often as they are rated. What the data lacks, such as stars or titles, is not asked about."""
 
-    def movie() -> str:
-        return data.movies[data.ratings.movies[rng.integers(len(data.ratings))]]
+    def __init__(self, data: Dataset) -> None:
+        self._data, self._rng = data, np.random.default_rng(0)
+        self._rows = self._rng.permutation(len(data.users))[:_REQUESTS]
+        self._stars = {"rating": data.scale.highest} if data.scale else {}
+        sample = (data.catalog.movie(data.movies.row(self._movie()), ()) for _ in range(_REQUESTS))
+        self._titled = [movie for movie in sample if movie.title]
 
-    def words() -> str:
-        return quote(titled[rng.integers(len(titled))].title[:8]) if titled else "none"
+    def reads(self) -> dict[str, list[Request]]:
+        makers: dict[str, Maker] = {}
+        for name, options in self._list_options().items():
+            makers[f"User's list{name}"] = self._for_user("recommendations", **options)
+            makers[f"Visitor's list{name}"] = self._visit("/recommendations", **options)
+        makers |= {
+            "User's list, options in a body": lambda row: Request("POST", f"{self._user(row)}/recommendations", {}),
+            "Unknown user's list": lambda row: _get(f"/users/nobody-{row}/recommendations"),
+            "User's home": self._for_user("home"),
+            "Visitor's home": self._visit("/home"),
+            "Group of four": lambda _: Request("POST", "/groups/recommendations", {"users": self._users(4)}),
+            "Similar movies": lambda _: _get(f"{self._film()}/similar"),
+            "Similar movies, for a user": lambda row: _get(f"{self._film()}/similar", user=self._data.users[row]),
+            "Chart": lambda row: _get("/movies", sort=("trending", "popular", "new")[row % 3]),
+            "One movie": lambda _: _get(self._film()),
+            "Attributes": lambda _: _get("/attributes"),
+            "Neighbors": self._for_user("neighbors"),
+            "History": self._for_user("ratings"),
+            **{
+                f"`{path}`": lambda _, path=path: _get(path)
+                for path in ("/model", "/scoreboard", "/metrics", "/readyz")
+            },
+        }
+        if self._titled:
+            makers["Search"] = lambda _: _get("/movies", q=self._title()[:8])
+            makers["Search, with a typo"] = lambda _: _get("/movies", q=(title := self._title())[:3] + title[4:])
+            makers[f"Import {_BATCH} films"] = lambda _: Request("POST", "/imports", self._letterboxd_export())
+        if self._stars:
+            makers["Prediction"] = self._predict
+            makers[f"{_BATCH} predictions"] = lambda _: Request("POST", "/predict", {"pairs": self._pairs()})
+        return self._made(makers)
 
-    def stars() -> dict[str, float]:
-        return {"rating": model.baseline.highest} if model.baseline else {}
+    def writes(self) -> dict[str, list[Request]]:
+        """In order, with the reads that they make harder."""
 
-    def visit(row: int, **options: Any) -> Request:
-        movies = rng.permutation(data.ratings.history(row).movies)[:_VISIT]
-        return (
-            "POST",
-            "/recommendations",
-            {"ratings": [{"movie": data.movies[at], **stars()} for at in movies], **options},
+        def new_movies(row: int) -> Request:
+            movies = [{"movie": f"new-{row}-{at}", "title": f"New {row} {at}", "year": 2025} for at in range(_BATCH)]
+            return Request("POST", "/movies", {"movies": movies})
+
+        def rating_path(row: int) -> str:
+            return f"{self._user(row)}/ratings/{quote(self._movie(), safe='')}"
+
+        return self._made(
+            {
+                "Store a rating": lambda row: Request("PUT", rating_path(row), self._stars),
+                f"Store {_BATCH} ratings": lambda _: Request(
+                    "POST", "/ratings", {"ratings": self._pairs(**self._stars)}
+                ),
+                f"Store {_BATCH} plays": lambda _: Request("POST", "/events", {"events": self._pairs(type="play")}),
+                "User's list, live ratings": self._for_user("recommendations"),
+                **({"Prediction, live ratings": self._predict} if self._stars else {}),
+                "Remove a rating": lambda row: Request("DELETE", rating_path(row)),
+                "Change a movie": lambda row: Request("PUT", self._film(), {"year": 1950 + int(row) % 70}),
+                f"Add {_BATCH} movies": new_movies,
+                "User's list, live movies": self._for_user("recommendations"),
+                "Erase a user": lambda row: Request("DELETE", self._user(row)),
+            }
         )
 
-    def pairs(**more: float) -> list[dict[str, Any]]:
-        return [{"user": data.users[row], "movie": movie(), **more} for row in rng.choice(rows, _BATCH)]
+    def _made(self, makers: dict[str, Maker]) -> dict[str, list[Request]]:
+        return {
+            name: list(map(make, self._rows[: _BATCH if str(_BATCH) in name else None]))
+            for name, make in makers.items()
+        }
 
-    def get(path: str) -> Request:
-        return "GET", path, None
+    def _list_options(self) -> dict[str, dict[str, Any]]:
+        options = {"": {}, ", n=100": {"n": 100}, ", diversity": {"diversity": 0.5}, ", explain": {"explain": True}}
+        if genres := [movie.genres[0] for movie in self._titled if movie.genres]:
+            options[", genre and years"] = {"genre": genres[:1], "year_from": 1990}
+        if self._data.catalog.attribute("regions") and self._data.catalog.attribute("certification"):
+            options[", where"], options[", fields"] = {"where": _FAMILY}, {"fields": ["regions", "certification"]}
+        if scale := self._data.scale:
+            options[", min_rating"] = {"min_rating": scale.highest - scale.span / 4}
+        return options
 
-    def user(row: int) -> str:
-        return quote(data.users[row], safe="")
+    def _for_user(self, route: str, **options: Any) -> Maker:
+        return lambda row: _get(f"{self._user(row)}/{route}", **options)
 
-    def film() -> str:
-        return quote(movie(), safe="")
+    def _visit(self, path: str, **options: Any) -> Maker:
+        def make(row: int) -> Request:
+            movies = self._rng.permutation(self._data.ratings.history(row).movies)[:_VISIT]
+            ratings = [{"movie": self._data.movies[movie], **self._stars} for movie in movies]
+            return Request("POST", path, {"ratings": ratings, **options})
 
-    rows = rng.permutation(len(data.users))[:_REQUESTS]
-    makers: dict[str, Callable[[int], Request]] = {
-        "Visitor's list": visit,
-        "Visitor's list, filters": lambda row: visit(row, **filters),
-        "Visitor's list, diversity": lambda row: visit(row, diversity=0.5),
-        "Visitor's list, explain": lambda row: visit(row, explain=True),
-        "User's list": lambda row: get(f"/users/{user(row)}/recommendations"),
-        "User's list, filters": lambda row: get(f"/users/{user(row)}/recommendations?{filtered}"),
-        "User's list, diversity": lambda row: get(f"/users/{user(row)}/recommendations?diversity=0.5"),
-        "User's list, explain": lambda row: get(f"/users/{user(row)}/recommendations?explain=true"),
-        "Unknown user's list": lambda row: get(f"/users/nobody-{row}/recommendations"),
-        "Similar movies": lambda _: get(f"/movies/{film()}/similar"),
-        "Search": lambda _: get(f"/movies?q={words()}"),
-        "One movie": lambda _: get(f"/movies/{film()}"),
-        "Neighbors": lambda row: get(f"/users/{user(row)}/neighbors"),
-        "History": lambda row: get(f"/users/{user(row)}/ratings"),
-        "Prediction": lambda row: get(f"/predict?user={user(row)}&movie={film()}"),
-        f"{_BATCH} predictions": lambda _: ("POST", "/predict", {"pairs": pairs()}),
-        "Manifest": lambda _: get("/model"),
-        "Metrics": lambda _: get("/metrics"),
-        "Readiness": lambda _: get("/readyz"),
-        f"Store {_BATCH} ratings": lambda _: ("POST", "/ratings", {"ratings": pairs(**stars())}),
-        "Store a rating": lambda row: ("PUT", f"/users/{user(row)}/ratings/{film()}", stars()),
-        "User's list, live ratings": lambda row: get(f"/users/{user(row)}/recommendations"),
-        "Prediction, live ratings": lambda row: get(f"/predict?user={user(row)}&movie={film()}"),
-        "Remove a rating": lambda row: ("DELETE", f"/users/{user(row)}/ratings/{film()}", None),
-        "Change a movie": lambda _: ("PUT", f"/movies/{film()}", {"year": 2000}),
-        "Erase a user": lambda row: ("DELETE", f"/users/{user(row)}", None),
-    }
-    return {
-        name: [make(row) for row in rows[: _BATCH if str(_BATCH) in name else None]]
-        for name, make in makers.items()
-        if model.baseline or "rediction" not in name
-    }
+        return make
+
+    def _predict(self, row: int) -> Request:
+        return _get("/predict", user=self._data.users[row], movie=self._movie())
+
+    def _pairs(self, **more: Any) -> list[dict[str, Any]]:
+        return [{"user": user, "movie": self._movie(), **more} for user in self._users(_BATCH)]
+
+    def _letterboxd_export(self) -> str:
+        movies = (self._titled[at] for at in self._rng.integers(len(self._titled), size=_BATCH))
+        rows = [("2020-01-01", movie.title, movie.year, "", 4) for movie in movies]
+        csv.writer(text := io.StringIO()).writerows([("Date", "Name", "Year", "Letterboxd URI", "Rating"), *rows])
+        return text.getvalue()
+
+    def _users(self, count: int) -> list[str]:
+        return [self._data.users[row] for row in self._rng.permutation(self._rows)[:count]]
+
+    def _movie(self) -> str:
+        return self._data.movies[self._data.ratings.movies[self._rng.integers(len(self._data.ratings))]]
+
+    def _title(self) -> str:
+        return self._titled[self._rng.integers(len(self._titled))].title
+
+    def _user(self, row: int) -> str:
+        return f"/users/{quote(self._data.users[row], safe='')}"
+
+    def _film(self) -> str:
+        return f"/movies/{quote(self._movie(), safe='')}"
 
 
-def microseconds(server: Server, requests: list[Request]) -> float:
-    """One second divided by the answers in it, with wrk on 16 connections."""
-    with tempfile.NamedTemporaryFile("wb") as file:
-        for method, path, body in requests:
-            file.write(f"{method} {path} ".encode() + (b"" if body is None else orjson.dumps(body)) + b"\n")
-        file.flush()
-        script, address = Path(__file__).with_name("requests.lua"), f"http://127.0.0.1:{server.connection.port}"
-        command = ["wrk", "-t1", "-c16", "-d1s", "--timeout=30s", f"-s{script}", address, "--", file.name, KEY]
-        each, failures = subprocess.run(command, check=True, capture_output=True, text=True).stdout.split()[-2:]
-    if int(failures):
-        sys.exit(f"error: {failures} requests failed, such as {requests[0][:2]}")
-    # wrk leaves requests under way. Waiting on a write keeps them out of the next figure.
-    server.connection.close()
-    server.ask(
-        "DELETE", "/users/nobody/ratings/" + quote(orjson.loads(server.ask("GET", "/movies"))["items"][0]["movie"])
-    )
-    return float(each)
+def _get(path: str, **query: Any) -> Request:
+    texts = {name: orjson.dumps(value) if isinstance(value, dict) else value for name, value in query.items()}
+    return Request("GET", f"{path}?{urlencode(texts, doseq=True)}".removesuffix("?"))
