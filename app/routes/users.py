@@ -20,7 +20,7 @@ def read_ratings(context: KeyHolder, user: PathId, query: Annotated[HistoryQuery
     reply: History = {"items": []}
     for row, stars, time, kind in zip(*(column.tolist() for column in context.live.history(user)), strict=True):
         movie = catalog.movie(row, ())
-        item: HistoryItem = {"movie": movie.id, "title": movie.title, **described(kind, stars, time)}
+        item: HistoryItem = {"movie": movie.id, "title": movie.title, **described(kind, stars, time)}  # type: ignore[typeddict-item]
         if query.details:
             item["year"] = movie.year
         reply["items"].append(item)

@@ -90,7 +90,8 @@ class Writer:
                     write.done.set_result(None)
 
     def _commit(self, writes: list[_Write], store: LiveStore) -> None:
-        live, arrivals, fields = self.live, [], {}
+        live, arrivals = self.live, []
+        fields: dict[tuple[str, str], object] = {}
         for events, movies, now, _, _ in writes:
             arrivals += [Arrival(event, now, live.held(*event[:2]) if event.time is None else None) for event in events]
             for movie, patch in movies.items():

@@ -123,7 +123,7 @@ def parse_url(text: str) -> "URL":
 
 def describe_url(url: "URL") -> str:
     """For messages and records: with no password, and no query, which can hold one."""
-    return url._replace(drivername=url.get_backend_name(), password=None, query={}).render_as_string()
+    return url.create(url.get_backend_name(), url.username, None, url.host, url.port, url.database).render_as_string()
 
 
 def _database(secret: SecretStr) -> "Path | URL":

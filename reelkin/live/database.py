@@ -5,7 +5,7 @@ Statements go straight to the driver, in SQL that both understand, since SQLAlch
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from typing import Any
 
 from reelkin.base.errors import StoreUnavailableError
@@ -19,7 +19,7 @@ class Database(ABC):
     """One connection, for one thread at a time. It connects, and migrates, at first use and again after a failure."""
 
     location: str  # where it is, with no password
-    errors: tuple[type[Exception], ...]  # the driver's
+    error: type[Exception]  # the driver's
     concatenate: str  # the aggregate that joins texts
     hexadecimal: str  # the template of an expression that spells a binary column in hexadecimal
     for_update: str  # the clause that locks the rows that are selected
@@ -35,7 +35,7 @@ class Database(ABC):
                 self._prepare()
             with self._transaction(writing=writing):
                 yield
-        except (*self.errors, OSError) as error:
+        except (self.error, OSError) as error:
             self._prepared = False
             cause = str(error).partition("\n")[0]
             raise StoreUnavailableError(f"can't use the database of live ratings, {self.location}: {cause}") from None
@@ -69,7 +69,7 @@ class Database(ABC):
         """Rids the disk of what was deleted, where that can be done."""
 
     @abstractmethod
-    def _transaction(self, *, writing: bool) -> Any: ...
+    def _transaction(self, *, writing: bool) -> AbstractContextManager[None]: ...
 
     @abstractmethod
     def _migrate(self) -> None:

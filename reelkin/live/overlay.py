@@ -54,6 +54,11 @@ class Overlay:
         times = NO_HISTORY.times if built.times is None else built.times
         return (built.offsets, built.movies, built.stars, times, built.kinds), (*self.changes,)
 
+    @property
+    def _columns(self) -> tuple[NDArray[Any], ...]:
+        """Of the live events."""
+        return self.changes[1:]
+
     def history(self, user: int) -> History:
         return History(*_histories(*self._arrays, np.array((user,), np.int32))[1:])
 
@@ -70,9 +75,8 @@ class Overlay:
     def of_user(self, user: int) -> Self:
         """With no one else's changes, so that updating it is cheap."""
         _, stop, skip, first, last = _spans(*self._arrays, user)
-        dropped, *columns = self.changes
-        dropped = dropped[skip : dropped.searchsorted(stop)]
-        return replace(self, changes=RatingChanges(dropped, *(column[first:last] for column in columns)))
+        dropped = self.changes.dropped[skip : self.changes.dropped.searchsorted(stop)]
+        return replace(self, changes=RatingChanges(dropped, *(column[first:last] for column in self._columns)))
 
     def meetings(self, updates: Updates) -> Meetings:
         """For updates that are sorted by user. Costs one pass over the history of each of their users."""
@@ -101,7 +105,7 @@ class Overlay:
             dropped = dropped[~(self.ratings.times[dropped] > np.repeat(until[known], lengths))]
         removed, nothing = np.flatnonzero(np.isin(self.changes.users, users)), self.changes.dropped[:0]
         dropped = np.setdiff1d(dropped, self.changes.dropped, assume_unique=True)
-        return self._spliced(np.sort(dropped), removed, nothing, [column[:0] for column in self.changes[1:]])
+        return self._spliced(np.sort(dropped), removed, nothing, [column[:0] for column in self._columns])
 
     def _spliced(self, dropped: Offsets, removed: Offsets, before: Offsets, added: list[NDArray[Any]]) -> Self:
         """Also without the built events at `dropped` and the live ones at `removed`, and with `added`."""
@@ -109,8 +113,8 @@ class Overlay:
         old = self.changes
         kept, is_old = np.ones(len(old.users), np.bool_), np.ones(len(old.users) - len(removed) + len(places), np.bool_)
         kept[removed] = is_old[places] = False
-        columns = [np.empty(len(is_old), column.dtype) for column in old[1:]]
-        for column, old_values, new_values in zip(columns, old[1:], added, strict=True):
+        columns = [np.empty(len(is_old), column.dtype) for column in self._columns]
+        for column, old_values, new_values in zip(columns, self._columns, added, strict=True):
             column[is_old], column[places] = old_values[kept], new_values
         dropped = np.insert(old.dropped, old.dropped.searchsorted(dropped), dropped)
         return replace(self, changes=RatingChanges(dropped, *columns))

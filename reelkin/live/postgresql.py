@@ -25,13 +25,13 @@ _MIGRATION_LOCK = int.from_bytes(b"reelkin")
 
 
 class PostgreSQL(Database):
-    errors = (psycopg.Error,)
+    error = psycopg.Error
     concatenate, hexadecimal, for_update = "string_agg", "encode({}, 'hex')", "FOR UPDATE"
     find_table = "SELECT 1 WHERE to_regclass(?) IS NOT NULL"
 
     def __init__(self, url: URL) -> None:
         self.location = describe_url(url)
-        self._options = _DEFAULTS | url.get_dialect()().create_connect_args(url)[1]
+        self._options: dict[str, Any] = {**_DEFAULTS, **url.get_dialect()().create_connect_args(url)[1]}
         self._connection: _Watched | None = None
 
     def execute(self, statement: str, values: Sequence[object] = ()) -> list[Any]:

@@ -96,7 +96,8 @@ class Snapshot:
 
     def _fields(self, condition: str, *values: int) -> list[Field]:
         query = f"SELECT position, movie_id, field, value FROM reelkin_fields WHERE {condition} ORDER BY position"
-        return [Field(*key, orjson.loads(value)) for *key, value in self._database.execute(query, values)]
+        rows = self._database.execute(query, values)
+        return [Field(position, movie, name, orjson.loads(value)) for position, movie, name, value in rows]
 
     def _entries(self, after: int, condition: str, extra: str) -> Iterator[tuple[Entries, str]]:
         """The database joins each column into one text, which is twice as fast as fetching rows."""

@@ -12,7 +12,7 @@ from typing import Any
 
 from reelkin.live.database import PATIENCE_SECONDS, Database
 
-_SETTLING_SECONDS = 1  # for which a replaced folder must have been left alone, since it may be part way through a copy
+_QUIET_SECONDS = 1
 # On macOS, only a full fsync reaches the disk.
 _PRAGMAS = "PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; PRAGMA secure_delete = ON"
 
@@ -27,7 +27,7 @@ class SQLite(Database):
     position of the last write, which lets every worker look for news before each request.
     """
 
-    errors = (sqlite3.Error,)
+    error = sqlite3.Error
     concatenate, hexadecimal, for_update = "group_concat", "hex({})", ""
     find_table = "SELECT name FROM sqlite_master WHERE name = ?"
 
@@ -87,7 +87,7 @@ class SQLite(Database):
     def _connected(self) -> sqlite3.Connection:
         """To the file that is at the path now, which is the one that the next start will open."""
         if self._connection and self._moved():
-            if not self.path.parent.is_dir() or 0 < time.time() - self.path.parent.stat().st_mtime < _SETTLING_SECONDS:
+            if not _is_quiet(self.path.parent):
                 raise OSError("its file was moved or removed")
             self._carry_over()
             self._disconnect()
@@ -143,6 +143,15 @@ class SQLite(Database):
 
         with _locked(self._lock_file):
             migrate("sqlite://", self._connect, "BEGIN IMMEDIATE")
+
+
+def _is_quiet(folder: Path) -> bool:
+    """False while it is missing, or while a model folder is still being copied to it or removed."""
+    try:
+        changed = max(path.stat().st_ctime for path in (folder, *folder.glob("versions/*/*")))
+    except FileNotFoundError:
+        return False
+    return not 0 <= time.time() - changed < _QUIET_SECONDS
 
 
 def _inode(path: str) -> int | None:

@@ -36,7 +36,7 @@ def test_writes_reach_the_next_start_when_the_model_folder_is_replaced(built, si
         assert not site.folder.path.exists()
         built.copy_to(site.path)
         eventually(lambda: one.put("/users/new/ratings/space2").is_success)
-        ok(other.put("/users/new/ratings/space3"))
+        eventually(lambda: other.put("/users/new/ratings/space3").is_success)
         eventually(lambda: database_state(one) == database_state(other) == "up")
     with site.client() as client:
         assert (list(history(client, "new")), history(client, "s0")) == (["space0", "space2", "space3"], {})
@@ -119,13 +119,13 @@ def test_a_full_disk_is_a_database_that_is_down(site):
     with site.server() as client:
         server = psutil.Process(client.process.pid)
         server.rlimit(psutil.RLIMIT_FSIZE, (200_000, psutil.RLIM_INFINITY))
-        statuses = [client.put(f"/users/{number}/ratings/space0").status_code for number in range(30)]
+        statuses = [client.put(f"/users/u{number}/ratings/space0").status_code for number in range(30)]
         assert set(statuses) == {200, 503}
         for _ in range(100):
             assert database_state(client) == "down"
         server.rlimit(psutil.RLIMIT_FSIZE, (psutil.RLIM_INFINITY, psutil.RLIM_INFINITY))
         eventually(lambda: database_state(client) == "up")
-        assert [200 if history(client, number) else 503 for number in range(30)] == statuses
+        assert [200 if history(client, f"u{number}") else 503 for number in range(30)] == statuses
 
 
 def test_waiting_writes_share_a_commit_and_fail_alone(site):
