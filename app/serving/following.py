@@ -10,7 +10,7 @@ from concurrent.futures import Future
 from contextlib import asynccontextmanager, suppress
 from typing import Any, TypeVar
 
-from app.serving.learning import Learner
+from app.serving.learning import Learner, release_memory
 from reelkin.artifacts.versions import Version
 from reelkin.base.errors import StoreUnavailableError
 from reelkin.base.settings import Settings
@@ -76,6 +76,7 @@ class Follower:
 
     def serve(self, live: LiveModel) -> None:
         self.call(lambda store: setattr(self, "live", live.caught_up(store)))
+        release_memory()
 
     def call(self, work: Callable[[LiveStore], Result]) -> Result:
         """As `ask`, from another thread."""

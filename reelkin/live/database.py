@@ -21,7 +21,6 @@ class Database(ABC):
     location: str  # where it is, with no password
     error: type[Exception]  # the driver's
     concatenate: str  # the aggregate that joins texts
-    hexadecimal: str  # the template of an expression that spells a binary column in hexadecimal
     for_update: str  # the clause that locks the rows that are selected
     find_table: str  # the query that gives a row if the table that it is given exists
 

@@ -15,7 +15,7 @@ from reelkin.data.events import Kind
 from reelkin.data.history import NO_HISTORY, History
 from reelkin.live.histories import Histories
 from reelkin.live.overlay import updates_of
-from reelkin.live.records import NO_EVENT, PACKED, Entries, Entry, Event, off_scale
+from reelkin.live.records import NO_EVENT, Entries, Entry, Event, off_scale
 from reelkin.live.snapshot import LISTED, Erasure, Field, Snapshot, patches_of
 from reelkin.live.store import Commit, LiveStore
 from reelkin.live.usage import UsageNote
@@ -54,7 +54,7 @@ class LiveModel:
         live._take_erasures([Erasure(data.users[len(data.users) - 1], 3, 0.0)])
         watch = Entry().after(Event(user, movie, Kind.WATCHED), time.time(), None)
         for pair in [(user, movie), (made_up, movie), (user, made_up), (user, movie)]:
-            live.take_entries(Entries(pair[:1], pair[1:], np.frombuffer(watch.pack(), PACKED)))
+            live.take_entries(Entries.of(pair[:1], pair[1:], watch.pack()))
             live.history(pair[0]), live.history_length(pair[0]), live.held(*pair), watch.strength
         live.learn()
         return live

@@ -26,7 +26,7 @@ _MIGRATION_LOCK = int.from_bytes(b"reelkin")
 
 class PostgreSQL(Database):
     error = psycopg.Error
-    concatenate, hexadecimal, for_update = "string_agg", "encode({}, 'hex')", "FOR UPDATE"
+    concatenate, for_update = "string_agg", "FOR UPDATE"
     find_table = "SELECT 1 WHERE to_regclass(?) IS NOT NULL"
 
     def __init__(self, url: URL) -> None:

@@ -6,6 +6,7 @@ the same result, so no build, swap or rollback can count a change twice.
 
 import math
 import struct
+from binascii import a2b_base64, b2a_base64
 from collections.abc import Sequence
 from typing import NamedTuple, Self
 
@@ -22,7 +23,8 @@ NO_EVENT = 255  # in place of a kind
 NEVER = -math.inf
 MOST_AHEAD = 86_400  # seconds by which a timestamp may lie in the future
 
-# An `Entry` as the database holds it, which lets a worker load a million without making an object of any.
+# The database holds an `Entry` as these 21 bytes in Base64. Any number of them joined end to end decode to an array, so
+# a worker loads a million without making an object of any.
 PACKED = np.dtype([("kind", "u1"), ("stars", "<f4"), ("time", "<f8"), ("cleared", "<f8")])
 _PACKED = struct.Struct("<Bfdd")
 _OPINION = 3  # its `strength`
@@ -47,11 +49,11 @@ class Entry(NamedTuple):
     cleared: float = NEVER
 
     @classmethod
-    def unpack(cls, packed: bytes) -> Self:
-        return cls(*_PACKED.unpack(packed))
+    def unpack(cls, packed: str) -> Self:
+        return cls(*_PACKED.unpack(a2b_base64(packed)))
 
-    def pack(self) -> bytes:
-        return _PACKED.pack(*self)
+    def pack(self) -> str:
+        return b2a_base64(_PACKED.pack(*self), newline=False).decode()
 
     @property
     def strength(self) -> int:
@@ -85,6 +87,10 @@ class Entries(NamedTuple):
     users: Sequence[str]
     movies: Sequence[str]
     packed: NDArray[np.void]
+
+    @classmethod
+    def of(cls, users: Sequence[str], movies: Sequence[str], joined: str) -> Self:
+        return cls(users, movies, np.frombuffer(a2b_base64(joined), PACKED))
 
 
 def off_scale(stars: Floats, scale: Scale | None) -> NDArray[np.bool_]:

@@ -10,12 +10,12 @@ from reelkin.artifacts.manifest import LiveMark
 from reelkin.base.arrays import Offsets
 from reelkin.catalog.movie import MoviePatch
 from reelkin.live.database import Database
-from reelkin.live.records import PACKED, Entries
+from reelkin.live.records import Entries
 
 LISTED = "listed"  # a field of its own, which says that the movie was added to the catalog live
 
 _ATTRIBUTE = "attributes."
-_CHUNK = 50_000
+_CHUNK = 100_000
 
 
 class Erasure(NamedTuple):
@@ -101,9 +101,9 @@ class Snapshot:
 
     def _entries(self, after: int, condition: str, extra: str) -> Iterator[tuple[Entries, str]]:
         """The database joins each column into one text, which is twice as fast as fetching rows."""
-        join, entry = self._database.concatenate, self._database.hexadecimal.format("entry")
+        join = self._database.concatenate
         query = f"""
-            SELECT count(*), max(position), {join}(user_id, '\n'), {join}(movie_id, '\n'), {join}({entry}, ''), {extra}
+            SELECT count(*), max(position), {join}(user_id, '\n'), {join}(movie_id, '\n'), {join}(entry, ''), {extra}
             FROM (
                 SELECT position, user_id, movie_id, entry FROM reelkin_entries
                 WHERE position > ? {condition} ORDER BY position LIMIT {_CHUNK}
@@ -113,4 +113,4 @@ class Snapshot:
         while size == _CHUNK:
             size, after, users, movies, packed, more = self._database.execute(query, [after])[0]
             if size:
-                yield Entries(users.split("\n"), movies.split("\n"), np.frombuffer(bytes.fromhex(packed), PACKED)), more
+                yield Entries.of(users.split("\n"), movies.split("\n"), packed), more

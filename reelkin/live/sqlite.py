@@ -28,7 +28,7 @@ class SQLite(Database):
     """
 
     error = sqlite3.Error
-    concatenate, hexadecimal, for_update = "group_concat", "hex({})", ""
+    concatenate, for_update = "group_concat", ""
     find_table = "SELECT name FROM sqlite_master WHERE name = ?"
 
     def __init__(self, path: Path) -> None:

@@ -5,6 +5,7 @@ Positions therefore become visible in order, which a sequence would not promise,
 it saw.
 """
 
+import secrets
 import time
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -12,14 +13,13 @@ from itertools import chain, count
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
-import numpy as np
 import orjson
 
 from reelkin.artifacts.manifest import LiveMark
 from reelkin.base.arrays import Offsets
 from reelkin.base.settings import Settings
 from reelkin.live.database import Database
-from reelkin.live.records import PACKED, Entries, Entry, Event
+from reelkin.live.records import Entries, Entry, Event
 from reelkin.live.snapshot import Snapshot
 from reelkin.live.sqlite import SQLite
 
@@ -112,7 +112,7 @@ class LiveStore:
             for day, counts in scores:
                 self._for_rows(_ADD_SCORES, [(day, *counts)])
         users, movies = zip(*packed, strict=True) if packed else ((), ())
-        return Commit(*self._own, Entries(users, movies, np.frombuffer(b"".join(packed.values()), PACKED)))
+        return Commit(*self._own, Entries.of(users, movies, "".join(packed.values())))
 
     def erase(self, user: str, until: float) -> None:
         """Leaves nothing but the id, which keeps the user's rows up to that time out of later builds."""
@@ -129,7 +129,7 @@ class LiveStore:
         """Fails as a write would, on a full disk too, and changes nothing."""
         with self.database.transaction(writing=True):
             self.database.head(lock=True)
-            self._for_rows(_SAVE_FIELDS, [(0, "", "", np.random.default_rng().bytes(_BALLAST // 2).hex())])
+            self._for_rows(_SAVE_FIELDS, [(0, "", "", secrets.token_hex(_BALLAST // 2))])
             self.database.execute("DELETE FROM reelkin_fields WHERE position = 0")
 
     def scores(self, days: int) -> list[tuple[str, int, int, int]]:
@@ -188,11 +188,11 @@ class LiveStore:
                 self.database.announce(after)
             self._own = before, after
 
-    def _entries_after(self, arrivals: Sequence[Arrival]) -> dict[tuple[str, str], bytes]:
+    def _entries_after(self, arrivals: Sequence[Arrival]) -> dict[tuple[str, str], str]:
         """The packed entries that these events change, in the order of their last change."""
         found = self._for_rows(_FIND_ENTRIES, [arrival.event[:2] for arrival in arrivals])
         stored = {(user, movie): entry for user, movie, entry in found}
-        changed: dict[tuple[str, str], bytes] = {}
+        changed: dict[tuple[str, str], str] = {}
         for event, now, held in arrivals:
             pair = event.user, event.movie
             old = stored.get(pair)

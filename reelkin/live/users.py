@@ -39,8 +39,7 @@ class UserRows:
         """For a user whom the build lacks."""
         if not self._added:
             return None
-        text, offsets, slots = self._table
-        number = slots.item(_slot(text, offsets, slots, user.encode()))
+        number = _look_up(*self._table, user.encode())[0]
         return len(self._built) + number - 1 if number else None
 
     def row(self, user: str) -> int | None:
@@ -75,27 +74,33 @@ def _grown(values: NDArray[Any], capacity: int) -> NDArray[Any]:
 
 
 @kernel
-def _slot(text: _Bytes, offsets: Offsets, slots: Rows, wanted: bytes) -> int:
-    """The slot that has this id, or else the free one for it. Slots number the ids from 1, and are a power of two."""
-    code = 0
+def _look_up(text: _Bytes, offsets: Offsets, slots: Rows, wanted: bytes) -> tuple[int, int, int]:
+    """The id's number, counted from 1, or 0 if it has none; its slot, or the free one for it; and its tag.
+
+    There are 2 ** k slots. Each holds a number in its k low bits and, above them, a tag: more bits of the id's hash,
+    which spare most comparisons.
+    """
+    code, low_bits = 0, len(slots) - 1
     for byte in wanted:
         code = ((code ^ (code >> 15)) + byte) * 0x61C88647 & 0xFFFFFFFF
-    slot = code * len(slots) >> 32
+    slot, tag = code * len(slots) >> 32, code * len(slots) & 0x7FFFFFFF
     while slots[slot]:
-        start = offsets[slots[slot] - 1]
-        same = offsets[slots[slot]] - start == len(wanted)
-        for at in range(len(wanted) if same else 0):
-            same &= text[start + at] == wanted[at]
-        if same:
-            break
-        slot = (slot + 1) & (len(slots) - 1)
-    return slot
+        number = slots[slot] & low_bits
+        if slots[slot] - number == tag and offsets[number] - offsets[number - 1] == len(wanted):
+            same = True
+            for at, byte in enumerate(wanted):
+                same &= text[offsets[number - 1] + at] == byte
+            if same:
+                return number, slot, tag
+        slot = (slot + 1) & low_bits
+    return 0, slot, tag
 
 
 @kernel
 def _index(ids: bytes, text: _Bytes, offsets: Offsets, slots: Rows, count: int) -> None:
     for row in range(count):
-        slots[_slot(text, offsets, slots, ids[offsets[row] : offsets[row + 1]])] = row + 1
+        _, slot, tag = _look_up(text, offsets, slots, ids[offsets[row] : offsets[row + 1]])
+        slots[slot] = tag + row + 1
 
 
 @kernel
@@ -118,11 +123,12 @@ def _add(
         user = lines[start:stop]
         rows[at] = find_id(built_text, built_offsets, user)
         if rows[at] == built:
-            slot = _slot(text, offsets, slots, user)
-            if not slots[slot]:
+            number, slot, tag = _look_up(text, offsets, slots, user)
+            if not number:
                 for place, byte in enumerate(user):
                     text[offsets[added] + place] = byte
                 offsets[added + 1] = offsets[added] + len(user)
-                slots[slot] = added = added + 1
-            rows[at] = built + slots[slot] - 1
+                number = added = added + 1
+                slots[slot] = tag + number
+            rows[at] = built + number - 1
     return added

@@ -9,8 +9,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from offline.dataset.assembly import assemble
 from offline.live_merge import LiveMerge
-from offline.reading.assembly import assemble
 from reelkin.artifacts.versions import Version
 from reelkin.base.errors import InputError, StoreUnavailableError
 from reelkin.catalog.movie import Movie

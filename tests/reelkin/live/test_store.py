@@ -68,7 +68,9 @@ def test_a_follower_reads_only_what_changed(store):
 def test_a_batch_that_fails_part_way_stores_nothing(store):
     execute(store, "CREATE UNIQUE INDEX one_user_a_movie ON reelkin_entries (movie_id)")
     with pytest.raises(StoreUnavailableError):
-        store.write([Arrival(Event(user, "x", Kind.LIKED), 1) for user in "ab"], {("x", "year"): 1}, [("day", (1, 1, 1))])
+        store.write(
+            [Arrival(Event(user, "x", Kind.LIKED), 1) for user in "ab"], {("x", "year"): 1}, [("day", (1, 1, 1))]
+        )
     with store.reading() as snapshot:
         assert (snapshot.fields(0), list(snapshot.entries(0))) == ([], [])
     assert store.scores(1) == []

@@ -7,12 +7,13 @@ build found its input to agree with the row.
 import json
 import math
 import struct
+from base64 import b64encode
 from collections.abc import Iterator
 from itertools import count, islice
 from typing import Any
 
 from alembic import op
-from sqlalchemy import BigInteger, Column, Double, Integer, LargeBinary, Table, Text, UniqueConstraint, text
+from sqlalchemy import BigInteger, Column, Double, Integer, Table, Text, UniqueConstraint, text
 
 revision = "0002"
 down_revision = "0001"
@@ -27,7 +28,7 @@ def upgrade() -> None:
         _position(),
         Column("user_id", Text, nullable=False),
         Column("movie_id", Text, nullable=False),
-        Column("entry", LargeBinary, nullable=False),
+        Column("entry", Text, nullable=False),
         Column("settled", BigInteger, nullable=False, server_default="0"),
         UniqueConstraint("user_id", "movie_id", "settled"),
     )
@@ -98,4 +99,4 @@ def _entries() -> Iterator[_Row]:
                 entry = _WATCHED, math.nan, time, time if precedence is None else precedence
             else:
                 entry = _WATCHED, stars, time, -math.inf if precedence is None else precedence
-            yield {"user_id": user, "movie_id": movie, "entry": struct.pack("<Bfdd", *entry)}
+            yield {"user_id": user, "movie_id": movie, "entry": b64encode(struct.pack("<Bfdd", *entry)).decode()}
