@@ -10,7 +10,7 @@ import orjson
 import polars as pl
 import polars.selectors as cs
 
-from offline.reading.values import BOOLEANS, NULL_WORDS, is_empty, where
+from offline.reading.values import BOOLEANS, NULL_WORDS, is_empty, parse_numbers, where
 from reelkin.catalog.movie import Movie
 
 ATTRIBUTE = "."  # leads the name of an attribute's column, which so can be any
@@ -55,11 +55,12 @@ def _attribute(name: str, texts: pl.Series) -> tuple[list[Any], int]:
     """The value of each cell, and how many cells were dropped for not being of their column's kind."""
     filled = texts.replace(_NO_NUMBER, None)
     flags = filled.str.to_lowercase().replace_strict(BOOLEANS, default=None, return_dtype=pl.Boolean)
-    numbers = filled.str.replace(r"^(-?\d+),(\d\d?)$", "$1.$2").cast(pl.Float64, strict=False)
+    marks = filled.str.extract(r"^\d{1,3}([,.\s])\d{3}[,.\s]\d{3}").drop_nulls().unique().to_list()  # of thousands
+    numbers = parse_numbers(filled.str.replace_many(marks, [""]) if marks else filled, decimal_comma=False)
     is_id = "imdb" in name.lower() and name.lower().endswith("id")
     for values in (flags, where(numbers, numbers.is_finite())):
         others = filled.filter(values.is_null()).drop_nulls()
-        few = len(others) <= max(1, values.count() // 20) and len(others) < values.count()
+        few = len(others) <= max(1, values.count() // 20) and values.drop_nulls().n_unique() > len(others[:1])
         if few and not (is_id or others.str.contains(_CODE).any() or filled.str.contains(_SPELLED_NUMBER).any()):
             return values.to_list(), len(others)
 
