@@ -8,7 +8,6 @@ import csv
 import sqlite3
 from collections.abc import Iterator, Sequence
 from contextlib import closing
-from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -50,7 +49,7 @@ def query_table(location: str, query: str, what: str) -> Table:
 
 
 def _postgresql(url: URL, query: str) -> Batches:
-    """COPY, straight from libpq, takes a third of the time of a cursor."""
+    """COPY, straight from libpq, is several times as fast as a cursor."""
     import psycopg
 
     with closing(psycopg.connect(**_arguments(url, "postgresql+psycopg"), client_encoding="utf8")) as connection:
@@ -59,13 +58,16 @@ def _postgresql(url: URL, query: str) -> Batches:
         result = link.exec_(f"{settings}; COPY ({query}\n) TO STDOUT (FORMAT csv, HEADER)".encode())
         if result.status != psycopg.pq.ExecStatus.COPY_OUT:
             raise psycopg.DatabaseError(result.get_error_message())
-        rows = iter(lambda: link.get_copy_data(0)[1], b"")
-        names = next(csv.reader(bytes(header).decode() for header in islice(rows, 1)), [])
+        header = bytes(link.get_copy_data(0)[1])
         while True:
-            batch = list(islice(rows, _BATCH_ROWS))
-            if len(batch) < _BATCH_ROWS and (end := link.get_result()) and end.error_message:
+            data, rows = bytearray(), _BATCH_ROWS
+            while rows and header and (row := link.get_copy_data(0)[1]):
+                data += row
+                rows -= 1
+            if rows and (end := link.get_result()) and end.error_message:
                 raise psycopg.DatabaseError(end.get_error_message())
-            yield names, read_cells(b"".join(batch), len(names))
+            names = next(csv.reader([header.decode()]))
+            yield names, read_cells(bytes(data), len(names))
 
 
 def _mysql(url: URL, query: str) -> Batches:

@@ -20,9 +20,8 @@ _DAY_AND_CLOCK = (
 def parse_times(cells: pl.Series, decimal_comma: bool, order: str | None) -> list[pl.Series]:
     """Seconds, null where no order reads the cell. If the order matters and is not known, also `dmy` and `mdy`."""
     if cells.dtype == pl.String and all(some.str.contains(_ISO_UTC).all() for some in (cells.head(), cells)):
-        day, clock = pl.first().str.head(10), pl.first().str.slice(11, 8).replace("", "00:00:00")
-        moment = day.str.to_date("%F", strict=False).dt.combine(clock.str.to_time("%T", strict=False))
-        cells = cells.to_frame().select(moment).to_series()  # what databases write, ten times as fast as the rest
+        moments = (cells.str.replace("T", " ", literal=True) + " 00:00:00").str.head(19)  # what databases write
+        cells = moments.str.to_datetime("%Y-%m-%d %H:%M:%S", strict=False, cache=False)
     seconds = (
         cells.dt.epoch("ms") // 1000 if cells.dtype in (pl.Date, pl.Datetime) else _from_numbers(cells, decimal_comma)
     )
