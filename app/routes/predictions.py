@@ -10,7 +10,6 @@ from app.serving.context import Context, Trusted
 from app.serving.lean import lean
 from app.serving.route import api_router
 from app.serving.work import estimate
-from reelkin.base.arrays import Rows
 from reelkin.catalog.live import UNKNOWN
 from reelkin.models.space import Predictions as Predicted
 from reelkin.recommend.predict import predict
@@ -25,7 +24,8 @@ router = api_router("Predictions", responses=_NO_RATINGS)
 async def predict_rating(context: Trusted, query: Annotated[PairQuery, Query()]) -> Prediction:
     """A rating within the data's scale. An unknown user gets the baseline."""
     live, user, rows = context.live, query.user, np.array([context.movie_row(query.movie)], np.int32)
-    predicted = await context.run(estimate(history=live.history_length(user)), _predict, context, user, rows)
+    viewer = live.viewer(user, context.now)
+    predicted = await context.run(estimate(history=len(viewer.history.movies)), predict, live.model, viewer, rows)
     return _prediction(context, user, query.movie, predicted, 0)
 
 
@@ -37,14 +37,15 @@ async def predict_ratings(context: Trusted, body: Pairs) -> Predictions:
 
 def _predict_pairs(context: Context, pairs: list[Pair]) -> Predictions:
     """The model is asked once for each user."""
-    rows = context.live.catalog.rows([pair["movie"] for pair in pairs])
+    live = context.live
+    rows = live.catalog.rows([pair["movie"] for pair in pairs])
     places_of: dict[str, list[int]] = {}
     for place, pair in enumerate(pairs):
         places_of.setdefault(pair["user"], []).append(place)
     answers = {}
     for user, places in places_of.items():
         known = [place for place in places if rows[place] != UNKNOWN]
-        predicted = _predict(context, user, rows[known])
+        predicted = predict(live.model, live.viewer(user, context.now), rows[known])
         answers |= {place: (predicted, at) for at, place in enumerate(known)}
     return {
         "predictions": [
@@ -52,12 +53,6 @@ def _predict_pairs(context: Context, pairs: list[Pair]) -> Predictions:
             for place, pair in enumerate(pairs)
         ]
     }
-
-
-def _predict(context: Context, user: str, rows: Rows) -> Predicted:
-    live = context.live
-    viewer = live.viewer(user, context.now)
-    return predict(live.model, viewer, rows)
 
 
 def _prediction(context: Context, user: str, movie: str, predicted: Predicted | None, at: int) -> Prediction:

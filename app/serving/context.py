@@ -55,7 +55,7 @@ class Context:
         if cost <= INLINE:
             return work(*arguments)
         abandoned = Request(self._scope, self._receive).is_disconnected
-        return await self.service.workers.run(cost, partial(work, *arguments), abandoned)
+        return await self.service.workers.run(cost, partial(work, *arguments), abandoned, trusted=self.trusted)
 
     def movie_row(self, movie: str, field: str = "movie") -> int:
         row = self.live.catalog.row(movie)

@@ -11,7 +11,7 @@ from reelkin.models.neighbors import search_on_one_thread
 INLINE = 1_000  # microseconds. For less, handing work to a thread costs more than it spares the other requests.
 
 _MOST = 1_000_000  # microseconds, for one request
-_BACKLOG = 5_000_000  # microseconds, for all that wait
+_BACKLOG = 5_000_000  # microseconds, for all that wait. Callers who are not trusted may fill half of it.
 _THREADS = 2
 
 Result = TypeVar("Result")
@@ -25,7 +25,9 @@ def estimate(*, history: int = 0, lists: int = 0, depth: int = 0, explained: int
     explained: the items that get reasons
     entries: anything else that is handled one by one, such as pairs to predict or rows to match
     """
-    return 0.5 * history + lists * (100 + 4 * depth) + explained * (50 + 0.1 * history) + 30 * entries
+    # Reasons are proved by making the list again, a bounded number of times.
+    reasons = 1_000 + 3 * history + 600 * min(explained, 25) + 30 * explained if explained else 0
+    return 0.3 * history + lists * (100 + 3 * depth) + reasons + 25 * entries
 
 
 class Workers:
@@ -36,10 +38,10 @@ class Workers:
         self._free = asyncio.Semaphore(_THREADS)
         self._backlog = 0.0
 
-    async def run(self, cost: float, work: Callable[[], Result], abandoned: Callable[[], Awaitable[bool]]) -> Result:
+    async def run(self, cost: float, work: Callable[[], Result], abandoned: Callable[[], Awaitable[bool]], *, trusted: bool) -> Result:
         if cost > _MOST:
-            raise ProblemError(422, "this is too much work for one request: ask for fewer items, or for no `explain`")
-        if self._backlog + cost > _BACKLOG:
+            raise ProblemError(422, "this is too much work for one request: send or ask for less, or leave out `explain`")
+        if self._backlog + cost > (_BACKLOG if trusted else _BACKLOG / 2):
             raise ProblemError.unavailable("the server is busy with other long requests")
         self._backlog += cost
         try:

@@ -49,7 +49,7 @@ def test_a_bad_address_names_the_field(reader, address, field):
         (b'{"ratings": [{"movie": "7", "rating": NaN}]}', "ratings[0].rating"),
         (b'{"ratings": [{"movie": "7", "rating": 1e300}]}', "ratings[0].rating"),
         (b'{"ratings": [{"movie": "7", "rating": true}]}', "ratings[0].rating"),
-        (b'{"ratings": [{"movie": "7"}, {"movie": "7", "rating": 5}]}', "ratings[1].rating"),
+        (b'{"ratings": [{"movie": "7"}, {"movie": "7", "rating": 6}]}', "ratings[1].rating"),
         (b'{"ratings": [{"movie": "7", "timestamp": "yesterday"}]}', "ratings[0].timestamp"),
         (b'{"ratings": [{"movie": "7", "timestamp": "20240501"}]}', "ratings[0].timestamp"),
         (b'{"ratings": [{"movie": "7", "timestamp": "9999-01-01T00:00:00Z"}]}', "ratings[0].timestamp"),

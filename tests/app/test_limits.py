@@ -64,7 +64,11 @@ def slow(built):
 def test_short_requests_are_answered_while_long_ones_fill_the_queue(slow):
     assert "too much work" in refusal(slow.get("/slow", params={"cost": 100 * SECOND}), 422)
     slow.asked.clear()
-    waiting = [slow.pool.submit(slow.get, "/slow", params={"cost": SECOND}) for _ in range(5)]
+    waiting = [slow.pool.submit(slow.get, "/slow", params={"cost": SECOND}) for _ in range(2)]
+    eventually(lambda: len(slow.asked) == 2)
+    refusal(slow.get("/slow", params={"cost": SECOND}, headers={"Authorization": ""}), 503)
+    slow.asked.pop()
+    waiting += [slow.pool.submit(slow.get, "/slow", params={"cost": SECOND}) for _ in range(3)]
     eventually(lambda: len(slow.asked) == 5)
     assert "busy" in refusal(slow.get("/slow", params={"cost": SECOND}), 503)
     ok(slow.get("/users/s0/recommendations"))

@@ -26,7 +26,6 @@ from reelkin.base.settings import load_settings
 
 KEY = "the-key-that-writes"
 THEN = 1_600_000_000  # the time of the file's first rating
-FUTURE = 4_000_000_000
 
 # Two tastes: users s0-s29 watch and love the space films, w0-w29 the westerns. Nobody has rated "unrated".
 SPACE, WESTERNS = ([f"{name}{number}" for number in range(20)] for name in ("space", "western"))
