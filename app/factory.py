@@ -12,7 +12,7 @@ from app.page import add_page
 from app.routes import ROUTERS
 from app.serving.lean import LeanRoutes
 from app.serving.metrics import Measured
-from app.serving.openapi import DESCRIPTION, add_openapi
+from app.serving.openapi import DESCRIPTION, add_docs
 from app.serving.problems import add_problem_handlers
 from app.serving.service import Service
 from app.serving.warmup import warm_up
@@ -32,15 +32,15 @@ def create_app(settings: Settings) -> FastAPI:
         version=version("reelkin"),
         description=DESCRIPTION,
         lifespan=lifespan,
+        docs_url=None,
         redoc_url=None,
         redirect_slashes=False,
-        swagger_ui_parameters={"tryItOutEnabled": True, "displayRequestDuration": True},
     )
     app.state.service = service
     for router in ROUTERS:
         app.include_router(router)
     add_page(app)
-    add_openapi(app)
+    add_docs(app)
     add_problem_handlers(app)
 
     # Each middleware goes around those before it.

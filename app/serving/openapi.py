@@ -5,6 +5,7 @@ from typing import Any
 
 import orjson
 from fastapi import FastAPI, Request, Response
+from fastapi.openapi.docs import get_swagger_ui_html
 from fastapi.openapi.utils import get_openapi
 from fastapi.routing import RouteContext, iter_route_contexts
 from pydantic import TypeAdapter
@@ -25,7 +26,6 @@ The examples that read use the model being served. Those that write use `example
 change no real record: add that movie first, with `PUT /movies/{movie}`.
 """
 
-_ADDRESS = "/openapi.json"
 _SCHEMAS = "#/components/schemas/{model}"
 _KEY = {"type": "http", "scheme": "bearer", "description": "The value of REELKIN_API_KEY or REELKIN_READ_KEY."}
 _INVALID = "A value can't be used. `errors` names each field."
@@ -36,20 +36,31 @@ _GUARDED = {
 }
 
 
-def add_openapi(app: FastAPI) -> None:
-    """Takes the place of FastAPI's route, since the examples depend on the model and on who asks."""
+def add_docs(app: FastAPI) -> None:
+    """In place of FastAPI's own routes, since the examples depend on the model and on who asks."""
+    app.openapi = cache(lambda: _describe(app))  # type: ignore[method-assign]
+    app.router.routes = [route for route in app.routes if getattr(route, "path", None) != "/openapi.json"]
 
-    def read_openapi(context: Anyone, request: Request) -> Response:
+    @app.get("/openapi.json", include_in_schema=False)
+    def read_openapi(context: Anyone, request: Request, relative: bool = False) -> Response:
         document = orjson.loads(orjson.dumps(app.openapi()))
         live = context.service.follower.live
         (Examples.of(live, trusted=context.trusted) if live else Examples()).fill(document)
-        if prefix := request.scope.get("root_path", "").rstrip("/"):
+        if prefix := "." if relative else request.scope.get("root_path", "").rstrip("/"):
             document["servers"] = [{"url": prefix}]
         return Response(orjson.dumps(document), media_type="application/json")
 
-    app.openapi = cache(lambda: _describe(app))  # type: ignore[method-assign]
-    app.router.routes = [route for route in app.routes if getattr(route, "path", None) != _ADDRESS]
-    app.add_api_route(_ADDRESS, read_openapi, include_in_schema=False)
+    @app.get("/docs", include_in_schema=False)
+    async def show_docs() -> Response:
+        """Every address is relative, so that it works behind a proxy under any path."""
+        return get_swagger_ui_html(
+            title=f"{app.title} API",
+            openapi_url="openapi.json?relative=true",
+            swagger_js_url="static-offline-docs/swagger-ui-bundle.js",
+            swagger_css_url="static-offline-docs/swagger-ui.css",
+            swagger_favicon_url="static-offline-docs/favicon.png",
+            swagger_ui_parameters={"tryItOutEnabled": True, "displayRequestDuration": True},
+        )
 
 
 def _describe(app: FastAPI) -> dict[str, Any]:

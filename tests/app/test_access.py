@@ -24,6 +24,7 @@ TABLE = {
         "GET /users/{user}/home",
         "POST /users/{user}/home",
         "POST /groups/recommendations",
+        "GET /movies/{movie}/similar?user=s0",
         "GET /predict",
         "POST /predict",
     ],
@@ -39,6 +40,7 @@ TABLE = {
         "PUT /users/{user}/ratings/{movie}",
         "DELETE /users/{user}/ratings/{movie}",
         "POST /ratings",
+        "POST /events",
         "PUT /movies/{movie}",
         "POST /movies",
         "DELETE /users/{user}",
@@ -51,8 +53,14 @@ ARGUMENTS = {
     "GET /predict": {"params": {"user": "7", "movie": "7"}},
     "POST /groups/recommendations": {"json": {"users": ["7", "s0"]}},
     "POST /predict": {"json": {"pairs": []}},
+    "POST /events": {"json": {"events": []}},
     "POST /ratings": {"json": {"ratings": []}},
 }
+
+
+def send(client, route, headers):
+    method, path = re.sub(r"\{\w+\}", "7", route).split()
+    return client.request(method, path, headers=headers, **ARGUMENTS.get(route, {}))
 
 
 def expected_status(level, api_key, read_key, public, local, sent):
@@ -70,24 +78,42 @@ def test_the_table_covers_every_route(reader):
     assert declared <= {route for routes in TABLE.values() for route in routes}
 
 
+def test_each_route_asks_for_what_the_table_says(site):
+    """Each level refuses the caller who is one step short of it."""
+    callers = {
+        "stranger": {"X-Forwarded-For": ELSEWHERE},
+        "local": {},
+        "reader": {"Authorization": f"Bearer {READ_KEY}"},
+        "writer": {"Authorization": f"Bearer {WRITE_KEY}"},
+    }
+    steps = {"trusted": ("stranger", "local"), "key": ("local", "reader"), "write": ("reader", "writer")}
+    with site.client(api_key=WRITE_KEY, read_key=READ_KEY, public_reads=True) as client:
+        del client.headers["Authorization"]
+        for level, routes in TABLE.items():
+            short, enough = steps.get(level, (None, "stranger"))
+            for route in routes:
+                assert send(client, route, callers[enough]).is_success, route
+                assert not short or send(client, route, callers[short]).status_code == 401, route
+    with site.client() as client:
+        for level, status in (("everyone", 200), ("public", 401)):
+            assert {send(client, route, {"Authorization": ""}).status_code for route in TABLE[level]} == {status}
+
+
 @pytest.mark.parametrize(
     ("api_key", "read_key", "public", "local"), list(product(["", WRITE_KEY], ["", READ_KEY], *[[False, True]] * 2))
 )
-def test_the_table_holds_under_every_setting(site, api_key, read_key, public, local):
+def test_each_level_holds_under_every_setting(site, api_key, read_key, public, local):
     address = "127.0.0.1" if local else ELSEWHERE
     with site.client(address, api_key=api_key, read_key=read_key, public_reads=public) as client:
         del client.headers["Authorization"]
         for (level, routes), sent in product(TABLE.items(), [None, "", "wrong", READ_KEY, WRITE_KEY]):
-            for route in routes:
-                headers = {} if sent is None else {"Authorization": f"Bearer {sent}"}
-                method, path = re.sub(r"\{\w+\}", "7", route).split()
-                response = client.request(method, path, headers=headers, **ARGUMENTS.get(route, {}))
-                status = expected_status(level, api_key, read_key, public, local, sent)
-                if status == 200:
-                    assert response.is_success, (route, sent)
-                else:
-                    assert "REELKIN_" in refusal(response, status), (route, sent)
-                    assert ("www-authenticate" in response.headers) == (status == 401)
+            response = send(client, routes[0], {} if sent is None else {"Authorization": f"Bearer {sent}"})
+            status = expected_status(level, api_key, read_key, public, local, sent)
+            if status == 200:
+                assert response.is_success, (level, sent)
+            else:
+                assert "REELKIN_" in refusal(response, status), (level, sent)
+                assert ("www-authenticate" in response.headers) == (status == 401)
 
 
 def test_a_proxy_or_a_rebound_name_is_not_local(site):

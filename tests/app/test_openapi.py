@@ -79,7 +79,7 @@ def test_the_docs_page_loads_everything_from_the_server_with_no_key(server):
     addresses = re.findall(r'(?:src|href)="(.*?)"', server.get("/docs").text)
     assert len(addresses) >= 2
     for address in addresses:
-        assert address.startswith("/")
+        assert "//" not in address
         assert server.get(address, headers={"Authorization": ""}).is_success
 
 
