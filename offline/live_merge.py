@@ -1,5 +1,6 @@
 """Takes the live changes into the data of a build, and hands back to the input those that it has caught up with."""
 
+import logging
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import compress
@@ -9,7 +10,7 @@ import numpy as np
 from reelkin.artifacts.manifest import LiveMark, Manifest
 from reelkin.artifacts.versions import KEPT_VERSIONS
 from reelkin.base.arrays import Mask, Offsets, Rows
-from reelkin.base.errors import InputError
+from reelkin.base.errors import InputError, StoreUnavailableError
 from reelkin.base.ids import IdMap
 from reelkin.base.settings import Settings
 from reelkin.catalog.columns import Catalog
@@ -26,6 +27,8 @@ from reelkin.live.users import UserRows
 Facts = list[tuple[str, str]]
 
 _CHUNK = 1 << 20
+
+_log = logging.getLogger(__name__)
 
 
 class LiveMerge:
@@ -86,14 +89,17 @@ class LiveMerge:
         """
         if self.mark is None:
             return
-        with LiveStore(self._settings) as store:
-            with store.reading() as snapshot:
-                if snapshot.position_of(self.mark) != self.mark.position:
-                    return  # the database was replaced during the build
-                needed_after = min(snapshot.position_of(manifest.live) for manifest in kept)
-            store.settle(self._settled_entries, self._settled_fields, self.mark)
-            if len(kept) >= KEPT_VERSIONS:
-                store.shed(needed_after)
+        try:
+            with LiveStore(self._settings) as store:
+                with store.reading() as snapshot:
+                    if snapshot.position_of(self.mark) != self.mark.position:
+                        return  # the database was replaced during the build
+                    needed_after = min(snapshot.position_of(manifest.live) for manifest in kept)
+                store.settle(self._settled_entries, self._settled_fields, self.mark)
+                if len(kept) >= KEPT_VERSIONS:
+                    store.shed(needed_after)
+        except StoreUnavailableError as error:
+            _log.warning("The model is published, but the next build will have to hand live changes over: %s", error)
 
 
 def _read_entries(

@@ -93,11 +93,13 @@ class Writer:
         live, arrivals = self.live, []
         fields: dict[tuple[str, str], object] = {}
         for events, movies, now, _, _ in writes:
-            arrivals += [Arrival(event, now, live.held(*event[:2]) if event.time is None else None) for event in events]
+            for event in events:
+                ahead = live.held(event.user, event.movie, after=now) if event.time is None else None
+                arrivals.append(Arrival(event, now, ahead))
             for movie, patch in movies.items():
                 named = ({} if live.was_listed(movie) else {LISTED: True}) | fields_of(patch)
                 fields |= {(movie, name): value for name, value in named.items()}
-        commit = store.write(arrivals, fields, self._scores(live, writes))
+        commit = store.write(arrivals, fields, self._scores(live, writes), followed=live.position)
         if fields or not live.take_commit(commit):
             self._follow(store)
 

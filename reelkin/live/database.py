@@ -18,7 +18,6 @@ PATIENCE_SECONDS = 3  # for a connection or a lock
 class Database(ABC):
     """One connection, for one thread at a time. It connects, and migrates, at first use and again after a failure."""
 
-    location: str  # where it is, with no password
     error: type[Exception]  # the driver's
     concatenate: str  # the aggregate that joins texts
     for_update: str  # the clause that locks the rows that are selected
@@ -45,6 +44,11 @@ class Database(ABC):
         if not rows:
             raise OSError("it was emptied just now")
         return rows[0]  # type: ignore[no-any-return]
+
+    @property
+    @abstractmethod
+    def location(self) -> str:
+        """With no password."""
 
     @abstractmethod
     def execute(self, statement: str, values: Sequence[object] = ()) -> list[Any]:

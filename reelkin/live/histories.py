@@ -46,9 +46,9 @@ class Histories:
         overlay, waiting = self._state
         return overlay.length(user) + len(waiting.get(user, ()))
 
-    def held(self, user: int, movie: int) -> Entry | None:
+    def held(self, user: int, movie: int, after: float) -> Entry | None:
         overlay, waiting = self._state
-        held = overlay.held(user, movie)
+        held = overlay.held(user, movie, after)
         for _, _, kind, stars, time, cleared in waiting.get(user, {}).get(movie, ()):
             if held is None or gives_way(*held[:3], kind, stars, time, cleared):
                 held = None if kind == NO_EVENT else Entry(kind, stars, time)

@@ -15,7 +15,7 @@ from reelkin.data.events import Kind
 from reelkin.data.history import NO_HISTORY, History
 from reelkin.live.histories import Histories
 from reelkin.live.overlay import updates_of
-from reelkin.live.records import NO_EVENT, Entries, Entry, Event, off_scale
+from reelkin.live.records import NEVER, NO_EVENT, Entries, Entry, Event, off_scale
 from reelkin.live.snapshot import LISTED, Erasure, Field, Snapshot, patches_of
 from reelkin.live.store import Commit, LiveStore
 from reelkin.live.usage import UsageNote
@@ -52,10 +52,13 @@ class LiveModel:
         user, movie, made_up = data.users[0], data.movies[0], "\t"  # which is no real id
         live._take_fields([Field(1, made_up, LISTED, True), Field(2, made_up, "title", "Rehearsal")])
         live._take_erasures([Erasure(data.users[len(data.users) - 1], 3, 0.0)])
-        watch = Entry().after(Event(user, movie, Kind.WATCHED), time.time(), None)
+        entry = Entry()
         for pair in [(user, movie), (made_up, movie), (user, made_up), (user, movie)]:
-            live.take_entries(Entries.of(pair[:1], pair[1:], watch.pack()))
-            live.history(pair[0]), live.history_length(pair[0]), live.held(*pair), watch.strength
+            entry = entry.after(Event(*pair, Kind.WATCHED), time.time(), None)
+            live.take_entries(Entries.of(pair[:1], pair[1:], entry.pack()))
+            live.history(pair[0])
+            live.history_length(pair[0])
+            live.held(*pair)
         live.learn()
         return live
 
@@ -131,10 +134,10 @@ class LiveModel:
         row = self._users.row(user)
         return 0 if row is None else self._histories.length(row)
 
-    def held(self, user: str, movie: str) -> Entry | None:
-        """The event that the user's history has for this movie."""
+    def held(self, user: str, movie: str, after: float = NEVER) -> Entry | None:
+        """The event that the user's history has for this movie. One dated up to `after` may be missed, to save time."""
         user_row, movie_row = self._users.row(user), self.catalog.row(movie)
-        return None if user_row is None or movie_row is None else self._histories.held(user_row, movie_row)
+        return None if user_row is None or movie_row is None else self._histories.held(user_row, movie_row, after)
 
     def was_listed(self, movie: str) -> bool:
         """Whether the build's catalog has it."""
@@ -169,6 +172,8 @@ class LiveModel:
         """Whatever a build read before an erasure goes, however it is dated."""
         built_at = self.manifest.live.position if self.manifest.live else 0
         known = [(row, one) for one in erasures if (row := self._users.row(one.user)) is not None]
+        if not known:
+            return
         rows = np.array([row for row, _ in known], np.int32)
         until = np.array([math.inf if one.position > built_at else one.until for _, one in known])
         erased = np.zeros(len(self._data.users), np.bool_) if self._erased is None else self._erased.copy()

@@ -12,7 +12,7 @@ from reelkin.base.kernels import kernel
 from reelkin.data.changes import RatingChanges
 from reelkin.data.history import NO_HISTORY, History
 from reelkin.data.ratings import Ratings
-from reelkin.live.records import NO_EVENT, PACKED, Entry, gives_way
+from reelkin.live.records import NEVER, NO_EVENT, PACKED, Entry, gives_way
 
 UPDATE = np.dtype([("user", "i4"), ("movie", "i4"), *PACKED.descr])  # an `Entry`, with the rows of its pair
 Updates = NDArray[np.void]
@@ -65,8 +65,8 @@ class Overlay:
     def histories(self, users: Rows, movie_count: int) -> Ratings:
         return Ratings(*_histories(*self._arrays, users), movie_count)
 
-    def held(self, user: int, movie: int) -> Entry | None:
-        kind, stars, time = _held(*self._arrays, user, movie)
+    def held(self, user: int, movie: int, after: float) -> Entry | None:
+        kind, stars, time = _held(*self._arrays, user, movie, after)
         return None if kind == NO_EVENT else Entry(kind, stars, time)
 
     def length(self, user: int) -> int:
@@ -154,12 +154,17 @@ def _event(built: _Built, changes: _Changes, place: int) -> tuple[int, float, fl
 
 
 @kernel
-def _held(built: _Built, changes: _Changes, user: int, movie: int) -> tuple[int, float, float]:
+def _held(built: _Built, changes: _Changes, user: int, movie: int, after: float) -> tuple[int, float, float]:
+    """Looks from the newest event back."""
     start, stop, _, first, last = _spans(built, changes, user)
-    for at in range(first, last):
+    for at in range(last - 1, first - 1, -1):
+        if changes[4][at] <= after:
+            break
         if changes[2][at] == movie:
             return _event(built, changes, len(built[1]) + at)
-    for at in range(start, stop):
+    for at in range(stop - 1, start - 1, -1):
+        if after > NEVER and not (len(built[3]) and built[3][at] > after):
+            break
         if built[1][at] == movie and _first(changes[0], at) == _first(changes[0], at + 1):
             return _event(built, changes, at)
     return np.uint8(NO_EVENT), np.float32(np.nan), np.nan  # type: ignore[return-value]

@@ -30,9 +30,13 @@ class PostgreSQL(Database):
     find_table = "SELECT 1 WHERE to_regclass(?) IS NOT NULL"
 
     def __init__(self, url: URL) -> None:
-        self.location = describe_url(url)
+        self._url = url
         self._options: dict[str, Any] = {**_DEFAULTS, **url.get_dialect()().create_connect_args(url)[1]}
         self._connection: _Watched | None = None
+
+    @property
+    def location(self) -> str:
+        return describe_url(self._url)
 
     def execute(self, statement: str, values: Sequence[object] = ()) -> list[Any]:
         assert self._connection

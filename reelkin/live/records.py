@@ -60,7 +60,7 @@ class Entry(NamedTuple):
         return -1 if self.kind == NO_EVENT else strength(self.kind, self.stars)
 
     def after(self, event: Event, now: float, held: "Entry | None") -> "Entry":
-        """The entry once `event` has arrived. `held` is the event that shows in the user's history at present.
+        """The entry once `event` has arrived. `held` is what the user's history shows, if that is dated after `now`.
 
         A stronger event always stays. Of equally strong ones the newer holds, but a rating replaces any that came live,
         and an event with no time replaces any at all.

@@ -13,6 +13,7 @@ from typing import Any
 from reelkin.live.database import PATIENCE_SECONDS, Database
 
 _QUIET_SECONDS = 1
+_CHECKPOINT_MILLISECONDS = 1000  # of waiting for readers, while writers wait in turn
 # On macOS, only a full fsync reaches the disk.
 _PRAGMAS = "PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; PRAGMA secure_delete = ON"
 
@@ -33,12 +34,15 @@ class SQLite(Database):
 
     def __init__(self, path: Path) -> None:
         self.path = path.absolute()
-        self.location = str(path.resolve())
-        self._files = [str(self.path), f"{self.location}-wal"]
-        self._connection: sqlite3.Connection | None = None
+        self._files: list[str] = []  # the database and its log, and their inodes, when the connection was made
         self._inodes: list[int | None] = []
+        self._connection: sqlite3.Connection | None = None
         self._lock_file = -1
         self._announcement: int | None = None
+
+    @property
+    def location(self) -> str:
+        return str(self.path.resolve())
 
     def execute(self, statement: str, values: Sequence[object] = ()) -> list[Any]:
         assert self._connection
@@ -64,7 +68,11 @@ class SQLite(Database):
     def drop_old_pages(self) -> None:
         """The write-ahead log still holds what was overwritten. It is left alone while a long read needs it."""
         with suppress(OSError, sqlite3.Error), _locked(self._lock_file):
-            self.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+            self.execute(f"PRAGMA busy_timeout = {_CHECKPOINT_MILLISECONDS}")
+            try:
+                self.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+            finally:
+                self.execute(f"PRAGMA busy_timeout = {1000 * PATIENCE_SECONDS}")
 
     @contextmanager
     def _transaction(self, *, writing: bool) -> Iterator[None]:
@@ -103,6 +111,7 @@ class SQLite(Database):
             except BaseException:
                 self._disconnect()
                 raise
+            self._files = [str(self.path), f"{self.location}-wal"]
             self._inodes = list(map(_inode, self._files))
         return self._connection
 

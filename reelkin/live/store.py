@@ -51,7 +51,7 @@ Score = tuple[int, int, int]  # a day's watches, hits, and the hits of the trend
 class Arrival(NamedTuple):
     event: Event
     now: float
-    held: Entry | None = None  # what shows for the pair in the user's history
+    held: Entry | None = None  # as `Entry.after` takes it
 
 
 class Commit(NamedTuple):
@@ -102,9 +102,14 @@ class LiveStore:
         arrivals: Sequence[Arrival] = (),
         fields: Mapping[tuple[str, str], object] = {},
         scores: Iterable[tuple[str, Score]] = (),
+        *,
+        followed: int = 0,
     ) -> Commit:
-        """Stores all or nothing. `fields` has values by movie and name: see `snapshot.fields_of`."""
-        with self._advancing() as positions:
+        """Stores all or nothing. `fields` has values by movie and name: see `snapshot.fields_of`.
+
+        `followed` is a position that the writer knows the store to have reached.
+        """
+        with self._advancing(followed) as positions:
             packed = self._entries_after(arrivals)
             values = [(next(positions), *key, orjson.dumps(value).decode()) for key, value in fields.items()]
             self._for_rows(_SAVE_FIELDS, values)
@@ -174,10 +179,13 @@ class LiveStore:
         time.sleep(0.002)
 
     @contextmanager
-    def _advancing(self) -> Iterator[Iterator[int]]:
+    def _advancing(self, followed: int = 0) -> Iterator[Iterator[int]]:
         """A transaction, and positions for its rows."""
         with self.database.transaction(writing=True):
             _, before = self.database.head(lock=True)
+            if before < followed:
+                # A backup was restored. This write would hide that from followers, were it not for a new name.
+                self.database.execute("UPDATE reelkin_head SET store = ?", [secrets.token_hex(8)])
             # Positions keep up with the clock, so a restored backup reuses none that a model has passed.
             first = max(before + 1, time.time_ns() // 1000)
             positions = count(first)

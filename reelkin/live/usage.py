@@ -2,6 +2,7 @@
 
 import logging
 import tempfile
+from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -30,17 +31,20 @@ class UsageNote:
     """Where the server can't write to the model folder, it leaves the note in the temporary folder."""
 
     def __init__(self, settings: Settings, store: LiveStore) -> None:
-        folder = settings.model_dir.resolve()
-        self._store, self._configured = store, settings.database_url is not None
-        self._location = store.database.location.removeprefix(f"{folder}/")
-        self._file, self._spare_name = folder / _NOTE, f"reelkin-{xxhash.xxh3_64_hexdigest(bytes(folder))}.database"
-        self._left = False
+        self._settings, self._store = settings, store
+        self._left = self._warned = False
 
     def leave(self, origin: str) -> None:
         """For the server. Cheap when the note is there already, so it can be called for as long as that runs."""
         found = self._read() if self._left else None
-        if not (found and found.origin == origin) and self._file.parent.is_dir():
-            self._left = any(_write(place, _Usage(self._location, origin)) for place in self._places())
+        if (found and found.origin == origin) or not self._settings.model_dir.is_dir():
+            return
+        self._left = any(_write(place, _Usage(self._location, origin)) for place in self._places())
+        if not (self._left or self._warned):
+            self._warned = True
+            _log.warning(
+                "Neither the model folder nor the temporary folder can take a note of which database is in use"
+            )
 
     def check(self, mark: LiveMark | None) -> None:
         """For commands. Where no server has left a note, the current model's mark shows that there is a database."""
@@ -52,7 +56,7 @@ class UsageNote:
             if used.location == self._location or used.origin == origin:
                 return
             cause = f"the server keeps live ratings and erasures in {_described(used.location)}"
-        elif mark and mark.store != store and not (store and self._configured):
+        elif mark and mark.store != store and not (store and self._settings.database_url):
             cause = "the current model was built with a database of live ratings and erasures"
         else:
             return
@@ -61,10 +65,15 @@ class UsageNote:
             "server's REELKIN_DATABASE_URL. If the database has changed on purpose, start the server on it first"
         )
 
-    def _places(self) -> list[Path]:
+    @property
+    def _location(self) -> str:
+        return self._store.database.location.removeprefix(f"{self._settings.model_dir.resolve()}/")
+
+    def _places(self) -> Iterator[Path]:
+        folder = self._settings.model_dir.resolve()
+        yield folder / _NOTE
         with suppress(FileNotFoundError):  # there is no temporary folder
-            return [self._file, Path(tempfile.gettempdir(), self._spare_name)]
-        return [self._file]
+            yield Path(tempfile.gettempdir(), f"reelkin-{xxhash.xxh3_64_hexdigest(bytes(folder))}.database")
 
     def _read(self) -> _Usage | None:
         """The newer of the two."""
@@ -81,8 +90,7 @@ def _write(place: Path, usage: _Usage) -> bool:
             draft = Path(folder, _NOTE)
             draft.write_bytes(orjson.dumps(usage._asdict()))
             draft.replace(place)
-    except OSError as error:
-        _log.debug("Can't leave a note of the database in %s: %s", place, error)
+    except OSError:
         return False
     return True
 

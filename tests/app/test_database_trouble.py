@@ -17,6 +17,7 @@ from app.serving.writing import Writer
 from offline.commands import export
 from reelkin.base.errors import StoreUnavailableError
 from reelkin.data.events import Kind
+from reelkin.live.model import LiveModel
 from reelkin.live.records import Event
 from tests.support.site import SPACE, Site, eventually, history, ok, refusal
 
@@ -40,6 +41,19 @@ def test_writes_reach_the_next_start_when_the_model_folder_is_replaced(built, si
         eventually(lambda: database_state(one) == database_state(other) == "up")
     with site.client() as client:
         assert (list(history(client, "new")), history(client, "s0")) == (["space0", "space2", "space3"], {})
+
+
+def test_writes_follow_a_link_to_the_model_folder(built, tmp_path):
+    for name in ("blue", "green"):
+        built.copy_to(tmp_path / name)
+    (tmp_path / "models").symlink_to("blue/models")
+    with Site(tmp_path).client() as client:
+        ok(client.put("/users/new/ratings/space0"))
+        (tmp_path / "models").unlink()
+        (tmp_path / "models").symlink_to("green/models")
+        eventually(lambda: client.put("/users/new/ratings/space1").is_success)
+    live = LiveModel.read_once(built.folder.load_current(), Site(tmp_path / "green").load_settings())
+    assert live.history_length("new") == 2
 
 
 def test_a_command_without_the_servers_database_stops(site, tmp_path, database_url, monkeypatch):

@@ -133,13 +133,13 @@ def test_every_version_shows_the_same_histories(manifest, empty_database, tmp_pa
                 followers[0].learn()
             elif action == "send":
                 event = Event(*pair, *kind_and_stars(step[2]), step[3])
-                store.write([Arrival(event, NOW, followers[0].held(*pair))])
+                store.write([Arrival(event, NOW, followers[0].held(*pair, after=NOW))])
                 send(from_input, sent, pair, *step[2:])
             else:
                 if action == "erase":
                     store.erase(step[0], until=3.0)
                 else:
-                    store.write([Arrival(Event(*pair, None), NOW, followers[0].held(*pair))])
+                    store.write([Arrival(Event(*pair, None), NOW, followers[0].held(*pair, after=NOW))])
                 from_input, sent = (
                     {k: v for k, v in one.items() if k[: len(pair)] != pair} for one in (from_input, sent)
                 )

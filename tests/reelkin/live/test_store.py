@@ -164,6 +164,16 @@ def test_a_follower_starts_afresh_when_the_database_is_emptied(store, version):
     assert (stars_of(live, "before"), stars_of(live, "after"), live.catalog.row("fresh")) == ({}, {"space0": 4}, None)
 
 
+def test_a_follower_notices_a_restored_backup_though_it_has_been_written_to_since(store, version):
+    backed_up = rate(store, "kept").after
+    rate(store, "lost")
+    live = LiveModel(version).caught_up(store)
+    execute(store, "DELETE FROM reelkin_entries WHERE user_id = 'lost'")
+    execute(store, f"UPDATE reelkin_head SET position = {backed_up}")
+    store.write([Arrival(Event("since", "space0", Kind.LIKED), 1)], followed=live.position)
+    assert set(live.caught_up(store).user_ids()) - set(version.model.data.users) == {"kept", "since"}
+
+
 @pytest.mark.parametrize("database_url", [""])
 def test_a_model_takes_in_whatever_backup_is_restored(settings, version, tmp_path):
     with LiveStore(settings) as store:
