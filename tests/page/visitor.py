@@ -65,7 +65,7 @@ class Visitor:
         assert KEY not in commands
         script = f'curl() {{ command curl --silent --fail "$@" && echo; }}\n{commands}'
         environment = {"PATH": os.environ["PATH"], "REELKIN_API_KEY": KEY}
-        done = subprocess.run(["sh", "-ec", script], env=environment, capture_output=True, text=True, check=True)
+        done = subprocess.run(["sh", "-e"], input=script, env=environment, capture_output=True, text=True, check=True)
         return [json.loads(line) for line in done.stdout.splitlines()]
 
     def assert_curl_gives_the_list(self):

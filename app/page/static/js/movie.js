@@ -1,7 +1,7 @@
 // How a movie looks: its cover, its caption, and its card in a list of recommendations.
 
 import { el, item } from "./dom.js";
-import { counted, nameOf, titleOf } from "./text.js";
+import { counted, nameOf, shortTitleOf, titleOf } from "./text.js";
 
 const PALETTES = 8; // as many as covers.css defines
 const MOTIFS = 7;
@@ -15,7 +15,7 @@ const hash = (text) => [...text].reduce((sum, letter) => (sum * 131 + letter.cod
 
 /** The site's poster, over a drawn one that shows while it loads, if it fails, and where there is none. */
 export function cover(movie, catalog) {
-  const [title, src] = [titleOf(movie), catalog.poster(movie)];
+  const [title, src] = [shortTitleOf(movie), catalog.poster(movie)];
   const look = { "data-palette": hash(nameOf(movie)) % PALETTES, "data-motif": hash(title) % MOTIFS };
   return el(
     "div.cover",
@@ -60,8 +60,9 @@ export function reason({ reason: kind, because, neighbors }, who, scale, history
   return el("p.because", {}, `Because ${who} ${verb} `, titles);
 }
 
-/** With its year, if the history has another movie of that title. */
-export function distinctTitle({ movie, title }, history) {
-  const isShared = [...history.values()].some((other) => other.title === title && other.movie !== movie);
-  return nameOf({ movie, title, year: title && isShared && history.get(movie)?.year });
+/** Short, but in full and with its year if the history has another movie of that short title. */
+export function distinctTitle(cause, history) {
+  const short = shortTitleOf(cause);
+  const isShared = [...history.values()].some((other) => other.movie !== cause.movie && shortTitleOf(other) === short);
+  return isShared ? nameOf({ ...cause, year: history.get(cause.movie)?.year }) : short;
 }

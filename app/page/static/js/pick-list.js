@@ -49,8 +49,8 @@ export function undoBar(picks, rows) {
     fill(
       buttons,
       message && [
-        undo && el("button.link", { onclick: undo }, "Undo"),
         el("button.link.jump", { onclick: () => rows.scrollIntoView() }, "Your picks"),
+        undo && el("button.link", { onclick: undo }, "Undo"),
         el("button.remove", { "aria-label": "Close", onclick: close }, "×"),
       ],
     );

@@ -4,7 +4,7 @@ import { el, item, notice, rule } from "./dom.js";
 import { caption, card, cover, distinctTitle, reason } from "./movie.js";
 import { linkWith } from "./place.js";
 import { rater } from "./stars.js";
-import { nameOf, titleOf } from "./text.js";
+import { nameOf, shortTitleOf, titleOf } from "./text.js";
 
 const BECAUSE = /^(Because you \w+ )(.*)$/s;
 
@@ -47,7 +47,7 @@ export function drawRows({ n, where, rows: asked }, { rows, source }, anchor, pi
 
   function page([row]) {
     const title = [row?.title ?? "This row", ...(asked[0].genre ?? [])].join(": ");
-    const name = anchor ? `More like ${titleOf(anchor)}` : title;
+    const name = anchor ? `More like ${shortTitleOf(anchor)}` : title;
     return el(
       "section",
       {},

@@ -13,6 +13,9 @@ export function titleOf({ movie, title }) {
   });
 }
 
+/** Without the other titles in brackets after it. */
+export const shortTitleOf = (movie) => titleOf(movie).replace(/( \([^()]*\))+$/, "");
+
 /** With its year, which tells a remake from the original. */
 export const nameOf = (movie) => titleOf(movie) + (movie.year ? ` (${movie.year})` : "");
 
