@@ -73,11 +73,11 @@ def stored_viewer(context: Context, user: str, explained: bool) -> Viewer:
     return context.live.viewer(user, context.now)
 
 
-def cost_of(context: Context, viewer: Viewer, query: ListQuery) -> float:
+def cost_of(context: Context, viewer: Viewer, query: ListQuery, lists: int = 1) -> float:
     """With `min_rating`, every movie may have to be predicted. A hundred of those take as long as one entry."""
     history, depth, explained = len(viewer.history.movies), query.offset + query.n, query.n * query.explain
     entries = 0 if query.min_rating is None else len(context.live.catalog) // 100
-    return estimate(history=history, lists=1, depth=depth, explained=explained, entries=entries)
+    return estimate(history=history, lists=lists, depth=depth, explained=lists * explained, entries=lists * entries)
 
 
 def options_of(context: Context, query: ListQuery) -> ListOptions:

@@ -63,7 +63,7 @@ async def recommend_to_group(context: Trusted, body: GroupBody) -> GroupRecommen
 
 async def _home(context: Context, user: str | None, viewer: Viewer, page: ListQuery, own: list[RowBody] | None) -> Home:
     if own is None:
-        cost = USUAL_ROWS * cost_of(context, viewer, page)
+        cost = cost_of(context, viewer, page, USUAL_ROWS)
     else:
         own = [_completed(row, page, f"rows[{at}].") for at, row in enumerate(own)]
         cost = sum(cost_of(context, viewer, row) for row in own)

@@ -27,7 +27,7 @@ _OWN_PICKS = 50
 def group_list(model: Model, catalog: LiveCatalog, members: Sequence[Viewer], options: ListOptions) -> Ranked:
     """Movies that no member has seen and none should dislike. A member whose taste is not known has no say."""
     seen = np.concatenate([member.history.movies for member in members])
-    allowed = lists.without(seen, catalog.allowed(options.filters), catalog)
+    allowed = lists.without(seen, lists.allowed_by(options, catalog), catalog)
     voters = _voters(model, members)
     scores = _agreement([recommend(model, voter, MAX_DEPTH, allowed).movies for voter in voters], model, len(allowed))
 

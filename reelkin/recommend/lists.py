@@ -1,7 +1,7 @@
 """Where list options become a list. Routes, the rows of a home page and `export` all come through here.
 
 A list function returns the first `offset + n` movies, of which the caller shows the last `n`. A list is the start of
-any longer one with the same options, so pages join up. Its `within` narrows what the filters allow.
+any longer one with the same options, so pages join up.
 """
 
 from collections.abc import Callable
@@ -23,6 +23,7 @@ from reelkin.recommend.series import series_of
 from reelkin.recommend.similar import similar_movies
 
 Ranking = Callable[[int, Mask | None, float], Ranked]  # from a count, the allowed movies and a diversity
+Recommender = Callable[[Model, Viewer, int, Mask | None, float], Ranked]  # as `recommend`
 Test = Callable[[Rows], Mask]  # which of these movies are good enough; too costly to ask of every movie, as a rule
 
 _TESTED_FIRST = 100
@@ -34,15 +35,15 @@ class ListOptions(NamedTuple):
     filters: Filters = NO_FILTERS  # already checked against the catalog
     diversity: float = 0
     min_rating: float | None = None  # the lowest predicted rating to list
+    within: Mask | None = None  # a part of what the catalog shows, to which the filters then apply
 
 
 def personal_list(
-    model: Model, catalog: LiveCatalog, viewer: Viewer, options: ListOptions, within: Mask | None = None
+    model: Model, catalog: LiveCatalog, viewer: Viewer, options: ListOptions, rank: Recommender = recommend
 ) -> Ranked:
     """What the viewer is most likely to watch and like."""
-    allowed = catalog.allowed(options.filters) if within is None else narrowed(within, catalog, options.filters)
-    test = rated_at_least(options.min_rating, model, viewer)
-    ranked = best(partial(recommend, model, viewer), catalog, options, allowed, test)
+    allowed, test = allowed_by(options, catalog), rated_at_least(options.min_rating, model, viewer)
+    ranked = best(partial(rank, model, viewer), catalog, options, allowed, test)
     if series_of(catalog) is None or not is_personal(model, viewer):
         return ranked
     return in_series_order(ranked, catalog, viewer.history.movies, allowed, test)
@@ -50,20 +51,25 @@ def personal_list(
 
 def similar_list(model: Model, catalog: LiveCatalog, movie: int, viewer: Viewer, options: ListOptions) -> Ranked:
     """The movies most like `movie`, without those in the viewer's history."""
-    allowed = without(viewer.history.movies, catalog.allowed(options.filters), catalog)
+    allowed = without(viewer.history.movies, allowed_by(options, catalog), catalog)
     test = rated_at_least(options.min_rating, model, viewer)
     return best(partial(similar_movies, model, movie), catalog, options, allowed, test)
 
 
 def explain_personal(
-    model: Model, catalog: LiveCatalog, viewer: Viewer, options: ListOptions, ranked: Ranked, within: Mask | None = None
+    model: Model,
+    catalog: LiveCatalog,
+    viewer: Viewer,
+    options: ListOptions,
+    ranked: Ranked,
+    rank: Recommender = recommend,
 ) -> list[Explanation]:
     """For the page that `personal_list` gave with these arguments."""
-    allowed = catalog.allowed(options.filters) if within is None else narrowed(within, catalog, options.filters)
-    unfiltered = options._replace(offset=0, filters=NO_FILTERS)
+    allowed = allowed_by(options, catalog)
 
     def rerank(other: Viewer, barred: Rows, count: int) -> Ranked:
-        return personal_list(model, catalog, other, unfiltered._replace(n=count), without(barred, allowed, catalog))
+        same = options._replace(n=count, offset=0, filters=NO_FILTERS, within=without(barred, allowed, catalog))
+        return personal_list(model, catalog, other, same, rank)
 
     return explain(model, viewer, ranked, options.offset, rerank)
 
@@ -120,10 +126,12 @@ def rated_at_least(lowest: float | None, model: Model, viewer: Viewer) -> Test |
     return None if lowest is None else lambda movies: predict(model, viewer, movies).ratings >= np.float32(lowest)
 
 
-def narrowed(within: Mask, catalog: LiveCatalog, filters: Filters) -> Mask:
-    """`within` is a part of what the catalog allowed a moment ago, so it lacks any movie that was added since."""
-    allowed = None if filters == NO_FILTERS else catalog.allowed(filters)
-    return within if allowed is None else within & allowed[: len(within)]
+def allowed_by(options: ListOptions, catalog: LiveCatalog) -> Mask | None:
+    within = options.within
+    if within is None:
+        return catalog.allowed(options.filters)
+    allowed = None if options.filters == NO_FILTERS else catalog.allowed(options.filters)
+    return within if allowed is None else within & allowed[: len(within)]  # the catalog may have grown
 
 
 def without(movies: Rows, allowed: Mask | None, catalog: LiveCatalog) -> Mask:

@@ -39,6 +39,16 @@ def test_a_users_page(reader, taste, where):
         assert item["year"] >= 1985
 
 
+def test_explanations_leave_a_page_as_it_is(reader):
+    fan = [{"movie": f"Western{number}", "rating": 5} for number in (10, 11)]
+    plain, explained = home(reader, *fan), home(reader, *fan, explain=True)
+    assert all_of(plain) == all_of(explained)
+    reasons = [{item["reason"] for item in row["items"]} for row in explained["rows"]]
+    assert "history" in reasons[0]
+    assert reasons[1:4] == [{"history"}, {"trending"}, {"new"}]
+    assert len(explained["rows"][4]["items"]) == 10
+
+
 def test_personal_rows_keep_series_in_order(reader):
     fan = [{"movie": f"Western{number}", "rating": 5} for number in (10, 11)]
     page = home(reader, *fan, n=5, rows=[{"kind": "because"}, {"kind": "for_you"}])
