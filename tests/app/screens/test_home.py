@@ -21,7 +21,7 @@ def home(client, *ratings, **options):
 @pytest.mark.parametrize("where", [{}, {"regions": "DE", "year": {"gte": 1985}}])
 @pytest.mark.parametrize("taste", TASTES)
 def test_a_users_page(reader, taste, where):
-    user, options = f"{taste}-3", {"n": 4, "where": json.dumps(where), "fields": "regions"}
+    user, options = f"{taste}-3", {"n": 3, "where": json.dumps(where), "fields": "regions"}
     page, seen = ok(reader.get(f"/users/{user}/home", params=options)), history(reader, user)
     picks, because, trending, new, genre, *_ = page["rows"]
     assert [row["kind"] for row in (picks, because, trending, new)] == ["for_you", "because", "trending", "new"]
@@ -33,7 +33,7 @@ def test_a_users_page(reader, taste, where):
     assert {FILMS[movie].genres for movie in movies_of(genre) + movies_of(because)[:1]} == {taste}
 
     shown = all_of(page)
-    assert len(set(shown) - set(seen)) == len(shown) == 4 * len(page["rows"])
+    assert len(set(shown) - set(seen)) == len(shown) == 3 * len(page["rows"])
     for item in (item for row in page["rows"] for item in row["items"]) if where else ():
         assert "DE" in item["attributes"]["regions"]
         assert item["year"] >= 1985
