@@ -7,11 +7,9 @@ from typing import Any, NamedTuple
 from offline.compute.executor import Executor
 from offline.fitting.embedding import Embedding, usual_dimensions
 from offline.fitting.options import FitOptions
-from offline.fitting.ranker.precompute import precompute
 from offline.fitting.ranker.signals import GenreBits, gather
 from offline.fitting.ranker.validation import validate
 from reelkin.artifacts.manifest import Score
-from reelkin.base.arrays import Floats
 from reelkin.data.dataset import Dataset
 from reelkin.models.activity.activity import Activity
 from reelkin.models.audiences import Audiences

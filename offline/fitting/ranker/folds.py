@@ -16,7 +16,7 @@ from reelkin.models.space import Viewer
 _MAX_RATINGS = 12_000_000  # larger data is validated on a sample of its users
 _CASES = 5_000  # of each protocol, over all folds
 _MOMENTS_PER_USER = 8
-_MAX_FOLDS = 3
+_MAX_FOLDS = 5
 _FOLDED_RATINGS = 1_000_000  # the folds together fit on about this many
 _STRETCH, _LONGEST_STRETCH = 0.1, 200_000  # as a share of the activity, and in ratings
 _GENUINE = 0.05  # a rating with less weight than this came in an import
@@ -71,7 +71,7 @@ def _cut(whole: Ratings, later: Mask, tally: Tally, rng: np.random.Generator, ca
     def targets(at: int) -> np.ndarray:
         return whole.movies[positions[at] : min(positions[at] + NEXT_MOVIES, whole.offsets[users[at] + 1])]
 
-    returns = rng.permutation(np.flatnonzero(genuine & (np.diff(users, prepend=-1) > 0)))[: cases // 2]
+    returns = rng.permutation(np.flatnonzero(genuine & (np.diff(users, prepend=-1) > 0)))[:cases]
     stored = [Case(stored_viewer(train, int(users[at])), targets(at)) for at in returns]
 
     # Each user's moments are shuffled, and everyone's first is taken before anyone's second.

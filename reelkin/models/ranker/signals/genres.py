@@ -20,6 +20,7 @@ MOST = 63
 
 Bits = NDArray[np.int64]
 
+_STATEMENT = 3  # fewer movies than this seldom state a genre
 _LEAST_CHANCE = 0.02
 _LEAST_SHARE = 0.005
 
@@ -57,6 +58,7 @@ def genre_chances(config: RankerConfig, signal: Genres, movies: Rows, times: Tim
     if len(movies) > LONGEST:
         return chances
     prior = config.diary_genre_prior if times[-1] - times[0] > config.visit_seconds else config.genre_prior
+    prior *= min(len(movies) / _STATEMENT, 1.0) ** 2
     for genre in range(len(shares)):
         held = missed = 0.0
         for at in range(len(movies)):
