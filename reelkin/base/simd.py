@@ -54,7 +54,8 @@ def _as_lanes(context: Any, builder: Any, value: Any, kind: Any) -> Any:
 
 def _define(instruction: str, *operators: Any) -> None:
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        return getattr(builder, instruction)(values[0], _as_lanes(context, builder, values[1], signature.args[1]))
+        right = _as_lanes(context, builder, values[1], signature.args[1])
+        return getattr(builder, instruction)(values[0], right, flags=["contract"])
 
     for each in operators:
         _extending.type_callable(each)(lambda _context: lambda left, _right: _LANES if left == _LANES else None)
@@ -99,8 +100,17 @@ def _dot(_typing: Any, left: Any, right: Any) -> Any:
     return types.float32(left, right), emit
 
 
+def _where_positive(_typing: Any, gate: Any, lanes: Any) -> Any:
+    def emit(_context: Any, builder: Any, _signature: Any, values: Any) -> Any:
+        return builder.select(builder.fcmp_ordered(">", values[0], _FLOATS(None)), values[1], _FLOATS(None))
+
+    return _LANES(gate, lanes), emit
+
+
 # These work only inside a kernel. A table is read as rows of `WIDTH` floats, with no check of bounds.
 load: Callable[[Floats, int], Lanes] = _extending.intrinsic(_load)
 store: Callable[[Floats, int, Lanes], None] = _extending.intrinsic(_store)
 filled: Callable[[float], Lanes] = _extending.intrinsic(_filled)
 dot: Callable[[Lanes, Lanes], float] = _extending.intrinsic(_dot)
+# The second where the first is above 0, and 0 elsewhere.
+where_positive: Callable[[Lanes, Lanes], Lanes] = _extending.intrinsic(_where_positive)

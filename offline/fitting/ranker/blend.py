@@ -1,66 +1,31 @@
 """Trains the blend on held-out cases."""
 
-from typing import NamedTuple
-
 import numpy as np
-from scipy.special import expit
 
 from offline.compute.executor import Executor
 from offline.fitting.ranker.examples import Examples
 from reelkin.base.arrays import Floats, Offsets
-from reelkin.models.ranker.blend import Blend
+from reelkin.base.kernels import kernel
+from reelkin.base.simd import WIDTH, filled, load, store, where_positive
+from reelkin.models.ranker.blend import Blend, forward
 from reelkin.models.ranker.features import FIRST_PASS
 
-_MEMBERS = 4
-_UNITS = 12
-_STEPS = 500
+_NETWORKS = 2  # that are served
+_STEPS = 1_500
 _MAX_PASSES = 30
-_BATCH = 64
+_BATCH = 48
 _RATE = 0.01
 _DECAY = 0.003
 _FULL_SIZE = 2_000  # cases; fewer get proportionally more weight decay
 
 
-class Network(NamedTuple):
-    """A blend's weights while it is trained, on standardized inputs."""
-
-    linear: Floats  # (context, features)
-    inner: Floats  # (features, units)
-    shifts: Floats  # (context, units)
-    outer: Floats  # (units,)
-    offset: Floats  # (context,)
-
-    def forward(self, inputs: Floats, context: Floats) -> tuple[Floats, Floats]:
-        """The log odds and the hidden units, for `inputs` of shape (cases, candidates, features)."""
-        units = (inputs.reshape(-1, inputs.shape[2]) @ self.inner).reshape(len(inputs), -1, len(self.outer))
-        units += (context @ self.shifts)[:, None]
-        np.maximum(units, 0, out=units)
-        odds = (inputs @ (context @ self.linear)[:, :, None])[:, :, 0] + units @ self.outer
-        return odds + (context @ self.offset)[:, None], units
-
-    def gradient(self, inputs: Floats, context: Floats, hits: Floats, weights: Floats) -> "Network":
-        """Of the weighted logistic loss."""
-        odds, units = self.forward(inputs, context)
-        errors = (expit(odds) - hits) * weights
-        firing = (units > 0).astype(units.dtype)
-        by_case = (errors[:, None] @ firing)[:, 0]
-        firing *= errors[:, :, None]
-        return Network(
-            context.T @ (errors[:, None] @ inputs)[:, 0],
-            inputs.reshape(-1, inputs.shape[2]).T @ firing.reshape(-1, len(self.outer)) * self.outer,
-            context.T @ by_case * self.outer,
-            errors.ravel() @ units.reshape(-1, len(self.outer)),
-            errors.sum(axis=1) @ context,
-        )
-
-
 def train_blend(examples: Examples, seed: int, executor: Executor) -> tuple[Blend, Floats]:
-    """The mean of four small networks, each trained without a quarter of the users.
+    """The mean of two fits on all the examples, whose features it standardizes in place.
 
-    Also returns the log odds of every example from the one network that did not see it.
+    Also returns the log odds of every example from a further fit, on the half of the users that it is not in.
     """
-    parts = np.unique(examples.users, return_inverse=True)[1] % _MEMBERS
-    sample = examples.features[:: 1 + len(parts) // 1_000][examples.weights[:: 1 + len(parts) // 1_000] > 0]
+    every = slice(None, None, 1 + len(examples.hits) // 1_000)
+    sample = examples.features[every].swapaxes(1, 2)[examples.weights[every] > 0]
     center, scale = sample.mean(axis=0), _scale(sample)
     bounds = np.quantile(examples.context, [0.01, 0.99], axis=0).astype(np.float32)
     context = np.clip(examples.context, *bounds)
@@ -68,58 +33,88 @@ def train_blend(examples: Examples, seed: int, executor: Executor) -> tuple[Blen
     whitening: Floats = np.diag(_scale(context))
     whitening[0] = -context.mean(axis=0) * _scale(context)
     whitening[0, 0] = 1
-    inputs = examples.features - center
-    inputs *= scale
-    standard = examples._replace(features=inputs, context=context @ whitening)
+    np.subtract(examples.features, center[:, None], out=examples.features)
+    np.multiply(examples.features, scale[:, None], out=examples.features)
+    standard = examples._replace(context=context @ whitening)
 
-    spans = [range(part, part + 1) for part in range(_MEMBERS)]
-    members, odds = [], np.zeros_like(examples.hits)
-    for part, (network, unseen) in enumerate(executor.map(_train, spans, standard, parts, seed)):
-        odds[parts == part] = unseen
-        # Fold both standardizations into the weights.
-        linear, inner, shifts = whitening @ network.linear * scale, network.inner.T * scale, whitening @ network.shifts
-        shifts[0] -= inner @ center
-        members.append(
-            Blend(linear, inner, shifts, network.outer, whitening @ network.offset - linear @ center, bounds)
-        )
-    blend = Blend(
-        np.mean([member.linear for member in members], axis=0),
-        np.ascontiguousarray(np.vstack([member.inner for member in members])),
-        np.hstack([member.shifts for member in members]),
-        np.hstack([member.outer for member in members]) / np.float32(_MEMBERS),
-        np.mean([member.offset for member in members], axis=0),
-        bounds,
-    )
-    return blend, odds
+    halves = np.unique(examples.users, return_inverse=True)[1] % 2
+    spans = [range(job, job + 1) for job in range(2 + _NETWORKS)]
+    fits, odds = list(executor.map(_train, spans, standard, halves, seed)), np.zeros_like(examples.hits)
+    units = np.empty((odds.shape[1], WIDTH), np.float32)
+    for case, half in enumerate(halves.tolist()):
+        forward(fits[half], standard.features[case], standard.context[case], odds[case], units)
+
+    # Fold both standardizations into the weights.
+    served = fits[2:]
+    linear = whitening @ np.mean([fit.linear for fit in served], axis=0) * scale
+    offset = whitening @ np.mean([fit.offset for fit in served], axis=0) - linear @ center
+    inner = np.array([fit.inner for fit in served]) * scale[:, None]
+    shifts = whitening @ np.array([fit.shifts for fit in served])
+    shifts[:, 0] -= center @ inner
+    outer = np.vstack([fit.outer for fit in served]) / np.float32(_NETWORKS)
+    return Blend(linear, offset, inner.reshape(-1, WIDTH), shifts.reshape(-1, WIDTH), outer, bounds), odds
 
 
-def _train(part: range, examples: Examples, parts: Offsets, seed: int) -> tuple[Network, Floats]:
-    """Adam, with a rate that falls to zero."""
-    rng, cases = np.random.default_rng([seed, part.start]), np.flatnonzero(parts != part.start)
-    weights = examples.weights / np.float32(examples.weights[:, 0].mean() * _BATCH)
-    features, kinds = examples.features.shape[2], examples.context.shape[1]
-    shapes = (kinds, features), (features, _UNITS), (kinds, _UNITS), (_UNITS,), (kinds,)
+def zero_blend(features: int, kinds: int) -> tuple[Floats, Blend]:
+    """One network's weights as a flat array, and as views of it."""
+    shapes = (kinds, features), (kinds,), (features, WIDTH), (kinds, WIDTH), (1, WIDTH), (0, 0)
     ends = np.cumsum([np.prod(shape) for shape in shapes])
     flat = np.zeros(ends[-1], np.float32)
-    network = Network(*(view.reshape(shape) for view, shape in zip(np.split(flat, ends[:-1]), shapes, strict=True)))
-    network.linear[0, FIRST_PASS], network.offset[0] = 0.5, np.log(examples.hits.mean() + 1e-4)
-    anchor, decay = flat.copy(), _DECAY * max(_FULL_SIZE / max(len(cases), 1), 1)
-    network.inner[:] = rng.normal(0, 0.7 / features**0.5, network.inner.shape)
-    network.shifts[:] = rng.normal(0, 0.2, network.shifts.shape)
+    return flat, Blend(*(view.reshape(shape) for view, shape in zip(np.split(flat, ends[:-1]), shapes, strict=True)))
+
+
+def _train(job: range, examples: Examples, halves: Offsets, seed: int) -> Blend:
+    """Adam, with a rate that falls to zero. Jobs 0 and 1 each leave out that half."""
+    rng, cases = np.random.default_rng([seed, job.start]), np.flatnonzero(halves != job.start)
+    weights = examples.weights / np.float32(examples.weights[:, 0].mean() * _BATCH)
+    sizes = examples.features.shape[1], examples.context.shape[1]
+    (flat, blend), (gradient, parts) = zero_blend(*sizes), zero_blend(*sizes)
+    blend.linear[0, FIRST_PASS], blend.offset[0] = 0.5, np.log(examples.hits.mean() + 1e-4)
+    anchor, decay = flat.copy(), np.float32(_DECAY * max(_FULL_SIZE / max(len(cases), 1), 1))
+    blend.inner[:] = rng.normal(0, 0.7 / sizes[0] ** 0.5, blend.inner.shape)
+    blend.shifts[:] = rng.normal(0, 0.2, blend.shifts.shape)
 
     momentum, energy = np.zeros_like(flat), np.zeros_like(flat)
-    steps = min(_STEPS, _MAX_PASSES * len(cases) // _BATCH)
+    steps = min(_STEPS // (1 if job.start >= 2 else 2), _MAX_PASSES * len(cases) // _BATCH)
     for step, batch in enumerate(rng.choice(cases, (steps, _BATCH)), 1):
-        parts_of = network.gradient(
-            examples.features[batch], examples.context[batch], examples.hits[batch], weights[batch]
-        )
-        gradient = np.concatenate(parts_of, axis=None) + decay * (flat - anchor)
+        np.multiply(flat - anchor, decay, out=gradient)
+        add_gradient(blend, examples.features, examples.context, examples.hits, weights, batch, parts)
         momentum += 0.1 * (gradient - momentum)
-        energy += 0.01 * (gradient**2 - energy)
-        flat -= _RATE * (1 - step / steps) * momentum / (1 - 0.9**step) / (np.sqrt(energy / (1 - 0.99**step)) + 1e-8)
-    unseen = parts == part.start
-    odds = network.forward(examples.features[unseen], examples.context[unseen])[0] if unseen.any() else weights[unseen]
-    return network, odds
+        energy += 0.01 * (gradient * gradient - energy)
+        rate = _RATE * (1 - step / steps) * (1 - 0.99**step) ** 0.5 / (1 - 0.9**step)
+        flat -= rate * momentum / (np.sqrt(energy) + 1e-8)
+    return blend
+
+
+@kernel
+def add_gradient(
+    blend: Blend, features: Floats, contexts: Floats, hits: Floats, weights: Floats, cases: Offsets, gradient: Blend
+) -> None:
+    """Of the weighted logistic loss of `cases`, for a blend of one network."""
+    errors, units = np.empty(hits.shape[1], np.float32), np.empty((hits.shape[1], WIDTH), np.float32)
+    for case in cases:
+        inputs, context, size = features[case], contexts[case], 0
+        for at in range(len(errors)):
+            size += weights[case, at] > 0
+        forward(blend, inputs, context, errors[:size], units)
+        total, by_unit, outer = np.float32(0), filled(0), load(gradient.outer, 0)
+        for at in range(size):
+            errors[at] = weights[case, at] * (np.float32(1) / (np.float32(1) + np.exp(-errors[at])) - hits[case, at])
+            total, outer = total + errors[at], outer + load(units, at) * errors[at]
+            store(units, at, where_positive(load(units, at), load(blend.outer, 0) * errors[at]))
+            by_unit += load(units, at)
+        store(gradient.outer, 0, outer)
+        for kind in range(len(context)):
+            gradient.offset[kind] += total * context[kind]
+            store(gradient.shifts, kind, load(gradient.shifts, kind) + by_unit * context[kind])
+        for feature in range(len(inputs)):
+            slope, inner = np.float32(0), load(gradient.inner, feature)
+            for at in range(size):
+                slope += errors[at] * inputs[feature, at]
+                inner += load(units, at) * inputs[feature, at]
+            store(gradient.inner, feature, inner)
+            for kind in range(len(context)):
+                gradient.linear[kind, feature] += slope * context[kind]
 
 
 def _scale(columns: Floats) -> Floats:

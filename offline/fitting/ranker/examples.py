@@ -17,7 +17,7 @@ from reelkin.models.ranker.space import LearnedSpace
 class Examples(NamedTuple):
     """One list of candidates for each case, padded to the same length."""
 
-    features: Floats  # (cases, candidates, FEATURES)
+    features: Floats  # (cases, FEATURES, candidates)
     context: Floats  # (cases, CONTEXT)
     hits: Floats  # (cases, candidates): 1 where the movie was a target
     weights: Floats  # (cases, candidates): what a hit is worth to nDCG; 0 for padding
@@ -48,10 +48,13 @@ def examples_of(space: LearnedSpace, cases: list[tuple[Case, list[Asked]]]) -> E
     config, count = space.config, sum(len(ways) for _, ways in cases)
     shape = count, config.candidates + config.trending_candidates + config.follow_candidates
     hits, weights, factors, least_chances = np.zeros((4, *shape), np.float32)
-    features, context = np.zeros((*shape, len(FEATURES)), np.float32), np.zeros((count, len(CONTEXT)), np.float32)
+    features, context = (
+        np.zeros((count, len(FEATURES), shape[1]), np.float32),
+        np.zeros((count, len(CONTEXT)), np.float32),
+    )
     users, protocols = np.zeros((2, count), np.int64)
     baselines, at = np.zeros(count, np.float32), 0
-    wanted = np.zeros(len(space.encoder.projection), np.float32)  # by movie row: 1 for a target of the case at hand
+    wanted = np.zeros(len(space.encoder.places), np.float32)  # by movie row: 1 for a target of the case at hand
     for (viewer, targets), ways in cases:
         active, neighbors = space.is_active(viewer), space.neighbors(viewer)
         wanted[targets], worth = 1, 1 / gain(np.ones(len(targets)))
@@ -62,7 +65,7 @@ def examples_of(space: LearnedSpace, cases: list[tuple[Case, list[Asked]]]) -> E
             scored = space.score(viewer, activity, found[id(allowed)], allowed)
             movies, listed, context[at] = scored.input
             row = at, slice(len(movies))
-            features[row], hits[row], weights[row] = listed.T, wanted[movies], worth
+            features[at, :, : len(movies)], hits[row], weights[row] = listed, wanted[movies], worth
             factors[row], least_chances[row] = scored.factors, scored.least_chances
             if protocol in BASELINES:
                 plain = activity.trending if protocol == "stream" else activity.popular

@@ -1,4 +1,4 @@
-"""Counts which movies are watched together, and which follow which."""
+"""Counts which movies are watched together, and which follow which, among the first `size` places."""
 
 from collections.abc import Iterator
 
@@ -6,7 +6,7 @@ import numpy as np
 
 from offline.compute.executor import Executor, shards
 from offline.fitting.holdout import time_quantile
-from offline.fitting.ranker.ridge import Moments, mirror, places_of
+from offline.fitting.ranker.ridge import Moments, mirror
 from reelkin.base.arrays import Floats, Offsets, Rows, Times
 from reelkin.base.kernels import kernel
 from reelkin.data.ratings import Ratings
@@ -18,17 +18,16 @@ _BACKWARD = 0.3  # what came just before a movie also hints at what comes after 
 _LATEST = 20_000_000  # ratings that the order of watching is learned from
 
 
-def together(ratings: Ratings, head: Rows, config: RankerConfig, executor: Executor) -> Moments:
+def together(ratings: Ratings, places: Rows, size: int, config: RankerConfig, executor: Executor) -> Moments:
     """X is binary. A user weighs sqrt(mean length / their length), so that the longest histories don't decide all."""
     lengths = np.diff(ratings.offsets)
     weights = np.sqrt(lengths[lengths > 0].mean() / np.maximum(lengths, 1)).astype(np.float32)
-    places = places_of(head, ratings.movie_count)
-    gram = _total(executor.map(_shard_gram, shards(ratings.offsets, 2), ratings, places, len(head), weights))
+    gram = _total(executor.map(_shard_gram, shards(ratings.offsets, 2), ratings, places, size, weights))
     mirror(gram)
-    return Moments(head, gram, None, (1.0, config.ease_decay), _WHOLE_HISTORY)
+    return Moments(gram, None, (1.0, config.ease_decay), _WHOLE_HISTORY)
 
 
-def in_sequence(ratings: Ratings, head: Rows, config: RankerConfig, executor: Executor) -> Moments:
+def in_sequence(ratings: Ratings, places: Rows, size: int, config: RankerConfig, executor: Executor) -> Moments:
     """At each point of each history, X is the movies before it and Y those after it, both fading with distance.
 
     Summed over the points, two movies d apart add decay^d to X'X, and d decay^(d - 1) (1 - decay) (1 - decay^2) to X'Y.
@@ -37,11 +36,11 @@ def in_sequence(ratings: Ratings, head: Rows, config: RankerConfig, executor: Ex
     forward = distances * decay ** (distances - 1.0) * (1 - decay) * (1 - decay**2)
     pair_weights = np.column_stack([decay**distances / np.where(distances, 1, 2), forward]).astype(np.float32)
     since = time_quantile(ratings, max(1 - _LATEST / len(ratings), 0))
-    arguments = ratings, places_of(head, ratings.movie_count), len(head), since, pair_weights
+    arguments = ratings, places, size, since, pair_weights
     pairs = _total(executor.map(_shard_pairs, shards(ratings.offsets, 2), *arguments))
     near, after = pairs[:, :, 0], pairs[:, :, 1]
     gram, cross = np.add(near, near.T, order="C"), np.add(after.T, np.float32(_BACKWARD) * after, order="C")
-    return Moments(head, gram, cross, config.next_decays, config.next_window)
+    return Moments(gram, cross, config.next_decays, config.next_window)
 
 
 def _total(parts: Iterator[Floats]) -> Floats:
@@ -53,7 +52,7 @@ def _total(parts: Iterator[Floats]) -> Floats:
 
 def _shard_gram(users: range, ratings: Ratings, places: Rows, size: int, weights: Floats) -> Floats:
     shard = ratings.users_between(users.start, users.stop)
-    by_place = Ratings(shard.offsets, places[shard.movies], shard.stars, None, shard.kinds, size + 1)
+    by_place = Ratings(shard.offsets, np.minimum(places, size)[shard.movies], shard.stars, None, shard.kinds, size + 1)
     watchers = by_place.by_movie(np.zeros(len(shard), np.float32))
     gram = np.zeros((size, size), np.float32)
     _add_gram(gram, watchers.offsets, watchers.columns, shard.offsets, weights[users.start :])

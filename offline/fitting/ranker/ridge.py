@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.linalg import lapack
 
-from reelkin.base.arrays import Floats, Rows, SparseRows
+from reelkin.base.arrays import Floats, SparseRows
 from reelkin.base.kernels import kernel
 from reelkin.models.ranker.signals.item_weights import Bytes, ItemWeights
 
@@ -13,24 +13,17 @@ _TILE = 64
 
 
 class Moments(NamedTuple):
-    """The sums over users that a regression of Y on X needs. Their columns are the movies of `head`."""
+    """The sums over users that a regression of Y on X needs. Their columns are the first places."""
 
-    head: Rows
     gram: Floats  # X'X
     cross: Floats | None  # X'Y; None where Y is X
     decays: tuple[float, ...]
     window: int
 
     def leading(self, size: int) -> "Moments":
-        """A copy for the first `size` movies of the head."""
+        """A copy for the first `size` places."""
         cross = None if self.cross is None else self.cross[:size, :size].copy()
-        return self._replace(head=self.head[:size], gram=self.gram[:size, :size].copy(), cross=cross)
-
-
-def places_of(head: Rows, movie_count: int) -> Rows:
-    places = np.full(movie_count, len(head), np.int32)
-    places[head] = np.arange(len(head))
-    return places
+        return self._replace(gram=self.gram[:size, :size].copy(), cross=cross)
 
 
 def solve_weights(moments: Moments, ridge: float, tail: SparseRows) -> ItemWeights:
@@ -39,8 +32,8 @@ def solve_weights(moments: Moments, ridge: float, tail: SparseRows) -> ItemWeigh
     A movie's penalty is `ridge` * sqrt(its diagonal entry). With P the inverse of the penalized Gram matrix and
     B = P X'Y, the weights are B - P diag(B) / diag(P). Where Y is X, that is -P / diag(P) off the diagonal.
     """
-    head, weights = moments.head, moments.gram
-    if len(head):
+    weights = moments.gram
+    if len(weights):
         diagonal = np.diagonal(weights)
         np.fill_diagonal(weights, diagonal + ridge * np.sqrt(diagonal + 1))
         # The transpose is the same matrix in LAPACK's order, so both calls work in place.
@@ -54,8 +47,7 @@ def solve_weights(moments: Moments, ridge: float, tail: SparseRows) -> ItemWeigh
         np.fill_diagonal(weights, 0)
     table, steps = _to_bytes(weights)
     decays = np.array(moments.decays, np.float32)
-    places = places_of(head, len(tail))
-    return ItemWeights(head, places, table, steps, tail.offsets, tail.columns, tail.values, decays, moments.window)
+    return ItemWeights(table, steps, tail.offsets, tail.columns, tail.values, decays, moments.window)
 
 
 def _to_bytes(weights: Floats) -> tuple[Bytes, Floats]:

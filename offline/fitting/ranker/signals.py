@@ -11,12 +11,11 @@ from offline.fitting.embedding import Embedding, fit_embedding
 from offline.fitting.ranker.moments import in_sequence, together
 from offline.fitting.ranker.ridge import Moments, solve_weights
 from offline.fitting.ranker.tail import tail_weights
-from reelkin.base.arrays import Floats, SparseRows
+from reelkin.base.arrays import Floats, Rows, SparseRows
 from reelkin.catalog.columns import Catalog
 from reelkin.data.ratings import Ratings
 from reelkin.data.scale import Scale, opinions
 from reelkin.models.activity.activity import Activity
-from reelkin.models.activity.trends import LIKING
 from reelkin.models.audiences import Audiences
 from reelkin.models.config import RankerConfig
 from reelkin.models.neighbors import VectorIndex
@@ -71,6 +70,7 @@ class Statistics:
     genres: GenreBits
     embedding: Embedding
     encoder: Encoder
+    rows: Rows  # by place
     index: VectorIndex
     together: Moments
     in_sequence: Moments | None
@@ -85,9 +85,7 @@ class Statistics:
         if self.in_sequence:
             next_item = solve_weights(self.in_sequence, tuning.next_ridge, self.tail)
         votes = NeighborVotes(self.watches.offsets, self.watches.movies)
-        signals = Signals(
-            votes, ease, next_item, NO_TASTES, activity.signals.priors, max(int(np.count_nonzero(activity.popular)), 1)
-        )
+        signals = Signals(votes, ease, next_item, NO_TASTES, self.rows, activity.signals.priors.take(self.rows, axis=1))
         shares = Genres.of(bits, len(names), activity.popular, activity.built_recent)
         scorer = Scorer(NO_BLEND, shares, *scale, _opinion_spread(self.watches, scale))
         return LearnedSpace(self.config, self.encoder, self.index, tuning.neighbors, signals, scorer, names)
@@ -103,14 +101,15 @@ def gather(
     head: int = HEAD,
 ) -> Statistics:
     config, watchers = RankerConfig(), activity.popular
-    embedding = fit_embedding(watches, dimensions, seed, executor)
-    means = np.where(watchers > 0, activity.mean_opinion + activity.signals.features[:, LIKING], np.nan)
-    encoder = Encoder(embedding.projection, means.astype(np.float32), *activity.tally.opinion_scale)
-    vectors = np.concatenate(list(executor.map(_shard_vectors, shards(watches.offsets), watches, config, encoder)))
+    embedding, audiences = fit_embedding(watches, dimensions, seed, executor), Audiences.of(watches)
     # A movie is prominent by the higher of its shares of all watches and of recent ones.
-    ranked = np.argsort(-np.maximum(watchers / max(watchers.sum(), 1), activity.built_recent), kind="stable")
-    prominent = ranked[watchers[ranked] >= _HEAD_WATCHERS][:head].astype(np.int32)
-    audiences = Audiences.of(watches)
+    prominence = np.maximum(watchers / max(watchers.sum(), 1), activity.built_recent) + (watchers >= _HEAD_WATCHERS)
+    rows = np.argsort(-prominence * (watchers > 0), kind="stable")[: len(activity.watched)].astype(np.int32)
+    places = np.full(watches.movie_count, -1, np.int32)
+    places[rows] = np.arange(len(rows))
+    head = min(head, int(np.count_nonzero(watchers >= _HEAD_WATCHERS)))
+    encoder = Encoder(places, embedding.projection[rows], *activity.tally.opinion_scale)
+    vectors = np.concatenate(list(executor.map(_shard_vectors, shards(watches.offsets), watches, config, encoder)))
     return Statistics(
         config,
         watches,
@@ -118,10 +117,11 @@ def gather(
         genres,
         embedding,
         encoder,
+        rows,
         VectorIndex.build(vectors, seed=seed),
-        together(watches, prominent, config, executor),
-        in_sequence(watches, prominent[:_SEQUENCE_HEAD], config, executor) if activity.tally.dated else None,
-        tail_weights(watches, audiences, prominent, executor),
+        together(watches, places, head, config, executor),
+        in_sequence(watches, places, min(head, _SEQUENCE_HEAD), config, executor) if activity.tally.dated else None,
+        tail_weights(watches, audiences, rows, places, head, executor),
         audiences,
     )
 

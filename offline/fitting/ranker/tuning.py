@@ -24,8 +24,8 @@ def tune(statistics: Statistics, cases: list[Case], neighbors: int | None) -> Tu
 
     def gains(choice: range, moments: Moments) -> list[float]:
         weights = solve_weights(moments.leading(_HEAD), _RIDGES[choice.start], statistics.tail)
-        lists = (top(spread(weights, query), LIST_LENGTH, query.movies).movies for query in queries)
-        return [ndcg(movies, case.targets) for movies, case in zip(lists, cases, strict=True)]
+        lists = (top(spread(weights, one.places, one.weights), LIST_LENGTH, one.places).movies for one in queries)
+        return [ndcg(statistics.rows[places], case.targets) for places, case in zip(lists, cases, strict=True)]
 
     def best_ridge(moments: Moments | None) -> float:
         if moments is None:

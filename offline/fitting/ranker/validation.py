@@ -60,8 +60,8 @@ def validate(
 
     examples = Examples.join(batches)
     del batches
+    plain = examples.features[:, FIRST_PASS] + PLAIN_OFFSET
     blend, odds = train_blend(examples, seed, threads)
-    plain = examples.features[:, :, FIRST_PASS] + PLAIN_OFFSET
     if _gains(examples, odds).mean() <= _gains(examples, plain).mean():
         blend, odds = NO_BLEND, plain
     gains = _gains(examples, np.maximum(expit(odds), examples.least_chances) * examples.factors)

@@ -55,6 +55,7 @@ class Activity:
     built_recent: Floats  # the share of recent watches at the build
     signals: LiveSignals
     mean_opinion: float  # from 0 to 1
+    watched: Rows  # the movies that have a watcher
     popular: Floats  # watchers
     trending: Floats  # the share of recent watches, held back where people disliked the movie: a newcomer's list
     top_rated: Floats  # a low estimate of the mean opinion
@@ -124,9 +125,12 @@ class Activity:
         top_rated = np.maximum(trends.mean_opinion + liking - _OPINION_SPREAD / np.sqrt(opinions + 1), 0) * (
             opinions > 0
         )
+        watched = np.flatnonzero(watchers).astype(np.int32)
         first_seen = np.where(np.isfinite(now.first_times), now.first_times, np.nan)
         recent = trends.recent if built_recent is None else built_recent
-        return cls(tally, built, recent, signals, trends.mean_opinion, watchers, trending, top_rated, first_seen)
+        return cls(
+            tally, built, recent, signals, trends.mean_opinion, watched, watchers, trending, top_rated, first_seen
+        )
 
 
 def _priors(tally: Tally, trends: Trends, watchers: Floats, rated: int) -> Floats:

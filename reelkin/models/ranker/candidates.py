@@ -9,12 +9,12 @@ import numpy as np
 
 from reelkin.base.arrays import Floats, Kinds, Mask, Rows, Times
 from reelkin.base.kernels import kernel
-from reelkin.base.selection import eligible, highest
+from reelkin.base.selection import highest
 from reelkin.base.tags import stored
 from reelkin.models.config import RankerConfig
 from reelkin.models.ranker.encoder import Query
 from reelkin.models.ranker.signals import neighbor_votes
-from reelkin.models.ranker.signals.genres import Genres, genre_chances
+from reelkin.models.ranker.signals.genres import Bits, Genres, genre_chances
 from reelkin.models.ranker.signals.item_weights import (
     EASE_FEATURES,
     NEXT_FEATURES,
@@ -40,8 +40,8 @@ class Signals(NamedTuple):
     ease: ItemWeights
     next_item: ItemWeights  # its window is 0 where the data is undated
     tastes: Tastes
-    priors: Floats  # the activity's, as of the build
-    rated: int  # how many movies have a watcher
+    rows: Rows  # by place: the movie's row
+    priors: Floats  # (2, places): the activity's, as of the build
 
 
 class Candidates(NamedTuple):
@@ -57,67 +57,76 @@ def first_pass(
     config: RankerConfig, signals: Signals, genres: Genres, query: Query, seen: Rows, stars: Floats, times: Times,
     kinds: Kinds, active: bool, neighbors: Rows, similarities: Floats, allowed: Mask,
 ) -> tuple[Floats, Candidates]:  # fmt: skip
-    """Every movie's personal score, which sums the signals, each standardized over all movies. Also the candidates.
+    """The personal score of every place, which sums the standardized signals, and the candidates.
 
     An empty `allowed` allows all.
     """
-    priors = signals.priors[int(active)]
+    rows, (places, weights, _, all_weights) = signals.rows, query
     mix = config.undated_mix if not signals.next_item.window else config.active_mix if active else config.returning_mix
     # A lukewarm history says less, whatever standardizing makes of it.
     conviction = 0.0
-    for weight in query.weights:
+    for weight in weights:
         conviction = max(conviction, min(abs(float(weight)), 1.0))
-    votes = vote(signals.votes, neighbors, similarities, config.nearest, len(priors))
-    personal = np.zeros(len(priors), np.float32)
-    _add_standardized(personal, votes[0], conviction * mix[0], signals.rated)
-    _add_standardized(personal, spread(signals.ease, query), conviction * mix[1], signals.rated)
+    votes = vote(signals.votes, neighbors, similarities, config.nearest, len(genres.bits))
+    personal, all_votes = np.zeros(len(rows), np.float32), np.empty(len(rows), np.float32)
+    for place in range(len(rows)):
+        all_votes[place] = votes[0, np.uint32(rows[place])] + votes[1, np.uint32(rows[place])]
+    _add_standardized(personal, all_votes, conviction * mix[0])
+    _add_standardized(personal, spread(signals.ease, places, weights), conviction * mix[1])
     if signals.next_item.window:
-        _add_standardized(personal, spread(signals.next_item, query), conviction * mix[2], signals.rated)
+        _add_standardized(personal, spread(signals.next_item, places, weights), conviction * mix[2])
 
-    chances = genre_chances(config, genres, seen, times, query.all_weights)
-    movies = _choose(personal, priors, seen, allowed, genres, chances, config.candidates)
-    evidence = np.zeros((_COUNT, len(movies)), np.float32)
+    chances = genre_chances(config, genres, seen, times, all_weights)
+    best = _choose(
+        personal, signals.priors[int(active)], rows, places, allowed, genres.bits, chances, config.candidates
+    )
+    movies, evidence = np.empty(len(best), np.int32), np.zeros((_COUNT, len(best)), np.float32)
+    for at in range(len(best)):
+        movies[at] = rows[best[at]]
     tastes = taste_of(signals.tastes, seen, stars, kinds, movies)
-    for at, movie in enumerate(movies):
-        evidence[0, at], evidence[1, at] = personal[movie], tastes[at]
-        evidence[_VOTES, at], evidence[_VOTES + 1, at] = votes[0, movie], votes[1, movie]
-    write_evidence(signals.ease, query, movies, evidence[_EASE:_NEXT])
-    write_evidence(signals.next_item, query, movies, evidence[_NEXT:])
+    for at in range(len(best)):
+        evidence[0, at], evidence[1, at] = personal[best[at]], tastes[at]
+        evidence[_VOTES, at], evidence[_VOTES + 1, at] = all_votes[best[at]], votes[0, movies[at]]
+    write_evidence(signals.ease, places, weights, best, evidence, np.int64(_EASE))
+    write_evidence(signals.next_item, places, weights, best, evidence, np.int64(_NEXT))
     return personal, _packed(movies, evidence, config.candidates)
 
 
 @kernel
-def _add_standardized(scores: Floats, signal: Floats, part: float, rated: int) -> None:
+def _add_standardized(scores: Floats, signal: Floats, part: float) -> None:
     """Add `signal`, centered, at a spread of `part`."""
     total, squares = np.float32(0), np.float32(0)
-    for movie in range(len(signal)):
-        total += signal[movie]
-        squares += signal[movie] * signal[movie]
-    mean = total / np.float32(rated)
-    variance = squares / rated - 0.99 * mean * mean  # short of the whole mean, so that a flat signal stays flat
+    for place in range(len(signal)):
+        total += signal[place]
+        squares += signal[place] * signal[place]
+    mean = total / np.float32(len(signal))
+    variance = squares / len(signal) - 0.99 * mean * mean  # short of the whole mean, so that a flat signal stays flat
     gain = np.float32(part / np.sqrt(variance) if variance > 1e-20 else 0)
-    for movie in range(len(signal)):
-        scores[movie] += gain * (signal[movie] - mean)
+    for place in range(len(signal)):
+        scores[place] += gain * (signal[place] - mean)
 
 
 @kernel
 def _choose(
-    personal: Floats, priors: Floats, seen: Rows, allowed: Mask, genres: Genres, chances: Floats, count: int
+    personal: Floats, priors: Floats, rows: Rows, seen: Rows, allowed: Mask, bits: Bits, chances: Floats, count: int
 ) -> Rows:
-    """The best by personal score plus prior. Where a genre is favored, its movies get half of the places."""
+    """The places that are best by personal score plus prior. A favored genre gets at least half of them."""
     scores = np.empty(len(personal), np.float32)
-    for movie in range(len(scores)):
-        scores[movie] = personal[movie] + priors[movie]
-    scores = eligible(scores, seen, allowed)
+    for place in range(len(scores)):
+        scores[place] = personal[place] + priors[place]
+    for place in range(len(scores) if len(allowed) else 0):
+        scores[place] = scores[place] if allowed[np.uint32(rows[place])] else -np.inf
+    for place in seen:
+        scores[place] = -np.inf
     favored = 0
     for genre in range(len(chances)):
         favored |= int(chances[genre] > _FAVORED) << genre
     if favored:
         within = np.empty(len(scores), np.float32)
-        for movie in range(len(scores)):
-            within[movie] = scores[movie] if genres.bits[movie] & favored else -np.inf
-        for movie in highest(within, count // 2):
-            scores[movie] += 1e4
+        for place in range(len(scores)):
+            within[place] = scores[place] if bits[np.uint32(rows[place])] & favored else -np.inf
+        for place in highest(within, count // 2):
+            scores[place] += 1e4
     return highest(scores, count)
 
 

@@ -11,13 +11,16 @@ from reelkin.data.events import Kind
 from reelkin.data.scale import opinion
 from reelkin.models.config import RankerConfig
 
-_USER_DAMPING = 3.0
-
 
 @stored("encoder")
 class Encoder(NamedTuple):
-    projection: Floats  # (movies, dimensions)
-    mean_opinions: Floats  # by movie row; NaN if the build saw no watch of it
+    """The signals know a movie by its *place* among those that the build saw watched, the most prominent first.
+
+    So their cost does not grow with the part of a catalog that nobody has watched.
+    """
+
+    places: Rows  # by movie row; -1 for none
+    projection: Floats  # (places, dimensions)
     lowest: float  # of the opinion scale
     highest: float
 
@@ -25,9 +28,8 @@ class Encoder(NamedTuple):
 class Query(NamedTuple):
     """The part of a history that the build knows."""
 
-    movies: Rows
+    places: Rows
     weights: Floats
-    residuals: Floats  # how much better than others the viewer liked each, beyond their usual; 0 with no opinion
     vector: Floats  # the weighted sum of the movies' projections, at unit length
     all_weights: Floats  # of the whole history, known or not
 
@@ -58,25 +60,19 @@ def history_weights(
 
 @kernel
 def encode(config: RankerConfig, encoder: Encoder, movies: Rows, stars: Floats, kinds: Kinds) -> Query:
-    projection, mean_opinions, lowest, highest = encoder
-    width = projection.shape[1]
-    all_weights = history_weights(config, lowest, highest, stars, kinds, len(movies))
-    known = np.empty(len(movies), np.int32)
-    weights, residuals = np.empty(len(movies), np.float32), np.empty(len(movies), np.float32)
-    size, total, opinions = 0, 0.0, _USER_DAMPING
+    places, projection, lowest, highest = encoder
+    width, all_weights = projection.shape[1], history_weights(config, lowest, highest, stars, kinds, len(movies))
+    known, weights, size = np.empty(len(movies), np.int32), np.empty(len(movies), np.float32), 0
     for at in range(len(movies)):
-        if movies[at] < len(mean_opinions) and not np.isnan(mean_opinions[movies[at]]):
-            for place in range(movies[at] * width, (movies[at] + 1) * width, LINE):
-                prefetch(projection, place)
-            residual = opinion(stars[at], kinds[at], lowest, highest) - mean_opinions[movies[at]]
-            known[size], weights[size], residuals[size] = movies[at], all_weights[at], residual
+        place = places[movies[at]] if movies[at] < len(places) else -1
+        if place >= 0:
+            for entry in range(place * width, (place + 1) * width, LINE):
+                prefetch(projection, entry)
+            known[size], weights[size] = place, all_weights[at]
             size += 1
-            if not np.isnan(residual):
-                total, opinions = total + residual, opinions + 1
 
     vector, squares = np.zeros(width, np.float32), np.float32(1e-30)
     for at in range(size):
-        residuals[at] = 0 if np.isnan(residuals[at]) else residuals[at] - total / opinions
         row, weight = np.uint32(known[at]), weights[at]
         for dimension in range(width):
             vector[dimension] += weight * projection[row, dimension]
@@ -84,7 +80,7 @@ def encode(config: RankerConfig, encoder: Encoder, movies: Rows, stars: Floats, 
         squares += vector[dimension] ** 2
     for dimension in range(width):
         vector[dimension] /= np.sqrt(squares)
-    return Query(known[:size], weights[:size], residuals[:size], vector, all_weights)
+    return Query(known[:size], weights[:size], vector, all_weights)
 
 
 @kernel

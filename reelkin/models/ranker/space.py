@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from math import isnan
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -25,6 +24,7 @@ from reelkin.models.ranker.signals.liking import liking_chances
 from reelkin.models.space import Viewer
 from reelkin.models.tastes import Tastes
 
+_NO_LEVEL = 1e-3  # the highest score where there is no candidate
 _USABLE = 0.75  # stored candidates serve a filter that allows this share of them
 
 
@@ -73,10 +73,10 @@ class LearnedSpace:
 
     def knows(self, viewer: Viewer) -> bool:
         """It takes a movie that the build saw watched, or one with genres."""
-        watched, bits = self.encoder.mean_opinions, self.scorer.genres.bits
+        places, bits = self.encoder.places, self.scorer.genres.bits
         for at in range(len(viewer.history.movies)):
             row = viewer.history.movies.item(at)
-            if (row < len(watched) and not isnan(watched.item(row))) or (row < len(bits) and bits.item(row)):
+            if (row < len(places) and places.item(row) >= 0) or (row < len(bits) and bits.item(row)):
                 return True
         return False
 
@@ -131,18 +131,22 @@ class LearnedSpace:
         return score(self.config, self.scorer, activity.signals, candidates, *asking, allowed)
 
     def _other_scores(self, viewer: Viewer, activity: Activity, personal: Floats, scored: Scored) -> Floats:
-        """For movies that are not candidates: below the sure ones, falling with the first pass and with dislike."""
-        config, live = self.config, activity.signals
+        """For movies that are not candidates: below the sure ones, falling with the first pass and with dislike.
+
+        One that nobody has watched scores 0.
+        """
+        config, live, rows = self.config, activity.signals, activity.watched
         first = live.priors[int(self.is_active(viewer))].copy()
-        first[: len(personal)] += personal
-        roots = np.copysign(np.sqrt(np.abs(first)), first)
+        first[self.signals.rows] += personal
         best = np.sort(scored.scores)[-config.sure_candidates :]
-        level, height = (best[0], np.median(roots[scored.input.movies])) if len(best) else (1e-3, max(roots.max(), 0))
-        scores: Floats = 0.99 * level / (1 + np.maximum(height - roots, 0) + np.exp(np.minimum(height - roots, 0))) ** 4
-        scores *= liking_chances(config, self.scorer.opinion_spread, live.features[:, LIKING].copy())
+        level, height = (best[0], np.median(first[scored.input.movies])) if len(best) else (_NO_LEVEL, first.max())
+        gaps = np.copysign(np.sqrt(abs(height)), height) - np.copysign(np.sqrt(np.abs(first[rows])), first[rows])
+        others = np.float32(0.99 * level) / np.square(np.square(1 + np.maximum(gaps, 0) + np.exp(np.minimum(gaps, 0))))
+        others *= liking_chances(config, self.scorer.opinion_spread, live.features[rows, LIKING])
         if scored.genre_chances.any():
-            rows = np.arange(len(scores), dtype=np.int32)
-            scores *= genre_factors(config, self.scorer.genres, scored.genre_chances, rows)
+            others *= genre_factors(config, self.scorer.genres, scored.genre_chances, rows)
+        scores = np.zeros(len(first), np.float32)
+        scores[rows] = others
         return scores
 
     def _search(self, viewer: Viewer, query: Query) -> Neighbors:

@@ -11,31 +11,26 @@ from numpy.typing import NDArray
 from reelkin.base.arrays import Floats, Offsets, Rows
 from reelkin.base.kernels import kernel
 from reelkin.base.tags import stored
-from reelkin.models.ranker.encoder import Query
 
-# The sums of the positive weights and of their squares tell one strong reason from many weak ones. The opinion is the
-# viewer's mean residual over the movies with a positive weight. Then comes the whole sum under each decay.
-EASE_FEATURES = ("ease_positive", "ease_squares", "ease_opinion", "ease", "ease_recent")
-NEXT_FEATURES = ("next_positive", "next_squares", "next_opinion", "next", "next_short", "next_long")
-
-_OPINION_DAMPING = 0.1
+# The sums of the positive weights and of their squares tell one strong reason from many weak ones. Then comes the
+# whole sum under each decay.
+EASE_FEATURES = ("ease_positive", "ease_squares", "ease", "ease_recent")
+NEXT_FEATURES = ("next_positive", "next_squares", "next", "next_short", "next_long")
 
 Bytes = NDArray[np.int8]
 
 
 @stored("item_weights")
 class ItemWeights(NamedTuple):
-    """In the *head*, the movies most watched ever or lately, each pair weighs `table[from, to] * steps[from]`.
+    """By place. In the *head*, the first len(steps) places, each pair weighs `table[from, to] * steps[from]`.
 
     One byte a pair costs no accuracy, and a row of bytes adds up faster than a pruned row of floats. Each other movie
     has a short sparse row in the *tail*.
     """
 
-    head: Rows  # movie rows, most prominent first
-    places: Rows  # by movie row: its place in the head, or len(head)
     table: Bytes
     steps: Floats
-    tail_offsets: Offsets  # by movie row
+    tail_offsets: Offsets
     tail_targets: Rows
     tail_weights: Floats
     decays: Floats  # each is one way to weigh a history: a movie counts decay ** (how many came after it)
@@ -43,70 +38,65 @@ class ItemWeights(NamedTuple):
 
 
 @kernel
-def spread(signal: ItemWeights, query: Query) -> Floats:
-    """For every movie, the weighted sum over the history, under the first decay."""
-    head, places, table, steps, tail_offsets, tail_targets, tail_weights, decays, window = signal
-    movies, weights = query.movies, query.weights
-    sums, head_sums = np.zeros(len(places), np.float32), np.zeros(len(head), np.float32)
-    rows, scales = np.zeros(len(movies) + 3, np.int32), np.zeros(len(movies) + 3, np.float32)
+def spread(signal: ItemWeights, places: Rows, weights: Floats) -> Floats:
+    """For every place, the weighted sum over the history, under the first decay."""
+    table, steps, tail_offsets, tail_targets, tail_weights, decays, window = signal
+    sums = np.zeros(len(tail_offsets) - 1, np.float32)
+    rows, scales = np.zeros(len(places) + 3, np.int32), np.zeros(len(places) + 3, np.float32)
     size, fade = 0, np.float32(1)
-    for at in range(len(movies) - 1, max(len(movies) - window, 0) - 1, -1):
-        movie, weight = movies[at], weights[at] * fade
+    for at in range(len(places) - 1, max(len(places) - window, 0) - 1, -1):
+        place, weight = places[at], weights[at] * fade
         fade *= decays[0]
-        if places[movie] < len(head):
-            rows[size], scales[size] = places[movie], weight * steps[places[movie]]
+        if place < len(steps):
+            rows[size], scales[size] = place, weight * steps[place]
             size += 1
         else:
-            for link in range(tail_offsets[movie], tail_offsets[movie + 1]):
+            for link in range(tail_offsets[place], tail_offsets[place + 1]):
                 sums[tail_targets[link]] += weight * tail_weights[link]
     for at in range(0, size, 4):  # four rows at a time, so that the waits for memory overlap
         first, second, third, fourth = rows[at], rows[at + 1], rows[at + 2], rows[at + 3]
         one, two, three, four = scales[at], scales[at + 1], scales[at + 2], scales[at + 3]
-        for to in range(len(head_sums)):
+        for to in range(len(steps)):
             pair = one * table[first, to] + two * table[second, to]
-            head_sums[to] += pair + three * table[third, to] + four * table[fourth, to]
-    for place in range(len(head)):
-        sums[np.uint32(head[place])] += head_sums[place]
+            sums[to] += pair + three * table[third, to] + four * table[fourth, to]
     return sums
 
 
 @kernel
-def write_evidence(signal: ItemWeights, query: Query, targets: Rows, sums: Floats) -> None:
-    """`sums` starts at zero, and has a row for each feature and a column for each target."""
-    head, places, table, steps, tail_offsets, tail_targets, tail_weights, decays, window = signal
-    movies, weights, residuals = query.movies, query.weights, query.residuals
-    found, fades = np.empty(len(targets), np.float32), np.full(len(decays), 1, np.float32)
-    columns, in_head = np.zeros(len(targets), np.uint32), np.zeros(len(targets), np.float32)
+def write_evidence(signal: ItemWeights, places: Rows, weights: Floats, targets: Rows, sums: Floats, first: int) -> None:
+    """Into the rows of `sums` from `first` on, which start at zero. It has a column for each of `targets`."""
+    table, steps, tail_offsets, tail_targets, tail_weights, decays, window = signal
+    found, fades = np.empty(len(targets), np.float32), np.empty(len(decays), np.float32)
+    columns, in_head = np.zeros(len(targets), np.int32), np.zeros(len(targets), np.float32)
     for target in range(len(targets)):
-        if places[targets[target]] < len(head):
-            columns[target], in_head[target] = places[targets[target]], 1
-    by_movie = np.empty(len(places), np.float32)
-    for at in range(len(movies) - 1, max(len(movies) - window, 0) - 1, -1):
-        movie, place = movies[at], places[movies[at]]
-        if place < len(head):
+        if targets[target] < len(steps):
+            columns[target], in_head[target] = targets[target], 1
+    for kind in range(len(decays)):
+        fades[kind] = 1
+    by_place = np.empty(len(tail_offsets), np.float32)
+    for at in range(len(places) - 1, max(len(places) - window, 0) - 1, -1):
+        place = places[at]
+        if place < len(steps):
             for target in range(len(targets)):
-                found[target] = table[np.uint32(place), columns[target]]
+                found[target] = table[np.uint32(place), np.uint32(columns[target])]
             step = steps[place]
             for target in range(len(targets)):
                 found[target] *= step * in_head[target]
         else:
             for target in range(len(targets)):
-                by_movie[targets[target]] = 0
-            for link in range(tail_offsets[movie], tail_offsets[movie + 1]):
-                by_movie[tail_targets[link]] = tail_weights[link]
+                by_place[targets[target]] = 0
+            for link in range(tail_offsets[place], tail_offsets[place + 1]):
+                by_place[tail_targets[link]] = tail_weights[link]
             for target in range(len(targets)):
-                found[target] = by_movie[targets[target]]
-        weight, residual = weights[at] * fades[0], residuals[at] * fades[0]
+                found[target] = by_place[targets[target]]
+        weight = weights[at] * fades[0]
         for target in range(len(targets)):
             positive = found[target] if found[target] > 0 else np.float32(0)
-            sums[0, target] += weight * positive
-            sums[1, target] += weight * positive * positive
-            sums[2, target] += residual * positive
+            sums[first, target] += weight * positive
+            sums[first + 1, target] += weight * positive * positive
         for kind in range(len(decays)):
             weight = weights[at] * fades[kind]
             for target in range(len(targets)):
-                sums[3 + kind, target] += weight * found[target]
+                sums[first + 2 + kind, target] += weight * found[target]
             # Stopping short of zero keeps clear of denormal numbers, which are slow.
             fades[kind] = max(fades[kind] * decays[kind], np.float32(1e-12))
-    for target in range(len(targets)):
-        sums[2, target] /= abs(sums[0, target]) + np.float32(_OPINION_DAMPING)

@@ -22,7 +22,10 @@ class NeighborVotes(NamedTuple):
 
 @kernel
 def vote(signal: NeighborVotes, users: Rows, similarities: Floats, nearest: int, movie_count: int) -> Floats:
-    """Shape (FEATURES, movies). A neighbor weighs similarity^2 / sqrt(their history's length), and all sum to 1."""
+    """Shape (2, movies): those of the `nearest`, and of the rest.
+
+    A neighbor weighs similarity^2 / sqrt(their history's length), and all sum to 1.
+    """
     offsets, movies = signal
     shares, total = np.empty(len(users), np.float32), 1e-30
     for at in range(len(users)):
@@ -31,8 +34,6 @@ def vote(signal: NeighborVotes, users: Rows, similarities: Floats, nearest: int,
     for at in range(len(users)):
         shares[at] /= total
     votes = np.zeros((2, movie_count), np.float32)
-    add_votes(offsets, movies, users[:nearest], shares[:nearest], votes[1])
-    for movie in range(movie_count):
-        votes[0, movie] = votes[1, movie]
-    add_votes(offsets, movies, users[nearest:], shares[nearest:], votes[0])
+    add_votes(offsets, movies, users[:nearest], shares[:nearest], votes[0])
+    add_votes(offsets, movies, users[nearest:], shares[nearest:], votes[1])
     return votes
