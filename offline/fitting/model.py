@@ -60,7 +60,7 @@ def _fit_learned(
         )
         scores = scores + rated
         choices |= dict(zip(_WEIGHTS, rating_model.weights[1:].astype(float).round(3).tolist(), strict=True))
-        space = space.with_tastes(rating_model.tastes) if choices["ranks_by"] == "stars" else space
+        space = space.with_taste(rating_model, activity) if choices["ranks_by"] == "stars" else space
     on_stage("Finding every user's candidates")
     space = precompute(space, data.ratings, executor)
     if content := fit_content(data, embedding, rating_model, activity.latest, executor):

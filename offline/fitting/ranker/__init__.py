@@ -18,7 +18,7 @@ from reelkin.models.ranker.space import LearnedSpace
 
 
 class FittedRanker(NamedTuple):
-    space: LearnedSpace  # with no tastes, and nothing prepared
+    space: LearnedSpace  # with no taste, and nothing prepared
     choices: dict[str, Any]
     validation: list[Score]
     # What the fit made on the way, for the other parts of a model.

@@ -11,7 +11,7 @@ from reelkin.models.ranker.blend import Blend, forward
 from reelkin.models.ranker.features import FIRST_PASS
 
 _NETWORKS = 2  # that are served
-_STEPS = 1_500
+_STEPS = 2_000
 _MAX_PASSES = 30
 _BATCH = 48
 _RATE = 0.01

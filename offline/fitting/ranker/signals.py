@@ -25,8 +25,8 @@ from reelkin.models.ranker.encoder import Encoder, user_vectors
 from reelkin.models.ranker.scoring import Scorer
 from reelkin.models.ranker.signals.genres import MOST, Bits, Genres, bits_of
 from reelkin.models.ranker.signals.neighbor_votes import NeighborVotes
+from reelkin.models.ranker.signals.taste import NO_TASTE
 from reelkin.models.ranker.space import LearnedSpace
-from reelkin.models.tastes import NO_TASTES
 
 HEAD = 6_144  # the solve is cubic in this
 
@@ -78,14 +78,14 @@ class Statistics:
     audiences: Audiences
 
     def space(self, tuning: Tuning) -> LearnedSpace:
-        """With no blend or tastes yet. Uses up the moments."""
+        """With no blend or taste yet. Uses up the moments."""
         activity, scale, (names, bits) = self.activity, self.activity.tally.opinion_scale, self.genres
         ease = solve_weights(self.together, tuning.ease_ridge, self.tail)
         next_item = ease._replace(window=0)
         if self.in_sequence:
             next_item = solve_weights(self.in_sequence, tuning.next_ridge, self.tail)
         votes = NeighborVotes(self.watches.offsets, self.watches.movies)
-        signals = Signals(votes, ease, next_item, NO_TASTES, self.rows, activity.signals.priors.take(self.rows, axis=1))
+        signals = Signals(votes, ease, next_item, NO_TASTE, self.rows, activity.signals.priors.take(self.rows, axis=1))
         shares = Genres.of(bits, len(names), activity.popular, activity.built_recent)
         scorer = Scorer(NO_BLEND, shares, *scale, _opinion_spread(self.watches, scale))
         return LearnedSpace(self.config, self.encoder, self.index, tuning.neighbors, signals, scorer, names)

@@ -22,7 +22,7 @@ from reelkin.models.activity.activity import Activity
 from reelkin.models.ranker.blend import NO_BLEND, PLAIN_OFFSET, Blend
 from reelkin.models.ranker.features import FIRST_PASS
 from reelkin.models.ranker.space import LearnedSpace
-from reelkin.models.tastes import Tastes
+from reelkin.models.rating_model import RatingModel
 
 _FEWEST_CASES = 150
 _FACTOR_ROUNDS = 2
@@ -51,7 +51,7 @@ def validate(
         tuning = tuning or tune(statistics, fold.stored + fold.live, neighbors)
         space, narrow = statistics.space(tuning), rng.random(watches.movie_count) < _FILTERED_SHARE
         if then.tally.opinion_scale.highest > then.tally.opinion_scale.lowest:
-            space = space.with_tastes(_rough_tastes(statistics, threads))
+            space = space.with_taste(_rough_factors(statistics, threads), then)
         batches += threads.map(_stored_examples, even_shards(len(fold.stored)), space, then, fold, narrow)
         edges = np.unique(np.linspace(0, len(fold.live), 1 + _SNAPSHOTS * len(fold.live) // 5_000 + 1).astype(int))
         batches += threads.map(_live_examples, [range(*pair) for pair in pairwise(edges)], space, then, fold, narrow)
@@ -69,10 +69,10 @@ def validate(
     return Validated(tuning, blend, [_score(protocol, examples, gains) for protocol in asked])
 
 
-def _rough_tastes(statistics: Statistics, threads: Threads) -> Tastes:
+def _rough_factors(statistics: Statistics, threads: Threads) -> RatingModel:
     watches, scale = statistics.watches, statistics.activity.tally.opinion_scale
     factorization = Factorization(statistics.embedding, watches.user_count)
-    return factorization.run(watches, scale, _FACTOR_ROUNDS, np.empty(0, np.float32), threads).tastes
+    return factorization.run(watches, scale, _FACTOR_ROUNDS, np.empty(0, np.float32), threads)
 
 
 def _stored_examples(span: range, space: LearnedSpace, then: Activity, fold: Fold, narrow: Mask) -> Examples:

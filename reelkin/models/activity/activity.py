@@ -14,7 +14,7 @@ from reelkin.models.activity.clock import Clock
 from reelkin.models.activity.counts import COLUMNS, OPINIONS, WATCHERS, add_counts, fades
 from reelkin.models.activity.follows import NO_FOLLOWS, follows_of
 from reelkin.models.activity.tally import Tally, note_first_times
-from reelkin.models.activity.trends import LIKING, Trends, trends_of
+from reelkin.models.activity.trends import LIKING, Trends, mean_opinions, trends_of
 from reelkin.models.activity.weights import PEOPLE, WEIGHT, weigh
 
 _RISING = 256  # trending movies kept in order
@@ -68,6 +68,10 @@ class Activity:
     @property
     def latest(self) -> float:
         return self.signals.latest
+
+    def built_opinions(self) -> Floats:
+        """Each movie's mean opinion of all time, as of the build."""
+        return mean_opinions(self.built.counts, self.tally.config.opinion_damping)[1]
 
     def with_changes(self, ratings: Ratings, changes: RatingChanges, movie_count: int) -> Self:
         """`ratings` are those of the build. The result does not depend on any earlier call."""

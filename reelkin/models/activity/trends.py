@@ -22,7 +22,8 @@ FEATURES = (
 POPULARITY, LIKING, TREND = (FEATURES.index(name) for name in ("popularity", "liking", "trend"))
 
 _FLOOR = 0.2  # of an even share; added before taking a log
-_RECENT_DAMPING = 3  # times the usual damping, toward a movie's opinions of all time
+_USUAL_OPINION = 0.7
+_RECENT_DAMPING = 8  # times the usual damping, toward a movie's opinions of all time
 
 
 class Trends(NamedTuple):
@@ -80,10 +81,14 @@ def _shares(counts: Floats, backing: Floats, fallback: Floats, scales: Times, da
     return shares
 
 
+def mean_opinions(counts: Sums | Floats, damping: float) -> tuple[float, Floats]:
+    """That of all movies, and each one's, damped toward it."""
+    count, total = counts[:, column.OPINIONS], counts[:, column.OPINION_SUM]
+    mean = float(total.sum() + _USUAL_OPINION * damping) / float(count.sum() + damping)
+    return mean, ((total + damping * mean) / (count + damping)).astype(np.float32)
+
+
 def _liking(table: Floats, damping: float) -> tuple[float, Floats]:
-    """Recent opinions, damped toward those of all time, which are damped toward the mean."""
-    count, total, recent_count, recent_total = table[column.OPINIONS : column.WEIGHTS]
-    mean = float(total.sum() + 0.7 * damping) / float(count.sum() + damping)
-    ever = (total + damping * mean) / (count + damping)
-    pull = _RECENT_DAMPING * damping
-    return mean, (recent_total + pull * ever) / (recent_count + pull) - mean
+    """Recent opinions, damped toward those of all time."""
+    (mean, ever), pull = mean_opinions(table.T, damping), _RECENT_DAMPING * damping
+    return mean, (table[column.RECENT_OPINION_SUM] + pull * ever) / (table[column.RECENT_OPINIONS] + pull) - mean

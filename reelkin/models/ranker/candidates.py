@@ -13,7 +13,7 @@ from reelkin.base.selection import highest
 from reelkin.base.tags import stored
 from reelkin.models.config import RankerConfig
 from reelkin.models.ranker.encoder import Query
-from reelkin.models.ranker.signals import neighbor_votes
+from reelkin.models.ranker.signals import neighbor_votes, taste
 from reelkin.models.ranker.signals.genres import Bits, Genres, genre_chances
 from reelkin.models.ranker.signals.item_weights import (
     EASE_FEATURES,
@@ -24,13 +24,13 @@ from reelkin.models.ranker.signals.item_weights import (
     write_evidence,
 )
 from reelkin.models.ranker.signals.neighbor_votes import NeighborVotes, vote
-from reelkin.models.tastes import Tastes, taste_of
+from reelkin.models.ranker.signals.taste import Taste, write_taste
 
-# `personal` is the first pass's score without the prior, and `taste` what the rating model's factors add to an opinion.
-FEATURES = ("personal", "taste", *neighbor_votes.FEATURES, *EASE_FEATURES, *NEXT_FEATURES)
+# `personal` is the first pass's score without the prior.
+FEATURES = ("personal", *taste.FEATURES, *neighbor_votes.FEATURES, *EASE_FEATURES, *NEXT_FEATURES)
 
 _COUNT = len(FEATURES)
-_VOTES, _EASE, _NEXT = (FEATURES.index(names[0]) for names in (neighbor_votes.FEATURES, EASE_FEATURES, NEXT_FEATURES))
+_TASTE, _VOTES, _EASE, _NEXT = map(FEATURES.index, ("taste", "votes", "ease_positive", "next_positive"))
 _FAVORED = 0.1  # a genre with this chance gets candidates of its own
 
 
@@ -39,7 +39,7 @@ class Signals(NamedTuple):
     votes: NeighborVotes
     ease: ItemWeights
     next_item: ItemWeights  # its window is 0 where the data is undated
-    tastes: Tastes
+    taste: Taste
     rows: Rows  # by place: the movie's row
     priors: Floats  # (2, places): the activity's, as of the build
 
@@ -82,11 +82,9 @@ def first_pass(
     )
     movies, evidence = np.empty(len(best), np.int32), np.zeros((_COUNT, len(best)), np.float32)
     for at in range(len(best)):
-        movies[at] = rows[best[at]]
-    tastes = taste_of(signals.tastes, seen, stars, kinds, movies)
-    for at in range(len(best)):
-        evidence[0, at], evidence[1, at] = personal[best[at]], tastes[at]
+        movies[at], evidence[0, at] = rows[best[at]], personal[best[at]]
         evidence[_VOTES, at], evidence[_VOTES + 1, at] = all_votes[best[at]], votes[0, movies[at]]
+    write_taste(signals.taste, seen, stars, kinds, movies, evidence[_TASTE])
     write_evidence(signals.ease, places, weights, best, evidence, np.int64(_EASE))
     write_evidence(signals.next_item, places, weights, best, evidence, np.int64(_NEXT))
     return personal, _packed(movies, evidence, config.candidates)

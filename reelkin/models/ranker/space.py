@@ -21,8 +21,9 @@ from reelkin.models.ranker.scoring import Scored, Scorer, best_candidates, score
 from reelkin.models.ranker.signals.genres import bits_of, genre_factors
 from reelkin.models.ranker.signals.item_weights import Bytes
 from reelkin.models.ranker.signals.liking import liking_chances
+from reelkin.models.ranker.signals.taste import Taste
+from reelkin.models.rating_model import RatingModel
 from reelkin.models.space import Viewer
-from reelkin.models.tastes import Tastes
 
 _NO_LEVEL = 1e-3  # the highest score where there is no candidate
 _USABLE = 0.75  # stored candidates serve a filter that allows this share of them
@@ -59,8 +60,9 @@ class LearnedSpace:
     def with_neighbors(self, count: int) -> Self:
         return replace(self, neighbor_count=count, prepared=None)
 
-    def with_tastes(self, tastes: Tastes) -> Self:
-        return replace(self, signals=self.signals._replace(tastes=tastes), prepared=None)
+    def with_taste(self, rating_model: RatingModel, activity: Activity) -> Self:
+        taste = Taste.of(rating_model, activity.built_opinions())
+        return replace(self, signals=self.signals._replace(taste=taste), prepared=None)
 
     def with_genres(self, genres: Mapping[int, tuple[str, ...]]) -> Self:
         """With those of movies that were added or edited, by row."""
