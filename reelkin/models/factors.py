@@ -9,7 +9,7 @@ import numpy as np
 
 from reelkin.base.arrays import Floats, Offsets, Rows
 from reelkin.base.kernels import kernel
-from reelkin.base.simd import WIDTH, dot, filled, load, store
+from reelkin.base.simd import WIDTH, Lanes, dot, filled, load, store
 from reelkin.base.tags import stored
 
 FACTORS = WIDTH
@@ -34,6 +34,13 @@ class Prior(NamedTuple):
     means: Floats  # (rows, factors)
     precisions: Floats  # (factors,)
     noise_precision: float
+
+
+@kernel
+def taste_direction(factors: Lanes) -> Lanes:
+    """Without the bias, at unit length."""
+    taste = factors * load(TASTE, 0)
+    return taste * (1 / np.sqrt(dot(taste, taste) + np.float32(1e-12)))
 
 
 @kernel

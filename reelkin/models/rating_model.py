@@ -12,7 +12,7 @@ from reelkin.base.tags import stored
 from reelkin.data.history import History
 from reelkin.data.scale import opinions
 from reelkin.models.biases import Biases, entry, usual_opinion
-from reelkin.models.factors import BIAS, FACTORS, TASTE, TO_THE_END
+from reelkin.models.factors import BIAS, FACTORS, TASTE, TO_THE_END, taste_direction
 from reelkin.models.neighbors import Neighbors
 from reelkin.models.space import Viewer
 from reelkin.models.tastes import Tastes, user_factors
@@ -97,7 +97,7 @@ def _correct_by_neighbors(
     The binary searches among a movie's raters go in step, so that their cache misses overlap.
     """
     counts, places = np.empty(len(movies), np.int32), np.empty(len(neighbors), np.int64)
-    taste = _direction(load(user, 0))
+    taste = taste_direction(load(user, 0))
     for at in range(len(movies)):
         start, stop = offsets[min(movies[at], len(offsets) - 1)], offsets[min(movies[at] + 1, len(offsets) - 1)]
         for rank in range(len(neighbors)):
@@ -111,7 +111,9 @@ def _correct_by_neighbors(
         for rank in range(len(neighbors) if left else 0):
             if raters[places[rank]] == neighbors[rank] and similarities[rank] > 0:
                 neighbor = load(users, neighbors[rank])
-                weight = similarities[rank] ** 2 * (max(dot(taste, _direction(neighbor)), 0.0) ** 4 + _LEAST_WEIGHT)
+                weight = similarities[rank] ** 2 * (
+                    max(dot(taste, taste_direction(neighbor)), 0.0) ** 4 + _LEAST_WEIGHT
+                )
                 total += weight * (given[places[rank]] - _estimate(neighbor, load(factors, at)))
                 weights += weight
                 counts[at] += 1
@@ -129,10 +131,10 @@ def _correct_by_movies(
     for own in range(len(watched)):
         counts = watched[own] < len(means) and not np.isnan(given[own])
         other = load(means, watched[own]) if counts else filled(0)
-        store(directions, own, _direction(other))
+        store(directions, own, taste_direction(other))
         misses[own] = given[own] - center - spread * _estimate(load(user, 0), other) if counts else 0
     for at in range(len(movies)):
-        direction, total, weights = _direction(load(factors, at)), 0.0, _MOVIE_DAMPING
+        direction, total, weights = taste_direction(load(factors, at)), 0.0, _MOVIE_DAMPING
         for own in range(len(watched)):
             weight = (watched[own] != movies[at]) * max(dot(direction, load(directions, own)), np.float32(0)) ** 5
             total += weight * misses[own]
@@ -143,10 +145,3 @@ def _correct_by_movies(
 @kernel
 def _estimate(user: Lanes, movie: Lanes) -> float:
     return dot(user, movie * load(TASTE, 0) + load(BIAS, 0)) + dot(movie, load(BIAS, 0))
-
-
-@kernel
-def _direction(factors: Lanes) -> Lanes:
-    """Without the bias, at unit length."""
-    taste = factors * load(TASTE, 0)
-    return taste * (1 / np.sqrt(dot(taste, taste) + np.float32(1e-12)))

@@ -2,9 +2,11 @@
 
 import numpy as np
 
-from reelkin.base.arrays import Floats, Mask, Rows
+from reelkin.base.arrays import Floats, Kinds, Mask, Rows
 from reelkin.base.kernels import kernel
 from reelkin.base.selection import ALL, Ranked
+from reelkin.data.events import Kind
+from reelkin.data.scale import opinion
 from reelkin.models.activity.trends import LIKING
 from reelkin.models.content.model import profile_of
 from reelkin.models.factors import FACTORS
@@ -13,6 +15,8 @@ from reelkin.models.ranker.space import LearnedSpace
 from reelkin.models.space import Viewer
 
 _SOFTNESS = 1e-2  # of the ceiling; keeps poor fits above 0 and in order
+_LIKED = 0.65  # an opinion
+_SEQUEL_DOUBT = 0.3  # what a sequel's score lacks of the best one's, multiplied in for each earlier part that was liked
 _HALF_FADED = 10.0  # watchers
 _DISLIKE_SLOPE = 30.0
 
@@ -21,49 +25,91 @@ def with_new_movies(model: Model, viewer: Viewer, ranked: Ranked, count: int, al
     """`ranked` is the ranker's best `count`. A movie keeps the higher of that score and the one for its details.
 
     The latter is about the chance of a watch: the viewer's vector times the movie's predicted loadings, times its
-    exposure. It fades as the movie gets watchers, and quickly if they dislike it.
+    exposure. The new sequel of movies that the viewer liked comes close to their best score in any case. Both fade as
+    the movie gets watchers, and quickly if they dislike it.
     """
-    content, space = model.content, model.space
-    if content is None or not len(content.cold.rows) or not isinstance(space, LearnedSpace):
+    content, space, activity = model.content, model.space, model.activity
+    if content is None or not len(content.cold.rows) or not count or not isinstance(space, LearnedSpace):
         return ranked
-    floor = ranked.scores.item(-1) if len(ranked.scores) == count > 0 else 0.0
-    if content.chance * content.cold.ceilings.item(0) <= floor or not count:
+    seen, stars, _, kinds = viewer.history
+    sequels = content.sequels
+    if len(sequels):
+        sequels = _sequels_of_liked(sequels, seen, stars, kinds, *activity.tally.opinion_scale)
+    floor = ranked.scores.item(-1) if len(ranked.scores) == count else 0.0
+    if content.chance * content.cold.ceilings.item(0) < floor and not len(sequels):
         return ranked
-    movies, scores = np.empty(count, np.int32), np.empty(count, np.float32)
-    size = _merge(
-        *ranked, movies, scores, space.query(viewer).vector, content.chance, *content.cold,
-        *content.tables, model.activity.popular, model.activity.signals.features, viewer.history.movies,
-        ALL if allowed is None else allowed,
+    rows, scores = _candidates(
+        space.query(viewer).vector, content.chance, floor, *content.cold[:3], *content.tables, sequels,
+        ranked.scores.item(0) if len(ranked.scores) else 0.0, ALL if allowed is None else allowed,
     )  # fmt: skip
-    return Ranked(movies[:size], scores[:size])
+    if not len(rows):
+        return ranked
+    merged = Ranked(np.empty(count, np.int32), np.empty(count, np.float32))
+    size = _merge(*ranked, rows, scores, activity.popular, activity.signals.features, seen, *merged)
+    return Ranked(merged.movies[:size], merged.scores[:size])
+
+
+@kernel
+def _sequels_of_liked(sequels: Rows, seen: Rows, stars: Floats, kinds: Kinds, lowest: float, highest: float) -> Rows:
+    """A sequel stands once for each earlier part that was liked, or watched with no opinion."""
+    found, size = np.empty(len(seen), np.int32), 0
+    for at in range(len(seen)):
+        if seen[at] < len(sequels) and sequels[seen[at]] >= 0:
+            given = opinion(stars[at], kinds[at], lowest, highest)
+            found[size] = sequels[seen[at]]
+            size += given >= _LIKED or (np.isnan(given) and kinds[at] == Kind.WATCHED.value)
+    return found[:size]
+
+
+@kernel
+def _candidates(
+    viewer: Floats, chance: float, floor: float, rows: Rows, exposures: Floats, ceilings: Floats, built: Floats,
+    slots: Rows, edited: Floats, sequels: Rows, best: float, allowed: Mask,
+) -> tuple[Rows, Floats]:  # fmt: skip
+    """The allowed movies whose scores, before they fade, reach the `floor`. One may stand several times."""
+    found, scores = np.empty(len(rows) + len(sequels), np.int32), np.empty(len(rows) + len(sequels), np.float32)
+    size = 0
+    for at in range(len(rows)):
+        if chance * ceilings[at] < floor:
+            break
+        if _is_allowed(allowed, rows[at]):
+            profile, fit = profile_of(built, slots, edited, rows[at]), np.float32(0)
+            for dimension in range(len(viewer)):
+                fit += viewer[dimension] * profile[np.uint32(FACTORS + dimension)]
+            fit *= exposures[at]
+            positive = (fit + np.sqrt(fit**2 + (_SOFTNESS * ceilings[at]) ** 2)) / 2
+            found[size], scores[size] = rows[at], chance * min(positive, ceilings[at])
+            size += scores[size] >= floor
+    for sequel in sequels:
+        doubt = 1.0
+        for other in sequels:
+            doubt *= _SEQUEL_DOUBT if other == sequel else 1.0
+        found[size], scores[size] = sequel, best * (1 - doubt)
+        size += _is_allowed(allowed, sequel)
+    return found[:size], scores[:size]
 
 
 @kernel
 def _merge(
-    ranked: Rows, ranked_scores: Floats, movies: Rows, scores: Floats, viewer: Floats,
-    chance: float, rows: Rows, exposures: Floats, ceilings: Floats, built: Floats, slots: Rows, edited: Floats,
-    watchers: Floats, features: Floats, seen: Rows, allowed: Mask,
+    ranked: Rows, ranked_scores: Floats, rows: Rows, fresh_scores: Floats, watchers: Floats, features: Floats,
+    seen: Rows, movies: Rows, scores: Floats,
 ) -> int:  # fmt: skip
-    """Fills `movies` and `scores`, and returns how far."""
+    """Fills `movies` and `scores` with the best of both lists, and returns how far."""
     size = len(ranked)
     for at in range(size):
         movies[at], scores[at] = ranked[at], ranked_scores[at]
     for at in range(len(rows)):
-        row, floor = rows[at], scores[size - 1] if size == len(movies) else 0
-        if chance * ceilings[at] <= floor:
-            break
-        if len(allowed) and not (row < len(allowed) and allowed[row]):
-            continue
-        profile, product = profile_of(built, slots, edited, row), np.float32(0)
-        for dimension in range(len(viewer)):
-            product += viewer[dimension] * profile[np.uint32(FACTORS + dimension)]
-        fit = exposures[at] * product
-        score = chance * min((fit + np.sqrt(fit**2 + (_SOFTNESS * ceilings[at]) ** 2)) / 2, ceilings[at])
-        if score >= floor and row < len(watchers) and watchers[row] > 0:
+        row, score = rows[at], fresh_scores[at]
+        if row < len(watchers) and watchers[row] > 0:
             score *= np.exp(_DISLIKE_SLOPE * min(features[row, LIKING], 0)) / (1 + (watchers[row] / _HALF_FADED) ** 2)
-        if score >= floor and _position(seen, len(seen), row) == len(seen):
+        if (size < len(movies) or score >= scores[size - 1]) and _position(seen, len(seen), row) == len(seen):
             size = _insert(movies, scores, size, row, np.float32(score))
     return size
+
+
+@kernel
+def _is_allowed(allowed: Mask, row: int) -> bool:
+    return not len(allowed) or (row < len(allowed) and allowed[row])
 
 
 @kernel

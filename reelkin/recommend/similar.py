@@ -5,22 +5,26 @@ import numpy as np
 from reelkin.base.arrays import NO_ENTRIES, Floats, Mask
 from reelkin.base.kernels import kernel
 from reelkin.base.selection import Ranked, top
+from reelkin.base.simd import dot, load
 from reelkin.models.biases import entry
+from reelkin.models.factors import taste_direction
 from reelkin.models.model import Model
 from reelkin.recommend.diversify import diversify, pool_depth
 
 _HALF_TRUST = 15.0  # watchers from which a movie's audience says more than its details
 _HALF_KNOWN = 30.0
-_KINSHIP = 1.5
-_TIE_BREAK = 1e-3
+_KINSHIP = 1.0
+_TIE_BREAK = 1e-4
 
 
 def similar_movies(model: Model, movie: int, count: int, allowed: Mask | None, diversity: float = 0) -> Ranked:
     """Scores are 0 or more. Where `has_likeness` is false, the list is what is trending."""
     activity, audiences, content = model.activity, model.audiences, model.content
     by_details = NO_ENTRIES[1] if content is None else content.likeness(movie)
-    scores = np.empty(max(len(activity.popular), len(by_details)), np.float32)
     by_audience = audiences.likeness(movie)
+    if model.rating_model is not None:
+        _weigh_by_taste(by_audience, movie, model.rating_model.tastes.movies.means)
+    scores = np.empty(max(len(activity.popular), len(by_details)), np.float32)
     _blend(movie, by_audience, audiences.size(movie), by_details, activity.popular, activity.trending, scores)
     ranked = top(scores, pool_depth(count, diversity), np.array([movie], np.int32), allowed)
     return diversify(model, ranked, count, diversity)
@@ -32,20 +36,33 @@ def has_likeness(model: Model, movie: int) -> bool:
 
 
 @kernel
+def _weigh_by_taste(by_audience: Floats, movie: int, factors: Floats) -> None:
+    """Two movies that the same people watch are more alike if the same people like them."""
+    for row in range(len(by_audience)):
+        if by_audience[row] > 0:
+            cosine = dot(taste_direction(load(factors, movie)), taste_direction(load(factors, row)))
+            by_audience[row] *= (1 + cosine) ** 2
+
+
+@kernel
 def _blend(
     movie: int, by_audience: Floats, audience: int, by_details: Floats, watchers: Floats, trending: Floats,
     scores: Floats,
 ) -> None:  # fmt: skip
-    """With a = the audiences' likeness as a share of the best, d = the details', and t = the trust in this audience:
+    """known * (t * a * agreement + (1 - t) * d + kinship * d^2), with a = the audiences' likeness as a share of the
+    best, d = the details', and t = the trust in this movie's audience. `known` grows with the other's watchers.
 
-    t * a + known * ((1 - t) * d + kinship * d^2), where `known` grows with the other movie's watchers.
+    `agreement` sets d against its mean. It holds back the hits that share an audience only by being of the same time.
     """
-    best = np.float32(1e-9)
+    best, total = np.float32(1e-9), np.float32(0)
     for row in range(len(by_audience)):
-        best = max(best, by_audience[row] * (row != movie))
-    trust = audience / (audience + _HALF_TRUST)
+        best = max(best, by_audience[row] if row != movie else np.float32(0))
+    for row in range(len(by_details)):
+        total += by_details[row]
+    trust, usual = audience / (audience + _HALF_TRUST), total / len(scores) + 1e-9
     for row in range(len(scores)):
         shared, details = max(entry(by_audience, row), 0) / best, entry(by_details, row)
+        agreement = (details + 0.5 * usual) / (details + 4 * usual)
         known = np.sqrt((entry(watchers, row) + 3) / (entry(watchers, row) + _HALF_KNOWN))
-        scores[row] = trust * shared * known + known * details * (1 - trust + _KINSHIP * details)
+        scores[row] = known * (trust * shared * agreement + details * (1 - trust + _KINSHIP * details))
         scores[row] += _TIE_BREAK * entry(trending, row)

@@ -11,12 +11,13 @@ from offline.compute.executor import Executor, even_shards
 from offline.fitting.content.attributes import fit_vocabulary
 from offline.fitting.embedding import Embedding
 from offline.fitting.holdout import LIST_LENGTH, stored_viewer
-from reelkin.base.arrays import NO_ENTRIES, Floats, Offsets, SparseRows
+from reelkin.base.arrays import NO_ROWS, Floats, Offsets, SparseRows
 from reelkin.base.selection import top
 from reelkin.data.dataset import Dataset
 from reelkin.data.ratings import Ratings
 from reelkin.models.activity.activity import Activity
-from reelkin.models.content.model import ColdMovies, ContentModel
+from reelkin.models.content.cold import NO_COLD_MOVIES
+from reelkin.models.content.model import ContentModel
 from reelkin.models.content.regression import FAME, Regression, kernel_rows
 from reelkin.models.factors import FACTORS
 from reelkin.models.ranker.space import LearnedSpace
@@ -56,9 +57,9 @@ def fit_content(
     years, new_since = catalog.years.numbers, _new_since(catalog.years.numbers[examples], latest)
     content = ContentModel(
         vocabulary, regression, features, _by_feature(table), profiles, embedding.strengths,
-        watchers, new_since, ColdMovies(*NO_ENTRIES, NO_ENTRIES[1]),
+        watchers, new_since, NO_COLD_MOVIES, NO_ROWS,
     )  # fmt: skip
-    return content.with_cold(np.arange(len(catalog), dtype=np.int32), years >= new_since)
+    return content.with_cold(np.arange(len(catalog), dtype=np.int32), years, added=np.zeros(len(catalog), np.bool_))
 
 
 def calibrate(

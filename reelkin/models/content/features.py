@@ -72,6 +72,11 @@ class Vocabulary:
     def features(self, movies: Sequence[Movie]) -> SparseRows:
         return self.weigh(*tokens_of(self.attributes, movies), len(movies))
 
+    def stems(self, codes: Rows) -> Rows:
+        """Those of these tokens that are the stem of a title."""
+        readings = np.array([attribute.reading == "stem" for attribute in self.attributes])
+        return codes[readings[owners_of(self.tokens[codes])]]
+
     def weigh(self, rows: Rows, tokens: Tokens, count: int) -> SparseRows:
         """Each attribute's part of a row has the root of its weight for a length, less what unknown tokens take."""
         codes = np.minimum(np.searchsorted(self.tokens, tokens), len(self.tokens) - 1)

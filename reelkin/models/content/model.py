@@ -2,32 +2,23 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from typing import NamedTuple, Self
+from typing import Self
 
 import numpy as np
 
-from reelkin.base.arrays import NO_ENTRIES, NO_ROWS, Floats, Mask, Offsets, Rows, SparseRows
+from reelkin.base.arrays import NO_ENTRIES, NO_ROWS, Floats, Mask, Offsets, Rows, SparseRows, Sums
 from reelkin.base.kernels import kernel
 from reelkin.base.simd import dot, load, store
 from reelkin.base.tags import stored
 from reelkin.catalog.movie import Movie
-from reelkin.models.content.edits import Edits
+from reelkin.models.content.cold import ColdMovies, exposures_of
+from reelkin.models.content.edits import Edits, extended
 from reelkin.models.content.features import Vocabulary
 from reelkin.models.content.regression import Regression, add_products
 from reelkin.models.factors import FACTORS
 
-_FEW_WATCHERS = 10  # from here on, the ranker alone speaks for a new movie
 _DETAILS_WORTH = 2.0  # watchers
-_NEW, _BACK_CATALOG = 1.0, 0.1
-
-
-@stored("cold_movies")
-class ColdMovies(NamedTuple):
-    """Those that are ranked by their details, highest ceiling first."""
-
-    rows: Rows
-    exposures: Floats  # how likely a viewer is to come across it: a new movie has a far better chance than an old one
-    ceilings: Floats  # exposure times the length of its loadings, which bounds what any viewer gives it
+_MOST_PARTS = 12  # more titles than this with one stem are no series
 
 
 @stored("content")
@@ -44,39 +35,35 @@ class ContentModel:
     watchers: Offsets  # by movie row, at the build
     new_since: int  # a movie of this year or later is a new release
     cold: ColdMovies
+    sequels: Rows  # by movie row: a cold new release that follows it, or -1; empty if there is none
     chance: float = 1.0  # from a viewer's vector times a movie's loadings, to the ranker's scores
     edits: Edits | None = None
 
     def with_movies(self, movies: Mapping[int, Movie], listed: Mask) -> Self:
         """`listed` marks the movies of the build's catalog. Any other was added since."""
         rows, features = np.fromiter(movies, np.int32), self.vocabulary.features(list(movies.values()))
-        changed = [
-            at for at, row in enumerate(movies) if not all(map(np.array_equal, features.row(at), self.features_of(row)))
-        ]
-        edited = self
-        if changed:
+        same = [all(map(np.array_equal, features.row(at), self.features_of(row))) for at, row in enumerate(movies)]
+        changed, edited = np.flatnonzero(np.logical_not(same)), self
+        if len(changed):
             features = SparseRows.of(map(features.row, changed))
-            edits = self.edits or Edits(
-                NO_ROWS, SparseRows(np.zeros(1, np.int64), *NO_ENTRIES), self.profiles[:0].copy()
-            )
             profiles = self.regression.profiles(features, range(len(changed)))
-            edited = replace(self, edits=edits.extended(rows[changed], features, profiles))
-        new = [
-            row >= len(listed) or not listed[row] or (movie.year or 0) >= self.new_since
-            for row, movie in movies.items()
-        ]
-        return edited.with_cold(rows, np.array(new))
+            edited = replace(self, edits=extended(self.edits, rows[changed], features, profiles))
+        years = np.array([movie.year for movie in movies.values()], np.float64)
+        return edited.with_cold(rows, years, added=(rows >= len(listed)) | ~listed.take(rows, mode="clip"))
 
-    def with_cold(self, rows: Rows, new: Mask) -> Self:
-        """Settles anew whether each of `rows` is ranked by its details. An old movie is, only until its first watch."""
-        watchers = self.watchers.take(rows, mode="clip") * (rows < len(self.watchers))
-        exposures = np.where(new, _NEW * (watchers < _FEW_WATCHERS), _BACK_CATALOG * (watchers == 0)).astype(np.float32)
+    def with_cold(self, rows: Rows, years: Sums, added: Mask) -> Self:
+        """Settles anew whether each of `rows` is ranked by its details."""
+        released = np.where(np.isnan(years), added, years >= self.new_since)
+        exposures = exposures_of(released | added, self.watchers.take(rows, mode="clip") * (rows < len(self.watchers)))
         ceilings = exposures * np.linalg.norm(self.profiles_of(rows)[:, FACTORS:], axis=1)
-        others = ~np.isin(self.cold.rows, rows)
-        pairs = zip(self.cold, (rows, exposures, ceilings), strict=True)
-        both = ColdMovies(*(np.append(old[others], more[ceilings > 0]) for old, more in pairs))
-        order = np.argsort(-both.ceilings, kind="stable")
-        return replace(self, cold=ColdMovies(*(column[order] for column in both)))
+        stems = np.full(len(rows), -1, np.int32)
+        stems[released] = list(map(self._series_stem, rows[released].tolist()))
+        cold = self.cold.replaced(ColdMovies(rows, exposures, ceilings, stems))
+        following = cold.stems >= 0
+        sequels = np.full(len(self.features) if following.any() else 0, -1, np.int32)
+        for row, stem in sorted(zip(cold.rows[following].tolist(), cold.stems[following].tolist(), strict=True)):
+            sequels[self.holders.row(stem)[0]] = row
+        return replace(self, cold=cold, sequels=sequels)
 
     @property
     def tables(self) -> tuple[Floats, Rows, Floats]:
@@ -124,6 +111,13 @@ class ContentModel:
         codes, holders = self._details(row)[0], self.holders
         starts, stops = holders.offsets[codes], holders.offsets[codes + 1]
         return bool(((stops - starts > 1) | (holders.columns[starts] != row)).any())
+
+    def _series_stem(self, row: int) -> int:
+        """The feature for the stem of its title, if a few other movies of the build have it. Else -1."""
+        for stem in self.vocabulary.stems(self._details(row)[0]).tolist():
+            if 0 < np.count_nonzero(self.holders.row(stem)[0] != row) <= _MOST_PARTS:
+                return int(stem)
+        return -1
 
     def _details(self, row: int) -> tuple[Rows, Floats]:
         """Its features, without how full its entry is."""
