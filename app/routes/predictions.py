@@ -42,7 +42,7 @@ def _predict_pairs(context: Context, pairs: list[Pair]) -> Predictions:
     places_of: dict[str, list[int]] = {}
     for place, pair in enumerate(pairs):
         places_of.setdefault(pair["user"], []).append(place)
-    answers = {}
+    answers: dict[int, tuple[Predicted | None, int]] = {}
     for user, places in places_of.items():
         known = [place for place in places if rows[place] != UNKNOWN]
         predicted = predict(live.model, live.viewer(user, context.now), rows[known])

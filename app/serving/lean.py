@@ -106,7 +106,7 @@ class _LeanRoute:
         (self.guard,) = guards(dependant)
         self._ids = {one.name: TypeAdapter(hints[one.name]).validator.validate_python for one in dependant.path_params}
         query, body = _model(hints.get("query")), _model(hints.get("body"))
-        self.query, self.body = (model and model.__pydantic_validator__ for model in (query, body))
+        self.query, self.body = (model.__pydantic_validator__ if model else None for model in (query, body))
         self._known = dict.fromkeys(query_names(dependant))
         fields = query.model_fields if query else {}
         self._repeated = {field.alias or name for name, field in fields.items() if _is_list(field.annotation)}

@@ -96,10 +96,10 @@ class Metrics:
         if self._shared is None:
             with tempfile.TemporaryDirectory(prefix=_FOLDER_PREFIX) as folder:
                 self._write(Path(folder))
-                return list(MultiProcessCollector(None, folder).collect())
+                return _summed(Path(folder))
         await asyncio.sleep(2 * _SHARE_SECONDS)
         self._share()
-        return list(MultiProcessCollector(None, str(self._shared)).collect())
+        return _summed(self._shared)
 
     def _share(self) -> None:
         assert self._shared
@@ -117,9 +117,9 @@ class Metrics:
                 descriptor, name = tempfile.mkstemp(".db", f"{kind}_", folder)
                 os.close(descriptor)
                 self._files[kind] = Path(name)
-            with closing(MmapedDict(self._files[kind])) as file:
+            with closing(MmapedDict(self._files[kind])) as file:  # type: ignore[no-untyped-call]
                 for key, value in samples.items():
-                    file.write_value(key, value, 0.0)
+                    file.write_value(key, value, 0.0)  # type: ignore[no-untyped-call]
 
     def _counters(self) -> dict[str, float]:
         samples: dict[str, float] = {_key("model_refusals", "total"): self._refused}
@@ -149,6 +149,10 @@ class Measured:
             await self._app(scope, receive, send)
         else:
             await self._metrics.measure(self._app, scope, receive, send, time.perf_counter())
+
+
+def _summed(folder: Path) -> list[Metric]:
+    return list(MultiProcessCollector(None, folder).collect())  # type: ignore[no-untyped-call]
 
 
 @cache

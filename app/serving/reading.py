@@ -36,7 +36,7 @@ def parse_json(body: bytes) -> Any:
         value = from_json(body, cache_strings="keys")
     except ValueError as error:
         raise ProblemError.in_field("body", f"Invalid JSON: {error}") from None
-    waiting = [[value]] if len(body) > SHORT_BODY else []
+    waiting: list[Any] = [[value]] if len(body) > SHORT_BODY else []
     for group in waiting:
         if type(group) is dict and len(group) > _MAX_FIELDS:
             raise ProblemError.in_field("body", f"an object can have at most {_MAX_FIELDS:,} fields")

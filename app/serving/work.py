@@ -38,9 +38,11 @@ class Workers:
         self._free = asyncio.Semaphore(_THREADS)
         self._backlog = 0.0
 
-    async def run(self, cost: float, work: Callable[[], Result], abandoned: Callable[[], Awaitable[bool]], *, trusted: bool) -> Result:
+    async def run(
+        self, cost: float, work: Callable[[], Result], abandoned: Callable[[], Awaitable[bool]], *, trusted: bool
+    ) -> Result:
         if cost > _MOST:
-            raise ProblemError(422, "this is too much work for one request: send or ask for less, or leave out `explain`")
+            raise ProblemError(422, "this is too much work for one request: ask for less, or leave out `explain`")
         if self._backlog + cost > (_BACKLOG if trusted else _BACKLOG / 2):
             raise ProblemError.unavailable("the server is busy with other long requests")
         self._backlog += cost

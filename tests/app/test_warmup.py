@@ -8,7 +8,7 @@ from tests.support.site import Site, ok, send_examples
 
 def loaded():
     kernels = [one for one in gc.get_objects() if type(one).__name__ == "CPUDispatcher"]
-    return {f"{kernel.__name__}{signature}" for kernel in kernels for signature in kernel.signatures}
+    return {f"{kernel.__name__} {at}" for kernel in kernels for at in range(len(kernel.signatures))}
 
 with Site(pathlib.Path(sys.argv[1])).client() as client:
     warm = loaded()
@@ -31,4 +31,4 @@ with Site(pathlib.Path(sys.argv[1])).client() as client:
 def test_once_a_server_is_ready_no_request_waits_for_a_kernel(site):
     result = subprocess.run([sys.executable, "-c", SCRIPT, site.path], capture_output=True, text=True)
     assert result.returncode == 0, result.stderr
-    assert result.stdout == ""
+    assert not result.stdout, result.stdout
