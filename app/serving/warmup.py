@@ -70,6 +70,7 @@ def _questions(examples: Examples) -> Iterator[Question]:
         yield f"/users/{quote(one, safe='')}/home", {}, None
     yield f"/users/{quote(user, safe='')}/neighbors", {}, None
     yield "/groups/recommendations", {}, {"users": [user, newcomer]}
+    yield "/movies/rehearsal/similar", {"user": "rehearsal"}, None  # what `LiveModel.rehearsal` adds
     yield "/movies", {}, None
     yield "/movies", {"q": "the"}, None
 
