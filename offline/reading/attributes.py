@@ -8,10 +8,9 @@ from typing import Any
 
 import orjson
 import polars as pl
-import polars.selectors as cs
 
 from offline.reading.values import BOOLEANS, NULL_WORDS, is_empty, parse_numbers, where
-from reelkin.catalog.movie import Movie
+from reelkin.catalog.movie import RESERVED_NAMES, Movie
 
 ATTRIBUTE = "."  # leads the name of an attribute's column, which so can be any
 
@@ -28,10 +27,8 @@ _POSTGRESQL_ARRAY = re.compile(r'\{(?!\s*["\'][^"\']*["\']\s*:)(.{0,100000})\}',
 
 def movies_of(cells: pl.DataFrame) -> tuple[list[Movie], dict[str, int]]:
     """From `movie` and any other columns of text. Also, by column, how many cells could not be read."""
-    cells = pl.concat(
-        [cells, pl.DataFrame(schema=dict.fromkeys(["title", "year", "genres"], pl.String))], how="diagonal"
-    )
-    cells = cells.with_columns((cs.string() - cs.by_name("movie")).str.strip_chars().str.normalize("NFC"))
+    cells = cells.with_columns(pl.lit(None, pl.String).alias(role) for role in RESERVED_NAMES - {*cells.columns})
+    cells = cells.with_columns(pl.col(pl.String).exclude("movie").str.strip_chars().str.normalize("NFC"))
     years = cells["year"].str.extract(rf"(?:^|\D){_YEAR}(?:$|\D)").cast(pl.Int32)
     values, dropped = {}, {"year": int((years.is_null() & ~is_empty(cells["year"].replace("0", None))).sum())}
     for name in (name.removeprefix(ATTRIBUTE) for name in cells.columns if name.startswith(ATTRIBUTE)):
@@ -64,9 +61,7 @@ def _attribute(name: str, texts: pl.Series) -> tuple[list[Any], int]:
         if few and not (is_id or others.str.contains(_CODE).any() or filled.str.contains(_SPELLED_NUMBER).any()):
             return values.to_list(), len(others)
 
-    arrays = {
-        text: items for text in texts.filter(texts.str.contains(r"^[\[{]")) if (items := _array(text)) is not None
-    }
+    arrays = {text: items for text in texts.drop_nulls().unique() if (items := _array(text)) is not None}
     bars = texts.str.count_matches("|", literal=True).sum()
     if arrays or (bars and texts.str.len_chars().sum() < _LONGEST_ITEM * (bars + texts.count())):
         return [text and _distinct(arrays[text] if text in arrays else text.split("|")) for text in texts], 0
@@ -81,11 +76,8 @@ def _array(text: str) -> list[str] | None:
     if text.startswith("[") and text.endswith("]"):
         for parse in (orjson.loads, ast.literal_eval):
             with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
-                return [
-                    str(one.get("name", one) if isinstance(one, dict) else one)
-                    for one in parse(text)
-                    if one is not None
-                ]
+                values = (value.get("name") if isinstance(value, dict) else value for value in parse(text))
+                return [str(value) for value in values if value is not None]
     return None
 
 

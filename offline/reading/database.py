@@ -33,7 +33,7 @@ def query_table(location: str, query: str, what: str) -> Table:
     except (KeyError, OSError, ValueError):
         forms = "postgresql://USER:PASSWORD@HOST/DATABASE, the same with mysql://, or sqlite:///PATH"
         raise InputError(f"with --{what}-query, --{what} must be {forms}") from None
-    name, names = describe_url(url), list[str]()
+    names: list[str] = []
 
     def batches() -> Iterator[pl.DataFrame]:
         try:
@@ -43,9 +43,9 @@ def query_table(location: str, query: str, what: str) -> Table:
                     return
         except Exception as error:  # each driver has a family of its own, and a bad option in a URL raises others
             cause = " ".join(str(error).partition("\nLINE ")[0].split())
-            raise InputError(f"the {what} query on {name} failed: {cause}") from None
+            raise InputError(f"the {what} query on {describe_url(url)} failed: {cause}") from None
 
-    return Table(f"the {what} of {name}", batches(), names, unit="row")
+    return Table(f"the {what} query on {Path(url.database or url.drivername).name}", batches(), names, unit="row")
 
 
 def _postgresql(url: URL, query: str) -> Batches:

@@ -3,12 +3,13 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from functools import partial
 
 import numpy as np
 import polars as pl
 
+from offline.reading.sources import Block
 from offline.reading.table import HEAD_ROWS, MAX_COLUMNS, Table, numbered
-from offline.reading.text import Block
 from reelkin.base.errors import InputError
 
 _SEPARATORS = ("::", "\t", ";", ",", "|", " ")  # of two that fit equally well, the first is taken
@@ -55,15 +56,9 @@ def split(block: Block, separator: str, width: int) -> pl.DataFrame:
 
 def read_cells(data: bytes, width: int, separator: str = ",", quote: str | None = '"') -> pl.DataFrame:
     """Regular CSV as text. The blank line ahead of it keeps Polars from taking its start for a zlib header."""
-    return pl.read_csv(
-        b"\n" + data,
-        has_header=False,
-        separator=separator,
-        quote_char=quote,
-        schema={str(place): pl.String for place in range(width)},
-        missing_columns="insert",
-        extra_columns="ignore",
-    )[1:]
+    schema = {str(place): pl.String for place in range(width)}
+    read = partial(pl.read_csv, has_header=False, missing_columns="insert", extra_columns="ignore")
+    return read(b"\n" + data, separator=separator, quote_char=quote, schema=schema)[1:]
 
 
 def _regular(data: bytes, separator: str) -> bytes:
@@ -96,6 +91,6 @@ def netflix_ratings(blocks: Iterable[Block]) -> Iterator[pl.DataFrame]:
 
 def netflix_titles(block: Block) -> pl.DataFrame:
     """Lines of `movie,year,title`, where only a spreadsheet that saved them again quotes a title's commas."""
-    fields = pl.Series(block.lines(), dtype=pl.String).str.strip_chars_end(",").str.splitn(",", 3).struct.unnest()
+    fields = pl.Series(block.data.decode().split("\n")).str.strip_chars_end(",").str.splitn(",", 3).struct.unnest()
     unquoted = pl.col("2").str.extract(r'^"((?:[^"]|"")*)"$').str.replace_all('""', '"', literal=True)
     return numbered(fields, block.first_line).with_columns(pl.coalesce(unquoted, "2"))

@@ -24,15 +24,11 @@ def fetch_dataset(name: str) -> Path:
     print(f"Downloading {url} (GroupLens's terms of use are in its README)", flush=True)
     pooch.get_logger().setLevel("WARNING")
     try:
-        checksum = _published_checksum(f"{url}.md5")
-        pooch.retrieve(
-            url, f"md5:{checksum}", archive.name, cache, downloader=pooch.HTTPDownloader(timeout=_TIMEOUT_SECONDS)
-        )
+        checksum, downloader = _published_checksum(f"{url}.md5"), pooch.HTTPDownloader(timeout=_TIMEOUT_SECONDS)
+        pooch.retrieve(url, f"md5:{checksum}", archive.name, cache, downloader=downloader)
     except requests.RequestException as error:
         cause = f"status {error.response.status_code}" if error.response is not None else type(error).__name__
-        raise InputError(
-            f"{url} can't be downloaded ({cause}): fetch it another way and give it to --ratings"
-        ) from None
+        raise InputError(f"{url} can't be downloaded ({cause}): fetch it yourself and give it to --ratings") from None
     except ValueError:
         raise InputError(f"{url} does not match its published checksum and was not kept: try again") from None
     checksum_file.write_text(checksum)

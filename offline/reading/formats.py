@@ -13,9 +13,8 @@ import polars as pl
 from offline.compute.memory import require_memory
 from offline.reading import delimited, objects
 from offline.reading.headers import Wanted, named_header
-from offline.reading.sources import ZIP, Source, unpacking
+from offline.reading.sources import ZIP, Source, read_blocks, unpacking
 from offline.reading.table import Table, numbered
-from offline.reading.text import read_blocks
 from reelkin.base.errors import InputError
 
 _PARQUET, _OLD_EXCEL = b"PAR1", b"\xd0\xcf\x11\xe0"

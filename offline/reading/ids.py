@@ -21,12 +21,9 @@ def parse_ids(rows: pl.DataFrame, role: str, bad_rows: BadRows, remedy: str) -> 
         ids = cells.replace_strict(texts, categorical(cleaned), default=None)
 
     def cause(at: int) -> str:
-        text = (cells[at] or "").strip()
-        return (
-            f"the {role} {shorten(text)} can't be used: {_fault(text) or 'it is no id'}"
-            if text
-            else f"the {role} is empty"
-        )
+        if not (text := (cells[at] or "").strip()):
+            return f"the {role} is empty"
+        return f"the {role} {shorten(text)} can't be used: {_fault(text) or 'it is no id'}"
 
     return bad_rows.drop(rows.with_columns(ids), ids.is_null(), cause, remedy)
 

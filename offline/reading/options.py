@@ -1,6 +1,5 @@
 """The options that say where the data is and how to read it. The build, the demo and the evaluation share them."""
 
-import io
 import math
 import os
 from collections.abc import Collection
@@ -34,14 +33,6 @@ def _order(required: set[str], allowed: Collection[str], given: Order | None) ->
     return order or None
 
 
-def _encoding(name: str | None) -> str | None:
-    try:
-        io.TextIOWrapper(io.BytesIO(), name)
-    except LookupError:
-        raise ValueError(f"{name!r} is not a text encoding, such as utf-8 or cp1251") from None
-    return name
-
-
 _RATINGS = _option("PATH|URL", "A file, folder, zip or database. By default, the sample.", envvar="REELKIN_RATINGS")
 _MOVIES = _option("PATH|URL", "The catalog. By default it is looked for with the ratings.", envvar="REELKIN_MOVIES")
 _COLUMNS = _option("ORDER", "The columns by position, such as -,user,movie,rating, where - skips one.")
@@ -71,16 +62,14 @@ class DataOptions:
     progress_column: _Header = None
     catalog_columns: Annotated[_Order, AfterValidator(partial(_order, {"movie"}, ())), _CATALOG_COLUMNS] = None
     date_order: Annotated[Literal["dmy", "mdy"] | None, _option(None, "What leads in 01/02/2024: day or month.")] = None
-    encoding: Annotated[str | None, AfterValidator(_encoding), _option("NAME", "Of text, such as cp1251.")] = None
+    encoding: Annotated[str | None, _option("NAME", "Of text, such as cp1251.")] = None
     skip_bad_rows: Annotated[bool, _option(None, "Leave out and count bad rows.", "--skip-bad-rows")] = False
 
     def __post_init__(self) -> None:
         if self.dataset and self.ratings not in (None, os.environ.get("REELKIN_RATINGS")):
             raise InputError("give either --dataset or --ratings")
         if self.is_sample and (self.movies or self.movies_query or self.ratings_query):
-            raise InputError(
-                f"{'--movies' if self.movies else 'a query'} needs --ratings: the sample is whole as it is"
-            )
+            raise InputError("a query or --movies needs --ratings: the built-in sample is whole as it is")
         for name in ("ratings", "movies"):
             if (location := getattr(self, name)) == "":  # an unset shell variable would mean the current folder
                 raise InputError(f"the path given to --{name} is empty")
@@ -101,13 +90,10 @@ class DataOptions:
     def as_arguments(self) -> list[str | Path]:
         """The options that were given, as words of a command. A URL is left without its password."""
         words: list[str | Path] = []
-        for name, value in vars(self).items():
-            if value is not None and value is not False:
-                words.append(f"--{name.replace('_', '-')}")
-            if value and name in ("ratings", "movies"):
+        for name, value in (given for given in vars(self).items() if given[1] is not None and given[1] is not False):
+            words.append(f"--{name.replace('_', '-')}")
+            if name in ("ratings", "movies"):
                 words.append(describe_url(parse_url(value)) if "://" in value else Path(value).expanduser())
-            elif not isinstance(value, bool | None):
-                words += map(
-                    str, value if name == "scale" else [",".join(value) if isinstance(value, tuple) else value]
-                )
+            elif value is not True:
+                words += map(str, value if name == "scale" else [",".join(value) if "columns" in name else value])
         return words

@@ -3,7 +3,6 @@
 import re
 import time
 from collections.abc import Callable, Iterable, Iterator
-from functools import partial
 
 import numpy as np
 import polars as pl
@@ -58,9 +57,7 @@ class RatingsReader:
             rows = rows.drop_nulls("kind")
             self.remarks[f"{short:,} plays that stopped before a tenth of the movie are left out"] = None
         if rows.is_empty():
-            raise InputError(
-                f"{name} has no rows of ratings{self._bad_rows.first and ' but such as '}{self._bad_rows.first}"
-            )
+            raise InputError(f"{name} has no rows of ratings that can be used. {self._bad_rows.first}".rstrip())
         return rows.drop("where", "line")
 
     def _batches(self, table: Table) -> Iterator[pl.DataFrame]:
@@ -75,10 +72,10 @@ class RatingsReader:
         if undated and not day and (dates := self.wanted.candidates("timestamp", names)):
             self.remarks[f"no dates were read from {shorten(', '.join(names[at] for at in dates))}"] = None
         parsers: dict[str, Callable[[pl.Series], pl.Series | list[pl.Series]]] = {
-            "rating": partial(parse_ratings, decimal_comma=table.decimal_comma),
-            "timestamp": partial(parse_times, decimal_comma=table.decimal_comma, order=self._options.date_order),
+            "rating": lambda cells: parse_ratings(cells, table.decimal_comma),
+            "timestamp": lambda cells: parse_times(cells, table.decimal_comma, self._options.date_order),
             "event": parse_events,
-            "progress": partial(parse_progress, name=plain(columns.name("progress"))),
+            "progress": lambda cells: parse_progress(cells, plain(columns.name("progress"))),
         }
         for rows in table.rows(columns):
             rows = self._bad_rows.drop_faulty(rows.with_columns(timestamp=pl.lit(day[1])) if day else rows, _REMEDY)
@@ -143,9 +140,8 @@ def _fit(role: str, name: str, cells: pl.Series) -> float:
         return float(not (events := parse_events(filled)).has_nulls() or (events != "play").any())
     if role == "progress":
         return parse_progress(filled, plain(name)).count() / len(filled)
-    return (
-        len(filled) / len(cells) * (0.7 if as_text(filled).str.contains(r"\S \S").any() else 1)
-    )  # a name is a poor id
+    has_spaces = as_text(filled).str.contains(r"\S \S").any()  # as names and titles have, which are poor ids
+    return len(filled) / len(cells) * (0.7 if has_spaces else 1)
 
 
 def _doubt(rows: pl.DataFrame) -> str | None:

@@ -22,9 +22,8 @@ def parse_times(cells: pl.Series, decimal_comma: bool, order: str | None) -> lis
     if cells.dtype == pl.String and all(some.str.contains(_ISO_UTC).all() for some in (cells.head(), cells)):
         moments = (cells.str.replace("T", " ", literal=True) + " 00:00:00").str.head(19)  # what databases write
         cells = moments.str.to_datetime("%Y-%m-%d %H:%M:%S", strict=False, cache=False)
-    seconds = (
-        cells.dt.epoch("ms") // 1000 if cells.dtype in (pl.Date, pl.Datetime) else _from_numbers(cells, decimal_comma)
-    )
+    is_moment = cells.dtype in (pl.Date, pl.Datetime)
+    seconds = cells.dt.epoch("ms") // 1000 if is_moment else _from_numbers(parse_numbers(cells, decimal_comma))
     readings = [seconds.cast(pl.Float64)]
     if seconds.count() < cells.count():
         orders, texts = [order] if order else ["dmy", "mdy"], as_text(cells).str.strip_chars().to_frame("text")
@@ -54,9 +53,8 @@ def settle_order(rows: pl.DataFrame) -> pl.DataFrame:
     return rows.with_columns(timestamp=pl.coalesce(*proven, "timestamp")).drop(proofs)
 
 
-def _from_numbers(cells: pl.Series, decimal_comma: bool) -> pl.Series:
+def _from_numbers(numbers: pl.Series) -> pl.Series:
     """Told apart by size: a spreadsheet's days, dates such as 20240131, seconds, and their thousandths and so on."""
-    numbers = parse_numbers(cells, decimal_comma)
     if numbers.is_between(30_000, 60_000).all():  # 1982 to 2064, counted from 30 December 1899
         return ((numbers - 25_569) * DAY).round()
     if numbers.is_between(1900_00_00, 2200_00_00).all():
@@ -69,13 +67,8 @@ def _from_numbers(cells: pl.Series, decimal_comma: bool) -> pl.Series:
 
 def _day(order: str) -> pl.Expr:
     """Midnight of the `day` column, in seconds. The shape picks the format, since %Y alone would take "01" too."""
-    # 24-01-02 could also have the year first, so it is not read.
-    day = (
-        pl.when(~pl.col("day").str.contains(r"^\d\d-\d\d?-\d\d$"))
-        .then("day")
-        .str.replace_all(r"(\d)(st|nd|rd|th)\b", "$1")
-        .str.replace_all(r"[-/.,\s]+", " ")
-    )
+    day = pl.col("day").str.replace(r"^\d\d-\d\d?-\d\d$", "")  # 24-01-02 could also have the year first
+    day = day.str.replace_all(r"(\d)(st|nd|rd|th)\b", "$1").str.replace_all(r"[-/.,\s]+", " ")
     numeric = "%d %m" if order == "dmy" else "%m %d"
     formats = {
         r"\d{4} \d+ \d+": "%Y %m %d",
@@ -91,10 +84,8 @@ def _day(order: str) -> pl.Expr:
 
 def _clock() -> pl.Expr:
     """Seconds from midnight UTC, from the groups of `_DAY_AND_CLOCK`."""
-    hour, minute, second, zone_hour, zone_minute = (
-        pl.col(group).cast(pl.Int32, strict=False).fill_null(0)
-        for group in ("hour", "minute", "second", "zone_hour", "zone_minute")
-    )
+    groups = map(pl.col, ("hour", "minute", "second", "zone_hour", "zone_minute"))
+    hour, minute, second, zone_hour, zone_minute = (text.cast(pl.Int32, strict=False).fill_null(0) for text in groups)
     half = pl.col("half").str.to_lowercase()
     hour = pl.when(half == "am").then(hour % 12).when(half == "pm").then(hour % 12 + 12).otherwise(hour)
     zone = (zone_hour * 60 + zone_minute) * pl.when(pl.col("sign") == "-").then(-1).otherwise(1)

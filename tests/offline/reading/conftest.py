@@ -4,7 +4,7 @@ import pytest
 
 from offline.commands.console import command
 from offline.dataset.summary import describe_data
-from offline.reading import read_data, text
+from offline.reading import read_data, sources
 from offline.reading.options import DataOptions
 from reelkin.base.errors import InputError
 
@@ -72,4 +72,4 @@ def folder(tmp_path):
 @pytest.fixture
 def small_blocks(monkeypatch):
     """So that a short file is read in many batches."""
-    monkeypatch.setattr(text, "BLOCK_LENGTH", 1000)
+    monkeypatch.setattr(sources, "BLOCK_LENGTH", 1000)

@@ -71,6 +71,11 @@ def test_the_ratings_may_name_movies_by_title(folder):
     assert folder.movies("user,title\na,Heat\n") == [Movie("Heat", "Heat", None, ("Crime",))]
 
 
+def test_a_catalog_may_be_just_ids(folder):
+    folder.write("movies.csv", "movie\n1\n2\n")
+    assert folder.movies(RATINGS) == [Movie("1"), Movie("2")]
+
+
 def test_an_order_is_obeyed_and_can_name_attributes(folder):
     folder.write("movies.csv", "id,title,name,secret,runtime\n1,film,First,x,90\n")
     movies = folder.movies(RATINGS, "--catalog-columns", "movie,type,title,-")

@@ -9,7 +9,7 @@ import pytest
 from hypothesis import example, given
 from hypothesis import strategies as st
 
-from offline.reading import text
+from offline.reading import sources
 
 HEADER = ("user", "movie", "rating", "timestamp")
 
@@ -45,7 +45,7 @@ def test_delimited_text(folder, rows, separator, quoting, line_end, encoding, no
     writer = csv.writer(buffer := io.StringIO(), delimiter=separator, quoting=quoting, lineterminator=line_end)
     writer.writerows([(*HEADER, "note"), *((*row, note) for row in rows)])
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(text, "BLOCK_LENGTH", block_length)
+        patch.setattr(sources, "BLOCK_LENGTH", block_length)
         assert folder.rows(buffer.getvalue().encode(encoding)) == expected(rows)
 
 

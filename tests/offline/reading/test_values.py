@@ -79,6 +79,10 @@ def test_what_is_not_a_time_is_refused(folder, spelling):
     assert f"line 3: the timestamp {spelling!r}" in folder.refusal(dated("2024-01-01", spelling))
 
 
+def test_a_zero_among_times_is_no_date(folder):
+    assert [row[3] for row in folder.rows(dated(0, MOMENT * 1000, "1970-01-01 01:00"))] == [None, None, MOMENT]
+
+
 def test_a_time_may_be_a_day_ahead_and_no_more(folder):
     soon, late = int(time.time()) + 80_000, int(time.time()) + 90_000
     assert folder.rows(dated(soon))[0][3] == soon
@@ -126,7 +130,7 @@ def test_the_order_of_a_file_with_no_header_can_be_given(folder):
     assert "--columns" in folder.refusal(f"a,x,{MOMENT}\n")
 
 
-@pytest.mark.parametrize("option", [("--columns", "user,user,movie"), ("--columns", "movie"), ("--encoding", "zip")])
+@pytest.mark.parametrize("option", [("--columns", "user,user,movie"), ("--columns", "movie")])
 def test_a_bad_option_is_refused(folder, option, capsys):
     with pytest.raises(SystemExit):
         folder.read("a,x\n", *option)
@@ -135,3 +139,4 @@ def test_a_bad_option_is_refused(folder, option, capsys):
 
 def test_another_encoding_can_be_named(folder):
     assert folder.rows("Иван,x\n".encode("cp1251"), "--encoding", "cp1251")[0][0] == "Иван"
+    assert "the text is not zip; name its --encoding" in folder.refusal("a,x\n", "--encoding", "zip")

@@ -1,3 +1,0 @@
-"""Moved."""
-
-from offline.dataset.assembly import assemble as assemble
