@@ -19,7 +19,7 @@ UnknownMovies = Annotated[list[str], Field(description="Only for a visitor.", ex
 
 class ListQuery(FilteredPage):
     diversity: float = Field(0, ge=0, le=1, description="Higher puts movies that are less alike near the top.")
-    min_rating: float | None = Field(None, allow_inf_nan=False, description="The lowest predicted rating to list.")
+    min_rating: float | None = Field(None, ge=-1e30, le=1e30, description="The lowest predicted rating to list.")
     explain: bool = Field(False, description="Add `predicted_rating`, `reason`, `because` and `neighbors` to items.")
 
     def options(self, filters: Filters) -> ListOptions:
