@@ -23,6 +23,8 @@ def save(value: Any, folder: Path) -> Any:
             return {"type": TAGS[type(node)], "fields": fields}
         if isinstance(node, tuple):
             return {"items": [visit(part, f"{name}.{at}") for at, part in enumerate(node)]}
+        if isinstance(node, float | np.floating) and not np.isfinite(node):  # which JSON lacks
+            return {"float": str(node)}
         if not isinstance(node, np.ndarray | VectorIndex):
             return node.item() if isinstance(node, np.generic) else node
         if id(node) not in written:
@@ -38,6 +40,8 @@ def load(layout: Any, folder: Path) -> Any:
         return layout
     if "type" in layout:
         return CLASSES[layout["type"]](**{key: load(part, folder) for key, part in layout["fields"].items()})
+    if "float" in layout:
+        return float(layout["float"])
     if "items" in layout:
         return tuple(load(part, folder) for part in layout["items"])
     return map_file(folder / layout["file"])
