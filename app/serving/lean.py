@@ -24,9 +24,10 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 from typing_extensions import is_typeddict
 
 from app.schemas.values import to_json
+from app.serving.access import Access
 from app.serving.context import Context
 from app.serving.reading import SHORT_BODY, parse_json, read_query
-from app.serving.route import guards, is_json, query_names, unescape
+from app.serving.route import escaped_path, guards, is_json, query_names, unescape
 from app.serving.service import Service
 
 Function = TypeVar("Function", bound=Callable[..., Awaitable[Any]])
@@ -56,7 +57,8 @@ class LeanRoutes:
         if scope["type"] != "http" or self._api.dependency_overrides or "fastapi.telemetry" in scope:
             await self._app(scope, receive, send)
             return
-        path = scope["raw_path"].decode("latin-1").removeprefix(scope.get("root_path", ""))
+        escaped = escaped_path(scope)
+        path = (escaped or scope["path"]).removeprefix(scope.get("root_path", ""))
         for route in self._routes.get(scope["method"], ()):
             if match := route.match(path):
                 break
@@ -65,7 +67,7 @@ class LeanRoutes:
             return
 
         start, service, ids = time.perf_counter(), self._service, match.groupdict()
-        if "%" in path:
+        if escaped:
             ids = {name: unescape(text) for name, text in ids.items()}
         scope["route"], scope["endpoint"], scope["path_params"] = route.declared, route.function, ids
         try:
@@ -129,7 +131,9 @@ class _LeanRoute:
             if self.body:
                 place = ("body",)
                 if len(body) > SHORT_BODY:
-                    arguments["body"] = self.body.validate_python(parse_json(body))
+                    arguments["body"] = self.body.validate_python(
+                        parse_json(body, writes=self.guard.access is Access.WRITE)
+                    )
                 else:
                     arguments["body"] = self.body.validate_json(body or b"{}")
         except ValidationError as error:

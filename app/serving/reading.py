@@ -14,6 +14,7 @@ _MAX_BODY = 4 << 20  # bytes
 _MAX_UNFINISHED = 32 << 20  # bytes, in all the uploads that one worker is still waiting for
 _BODY_SECONDS = 10
 _MAX_FIELDS = 1_000  # in one JSON object
+_MAX_VALUES = 200_000  # room for the longest history, or for every id of a large catalog
 
 SHORT_BODY = 8 << 10  # bytes, too few to hold many more than _MAX_FIELDS
 
@@ -30,8 +31,13 @@ def read_query(scope: Scope, known: Collection[str]) -> list[tuple[str, str]]:
     return pairs
 
 
-def parse_json(body: bytes) -> Any:
-    """Refuses an object with very many fields, each of which would otherwise be reported as unknown."""
+def parse_json(body: bytes, *, writes: bool) -> Any:
+    """Refuses very many values, unless they are to be stored, and an object with very many fields.
+
+    Each of those fields would otherwise be reported as unknown, which takes far longer than to parse it.
+    """
+    if not writes and body.count(b",") > _MAX_VALUES:
+        raise ProblemError.in_field("body", f"it can hold at most {_MAX_VALUES:,} values")
     try:
         value = from_json(body, cache_strings="keys")
     except ValueError as error:

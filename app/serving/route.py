@@ -12,6 +12,7 @@ from starlette.datastructures import MutableHeaders
 from starlette.routing import Match
 from starlette.types import Message, Scope
 
+from app.serving.access import Access
 from app.serving.context import Guard
 from app.serving.reading import parse_json, read_query
 from app.serving.service import Service
@@ -30,10 +31,9 @@ class StrictRoute(APIRoute):
     """
 
     def matches(self, scope: Scope) -> tuple[Match, Scope]:
-        """On the path as it was sent, so that an escaped slash stays inside its id."""
-        if b"%" not in scope.get("raw_path", b""):
+        if not (escaped := escaped_path(scope)):
             return super().matches(scope)
-        match, found = super().matches({**scope, "path": scope["raw_path"].decode("latin-1")})
+        match, found = super().matches({**scope, "path": escaped})
         for name, value in found.get("path_params", {}).items():
             found["path_params"][name] = unescape(value) if isinstance(value, str) else value
         return match, found
@@ -41,6 +41,7 @@ class StrictRoute(APIRoute):
     def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
         handle = super().get_route_handler()
         takes_json = is_json(self.body_field)
+        writes = any(guard.access is Access.WRITE for guard in guards(self.dependant))
         known: list[str] | None = None
 
         async def handle_strictly(request: Request) -> Response:
@@ -58,7 +59,7 @@ class StrictRoute(APIRoute):
                 body = await service.uploads.read(scope, request.receive)
                 if takes_json:
                     MutableHeaders(scope=scope)["content-type"], body = _JSON, body or b"{}"
-                request = _ReadRequest(request, body)
+                request = _ReadRequest(request, body, writes=writes)
             return await handle(request)
 
         return handle_strictly
@@ -67,16 +68,26 @@ class StrictRoute(APIRoute):
 class _ReadRequest(Request):
     """A request whose body has already arrived."""
 
-    def __init__(self, request: Request, body: bytes) -> None:
+    def __init__(self, request: Request, body: bytes, *, writes: bool) -> None:
         unread = [{"type": "http.request", "body": body}]
 
         async def receive() -> Message:
             return unread.pop() if unread else await request.receive()
 
         super().__init__(request.scope, receive)
+        self._writes = writes
 
     async def json(self) -> Any:
-        return parse_json(await self.body())
+        return parse_json(await self.body(), writes=self._writes)
+
+
+def escaped_path(scope: Scope) -> str | None:
+    """The path as it was sent, in which an escaped slash stays inside its id.
+
+    None if it has no escapes, or if middleware has since changed the path.
+    """
+    sent: str = (scope.get("raw_path") or b"").decode("latin-1")
+    return sent if "%" in sent and unquote(sent) == scope["path"] else None
 
 
 def unescape(segment: str) -> str:

@@ -96,6 +96,7 @@ def test_a_body_of_very_many_unknown_fields_is_refused_as_a_whole(reader, path, 
     fields = dict.fromkeys(map(str, range(5_000)), 0)
     for body in (fields, {name: [fields]}):
         assert refusal(reader.post(path, json=body), 422) == "body: an object can have at most 1,000 fields"
+    assert "200,000 values" in refusal(reader.post(path, json={name: [0] * 200_002}), 422)
 
 
 def test_stalled_uploads_hold_bounded_memory_and_do_not_block_shutdown(site):

@@ -3,9 +3,10 @@
 from typing import Annotated
 
 import pytest
-from fastapi import BackgroundTasks, Depends, Header, HTTPException, Request, Response
+from fastapi import BackgroundTasks, Depends, FastAPI, Header, HTTPException, Request, Response
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import PlainTextResponse
+from fastapi.testclient import TestClient
 from typing_extensions import TypedDict
 
 from app.routes import ROUTERS
@@ -81,6 +82,23 @@ def test_middleware_and_exception_handlers_apply_to_every_route(built):
         ("find_similar_movies", {"movie": "a/b"}),
         ("predict_rating", {}),
     ]
+
+
+def test_the_app_can_be_mounted_or_have_its_paths_rewritten(built):
+    app, site = built.app(), FastAPI()
+    site.mount("/films", app)
+
+    @app.middleware("http")
+    async def rewrite(request, call_next):
+        request.scope["path"] = request.scope["path"].replace("/users/me/", "/users/s0/")
+        return await call_next(request)
+
+    with client_of(app) as client:
+        assert ok(client.get("/users/me/recommendations"))["user"] == "s0"
+        outer = TestClient(site, headers=client.headers)
+        assert ok(outer.get("/films/users/a%2Fb/recommendations"))["user"] == "a/b"
+        assert ok(outer.get("/films/movies/a%2Fb"))["movie"] == "a/b"
+        assert ok(outer.get("/films/openapi.json"))["servers"] == [{"url": "/films"}]
 
 
 def test_an_overridden_dependency_applies_to_lean_and_ordinary_routes(built):
