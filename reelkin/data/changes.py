@@ -12,7 +12,7 @@ from reelkin.data.ratings import Ratings
 class RatingChanges(NamedTuple):
     """The net difference, never a log: the ratings now are the model's, less `dropped`, plus the other columns.
 
-    Those hold one entry for each user and movie, in any order of users. A user's own are in the order of their history.
+    Those hold one entry for each user and movie, by user row and then in the order of that user's history.
     """
 
     dropped: Offsets  # ascending positions in the model's ratings that were replaced, removed or erased
@@ -24,9 +24,9 @@ class RatingChanges(NamedTuple):
 
     def by_user(self, movie_count: int) -> tuple[Rows, Ratings]:
         """The users who have new watches, and those watches."""
-        order = np.flatnonzero(self.kinds < Kind.SAVED)
-        order = order[np.argsort(self.users[order], kind="stable")]
-        users = self.users[order]
-        starts = np.flatnonzero(np.diff(users, prepend=-1))
-        columns = self.movies[order], self.stars[order], self.times[order], self.kinds[order]
-        return users[starts], Ratings(np.append(starts, len(order)), *columns, movie_count)
+        watched = self.kinds < Kind.SAVED
+        kept = slice(None) if watched.all() else watched
+        users = self.users[kept]
+        starts = np.flatnonzero(np.diff(users, prepend=np.int32(-1)))
+        columns = self.movies[kept], self.stars[kept], self.times[kept], self.kinds[kept]
+        return users[starts], Ratings(np.append(starts, len(users)), *columns, movie_count)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from reelkin.base.arrays import Floats, Rows
+from reelkin.base.arrays import Rows
 from reelkin.base.selection import Ranked, highest
 from reelkin.data.events import Kind
 from reelkin.data.history import NO_HISTORY
@@ -25,6 +25,8 @@ _TRIALS = 60  # lists made again for one request; fewer for a long history or a 
 _TRIAL_WORK = 30_000  # movies, of the history and of the list, over all of them
 _SUSPECTS = 500  # of a longer history, only the latest are tried
 _DEEPER = 30
+_CLEAR_FALL = 0.03  # of the score; less than this can swap two close movies, and explains nothing
+_LEAST_LIKENESS = 0.1
 _FEW_WATCHERS = 3
 
 
@@ -60,8 +62,8 @@ def explain(model: Model, viewer: Viewer, ranked: Ranked, offset: int, rerank: R
         because, reason = trials.confirmed(place, suspects), Reason.HISTORY
         if not because:
             anyones = anyones or rerank(Viewer(NO_HISTORY, viewer.now), viewer.history.movies, trials.depth)
-            # What a newcomer would not get either is there for the history as a whole, if anything in it was liked.
-            if not suspects or ranked.movies[place] in anyones.movies[: place + _DEEPER]:
+            # What a newcomer would not get is there for the history as a whole.
+            if ranked.movies[place] in anyones.movies[: place + _DEEPER]:
                 reason = _appeal(model, ranked.movies[place])
         explanations.append(Explanation(rating, reason, because, neighbors))
     return explanations
@@ -84,7 +86,7 @@ class _Trials:
         return falls if together else falls[:1]
 
     def _fall(self, place: int, rows: frozenset[int]) -> float:
-        """How far the movie's score falls below that of whatever takes its place. 0 if it holds, or was not tried."""
+        """How far the movie's score falls. 0 if it holds its place, barely moves or was not tried."""
         if rows not in self._made:
             if len(self._made) >= self._most:
                 return 0.0
@@ -93,9 +95,9 @@ class _Trials:
             self._made[rows] = self._rerank(viewer._replace(history=rest, unchanged=False), removed, self.depth)
         movies, scores = self._made[rows]
         now = int(np.append(np.flatnonzero(movies == self._ranked.movies[place]), len(movies))[0])
-        if now <= place:
-            return 0.0
-        return max(abs(float(scores[place] - scores[min(now, len(scores) - 1)])), float(np.finfo(np.float32).tiny))
+        before = float(self._ranked.scores[place])
+        fall = before - (float(scores[min(now, len(scores) - 1)]) if len(scores) else 0)
+        return fall if now > place and fall > _CLEAR_FALL * before else 0.0
 
 
 def _suspects(model: Model, viewer: Viewer, movies: Rows) -> list[list[int]]:
@@ -105,7 +107,8 @@ def _suspects(model: Model, viewer: Viewer, movies: Rows) -> list[list[int]]:
     kept = ~(liking < _DISLIKED) & (history.kinds != Kind.DISMISSED)
     weights = np.nan_to_num(liking, nan=0.7) * (1 + ~np.isnan(history.times) * 0.8 ** np.arange(len(liking))[::-1])
     rows = history.movies[kept]
-    likeness: Floats = (model.vectors(movies) @ model.vectors(rows).T * weights[kept]).astype(np.float32)
+    likeness = model.vectors(movies) @ model.vectors(rows).T
+    likeness = np.where(likeness > _LEAST_LIKENESS, likeness * weights[kept], -np.inf).astype(np.float32)
     return [rows[highest(row, _REASONS)].tolist() for row in likeness]
 
 

@@ -15,8 +15,9 @@ from reelkin.models.activity.counts import COLUMNS, OPINIONS, WATCHERS, add_coun
 from reelkin.models.activity.follows import NO_FOLLOWS, follows_of
 from reelkin.models.activity.tally import Tally, note_first_times
 from reelkin.models.activity.trends import LIKING, Trends, mean_opinions, trends_of
-from reelkin.models.activity.weights import PEOPLE, WEIGHT, weigh
+from reelkin.models.activity.weights import PEOPLE, WEIGHT, pasts, weigh
 
+_CLOCK_SAMPLE = 100_000
 _RISING = 256  # trending movies kept in order
 _UNWATCHED = -1e6  # the prior of a movie that nobody has watched
 _LIKING_SLOPE, _LIKING_SLACK = 20.0, 0.02  # for a newcomer, a movie this far below the mean opinion counts half
@@ -83,11 +84,12 @@ class Activity:
 
         users, live = changes.by_user(movie_count)
         assert live.times is not None
-        weights = weigh(tally.config, live, np.arange(len(live)), _past(ratings, changes.dropped, users))
-        built_ages = tally.clock.age(live.times)
-        ages = built_ages + Clock.of(live.times, weights[:, WEIGHT], tally.clock.import_size).age(live.times)
-        # Old history that is sent late ages nothing.
-        elapsed = float(weights[(built_ages < tally.scales[0] / 10) & ~np.isnan(ages), WEIGHT].sum(dtype=np.float64))
+        weights = weigh(tally.config, live, np.arange(len(live)), pasts(ratings, changes.dropped, users))
+        stride, ages = 1 + len(live) // _CLOCK_SAMPLE, tally.clock.age(live.times)
+        after = ages < tally.scales[0] / 10  # old history that is sent late ages nothing
+        since = Clock.of(live.times[::stride], weights[::stride, WEIGHT], tally.clock.import_size, stride=stride)
+        ages += since.age(live.times)
+        elapsed = float(weights[:, WEIGHT].sum(dtype=np.float64, where=after & ~np.isnan(ages)))
         counts *= fades(tally.scales, elapsed)
         add_counts(counts, 1.0, tally.scales, *tally.opinion_scale, live.movies, live.stars, live.kinds, weights, ages)
         note_first_times(first_times, live.movies, live.times)
@@ -147,12 +149,3 @@ def _priors(tally: Tally, trends: Trends, watchers: Floats, rated: int) -> Float
     priors = priors if tally.dated else np.maximum(priors, 0)
     priors[:, watchers == 0] = _UNWATCHED
     return priors
-
-
-def _past(ratings: Ratings, dropped: Offsets, users: Rows) -> tuple[Rows, Times]:
-    """For each of `users`, how many of the build's ratings still hold, and the time of their first."""
-    known = np.minimum(users, ratings.user_count)
-    start, stop = ratings.offsets[known], ratings.offsets[np.minimum(known + 1, ratings.user_count)]
-    counts = stop - start - np.searchsorted(dropped, stop) + np.searchsorted(dropped, start)
-    times = np.full(len(users), np.nan) if ratings.times is None else ratings.times[np.minimum(start, len(ratings) - 1)]
-    return counts.astype(np.int32), times

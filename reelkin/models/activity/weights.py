@@ -30,6 +30,17 @@ def weigh(
     return _weigh(config, ratings.offsets, times, ratings.kinds, positions, counts, starts)
 
 
+def pasts(ratings: Ratings, dropped: Offsets, users: Rows) -> tuple[Rows, Times]:
+    """For each of `users`, ascending, how many of their `ratings` are not `dropped`, and the time of their first."""
+    known = users[: np.searchsorted(users, ratings.user_count)]
+    start, stop = ratings.offsets[known], ratings.offsets[known + 1]
+    counts, times = np.zeros(len(users), np.int32), np.full(len(users), np.nan)
+    counts[: len(known)] = stop - start - np.searchsorted(dropped, stop) + np.searchsorted(dropped, start)
+    if ratings.times is not None:
+        times[: len(known)] = ratings.times.take(start, mode="clip")
+    return counts, times
+
+
 @kernel
 def _weigh(
     config: ActivityConfig,

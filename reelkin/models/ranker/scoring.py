@@ -50,11 +50,11 @@ def score(
     movies, features, context = ranking
     chances = genre_chances(config, scorer.genres, seen, times, weights)
     factors, scores = genre_factors(config, scorer.genres, chances, movies), log_odds(scorer.blend, features, context)
-    expected, least = np.empty(len(movies), np.float32), np.empty(len(movies), np.float32)
+    tastes, least = np.empty(len(movies), np.float32), np.empty(len(movies), np.float32)
     for at in range(len(movies)):
-        expected[at] = features[_LIKING, at] + features[_TASTE, at] * abs(features[_TASTE, at])
+        tastes[at] = features[_TASTE, at] * abs(features[_TASTE, at])
         least[at] = min(config.surge_weight * live.surge[movies[at]] ** 2, _HIGHEST_SURGE)
-    liked = liking_chances(config, scorer.opinion_spread, expected)
+    liked = liking_chances(config, scorer.opinion_spread, features[_LIKING], tastes)
     for at in range(len(movies)):
         factors[at] *= liked[at]
         scores[at] = factors[at] * max(1 / (1 + np.exp(-max(scores[at], np.float32(-20)))), least[at])

@@ -144,7 +144,7 @@ class LearnedSpace:
         level, height = (best[0], np.median(first[scored.input.movies])) if len(best) else (_NO_LEVEL, first.max())
         gaps = np.copysign(np.sqrt(abs(height)), height) - np.copysign(np.sqrt(np.abs(first[rows])), first[rows])
         others = np.float32(0.99 * level) / np.square(np.square(1 + np.maximum(gaps, 0) + np.exp(np.minimum(gaps, 0))))
-        others *= liking_chances(config, self.scorer.opinion_spread, live.features[rows, LIKING])
+        others *= liking_chances(config, self.scorer.opinion_spread, live.features[rows, LIKING], np.zeros_like(others))
         if scored.genre_chances.any():
             others *= genre_factors(config, self.scorer.genres, scored.genre_chances, rows)
         scores = np.zeros(len(first), np.float32)
