@@ -49,7 +49,7 @@ class LiveModel:
     def rehearsal(cls, version: Version) -> Self:
         """With one made-up change of each sort, for warming up: making it compiles the kernels that follow a store."""
         live, data = cls(version), version.model.data
-        user, movie, made_up = data.users[0], data.movies[0], "\t"  # which is no real id
+        user, movie, made_up = data.users[0], data.movies[0], "rehearsal"
         live._take_fields([Field(1, made_up, LISTED, True), Field(2, made_up, "title", "Rehearsal")])
         live._take_erasures([Erasure(data.users[len(data.users) - 1], 3, 0.0)])
         entry = Entry()

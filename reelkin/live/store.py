@@ -161,14 +161,12 @@ class LiveStore:
     def shed(self, up_to: int) -> None:
         """Deletes the settled rows up to a position."""
         for table in ("reelkin_entries", "reelkin_fields"):
-            chunk = f"SELECT position FROM {table} WHERE position > ? AND position <= ? AND settled > 0"
-            gone = [(0,)]
-            while gone:
-                after = max(gone)[0]
+            chunk = f"SELECT position FROM {table} WHERE position <= ? AND settled > 0 LIMIT {_TRANSACTION_ROWS}"
+            more = True
+            while more:
                 with self._in_turn():
-                    ordered = f"{chunk} ORDER BY position LIMIT {_TRANSACTION_ROWS}"
-                    statement = f"DELETE FROM {table} WHERE position IN ({ordered}) RETURNING position"
-                    gone = self.database.execute(statement, [after, up_to])
+                    statement = f"DELETE FROM {table} WHERE position IN ({chunk}) RETURNING position"
+                    more = len(self.database.execute(statement, [up_to])) == _TRANSACTION_ROWS
 
     @contextmanager
     def _in_turn(self) -> Iterator[None]:

@@ -18,14 +18,14 @@ _FULL = 0.7  # the share of a hash table's slots that may be in use
 class UserRows:
     """One thread may add users while others look them up.
 
-    The new ids lie end to end under an open-addressing hash table, at about 16 bytes each beyond their text. A dict
+    The new ids lie end to end under an open-addressing hash table, at about 12 bytes each beyond their text. A dict
     would take 120 MB for a million.
     """
 
     def __init__(self, built: IdMap) -> None:
         self._built = built
         self._added = 0
-        self._table = np.empty(0, np.uint8), np.zeros(1, np.int64), np.zeros(1, np.int32)  # text, offsets, slots
+        self._table = np.empty(0, np.uint8), np.zeros(1, np.int32), np.zeros(1, np.int32)  # text, offsets, slots
 
     def __len__(self) -> int:
         return len(self._built) + self._added
@@ -33,7 +33,7 @@ class UserRows:
     def ids(self) -> list[str]:
         """By row."""
         added, (text, offsets, _) = self._added, self._table
-        return [*self._built, *Texts(text, offsets[: added + 1])]
+        return [*self._built, *Texts(text, offsets[: added + 1].astype(np.int64))]
 
     def added_row(self, user: str) -> int | None:
         """For a user whom the build lacks."""
@@ -57,24 +57,23 @@ class UserRows:
         text, offsets, slots = self._table
         used, count = offsets.item(self._added), self._added + count
         if used + size > len(text):
-            text = _grown(text[:used], 2 * (used + size))
+            text = _grown(text[:used], used + size)
         if count >= len(offsets):
-            offsets = _grown(offsets[: self._added + 1], 2 * count)
+            offsets = _grown(offsets[: self._added + 1], count + 1)
         if count >= _FULL * len(slots):
             slots = np.zeros(1 << int(count / _FULL).bit_length(), np.int32)
             _index(text[:used].tobytes(), text, offsets, slots, self._added)
         self._table = text, offsets, slots
 
 
-def _grown(values: NDArray[Any], capacity: int) -> NDArray[Any]:
-    """The spare room takes no memory until it is written to."""
-    grown = np.empty(capacity, values.dtype)
+def _grown(values: NDArray[Any], least: int) -> NDArray[Any]:
+    grown = np.empty(least + least // 8, values.dtype)
     grown[: len(values)] = values
     return grown
 
 
 @kernel
-def _look_up(text: _Bytes, offsets: Offsets, slots: Rows, wanted: bytes) -> tuple[int, int, int]:
+def _look_up(text: _Bytes, offsets: Rows, slots: Rows, wanted: bytes) -> tuple[int, int, int]:
     """The id's number, counted from 1, or 0 if it has none; its slot, or the free one for it; and its tag.
 
     There are 2 ** k slots. Each holds a number in its k low bits and, above them, a tag: more bits of the id's hash,
@@ -97,7 +96,7 @@ def _look_up(text: _Bytes, offsets: Offsets, slots: Rows, wanted: bytes) -> tupl
 
 
 @kernel
-def _index(ids: bytes, text: _Bytes, offsets: Offsets, slots: Rows, count: int) -> None:
+def _index(ids: bytes, text: _Bytes, offsets: Rows, slots: Rows, count: int) -> None:
     for row in range(count):
         _, slot, tag = _look_up(text, offsets, slots, ids[offsets[row] : offsets[row + 1]])
         slots[slot] = tag + row + 1
@@ -108,7 +107,7 @@ def _add(
     built_text: _Bytes,
     built_offsets: Offsets,
     text: _Bytes,
-    offsets: Offsets,
+    offsets: Rows,
     slots: Rows,
     added: int,
     lines: bytes,

@@ -47,6 +47,9 @@ def upgrade() -> None:
         Column("position", BigInteger, nullable=False, index=True),
         Column("until", Double, nullable=False),
     )
+    settled = text("settled > 0")
+    for name in (entries.name, fields.name):
+        op.create_index(f"{name}_settled", name, ["position"], sqlite_where=settled, postgresql_where=settled)
     op.create_table("reelkin_marks", _position())
     op.create_table(
         "reelkin_scoreboard",
