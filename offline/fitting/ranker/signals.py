@@ -98,7 +98,7 @@ def gather(
     dimensions: int,
     seed: int,
     executor: Executor,
-    head: int = HEAD,
+    head: int | None = None,
 ) -> Statistics:
     config, watchers = RankerConfig(), activity.popular
     embedding, audiences = fit_embedding(watches, dimensions, seed, executor), Audiences.of(watches)
@@ -107,7 +107,7 @@ def gather(
     rows = np.argsort(-prominence * (watchers > 0), kind="stable")[: len(activity.watched)].astype(np.int32)
     places = np.full(watches.movie_count, -1, np.int32)
     places[rows] = np.arange(len(rows))
-    head = min(head, int(np.count_nonzero(watchers >= _HEAD_WATCHERS)))
+    head = min(head or HEAD, int(np.count_nonzero(watchers >= _HEAD_WATCHERS)))
     encoder = Encoder(places, embedding.projection[rows], *activity.tally.opinion_scale)
     vectors = np.concatenate(list(executor.map(_shard_vectors, shards(watches.offsets), watches, config, encoder)))
     return Statistics(

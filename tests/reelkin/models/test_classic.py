@@ -9,13 +9,15 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.spatial.distance import cdist
 
+from offline.compute.executor import Threads
+from offline.fitting.activity import fit_activity
 from offline.fitting.classic import check_options, fit_classic
 from offline.fitting.holdout import stored_viewer
 from offline.fitting.options import FitOptions
 from reelkin.base.errors import InputError
 from reelkin.models.names import Aggregate, SpaceName
 from reelkin.recommend.predict import predict
-from tests.support.tables import CLASSIC, camps, dataset, model_of, rows_of, user_rows, viewer_of
+from tests.support.tables import CLASSIC, dataset, model_of, rows_of, user_rows, viewer_of
 
 SPARSE = [space for space in CLASSIC if space != SpaceName.LPP]
 
@@ -78,10 +80,10 @@ def assert_lists_match(data, space, weights, count):
     watched = np.nan_to_num(dense(data)[0])
     for user in range(len(data.users)):
         viewer, expected = stored_viewer(data.ratings, user), nearest(weights, user, range(len(data.users)), count)
-        found = space.neighbors(viewer)
+        found, activity = space.neighbors(viewer), fit_activity(data.ratings, data.scale, Threads())
         assert found.users.tolist() == expected
         assert found.similarities == pytest.approx(weights[user, expected], abs=1e-4)
-        assert space.scores(viewer, found) == pytest.approx(watched[expected].sum(axis=0) / max(len(expected), 1))
+        assert space.scores(viewer, activity) == pytest.approx(watched[expected].sum(axis=0) / max(len(expected), 1))
 
 
 def assert_ratings_match(data, space, weights, count, aggregate):
@@ -129,22 +131,6 @@ def test_a_crowd_of_equal_users_is_cut_by_id(name):
 
 
 @pytest.mark.parametrize("name", CLASSIC)
-def test_contributions_add_up_to_the_score(name):
-    model = model_of(camps(), name, neighbors=9)
-    viewer, movies = viewer_of(model, "u007"), np.arange(40, dtype=np.int32)
-    neighbors = model.space.neighbors(viewer)
-    added = model.space.contributions(viewer, neighbors, movies)
-    assert added.sum(axis=1) == pytest.approx(model.space.scores(viewer, neighbors), abs=1e-6)
-
-
-def test_a_vote_is_credited_to_the_movies_that_the_voter_shares():
-    model = model_of("a,x,5 a,y,5 b,x,5 b,new,5 c,x,5 c,y,5 c,new,5", SpaceName.COSINE)
-    viewer = viewer_of(model, "a")
-    added = model.space.contributions(viewer, model.space.neighbors(viewer), rows_of(model, "new"))
-    assert added.tolist() == [[0.75, 0.25]]
-
-
-@pytest.mark.parametrize("name", CLASSIC)
 def test_a_users_own_rating_does_not_vote(name):
     model = model_of("a,x,5 a,y,4 a,z,4 b,x,1 b,y,4 b,z,4", name, neighbors=1)
     assert predict(model, viewer_of(model, "a"), rows_of(model, "x")).ratings.tolist() == [1]
@@ -162,7 +148,7 @@ def test_users_with_nothing_in_common_compare_only_with_a_default(name, personal
     viewer, movies = viewer_of(model, "a"), rows_of(model, "y")
     found = predict(model, viewer, movies)
     assert found.personal.tolist() == [personal]
-    assert found.ratings == pytest.approx([1] if personal else model.baseline.predict(viewer.history, movies))
+    assert found.ratings == pytest.approx([1] if personal else model.biases.predict(viewer.history, movies))
 
 
 def test_each_use_has_its_default_k_until_one_is_given():

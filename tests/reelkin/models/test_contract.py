@@ -9,12 +9,13 @@ from offline.fitting.holdout import stored_viewer
 from offline.fitting.model import fit_model
 from offline.fitting.options import FitOptions
 from reelkin.artifacts import serializing
+from reelkin.data.events import Kind
 from reelkin.data.history import NO_HISTORY, History
 from reelkin.models.names import SpaceName
 from reelkin.models.space import Viewer
-from reelkin.recommend.explain import explain
 from reelkin.recommend.predict import predict
 from reelkin.recommend.rank import recommend
+from tests.support.lists import explained
 from tests.support.tables import camps, dataset, model_of, rows_of, user_rows, viewer_of
 
 NEIGHBORS = 12
@@ -54,10 +55,10 @@ def assert_sound(model):
         ranked = recommend(model, viewer, 1_000)
         assert sorted([*ranked.movies, *viewer.history.movies]) == movies.tolist()
         assert np.isfinite(ranked.scores).all()
-        assert len(explain(model, viewer, ranked.movies)) == len(ranked.movies)
-        if model.baseline:
+        assert len(explained(model, viewer, 1_000)[1]) == len(ranked.movies)
+        if model.data.scale:
             ratings = predict(model, viewer, movies).ratings
-            assert ((model.baseline.lowest <= ratings) & (ratings <= model.baseline.highest)).all()
+            assert ((model.data.scale.lowest <= ratings) & (ratings <= model.data.scale.highest)).all()
 
 
 def test_neighbors_are_k_other_users_nearest_first(model, viewers):
@@ -87,7 +88,7 @@ def test_lists_and_ratings_follow_the_planted_camps(model, viewers):
 def test_a_list_is_the_best_allowed_scores_with_ties_by_id(model, viewers):
     allowed = every_movie(model) % 3 > 0
     for viewer in viewers:
-        scores = model.space.scores(viewer, model.space.neighbors(viewer))
+        scores = model.space.scores(viewer, model.activity)
         eligible = set(np.flatnonzero(allowed)) - set(viewer.history.movies)
         expected = sorted(eligible, key=lambda row: (-scores[row], row))
         for count in (1, 5, 100):
@@ -121,8 +122,7 @@ def test_nobody_votes_once_all_are_erased(model, viewers):
     alone = viewers[0]._replace(erased=np.ones(120, np.bool_))
     assert not len(model.space.neighbors(alone).users)
     assert not predict(model, alone, every_movie(model)).neighbors.any()
-    ranked = recommend(model, alone, 10)
-    assert [reason.neighbors for reason in explain(model, alone, ranked.movies)] == [0] * 10
+    assert [reason.neighbors for reason in explained(model, alone, 10)[1]] == [0] * 10
 
 
 def test_a_rating_does_not_depend_on_what_else_is_asked(model, viewers):
@@ -133,12 +133,11 @@ def test_a_rating_does_not_depend_on_what_else_is_asked(model, viewers):
 
 def test_explanations_name_the_history_and_count_the_neighbors(model, viewers):
     for viewer in viewers:
-        movies = recommend(model, viewer, 3).movies
+        movies, reasons = explained(model, viewer, 3)
         watched = [model.data.ratings.history(user).movies for user in model.space.neighbors(viewer).users]
-        for movie, reason in zip(movies, explain(model, viewer, movies), strict=True):
+        for movie, reason in zip(movies, reasons, strict=True):
             assert reason.neighbors == sum(movie in theirs for theirs in watched)
             assert {row for row, _ in reason.because} <= set(viewer.history.movies)
-        assert explain(model, viewer, movies)[0].because
 
 
 def test_no_history_gets_the_baseline_and_unrated_watches_get_an_answer(model):
@@ -180,6 +179,23 @@ def test_rows_without_a_rating_are_nobodys_neighbor(space):
     model = fit_model(replace(data, ratings=ratings), FitOptions(space)).model
     assert_sound(model)
     assert min(model.space.neighbors(stored_viewer(ratings, 5)).users) > 1
+
+
+def test_a_save_or_a_dismissal_is_out_of_the_list_and_is_no_watch(space):
+    data = dataset(camps(30, 12))
+    intent = data.ratings.movies < 2
+    stars, kinds = np.where(intent, np.nan, data.ratings.stars), np.uint8(intent * (Kind.SAVED + data.ratings.movies))
+    model = fit_model(replace(data, ratings=replace(data.ratings, stars=stars, kinds=kinds)), FitOptions(space)).model
+    assert_sound(model)
+    assert not model.activity.popular[:2].any()
+
+
+def test_a_history_may_hold_movies_that_the_model_has_not_heard_of(model, viewers):
+    known = viewers[0].history
+    longer = Viewer(History.of([*known.movies, 500], [*known.stars, 5], [*known.times, 2e8]), 3e8)
+    assert np.isin(recommend(model, longer, 5).movies, recommend(model, Viewer(known, 3e8), 8).movies).all()
+    alone = recommend(model, Viewer(History.of([500]), 0), 5)
+    assert alone.movies.tolist() == recommend(model, Viewer(NO_HISTORY, 0), 5).movies.tolist()
 
 
 def test_seen_movies_do_not_fill_a_long_list(space):

@@ -4,20 +4,23 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from offline.fitting.learned import ranker
 
-from offline.fitting.holdout import hold_out_random, hold_out_ratings, ndcg, stored_viewer
+from offline.fitting.holdout import stored_viewer
 from offline.fitting.model import fit_model
 from offline.fitting.options import FitOptions
+from offline.fitting.ranker import signals
 from offline.reading import read_data
 from offline.reading.options import DataOptions
+from reelkin.base.errors import ModelError
+from reelkin.data.events import Kind
 from reelkin.data.history import NO_HISTORY, History
 from reelkin.models.names import SpaceName
 from reelkin.models.space import Viewer
-from reelkin.recommend.explain import explain
 from reelkin.recommend.predict import predict
-from reelkin.recommend.rank import recommend, similar_movies
-from tests.support.tables import camps, model_of, rows_of, viewer_of
+from reelkin.recommend.rank import recommend
+from reelkin.recommend.similar import similar_movies
+from tests.support.lists import explained, with_live
+from tests.support.tables import camps, dataset, model_of, rows_of, user_rows, viewer_of
 
 NOW = 2e9
 DAY = 86_400
@@ -82,46 +85,170 @@ def test_a_stored_user_who_is_active_is_not_given_the_precomputed_list(model):
     assert [listed(model, viewer) for viewer in active] != [listed(model, viewer) for viewer in returning]
 
 
-def test_the_first_reason_is_the_movie_whose_removal_costs_most(model):
-    rng, agreed = np.random.default_rng(0), []
-    for _ in range(40):
-        movies = rng.permutation(len(model.data.movies))[:5]
-        viewer = visitor(movies, [5] * 5)
-        target = recommend(model, viewer, 1).movies
-        without = [visitor(np.delete(movies, at), [5] * 4) for at in range(5)]
-        scores = [model.space.scores(rest, model.space.neighbors(rest))[target[0]] for rest in without]
-        agreed.append(explain(model, viewer, target)[0].because[0][0] == movies[np.argmin(scores)])
-    assert np.mean(agreed) >= 0.85
+def holders(model, genre):
+    return np.array([genre in model.data.catalog.movie(row).genres for row in range(len(model.data.movies))])
+
+
+@pytest.mark.parametrize("age", [0, DAY, np.nan])
+@pytest.mark.parametrize("genre", ["Western", "Horror", "Animation"])
+def test_three_favorites_of_a_genre_bring_more_of_it_whenever_they_were_given(model, genre, age):
+    held, rng = holders(model, genre), np.random.default_rng(0)
+    fans = [Viewer(History.of(rng.choice(np.flatnonzero(held), 3, replace=False), 5, NOW - age), NOW) for _ in range(8)]
+    assert np.mean([held[listed(model, fan, 5)] for fan in fans]) > 0.7
+
+
+def test_a_save_draws_like_movies_and_a_dismissal_keeps_them_away(model):
+    def look_alikes(movie, kind):
+        history = History.of([1, 2, movie], [4, 4, np.nan], NOW)._replace(kinds=np.uint8([0, 0, kind]))
+        return np.isin(listed(model, Viewer(history, NOW), 30), similar_movies(model, movie, 15, None).movies).sum()
+
+    counts = [
+        sum(look_alikes(movie, kind) for movie in range(7, 340, 14))
+        for kind in (Kind.DISMISSED, Kind.SAVED, Kind.LIKED)
+    ]
+    assert counts[0] < counts[1] < counts[2]
+
+
+@pytest.mark.parametrize("share", [1, 0.9, 0.3, 0.02])
+def test_a_list_is_the_start_of_any_longer_one_and_holds_all_that_is_allowed(model, share):
+    allowed = np.random.default_rng(0).random(len(model.data.movies)) < share
+    for viewer in (stored_viewer(model.data.ratings, 3), visitor([5, 50], [5, 2])):
+        whole = recommend(model, viewer, 1_000, allowed)
+        assert set(whole.movies) == set(np.flatnonzero(allowed)) - set(viewer.history.movies)
+        assert (np.diff(whole.scores) <= 0).all()
+        for count in (1, 10, 40, 41, 100):
+            assert recommend(model, viewer, count, allowed).movies.tolist() == whole.movies[:count].tolist()
+
+
+def test_a_filtered_list_is_blended_from_candidates_that_pass_the_filter(model):
+    viewer, dramas = stored_viewer(model.data.ratings, 3), holders(model, "Drama")
+    candidates = model.space.first_pass(viewer, False, dramas)[1].movies
+    assert dramas[candidates].all()
+    scored = model.space.score(viewer, model.activity, model.space.first_pass(viewer, False, dramas)[1], dramas)
+    assert recommend(model, viewer, 10, dramas).scores.tolist() == sorted(scored.scores, reverse=True)[:10]
+
+
+def test_a_named_movie_was_not_disliked_and_the_item_ranks_lower_without_it(model):
+    rng, named = np.random.default_rng(0), 0
+    for _ in range(10):
+        movies, stars = rng.permutation(len(model.data.movies))[:5], np.array([5, 1, 4, 5, 2])
+        items, explanations = explained(model, visitor(movies, stars), 10)
+        for place, (item, explanation) in enumerate(zip(items, explanations, strict=True)):
+            rows = [row for row, _ in explanation.because]
+            assert not rows or explanation.reason == "history"
+            for without in [[row] for row in rows] + [rows] * bool(rows):
+                kept = ~np.isin(movies, without)
+                assert (stars[~kept] > 3).all()
+                assert (
+                    item
+                    not in recommend(
+                        model,
+                        visitor(movies[kept], stars[kept]),
+                        place + 1,
+                        np.isin(range(len(model.data.movies)), movies, invert=True),
+                    ).movies
+                )
+            named += bool(rows)
+    assert named > 50
+
+
+def test_what_anyone_would_get_is_not_put_down_to_the_history(model):
+    for viewer in (Viewer(NO_HISTORY, NOW), visitor([7], [0.5])):
+        _, explanations = explained(model, viewer, 3)
+        assert not any(explanation.because for explanation in explanations)
+    assert {one.reason for one in explained(model, Viewer(NO_HISTORY, NOW), 10)[1]} <= {"trending", "popular"}
+
+
+def reach(model, movie):
+    """The share of top tens that hold it, a newcomer's among them."""
+    viewers = [Viewer(NO_HISTORY, NOW), *(stored_viewer(model.data.ratings, user) for user in range(300, 340))]
+    return np.mean([movie in listed(model, viewer) for viewer in viewers])
+
+
+@pytest.mark.parametrize(
+    ("users", "stars", "lowest", "highest"),
+    [(range(200), 5, 0.5, 1), (range(200), 0.5, 0, 0), (range(10**5, 10**5 + 5), 5, 0, 0), (range(1), 5, 0, 0)],
+    ids=["regulars love it", "regulars hate it", "five new accounts push it", "one regular loves it"],
+)
+def test_a_new_film_reaches_everyone_only_if_many_people_love_it(model, users, stars, lowest, highest):
+    new = len(model.data.movies)
+    assert lowest <= reach(with_live(model, [(user, new, stars, NOW) for user in users]), new) <= highest
+
+
+def test_a_film_that_regulars_have_come_to_hate_leaves_the_lists(model):
+    favorite = listed(model, Viewer(NO_HISTORY, NOW))[0]
+    after = with_live(model, [(user, favorite, 0.5, NOW) for user in range(200)])
+    assert reach(after, favorite) == 0 < reach(model, favorite)
+
+
+def test_what_people_watch_after_a_movie_is_offered_to_its_viewers_at_once(model):
+    first, second = np.argsort(model.activity.popular)[[0, 1]].tolist()
+    pairs = [(user, movie, 4, NOW + 60 * at) for user in range(12) for at, movie in enumerate([first, second])]
+    after = with_live(model, pairs)
+    offered = after.space.score(
+        visitor([first], [4]),
+        after.activity,
+        model.space.first_pass(visitor([first], [4]), True, np.ones(0, bool))[1],
+        np.ones(0, bool),
+    ).input
+    assert offered.features[model.space.feature_names.index("follows"), offered.movies.tolist().index(second)] > 0
+    assert listed(after, visitor([first], [4]), 400).index(second) < listed(model, visitor([first], [4]), 400).index(
+        second
+    )
+
+
+def test_lists_hold_what_the_viewer_is_expected_to_like(model):
+    viewers = [stored_viewer(model.data.ratings, user) for user in range(60)]
+    expected = [predict(model, viewer, recommend(model, viewer, 10).movies).ratings for viewer in viewers]
+    assert np.mean(expected) > np.nanmean(model.data.ratings.stars)
+
+
+def test_weights_for_other_features_are_refused(model):
+    with pytest.raises(ModelError, match="other features"):
+        replace(model.space, feature_names=model.space.feature_names[1:])
+
+
+@pytest.mark.parametrize("flood", ["bot", "import", "undated"])
+def test_a_flood_of_ratings_leaves_the_blend_fitted_and_is_no_trend(sample, model, flood):
+    ratings, rng, end = sample.ratings, np.random.default_rng(0), model.activity.latest
+    rows = list(
+        zip(
+            user_rows(ratings).astype(str),
+            map(sample.movies.__getitem__, ratings.movies),
+            ratings.stars.tolist(),
+            ratings.times.tolist(),
+            strict=True,
+        )
+    )[:20_000]
+    pushed = [sample.movies[row] for row in np.argsort(model.activity.popular)[:20]]
+    if flood == "bot":
+        extra = [("bot", f"junk{at}", 5.0, end + at) for at in range(6_000)]
+    else:
+        time = end + 1 if flood == "import" else None
+        extra = [
+            (f"new{user}", movie, 5.0, time)
+            for user in range(600)
+            for movie in rng.choice(pushed, 10, replace=False).tolist()
+        ]
+    fitted = fit_model(dataset(rows + extra), FitOptions())
+    assert fitted.choices["blend"] == "fitted"
+    newcomers = {fitted.model.data.movies[row] for row in listed(fitted.model, Viewer(NO_HISTORY, NOW))}
+    assert len(newcomers & {movie for _, movie, *_ in extra}) <= 1
 
 
 def test_the_build_records_its_choices_and_scores_beside_the_baselines(fitted):
     assert fitted.choices["blend"] == "fitted"
     assert {"neighbors", "link_ridge", "follow_ridge"} <= set(fitted.choices)
-    returning, live, stars = fitted.validation
-    assert [score.protocol for score in fitted.validation] == ["returning", "live", "ratings"]
-    assert returning.value > returning.baseline_value > 0
-    assert live.value > live.baseline_value > 0
+    assert [score.protocol for score in fitted.validation] == ["returning", "live", "stream", "ratings"]
+    *lists, stars = fitted.validation
+    assert all(score.value > score.baseline_value > 0 for score in lists)
     assert stars.value < stars.baseline_value
-
-
-def test_lists_and_ratings_are_worse_without_the_neighbors(real_data):
-    data, rng = read_data(DataOptions(real_data / "ml-1m.zip")).data, np.random.default_rng(7)
-    rest, held = hold_out_ratings(data.ratings, rng)
-    train, cases = hold_out_random(rest, rng, 1_500, everyone=False)
-    whole = fit_model(replace(data, ratings=train), FitOptions()).model
-
-    def figures(model):
-        asked = held.by_user()
-        stars = np.concatenate([predict(model, stored_viewer(train, user), rows).ratings for user, rows in asked])
-        gains = [ndcg(recommend(model, viewer, 10).movies, targets) for viewer, targets in cases]
-        return np.array([np.mean(gains), -np.mean((stars - held.stars) ** 2)])
-
-    assert (figures(whole) > figures(replace(whole, space=whole.space.with_neighbors(0)))).all()
+    assert fitted.config["candidates"] == {"value": 64, "measured": True, "about": fitted.config["candidates"]["about"]}
 
 
 def test_no_history_gets_what_is_popular_now():
     old = [(f"a{user}", "classic", 5.0, user * DAY) for user in range(300)]
-    new = [(f"b{user}", "premiere", 3.0, (300 + user / 10) * DAY) for user in range(60)]
+    new = [(f"b{user}", "premiere", 5.0, (300 + user / 10) * DAY) for user in range(150)]
     model = model_of(old + new, SpaceName.LEARNED)
     assert listed(model, Viewer(NO_HISTORY, NOW)) == rows_of(model, "premiere", "classic").tolist()
 
@@ -146,7 +273,7 @@ def test_counts_rank_as_watches_do():
 
 
 def test_movies_outside_the_head_reach_those_whose_taste_they_match(monkeypatch):
-    monkeypatch.setattr(ranker, "HEAD", 20)
+    monkeypatch.setattr(signals, "HEAD", 20)
     rng = np.random.default_rng(0)
     rows = [(str(user), f"hit{at}", 4.0) for user in range(800) for at in rng.permutation(20)[:6]]
     rows += [(str(user), f"niche{user % 40}-{at}", 4.0) for user in range(800) for at in rng.permutation(8)[:4]]
@@ -156,8 +283,8 @@ def test_movies_outside_the_head_reach_those_whose_taste_they_match(monkeypatch)
     assert np.mean(found) > 3  # of the four that each has yet to see
 
 
-def test_one_stray_rating_does_not_turn_stars_into_counts():
-    model = model_of([*camps(), ("slip", "0", 99.0, 0.0)], SpaceName.LEARNED)
-    even = rows_of(model, "0", "6", "12")
-    loved, hated = ([int(model.data.movies[row]) % 2 for row in listed(model, visitor(even, [s] * 3))] for s in (5, 1))
-    assert sum(loved) < 2 < 8 < sum(hated)
+def test_a_film_that_the_neighbors_hated_ranks_below_one_that_fewer_of_them_loved():
+    rows = " ".join(f"{user},a,5 {user},b,5 {user},dud,1" + f" {user},gem,5" * (user % 2) for user in range(20))
+    model = model_of(f"me,a,5 me,b,5 {rows}", SpaceName.LEARNED)
+    for viewer in (viewer_of(model, "me"), Viewer(NO_HISTORY, NOW)):
+        assert listed(model, viewer)[-2:] == rows_of(model, "gem", "dud").tolist()
