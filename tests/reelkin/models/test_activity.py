@@ -93,7 +93,7 @@ def test_a_removal_takes_its_part_back(data, activity):
     [
         pytest.param([(1_000 + user, 7, 5, 200 * DAY) for user in range(5)], id="five new accounts"),
         pytest.param([(3, 7, 5, 200 * DAY)], id="one regular"),
-        pytest.param([(1_000 + user, 7, 5, 200 * DAY) for user in range(600)], id="an import at one instant"),
+        pytest.param([(1_000 + user, 7, 3, 200 * DAY) for user in range(600)], id="an import at one instant"),
         pytest.param([(user, 7, 5, -DAY - user) for user in range(20)], id="old history, sent late"),
     ],
 )

@@ -247,8 +247,8 @@ def test_the_build_records_its_choices_and_scores_beside_the_baselines(fitted):
 
 
 def test_no_history_gets_what_is_popular_now():
-    old = [(f"a{user}", "classic", 5.0, user * DAY) for user in range(300)]
-    new = [(f"b{user}", "premiere", 5.0, (300 + user / 10) * DAY) for user in range(150)]
+    old = [(f"a{user}", "classic", 5.0, user * DAY / 5) for user in range(1_500)]
+    new = [(f"b{user}", "premiere", 5.0, (300 + user / 10) * DAY) for user in range(500)]
     model = model_of(old + new, SpaceName.LEARNED)
     assert listed(model, Viewer(NO_HISTORY, NOW)) == rows_of(model, "premiere", "classic").tolist()
 
