@@ -1,9 +1,13 @@
 import json
+import os
+from unittest import mock
 
 import pytest
 
+from offline import build_index
 from tests.support.cinema import FILMS, TASTES, out_of_order, predicted
-from tests.support.site import history, listed, ok, refusal
+from tests.support.site import Site, history, listed, ok, refusal
+from tests.support.tables import camps
 
 
 def movies_of(row):
@@ -149,3 +153,20 @@ def test_a_row_gives_a_stranger_no_more_than_a_list_does(cinema):
         for option in ({"fields": ["regions"]}, {"where": {"regions": "DE"}}):
             assert "regions" in refusal(stranger.post("/home", json={"rows": [{"kind": "new", **option}]}), 422)
         refusal(stranger.get("/movies/Horror0/similar", params={"user": "Horror-0"}), 401)
+
+
+def test_bare_watches_with_no_dates_and_no_catalog_still_make_screens(tmp_path):
+    site, path = Site(tmp_path), tmp_path / "watches.csv"
+    path.write_text("user,movie\n" + "".join(f"{user},{movie}\n" for user, movie, *_ in camps(40, 40)))
+    with mock.patch.dict(os.environ, site.environment(), clear=True):
+        build_index.main(["--ratings", str(path)])
+    with site.client() as client:
+        rows = ok(client.get("/users/u000/home", params={"n": 3, "explain": True}))["rows"]
+        assert [row["title"] for row in rows] == [
+            "Top picks for you",
+            f"Because you watched {rows[1]['movie']}",
+            "Trending",
+        ]
+        assert [row["kind"] for row in home(client)["rows"]] == ["trending"]
+        assert len(listed(client.post("/groups/recommendations", json={"users": ["u000", "u001"], "n": 3}))) == 3
+        refusal(client.get("/users/u000/recommendations", params={"min_rating": 3}), 409)
