@@ -9,6 +9,7 @@ import sqlite3
 from collections.abc import Iterator, Sequence
 from contextlib import closing
 from pathlib import Path
+from socket import SO_RCVBUF, SOL_SOCKET
 from typing import Any
 
 import polars as pl
@@ -72,24 +73,25 @@ def _postgresql(url: URL, query: str) -> Batches:
 
 def _mysql(url: URL, query: str) -> Batches:
     from asyncmy.connection import Connection
-    from asyncmy.constants.FIELD_TYPE import TINY
     from asyncmy.cursors import SSCursor
 
-    async def execute() -> tuple[Connection, Any]:
-        connection = Connection(**_arguments(url, "mysql+asyncmy"), conv={})  # type: ignore[no-untyped-call]
+    async def execute() -> tuple[Any, Any]:
+        connection: Any = Connection(**_arguments(url, "mysql+asyncmy"), conv={})  # type: ignore[no-untyped-call]
         await connection.connect()
+        # asyncmy takes in all that arrives whenever its loop turns, so less than a batch may wait in the socket.
+        connection._transport.get_extra_info("socket").setsockopt(SOL_SOCKET, SO_RCVBUF, 1 << 17)
         cursor = connection.cursor(SSCursor)
         for statement in ("SET time_zone = '+00:00'", "START TRANSACTION READ ONLY", query):
             await cursor.execute(statement)
         return connection, cursor
 
-    with asyncio.Runner() as runner:
-        connection, cursor = runner.run(execute())
-        flags = [str(place) for place, column in enumerate(cursor.description) if (column[1], column[3]) == (TINY, 1)]
+    with closing(asyncio.new_event_loop()) as loop:
+        connection, cursor = loop.run_until_complete(execute())
+        flags = [str(place) for place, column in enumerate(cursor.description) if (column[1], column[3]) == (1, 1)]
         with closing(connection):
             while True:
-                names, cells = _batch(cursor, runner.run(cursor.fetchmany(_BATCH_ROWS)))
-                # BOOLEAN is another name for TINYINT(1), which can also hold stars.
+                names, cells = _batch(cursor, loop.run_until_complete(cursor.fetchmany(_BATCH_ROWS)))
+                # BOOLEAN is another name for TINYINT(1), type 1 of width 1, which can also hold stars.
                 booleans = [flag for flag in flags if set(cells[flag].unique()) <= {"0", "1", None}]
                 yield names, cells.with_columns(pl.col(booleans).cast(pl.UInt8).cast(pl.Boolean))
 

@@ -18,7 +18,7 @@ _TYPED = re.compile(rb'\{\s*"\$\w+"\s*:\s*("[^"]*"|[-\d.]+)\s*\}')  # MongoDB's 
 
 def lines_table(name: str, block: Block, row_estimate: int) -> Table:
     """Keys may come and go, so each block is a table of its own."""
-    rows = [_parsed(line) if line.strip() else {} for line in block.data.split(b"\n")]
+    rows: list[Any] = [_parsed(line) if line.strip() else {} for line in block.data.split(b"\n")]
     return _table(name, rows, block.first_line, "line", row_estimate)
 
 
