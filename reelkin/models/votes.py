@@ -20,7 +20,9 @@ def count_votes(ratings: Ratings, users: Rows, weights: Floats) -> Floats:
 def add_votes(offsets: Offsets, movies: Rows, users: Rows, weights: Floats, votes: Floats) -> None:
     for at in range(-_AHEAD, len(users)):
         if at + _AHEAD < len(users):
-            for place in range(offsets[users[at + _AHEAD]], offsets[users[at + _AHEAD] + 1], LINE):
+            for place in range(
+                offsets[users[at + _AHEAD]], offsets[users[at + _AHEAD] + 1], 4 * LINE // movies.itemsize
+            ):
                 prefetch(movies, place)
         if at >= 0:
             weight = weights[at]

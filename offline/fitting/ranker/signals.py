@@ -12,6 +12,7 @@ from offline.fitting.ranker.moments import in_sequence, together
 from offline.fitting.ranker.ridge import Moments, solve_weights
 from offline.fitting.ranker.tail import tail_weights
 from reelkin.base.arrays import Floats, Rows, SparseRows
+from reelkin.base.handle import handle
 from reelkin.catalog.columns import Catalog
 from reelkin.data.ratings import Ratings
 from reelkin.data.scale import Scale, opinions
@@ -21,7 +22,7 @@ from reelkin.models.config import RankerConfig
 from reelkin.models.neighbors import VectorIndex
 from reelkin.models.ranker.blend import NO_BLEND
 from reelkin.models.ranker.candidates import Signals
-from reelkin.models.ranker.encoder import Encoder, user_vectors
+from reelkin.models.ranker.encoder import Encoder, write_user_vectors
 from reelkin.models.ranker.scoring import Scorer
 from reelkin.models.ranker.signals.genres import MOST, Bits, Genres, bits_of
 from reelkin.models.ranker.signals.neighbor_votes import NeighborVotes
@@ -84,7 +85,7 @@ class Statistics:
         next_item = ease._replace(window=0)
         if self.in_sequence:
             next_item = solve_weights(self.in_sequence, tuning.next_ridge, self.tail)
-        votes = NeighborVotes(self.watches.offsets, self.watches.movies)
+        votes = NeighborVotes.of(self.watches, self.encoder.places)
         signals = Signals(votes, ease, next_item, NO_TASTE, self.rows, activity.signals.priors.take(self.rows, axis=1))
         shares = Genres.of(bits, len(names), activity.popular, activity.built_recent)
         scorer = Scorer(NO_BLEND, shares, *scale, _opinion_spread(self.watches, scale))
@@ -137,4 +138,6 @@ def _opinion_spread(watches: Ratings, scale: Scale) -> float:
 
 def _shard_vectors(users: range, watches: Ratings, config: RankerConfig, encoder: Encoder) -> Floats:
     offsets = watches.offsets[users.start : users.stop + 1]
-    return user_vectors(config, encoder, offsets, watches.movies, watches.stars, watches.kinds)
+    vectors = np.empty((len(users), encoder.projection.shape[1]), np.float32)
+    write_user_vectors(handle((config, encoder)), offsets, watches.movies, watches.stars, watches.kinds, vectors)
+    return vectors

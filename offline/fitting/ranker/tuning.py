@@ -6,6 +6,7 @@ from offline.compute.executor import Threads
 from offline.fitting.holdout import LIST_LENGTH, Case, ndcg
 from offline.fitting.ranker.ridge import Moments, solve_weights
 from offline.fitting.ranker.signals import Statistics, Tuning
+from reelkin.base.handle import handle
 from reelkin.base.selection import top
 from reelkin.models.ranker.encoder import encode
 from reelkin.models.ranker.signals.item_weights import spread
@@ -20,7 +21,8 @@ def tune(statistics: Statistics, cases: list[Case], neighbors: int | None) -> Tu
     """A ridge is judged by the nDCG of its own signal, on a smaller head. The usual one stays unless clearly beaten."""
     cases = cases[:: 1 + len(cases) // _CASES]
     histories = [case.viewer.history for case in cases]
-    queries = [encode(statistics.config, statistics.encoder, one.movies, one.stars, one.kinds) for one in histories]
+    encoding = handle((statistics.config, statistics.encoder))
+    queries = [encode(encoding, one.movies, one.stars, one.kinds) for one in histories]
 
     def gains(choice: range, moments: Moments) -> list[float]:
         weights = solve_weights(moments.leading(_HEAD), _RIDGES[choice.start], statistics.tail)

@@ -1,11 +1,13 @@
 """The activity as of a build, and as it is after any changes."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple, Self
 
 import numpy as np
 
 from reelkin.base.arrays import Floats, Offsets, Rows, SparseRows, Sums, Times
+from reelkin.base.handle import Handle, handle
 from reelkin.base.selection import highest
 from reelkin.base.tags import stored
 from reelkin.data.changes import RatingChanges
@@ -69,6 +71,10 @@ class Activity:
     @property
     def latest(self) -> float:
         return self.signals.latest
+
+    @cached_property
+    def handle(self) -> Handle[LiveSignals]:
+        return handle(self.signals)
 
     def built_opinions(self) -> Floats:
         """Each movie's mean opinion of all time, as of the build."""

@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from reelkin.base.arrays import Floats, Kinds, Mask, Rows, Times
+from reelkin.base.handle import Handle
 from reelkin.base.kernels import kernel
 from reelkin.base.selection import highest
 from reelkin.base.tags import stored
@@ -54,24 +55,23 @@ class Candidates(NamedTuple):
 
 @kernel
 def first_pass(
-    config: RankerConfig, signals: Signals, genres: Genres, query: Query, seen: Rows, stars: Floats, times: Times,
+    model: Handle[tuple[RankerConfig, Signals, Genres]], query: Query, seen: Rows, stars: Floats, times: Times,
     kinds: Kinds, active: bool, neighbors: Rows, similarities: Floats, allowed: Mask,
 ) -> tuple[Floats, Candidates]:  # fmt: skip
     """The personal score of every place, which sums the standardized signals, and the candidates.
 
     An empty `allowed` allows all.
     """
+    config, signals, genres = model.value
     rows, (places, weights, _, all_weights) = signals.rows, query
     mix = config.undated_mix if not signals.next_item.window else config.active_mix if active else config.returning_mix
     # A lukewarm history says less, whatever standardizing makes of it.
     conviction = 0.0
     for weight in weights:
         conviction = max(conviction, min(abs(float(weight)), 1.0))
-    votes = vote(signals.votes, neighbors, similarities, config.nearest, len(genres.bits))
-    personal, all_votes = np.zeros(len(rows), np.float32), np.empty(len(rows), np.float32)
-    for place in range(len(rows)):
-        all_votes[place] = votes[0, np.uint32(rows[place])] + votes[1, np.uint32(rows[place])]
-    _add_standardized(personal, all_votes, conviction * mix[0])
+    votes, near_votes = vote(signals.votes, neighbors, similarities, config.nearest, len(rows))
+    personal = np.zeros(len(rows), np.float32)
+    _add_standardized(personal, votes, conviction * mix[0])
     _add_standardized(personal, spread(signals.ease, places, weights), conviction * mix[1])
     if signals.next_item.window:
         _add_standardized(personal, spread(signals.next_item, places, weights), conviction * mix[2])
@@ -83,7 +83,7 @@ def first_pass(
     movies, evidence = np.empty(len(best), np.int32), np.zeros((_COUNT, len(best)), np.float32)
     for at in range(len(best)):
         movies[at], evidence[0, at] = rows[best[at]], personal[best[at]]
-        evidence[_VOTES, at], evidence[_VOTES + 1, at] = all_votes[best[at]], votes[0, movies[at]]
+        evidence[_VOTES, at], evidence[_VOTES + 1, at] = votes[best[at]], near_votes[best[at]]
     write_taste(signals.taste, seen, stars, kinds, movies, evidence[_TASTE])
     write_evidence(signals.ease, places, weights, best, evidence, np.int64(_EASE))
     write_evidence(signals.next_item, places, weights, best, evidence, np.int64(_NEXT))

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from reelkin.base.arrays import Floats, Kinds, Offsets, Rows
+from reelkin.base.handle import Handle
 from reelkin.base.kernels import LINE, kernel, prefetch
 from reelkin.base.tags import stored
 from reelkin.data.events import Kind
@@ -23,6 +24,9 @@ class Encoder(NamedTuple):
     projection: Floats  # (places, dimensions)
     lowest: float  # of the opinion scale
     highest: float
+
+
+Encoding = Handle[tuple[RankerConfig, Encoder]]
 
 
 class Query(NamedTuple):
@@ -59,8 +63,8 @@ def history_weights(
 
 
 @kernel
-def encode(config: RankerConfig, encoder: Encoder, movies: Rows, stars: Floats, kinds: Kinds) -> Query:
-    places, projection, lowest, highest = encoder
+def encode(model: Encoding, movies: Rows, stars: Floats, kinds: Kinds) -> Query:
+    config, (places, projection, lowest, highest) = model.value
     width, all_weights = projection.shape[1], history_weights(config, lowest, highest, stars, kinds, len(movies))
     known, weights, size = np.empty(len(movies), np.int32), np.empty(len(movies), np.float32), 0
     for at in range(len(movies)):
@@ -84,13 +88,11 @@ def encode(config: RankerConfig, encoder: Encoder, movies: Rows, stars: Floats, 
 
 
 @kernel
-def user_vectors(
-    config: RankerConfig, encoder: Encoder, offsets: Offsets, movies: Rows, stars: Floats, kinds: Kinds
-) -> Floats:
-    vectors = np.empty((len(offsets) - 1, encoder.projection.shape[1]), np.float32)
-    for user in range(len(vectors)):
+def write_user_vectors(
+    model: Encoding, offsets: Offsets, movies: Rows, stars: Floats, kinds: Kinds, out: Floats
+) -> None:
+    for user in range(len(out)):
         start, stop = offsets[user], offsets[user + 1]
-        vector = encode(config, encoder, movies[start:stop], stars[start:stop], kinds[start:stop]).vector
+        vector = encode(model, movies[start:stop], stars[start:stop], kinds[start:stop]).vector
         for dimension in range(len(vector)):
-            vectors[user, dimension] = vector[dimension]
-    return vectors
+            out[user, dimension] = vector[dimension]

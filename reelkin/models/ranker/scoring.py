@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from reelkin.base.arrays import Floats, Kinds, Mask, Rows, Times
+from reelkin.base.handle import Handle
 from reelkin.base.kernels import kernel
 from reelkin.base.selection import highest
 from reelkin.base.tags import stored
@@ -30,6 +31,9 @@ class Scorer(NamedTuple):
     opinion_spread: float  # the standard deviation of all opinions
 
 
+Scoring = Handle[tuple[RankerConfig, Scorer]]
+
+
 class Scored(NamedTuple):
     input: RankingInput
     scores: Floats
@@ -40,10 +44,11 @@ class Scored(NamedTuple):
 
 @kernel
 def score(
-    config: RankerConfig, scorer: Scorer, live: LiveSignals, candidates: Candidates,
+    model: Scoring, signals: Handle[LiveSignals], candidates: Candidates,
     seen: Rows, stars: Floats, times: Times, kinds: Kinds, now: float, active: bool, allowed: Mask,
 ) -> Scored:  # fmt: skip
     """A surge sets a least chance of a watch, since no past data may hold one for the blend to learn from."""
+    (config, scorer), live = model.value, signals.value
     start = max(len(seen) - LONGEST, 0)
     weights = history_weights(config, scorer.lowest, scorer.highest, stars[start:], kinds[start:], len(seen))
     ranking = ranking_input(config, live, candidates, seen, times, weights, now, active, allowed)
@@ -63,11 +68,11 @@ def score(
 
 @kernel
 def best_candidates(
-    config: RankerConfig, scorer: Scorer, live: LiveSignals, candidates: Candidates,
+    model: Scoring, signals: Handle[LiveSignals], candidates: Candidates,
     seen: Rows, stars: Floats, times: Times, kinds: Kinds, now: float, active: bool, allowed: Mask, count: int,
 ) -> tuple[Rows, Floats]:  # fmt: skip
     """Up to `count` of them, best first."""
-    scored = score(config, scorer, live, candidates, seen, stars, times, kinds, now, active, allowed)
+    scored = score(model, signals, candidates, seen, stars, times, kinds, now, active, allowed)
     order = highest(scored.scores, count)
     movies, scores = np.empty(len(order), np.int32), np.empty(len(order), np.float32)
     for at in range(len(order)):

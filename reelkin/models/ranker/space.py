@@ -2,12 +2,14 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import NamedTuple, Self
 
 import numpy as np
 
 from reelkin.base.arrays import Floats, Mask, Rows, SparseRows
 from reelkin.base.errors import ModelError
+from reelkin.base.handle import Handle, handle
 from reelkin.base.selection import ALL, Ranked, top
 from reelkin.base.tags import stored
 from reelkin.models.activity.activity import Activity
@@ -15,10 +17,10 @@ from reelkin.models.activity.trends import LIKING
 from reelkin.models.config import RankerConfig
 from reelkin.models.neighbors import Neighbors, VectorIndex
 from reelkin.models.ranker.candidates import Candidates, Signals, first_pass
-from reelkin.models.ranker.encoder import Encoder, Query, encode
+from reelkin.models.ranker.encoder import Encoder, Encoding, Query, encode
 from reelkin.models.ranker.features import CONTEXT, FEATURES
-from reelkin.models.ranker.scoring import Scored, Scorer, best_candidates, score
-from reelkin.models.ranker.signals.genres import bits_of, genre_factors
+from reelkin.models.ranker.scoring import Scored, Scorer, Scoring, best_candidates, score
+from reelkin.models.ranker.signals.genres import Genres, bits_of, genre_factors
 from reelkin.models.ranker.signals.item_weights import Bytes
 from reelkin.models.ranker.signals.liking import liking_chances
 from reelkin.models.ranker.signals.taste import Taste
@@ -89,7 +91,7 @@ class LearnedSpace:
             personal, candidates = self.first_pass(viewer, active, mask)
         if count <= self.config.sure_candidates:
             movies, scores = best_candidates(
-                self.config, self.scorer, activity.signals, candidates, *viewer.history, viewer.now, active, mask, count
+                self._scoring, activity.handle, candidates, *viewer.history, viewer.now, active, mask, count
             )
             if len(movies) == count:
                 return Ranked(movies, scores)
@@ -110,7 +112,7 @@ class LearnedSpace:
 
     def query(self, viewer: Viewer) -> Query:
         history = viewer.history
-        return encode(self.config, self.encoder, history.movies, history.stars, history.kinds)
+        return encode(self._encoding, history.movies, history.stars, history.kinds)
 
     def is_active(self, viewer: Viewer) -> bool:
         """In the middle of a visit. Only a model of dated ratings knows what to make of that."""
@@ -125,12 +127,11 @@ class LearnedSpace:
         if neighbors is None:
             slot = self._slot(viewer)
             neighbors = self._search(viewer, query) if slot < 0 else self._stored_neighbors(slot)
-        genres = self.scorer.genres
-        return first_pass(self.config, self.signals, genres, query, *viewer.history, active, *neighbors, allowed)
+        return first_pass(self._retrieval, query, *viewer.history, active, *neighbors, allowed)
 
     def score(self, viewer: Viewer, activity: Activity, candidates: Candidates, allowed: Mask) -> Scored:
         asking = *viewer.history, viewer.now, self.is_active(viewer)
-        return score(self.config, self.scorer, activity.signals, candidates, *asking, allowed)
+        return score(self._scoring, activity.handle, candidates, *asking, allowed)
 
     def _other_scores(self, viewer: Viewer, activity: Activity, personal: Floats, scored: Scored) -> Floats:
         """For movies that are not candidates: below the sure ones, falling with the first pass and with dislike.
@@ -150,6 +151,18 @@ class LearnedSpace:
         scores = np.zeros(len(first), np.float32)
         scores[rows] = others
         return scores
+
+    @cached_property
+    def _encoding(self) -> Encoding:
+        return handle((self.config, self.encoder))
+
+    @cached_property
+    def _retrieval(self) -> Handle[tuple[RankerConfig, Signals, Genres]]:
+        return handle((self.config, self.signals, self.scorer.genres))
+
+    @cached_property
+    def _scoring(self) -> Scoring:
+        return handle((self.config, self.scorer))
 
     def _search(self, viewer: Viewer, query: Query) -> Neighbors:
         return self.index.search(query.vector, self.neighbor_count, viewer.user_row, viewer.erased)
