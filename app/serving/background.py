@@ -1,6 +1,8 @@
-"""Work that a thread repeats for as long as the server runs."""
+"""What runs beside a worker's event loop: threads that repeat a task, and perhaps other workers."""
 
 import logging
+import multiprocessing
+import os
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -11,6 +13,11 @@ _RETRY_SECONDS = 5
 _EXIT_SECONDS = 1
 
 _log = logging.getLogger(__name__)
+
+
+def has_supervisor() -> bool:
+    """Whether uvicorn or gunicorn started this process as one of its workers, which share a port."""
+    return bool(multiprocessing.parent_process()) or os.environ.get("SERVER_SOFTWARE", "").startswith("gunicorn")
 
 
 @contextmanager

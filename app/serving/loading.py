@@ -10,7 +10,7 @@ from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
 from typing import NamedTuple
 
-from app.serving.background import repeating
+from app.serving.background import has_supervisor, repeating
 from app.serving.following import Follower
 from app.serving.metrics import Metrics
 from reelkin.artifacts.versions import ModelFolder, Version
@@ -20,6 +20,7 @@ from reelkin.live.model import LiveModel
 _POLL_SECONDS = 0.2
 _RETRY_SECONDS = 5  # for a refused version, which may still have been being copied in
 _START_SECONDS = 3
+_SHARED_START_SECONDS = 25  # gunicorn allows 30
 
 _log = logging.getLogger(__name__)
 
@@ -43,13 +44,14 @@ class Loader:
 
     @asynccontextmanager
     async def running(self) -> AsyncIterator[None]:
-        """Waits for the first load, so that a worker takes no requests that another could answer.
+        """Waits for the first load, but not for long: after that the port opens, and /readyz says what takes the time.
 
-        It waits only briefly: after that the port opens, and /readyz says what is taking the time.
+        One of several workers waits longer, so as not to take requests that another could answer.
         """
+        patience = _SHARED_START_SECONDS if has_supervisor() else _START_SECONDS
         try:
             with repeating(self._look, _POLL_SECONDS):
-                await asyncio.to_thread(self._looked.wait, _START_SECONDS)
+                await asyncio.to_thread(self._looked.wait, patience)
                 yield
         finally:
             self._folder.release()

@@ -6,7 +6,6 @@ it copies its totals to files of that library's multiprocess mode, and whichever
 
 import asyncio
 import math
-import multiprocessing
 import os
 import shutil
 import tempfile
@@ -26,7 +25,7 @@ from prometheus_client.mmap_dict import MmapedDict, mmap_key
 from prometheus_client.multiprocess import MultiProcessCollector
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from app.serving.background import repeating
+from app.serving.background import has_supervisor, repeating
 
 _BOUNDS = (0.0001, 0.00025, 0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1.0, 2.5, 10.0, math.inf)
 _SOURCES = {"recommendations": ("personal", "popular"), "predictions": ("personal", "baseline", "unknown")}
@@ -54,7 +53,7 @@ class Metrics:
     @contextmanager
     def running(self) -> Iterator[None]:
         """A worker's files outlive it, so that no counter falls. The next server to start removes them."""
-        if not (multiprocessing.parent_process() or os.environ.get("SERVER_SOFTWARE", "").startswith("gunicorn")):
+        if not has_supervisor():
             yield
             return
         _remove_stale_folders()

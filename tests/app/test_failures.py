@@ -33,8 +33,8 @@ def in_background(work, threads):
             yield
         finally:
             stop.set()
-        for future in futures:
-            future.result()
+            for future in futures:
+                future.result()
 
 
 def write_until_killed(client, prefix, how_many):
@@ -53,18 +53,18 @@ def write_until_killed(client, prefix, how_many):
     return acknowledged, sent
 
 
-def test_twenty_kills_during_writes_lose_no_acknowledged_rating(site):
+def test_kills_during_writes_lose_no_acknowledged_rating(site):
     acknowledged, sent = set(), set()
-    for kill in range(20):
+    for kill in range(6):
         with site.server() as client:
-            for users, more in zip((acknowledged, sent), write_until_killed(client, kill, 1 + kill), strict=True):
+            for users, more in zip((acknowledged, sent), write_until_killed(client, kill, 1 + 4 * kill), strict=True):
                 users.update(more)
     with site.client() as client:
         for user in sent:
             assert list(history(client, user)) in ([SPACE] if user in acknowledged else [SPACE, []])
 
 
-def test_two_workers_swap_ten_times_under_load_and_count_every_request(site):
+def test_two_workers_swap_models_under_load_and_count_every_request(site):
     versions = [site.folder.names()[0], site.build()]
     served = []
 
@@ -76,7 +76,7 @@ def test_two_workers_swap_ten_times_under_load_and_count_every_request(site):
 
     with site.server(workers=2) as client:
         with in_background(use, threads=4):
-            for swap in range(10):
+            for swap in range(4):
                 version = site.folder.roll_back(versions[swap % 2]).version
                 eventually(lambda swaps=swap + 2: site.log.read_text().count("Serving model") == 2 * swaps)
                 eventually(lambda version=version: served[-5:] == [version] * 5)

@@ -124,8 +124,10 @@ class Site:
     def _serves(self, client, workers):
         log = self.log.read_text()
         assert client.process.is_alive(), log
+        if workers > 1:
+            return log.count("startup complete") == log.count("Serving model") == workers
         with suppress(httpx.TransportError):
-            return log.count("startup complete") == workers and not _is_starting(client)
+            return "startup complete" in log and not _is_starting(client)
 
     def _write(self, name, header, rows):
         with (self.path / name).open("w", newline="", encoding="utf-8") as file:
