@@ -87,7 +87,10 @@ def escaped_path(scope: Scope) -> str | None:
     None if it has no escapes, or if middleware has since changed the path.
     """
     sent: str = (scope.get("raw_path") or b"").decode("latin-1")
-    return sent if "%" in sent and unquote(sent) == scope["path"] else None
+    if "%" not in sent:
+        return None
+    once = unquote(sent)
+    return sent if scope["path"] in (once, unquote(once)) else None  # some ASGI callers unescape twice
 
 
 def unescape(segment: str) -> str:
