@@ -5,7 +5,7 @@ import { counted, nameOf, shortTitleOf, titleOf } from "./text.js";
 
 const PALETTES = 8; // as many as covers.css defines
 const MOTIFS = 7;
-const LEAST_SHARE = 0.25; // of the strongest reason, for another to be named
+const LEAST_SHARE = 0.5; // of the strongest reason, for another to be named
 const VERBS = { like: "liked", save: "saved", dismiss: "passed on" };
 const REASONS = { trending: "Trending now", popular: "Popular with other viewers", new: "New here" };
 
