@@ -10,6 +10,7 @@ from tests.support.site import ok
 
 expect.set_options(timeout=15_000)
 
+_NO_ADDRESS_BAR = "--disable-features=WebUIOmniboxPopup,WebUIOmniboxAimPopup"  # a third of a new window's cost
 _POSTER = '<svg xmlns="http://www.w3.org/2000/svg" width="2" height="3"/>'
 
 
@@ -19,7 +20,7 @@ def browser():
     if not (chromium := shutil.which("chromium") or shutil.which("chromium-browser")):
         pytest.skip("there is no Chromium on PATH")
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium)
+        yield playwright.chromium.launch(executable_path=chromium, args=[_NO_ADDRESS_BAR])
 
 
 @pytest.fixture(scope="session")

@@ -2,11 +2,13 @@
 
 from urllib.parse import quote
 
+import pytest
+from fastapi.testclient import TestClient
 from playwright.sync_api import expect
 
 from tests.page.visitor import POSTERS, Visitor
 from tests.support.cinema import FILMS
-from tests.support.site import KEY, ok
+from tests.support.site import KEY, Site, ok
 
 MARKUP = "<img src=x onerror=alert(1)><b>"
 LETTERBOXD = """Date,Name,Year,Letterboxd URI,Rating
@@ -153,6 +155,21 @@ def test_posters_come_from_the_one_host_that_the_policy_allows(visit, demo):
         expect(posters.first).to_have_js_property("naturalWidth", 2)
         attempt = "markup => { try { document.body.innerHTML = markup } catch (error) { return error.name } }"
         assert visitor.page.evaluate(attempt, MARKUP) == "TypeError"
+
+
+@pytest.mark.parametrize(
+    ("template", "sources"),
+    [
+        ("", "'self'"),
+        ("/posters/{movie}.jpg", "'self'"),
+        ("http://images.example:8080{path}", "'self' http://images.example:8080"),
+        ("//images.example/a b;c/{path}", "'self' images.example"),
+        ("{poster}", "'self' https:"),
+    ],
+)
+def test_the_policy_follows_the_posters_address(tmp_path, template, sources):
+    policy = TestClient(Site(tmp_path).app(poster_url=template)).get("/").headers["content-security-policy"]
+    assert policy.endswith(f"; img-src {sources}")
 
 
 def test_a_late_reply_is_dropped_and_a_failure_mends_itself(visit, demo):

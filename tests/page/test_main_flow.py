@@ -64,6 +64,8 @@ def test_in_chromium(visit, proxy):
         visitor.assert_curl_gives_the_list()
         visitor.follow("More like this")
         expect(visitor.titles).to_have_text([f"More like {FILMS[filtered[0]].title}"])
+        visitor.page.get_by_role("link", name="API", exact=True).click()
+        visitor.sees("/recommendations")
 
 
 def test_in_firefox(proxy, tmp_path):

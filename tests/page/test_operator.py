@@ -8,7 +8,7 @@ import signal
 import pytest
 from playwright.sync_api import expect
 
-from tests.support.site import KEY, Site, await_model, history, ok, planted_ratings
+from tests.support.site import KEY, Site, eventually, history, ok, planted_ratings
 
 MAY_DAY = 1714521600  # midnight UTC
 LONG_ID = "x" * 128
@@ -132,7 +132,7 @@ class Changing:
 
     def serve(self, rows=None):
         version = self.site.build("--space", "cosine", "--uncatalogued", "show", rows=rows)
-        await_model(self.client, version)
+        eventually(lambda: self.client.get("/readyz").json().get("model") == version, seconds=180)  # it may compile
         return version
 
 
@@ -153,6 +153,7 @@ def test_the_page_waits_for_a_first_model_and_follows_later_ones(visit, changing
         visitor.page.clock.fast_forward("02:00:00")
         visitor.sees(re.compile("^2 hours ago"))
         visitor.sees(changing.serve())
+        visitor.sees(changing.site.folder.roll_back().version)
 
 
 def test_ratings_outlive_a_change_of_data(visit, changing):
