@@ -77,9 +77,9 @@ class LiveMerge:
         )
         facts = [("Live changes", counts)]
         if handed := len(self._settled_entries) + len(self._settled_fields):
-            facts.append(("In step", f"{handed:,} more live changes follow the input from now on"))
+            facts.append(("In step", f"the input now governs {handed:,} more of the live changes"))
         if set_aside.any():
-            facts.append(("Set aside", f"{set_aside.sum():,} live ratings that don't fit the scale, which stay stored"))
+            facts.append(("Set aside", f"{set_aside.sum():,} of the live ratings, off the scale but still stored"))
         return merged, facts
 
     def settle(self, kept: Sequence[Manifest]) -> None:

@@ -77,11 +77,11 @@ def kind_of_entry(entry: Mapping[str, Any], field: str) -> Kind | None:
 
 async def _store(context: Context, entries: Sequence[Mapping[str, Any]], field: str) -> StoredRatings:
     """Of several events for one pair, the newest comes last, and then the last given."""
-    events = [
-        Event(entry["user"], entry["movie"], kind_of_entry(entry, field.format(at)), stars, entry.get("timestamp"))
-        for at, entry in enumerate(entries)
-        for stars in [math.nan if entry.get("rating") is None else entry["rating"]]
-    ]
+    events = []
+    for at, entry in enumerate(entries):
+        kind, stars = kind_of_entry(entry, field.format(at)), entry.get("rating")
+        stars = math.nan if stars is None else stars
+        events.append(Event(entry["user"], entry["movie"], kind, stars, entry.get("timestamp")))
     await _check(context, events, field)
     events = [event for event in events if event.kind is not None]
     events.sort(key=lambda event: math.inf if event.time is None else event.time)

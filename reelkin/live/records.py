@@ -70,13 +70,12 @@ class Entry(NamedTuple):
         new = Entry(int(event.kind), event.stars, now if event.time is None else event.time, self.cleared)
         replaced = (self, held) if event.time is None else () if math.isnan(event.stars) else (self,)
         for other in filter(None, replaced):
-            if other.time > new.time and other.strength == new.strength:
-                # Clearing takes opinions with it, so a weaker event moves up to the other's time instead.
-                new = (
-                    new._replace(cleared=max(new.cleared, other.time))
-                    if new.strength == _OPINION
-                    else new._replace(time=other.time)
-                )
+            if not other.time > new.time or other.strength != new.strength:
+                continue
+            if new.strength == _OPINION:
+                new = new._replace(cleared=max(new.cleared, other.time))
+            else:  # clearing would take opinions with it
+                new = new._replace(time=other.time)
         outdated = self.time > new.time and not replaced
         return self if (self.strength, outdated) > (new.strength, False) else new
 

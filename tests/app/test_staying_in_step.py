@@ -149,7 +149,7 @@ def test_live_ratings_off_a_new_scale_are_set_aside_counted_and_kept(client, tab
     ok(client.put("/users/new/ratings/space1", json={"rating": 2}))
     in_stars, tables.ratings = tables.ratings, {pair: (stars / 2, at) for pair, (stars, at) in tables.ratings.items()}
     tables.build("--scale", "0", "3")
-    assert "1 live ratings that don't fit" in capsys.readouterr().out
+    assert "1 of the live ratings, off the scale" in capsys.readouterr().out
     assert history(client, "new") == {"space1": 2}
     tables.ratings = in_stars
     tables.build()
