@@ -55,36 +55,14 @@ class Audiences:
             return self.scales[:0]
         weights, shares = self.user_weights[watchers], np.zeros(len(self.scales), np.float32)
         add_votes(self.user_offsets, self.movies, watchers, weights / weights.sum(), shares)
-        return self._cosines(movie_row, shares, slice(None))
-
-    def overlapping(self, ratings: Ratings, movie_row: int, zeros: Floats) -> tuple[Rows, Floats]:
-        """The movies that share a watcher, and their likeness. Counts in `zeros`, one a movie, and resets it."""
-        watchers = self._watchers(movie_row)
-        weights = self.user_weights[watchers]
-        movies = _tally(ratings.offsets, ratings.movies, watchers, weights / weights.sum(), zeros)
-        shares, zeros[movies] = zeros[movies], 0
-        return movies, self._cosines(movie_row, shares, movies)
+        shares -= self.chances
+        shares *= self.scales
+        shares /= self.scales[movie_row]
+        return shares
 
     def _watchers(self, movie_row: int) -> Rows:
         known = movie_row < len(self.scales)
         return self.watchers[self.offsets[movie_row] : self.offsets[movie_row + 1]] if known else NO_ROWS
-
-    def _cosines(self, movie_row: int, shares: Floats, movies: Rows | slice) -> Floats:
-        cosines: Floats = (shares - self.chances[movies]) * self.scales[movies] / self.scales[movie_row]
-        return cosines
-
-
-@kernel
-def _tally(offsets: Offsets, movies: Rows, users: Rows, weights: Floats, votes: Floats) -> Rows:
-    """As `add_votes`, noting the movies that get any, so that the cost does not grow with the catalog."""
-    voted, size = np.empty(len(votes) + 1, np.int32), 0
-    for at, user in enumerate(users):
-        for place in range(offsets[user], offsets[user + 1]):
-            movie = np.uint32(movies[np.uint64(place)])
-            voted[np.uint64(size)] = movie
-            size += votes[movie] == 0
-            votes[movie] += weights[at]
-    return voted[:size]
 
 
 @kernel

@@ -3,7 +3,8 @@
 import numpy as np
 
 from offline.compute.executor import Executor, even_shards
-from reelkin.base.arrays import NO_ENTRIES, Floats, Rows, SparseRows
+from reelkin.base.arrays import Floats, Offsets, Rows, SparseRows
+from reelkin.base.kernels import kernel
 from reelkin.base.selection import highest
 from reelkin.data.ratings import Ratings
 from reelkin.models.audiences import Audiences
@@ -22,15 +23,40 @@ def tail_weights(
 def _shard_links(
     span: range, ratings: Ratings, audiences: Audiences, rows: Rows, places: Rows, head: int
 ) -> SparseRows:
-    zeros = np.zeros(ratings.movie_count, np.float32)
+    tail, offsets = rows[max(span.start, head) : span.stop], np.zeros(len(span) + 1, np.int64)
+    targets, weights = np.empty(len(tail) * _LINKS, np.int32), np.empty(len(tail) * _LINKS, np.float32)
+    _link(
+        tail, ratings.offsets, ratings.movies, audiences.offsets, audiences.watchers, audiences.user_weights,
+        audiences.chances, audiences.scales, _LINKS, np.zeros(ratings.movie_count, np.float32),
+        offsets[len(span) - len(tail) :], targets, weights,
+    )  # fmt: skip
+    return SparseRows(offsets, places[targets[: offsets[-1]]], weights[: offsets[-1]])
 
-    def links(movie: int) -> tuple[Rows, Floats]:
-        targets, likeness = audiences.overlapping(ratings, movie, zeros)
-        likeness[(likeness <= 0) | (targets == movie)] = -np.inf
-        best = highest(likeness, _LINKS)
-        watchers = int(audiences.offsets[movie + 1] - audiences.offsets[movie])
-        return places[targets[best]], likeness[best] / likeness[best].sum() * np.float32(
-            watchers / (watchers + _DAMPING)
-        )
 
-    return SparseRows.of(NO_ENTRIES if place < head else links(rows.item(place)) for place in span)
+@kernel
+def _link(
+    tail: Rows, user_offsets: Offsets, movies: Rows, watcher_offsets: Offsets, watchers: Rows, user_weights: Floats,
+    chances: Floats, scales: Floats, links: int, votes: Floats, offsets: Offsets, targets: Rows, weights: Floats,
+) -> None:  # fmt: skip
+    """As `Audiences.likeness`, noting the movies that get any vote, so that the cost does not grow with the catalog."""
+    voted, likeness = np.empty(len(votes) + 1, np.int32), np.empty(len(votes), np.float32)
+    for at in range(len(tail)):
+        audience, size, total = watchers[watcher_offsets[tail[at]] : watcher_offsets[tail[at] + 1]], 0, np.float32(0)
+        for user in audience:
+            total += user_weights[user]
+            for place in range(user_offsets[user], user_offsets[user + 1]):
+                movie = np.uint32(movies[np.uint64(place)])
+                voted[np.uint64(size)] = movie
+                size += votes[movie] == 0
+                votes[movie] += user_weights[user]
+        for place in range(size):
+            movie = np.uint32(voted[place])
+            alike, votes[movie] = (votes[movie] / total - chances[movie]) * scales[movie], 0
+            likeness[place] = alike if alike > 0 and movie != tail[at] else -np.inf
+        best, total = highest(likeness[:size], links), np.float32(0)
+        for place in best:
+            total += likeness[place]
+        for rank in range(len(best)):
+            targets[offsets[at] + rank] = voted[best[rank]]
+            weights[offsets[at] + rank] = likeness[best[rank]] / total * len(audience) / (len(audience) + _DAMPING)
+        offsets[at + 1] = offsets[at] + len(best)

@@ -1,0 +1,92 @@
+"""Movies with no ratings, in personal lists."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from reelkin.catalog.movie import Movie
+from reelkin.recommend.rank import recommend
+from tests.support.studio import BACK_CATALOG, THIS_YEAR, USERS, added, film, rated_live, studio, taste, visitor
+from tests.support.tables import rows_of, viewer_of
+
+
+@pytest.fixture(scope="module")
+def model():
+    return studio()
+
+
+def viewers(model, *genres):
+    return [viewer_of(model, f"u{user:03}") for user in range(0, USERS, 5) if not genres or taste(user)[0] in genres]
+
+
+def reach(model, movie, viewers, count=10):
+    return np.mean([movie in recommend(model, viewer, count).movies for viewer in viewers])
+
+
+def score(model, viewer, movie):
+    ranked = recommend(model, viewer, 1_000)
+    return ranked.scores[ranked.movies == movie][0]
+
+
+def test_unrated_movies_are_ordered_by_genre_and_director(model):
+    only = np.isin(np.arange(len(model.data.movies)), rows_of(model, *(movie.id for movie in BACK_CATALOG)))
+    firsts = []
+    for user in range(0, USERS, 5):
+        (genre, director), ranked = taste(user), recommend(model, viewer_of(model, f"u{user:03}"), 10, only)
+        names = [model.data.movies[row] for row in ranked.movies]
+        assert len(names) == 6
+        assert (ranked.scores > 0).all()
+        assert genre in names[0]
+        firsts.append(names[0] == f"old{genre}{director}")
+    assert np.mean(firsts) > 0.8
+
+
+def test_a_new_movie_reaches_its_fans_and_nobody_else(model):
+    edited, live = added(model, film("x", "Western", 0))
+    fans = [viewer for viewer in viewers(model) if taste(viewer.user_row) == ("Western", 0)]
+    for movie in (live, model.data.movies.row("release")):
+        assert reach(edited, movie, fans) > 0.4
+        assert reach(edited, movie, viewers(model, "Horror", "Romance")) == 0
+
+
+def test_the_back_catalog_does_not_crowd_out_known_movies(model):
+    assert not any(reach(model, row, viewers(model), 15) for row in rows_of(model, *(m.id for m in BACK_CATALOG)))
+
+
+def test_a_sequel_reaches_those_who_liked_the_earlier_parts_with_a_title_alone(model):
+    edited, sequel = added(model, Movie("x", "Night Shift 3: Overtime", THIS_YEAR))
+    assert reach(edited, sequel, [visitor(model, ["Horror0", "Horror2", "Western1"], 5)], 3) == 1
+    assert reach(edited, sequel, [visitor(model, ["Horror0", "Horror2", "Western1"], [1, 1, 5])]) == 0
+    assert reach(edited, sequel, [visitor(model, ["Romance0", "Western1"], 5)]) == 0
+
+
+def test_a_list_is_the_start_of_any_longer_one_and_holds_only_what_is_allowed_and_unseen(model):
+    movies = [film(f"x{at}", "Horror", at % 2, THIS_YEAR, "Night Shift" if at < 2 else "Twin") for at in range(8)]
+    edited, *rows = added(model, *movies)
+    for allowed in (None, np.arange(rows[-1] + 1) % 3 > 0, np.arange(rows[-1]) > 119):
+        for viewer in viewers(model)[:6]:
+            history = viewer.history._replace(movies=np.append(viewer.history.movies[:-1], np.int32(rows[2])))
+            asking = viewer._replace(history=history, unchanged=False)
+            whole = recommend(edited, asking, 1_000, allowed)
+            eligible = set(range(rows[-1] + 1) if allowed is None else np.flatnonzero(allowed)) - set(history.movies)
+            assert sorted(whole.movies) == sorted(eligible)
+            assert (np.diff(whole.scores) <= 0).all()
+            for count in (1, 2, 10, 50):
+                assert recommend(edited, asking, count, allowed).movies.tolist() == whole.movies[:count].tolist()
+
+
+def test_first_ratings_keep_a_movie_in_place_unless_they_are_bad(model):
+    edited, movie = added(model, film("x", "Western", 0))
+    fan, others = viewer_of(model, "u001"), range(2, USERS)
+    before = score(edited, fan, movie)
+    assert score(rated_live(edited, others[:2], movie, 4), fan, movie) > 0.8 * before
+    assert score(rated_live(edited, others[:8], movie, 1), fan, movie) < 0.3 * before
+    assert reach(rated_live(edited, others[::2], movie, 1), movie, viewers(model)) == 0
+
+
+def test_known_movies_keep_their_order(model):
+    for viewer in viewers(model)[:6]:
+        listed, plain = (recommend(each, viewer, 1_000).movies for each in (model, replace(model, content=None)))
+        watched = model.activity.popular > 0
+        assert listed[watched[listed]].tolist() == plain[watched[plain]].tolist()
