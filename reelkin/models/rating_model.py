@@ -75,7 +75,9 @@ def _estimates(
     user: Floats, typical_user: Floats, factors: Floats, movies: Rows, center: float, spread: float, mean: float,
     usual: float, movie_biases: Floats, shifts: Floats, live_shares: Floats,
 ) -> tuple[Floats, Mask]:  # fmt: skip
-    """As live ratings take over a movie's bias, the factors keep only how this user differs from a typical one."""
+    """As live ratings take over a movie's bias, the factors keep only how this user differs from a typical one, and
+    less of that where the ratings leave less room to differ: if all hate a movie, so will its likely fans.
+    """
     terms, personal = np.empty((len(movies), 4), np.float32), np.empty(len(movies), np.bool_)
     for at in range(len(movies)):
         movie, bias = load(factors, at), entry(movie_biases, movies[at])
@@ -83,7 +85,8 @@ def _estimates(
         anyones = center + spread * _estimate(load(typical_user, 0), movie) - mean - bias
         personal[at] = dot(movie, movie) > 0
         terms[at, 0] = usual + bias + entry(shifts, movies[at])
-        terms[at, 1] = personal[at] * (own - entry(live_shares, movies[at]) * anyones)
+        room = min(_room(mean + bias + entry(shifts, movies[at])) / _room(mean + bias), 1.0)
+        terms[at, 1] = personal[at] * ((own - anyones) * room + (1 - entry(live_shares, movies[at])) * anyones)
     return terms, personal
 
 
@@ -145,3 +148,9 @@ def _correct_by_movies(
 @kernel
 def _estimate(user: Lanes, movie: Lanes) -> float:
     return dot(user, movie * load(TASTE, 0) + load(BIAS, 0)) + dot(movie, load(BIAS, 0))
+
+
+@kernel
+def _room(mean: float) -> float:
+    """The most that opinions with this mean can vary."""
+    return max(mean * (1 - mean), 0.01)

@@ -26,7 +26,7 @@ from reelkin.models.rating_model import RatingModel
 _ANCHORS_PER_ATTRIBUTE, _MOST_ANCHORS = 256, 3_072
 _MOST_EXAMPLES = 12_000
 _CALIBRATION_USERS = 100
-_RIDGE = 0.1
+_RIDGE = 0.05
 _JITTER = 2e-5  # of the mean diagonal; outweighs the rounding of float32 where anchors are alike
 _STILL_NEW = 120 * 86_400  # seconds into a year for which the last year's movies count as new
 
@@ -46,11 +46,11 @@ def fit_content(
     if not len(examples):
         return None
     examples = examples[np.argsort(-watchers[examples], kind="stable")]
-    anchor_count = min(_ANCHORS_PER_ATTRIBUTE * (len(vocabulary.attributes) + 1), _MOST_ANCHORS, len(examples))
+    anchor_count = min(_ANCHORS_PER_ATTRIBUTE * len(vocabulary.attributes), _MOST_ANCHORS, len(examples))
     counts = np.maximum(watchers, 1, dtype=np.float32)[:, None]
     factors = rating_model.tastes.movies.means if rating_model else np.zeros((len(catalog), FACTORS), np.float32)
     targets = np.hstack([factors, embedding.loadings / counts**FAME, np.sqrt(counts)])
-    table = csr_array((features.values, features.columns, features.offsets), (len(features), vocabulary.size))
+    table = csr_array((features.values, features.columns, features.offsets), (len(features), len(vocabulary.tokens)))
     regression = _regress(features, _by_feature(table[examples[:anchor_count]]), anchor_count, examples, targets)
 
     profiles = np.vstack(list(executor.map(_shard_profiles, even_shards(len(features)), regression, features)))

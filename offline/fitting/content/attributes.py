@@ -10,7 +10,7 @@ import numpy as np
 from reelkin.base.arrays import SparseRows, Sums
 from reelkin.catalog.columns import Catalog, Column
 from reelkin.catalog.movie import Movie
-from reelkin.models.content.features import Attribute, Reading, Vocabulary, owners_of, tokens_of
+from reelkin.models.content.features import Attribute, Reading, Vocabulary, are_read_as, tokens_of
 
 
 class _Role(NamedTuple):
@@ -23,7 +23,9 @@ _PROSE = _Role("words", 1.0, 2.0)  # a plot
 _NAMES = _Role("labels", 0.9, 4.0)  # cast, keywords, a series
 _CATEGORY = _Role("labels", 0.3, 1.2)  # a country, a flag
 _NUMBER = _Role("number", 0.3, 1.0)
-_TITLE, _STEM, _GENRES, _YEAR, _FULLNESS = 0.6, 0.4, 1.0, 1.0, 0.6
+_SIZE = _Role("size", 0.3, 1.3)
+_GENRES, _YEAR = _Role("labels", 1.2, 1.2), _Role("number", 1.2, 1.2)
+_TITLE, _STEM = 0.6, 0.3
 
 _UNIQUE = 0.9  # distinct values for each value, from which an attribute is prose or an identifier
 _LONG = 50  # characters
@@ -36,49 +38,43 @@ _NO_KNOTS = np.zeros((2, 0))
 def fit_vocabulary(catalog: Catalog, movies: Sequence[Movie]) -> tuple[Vocabulary, SparseRows] | None:
     """Also returns the features of `movies`, which are the catalog's rows. None if they have no details."""
     attributes = _attributes(catalog)
-    total = sum(attribute.weight for attribute in attributes) + _FULLNESS
-    attributes = [replace(attribute, weight=attribute.weight / total) for attribute in attributes]
     rows, tokens = tokens_of(attributes, movies)
-    if not len(tokens):
+    distinct, counts = np.unique(tokens, return_counts=True)
+    if are_read_as("size", attributes, distinct).all():
         return None
-    distinct, codes, counts = np.unique(tokens, return_inverse=True, return_counts=True)
-    readings, size = (
-        np.array([attribute.reading for attribute in attributes])[owners_of(distinct)],
+    size, binned = (
         catalog.listed.sum(),
+        are_read_as("number", attributes, distinct) | are_read_as("size", attributes, distinct),
     )
-    common = (readings == "words") & (counts > max(_COMMON_WORD * size, _FEW_MOVIES))
-    rarities = np.sqrt(np.log((size + 1) / np.append(np.where(readings == "number", size / 2, counts), 1)))
-    vocabulary = Vocabulary(
-        tuple(attributes),
-        Attribute("fullness", "number", _FULLNESS / total, _NO_KNOTS),
-        distinct,
-        (rarities[:-1] * ~common).astype(np.float32),
-        (np.log1p(counts) * (readings == "labels")).astype(np.float32),
-        float(rarities[-1]),
-    )
-    knots = _knots(vocabulary.fullness_of(rows, codes, len(movies)))
-    vocabulary = replace(vocabulary, fullness=replace(vocabulary.fullness, knots=knots))
+    common = are_read_as("words", attributes, distinct) & (counts > max(_COMMON_WORD * size, _FEW_MOVIES))
+    rarities = np.sqrt(np.log((size + 1) / np.append(np.where(binned, size / 2, counts), 1)))
+    vocabulary = Vocabulary(attributes, distinct, (rarities[:-1] * ~common).astype(np.float32), float(rarities[-1]))
     return vocabulary, vocabulary.weigh(rows, tokens, len(movies))
 
 
-def _attributes(catalog: Catalog) -> list[Attribute]:
-    attributes = [
-        Attribute("title", "words", _TITLE, _NO_KNOTS),
-        Attribute("title", "stem", _STEM, _NO_KNOTS),
-        Attribute("genres", "labels", _GENRES, _NO_KNOTS),
+def _attributes(catalog: Catalog) -> tuple[Attribute, ...]:
+    """Their weights sum to 1."""
+    roles = [
+        (catalog.genres, _GENRES),
+        (catalog.years, _YEAR),
+        *((column, _role(column)) for column in catalog.attributes),
     ]
-    if len(catalog.years.codes):
-        attributes.append(Attribute("year", "number", _YEAR, _knots(catalog.years.numbers)))
-    roles = [(column, role) for column in catalog.attributes if len(column.codes) and (role := _role(column))]
-    counts = Counter(role for _, role in roles)
+    roles += [(column, _SIZE) for column, _ in roles if column.kind == "list" and np.ptp(np.diff(column.offsets))]
+    counts = Counter(role for column, role in roles if len(column.codes))
+    attributes = [Attribute("title", "words", _TITLE, _NO_KNOTS), Attribute("title", "stem", _STEM, _NO_KNOTS)]
     for column, role in roles:
-        knots = _knots(column.numbers) if role is _NUMBER else _NO_KNOTS
-        attributes.append(Attribute(column.name, role.reading, min(role.weight, role.most / counts[role]), knots))
-    return attributes
+        if role and len(column.codes):
+            numbers = {"number": column.numbers, "size": np.diff(column.offsets).astype(float)}.get(role.reading)
+            knots = _NO_KNOTS if numbers is None else _knots(numbers)
+            attributes.append(Attribute(column.name, role.reading, min(role.weight, role.most / counts[role]), knots))
+    total = sum(attribute.weight for attribute in attributes)
+    return tuple(replace(attribute, weight=attribute.weight / total) for attribute in attributes)
 
 
 def _role(column: Column) -> _Role | None:
-    """None for what tells no two movies apart, or only does that: ids, paths and URLs."""
+    """None for what only tells movies apart: ids, paths and URLs."""
+    if not len(column.codes):
+        return None
     counts, numbers = np.bincount(column.codes), column.numbers[~np.isnan(column.numbers)]
     unique = len(counts) > _UNIQUE * len(column.codes)
     if len(numbers) > len(column.codes) / 2:

@@ -9,14 +9,14 @@ import numpy as np
 from numpy.typing import NDArray
 from xxhash import xxh3_64_intdigest
 
-from reelkin.base.arrays import Floats, Rows, SparseRows, Sums, offsets_of
+from reelkin.base.arrays import Floats, Mask, Rows, SparseRows, Sums, offsets_of
 from reelkin.base.tags import stored
 from reelkin.catalog.movie import Movie, Value
 from reelkin.catalog.titles import as_digits, names_in, words_of
 from reelkin.catalog.values import labels_of, magnitude
 
 Tokens = NDArray[np.uint64]  # the attribute's position in the top bits, and a hash or a bin below
-Reading = Literal["labels", "words", "stem", "number"]
+Reading = Literal["labels", "words", "stem", "number", "size"]  # the size of a list: catalogs say most of known films
 
 _SHIFT = np.uint64(48)
 _LONGEST_TEXT = 2_000  # characters that are read
@@ -24,7 +24,7 @@ _STEM_WORDS = 3
 
 # A number falls in one bin of each of these grids, so two numbers share the more bins the nearer they are.
 _BINS = np.array([2, 3, 5, 8, 13, 21])
-_BIN_OFFSETS = np.arange(len(_BINS)) * 0.618 % 1 + np.arange(len(_BINS)) * 64
+_BIN_OFFSETS = np.arange(len(_BINS)) * (64 + 0.618)
 
 
 @stored("content_attribute")
@@ -35,73 +35,52 @@ class Attribute:
     name: str
     reading: Reading
     weight: float
-    knots: Sums  # of a number, shape (2, n): values, and their places from 0 to 1
+    knots: Sums  # of a number or a size, shape (2, n): values, and their places from 0 to 1
 
     def tokens(self, movies: Sequence[Movie]) -> tuple[Rows, Tokens]:
         """Each token beside the position of its movie."""
         values = [movie.title if self.name == "title" else movie.value(self.name) for movie in movies]
-        if self.reading == "number":
-            return self.bins(np.fromiter(map(magnitude, values), np.float64, len(values)))
-        texts = list(map(_READERS[self.reading], values))
+        if self.reading in _MEASURES:
+            numbers = np.fromiter(map(_MEASURES[self.reading], values), np.float64, len(values))
+            rows = np.flatnonzero(~np.isnan(numbers)).astype(np.int32)
+            bins = np.interp(numbers[rows], *self.knots)[:, None] * _BINS + _BIN_OFFSETS
+            return rows.repeat(len(_BINS)), bins.ravel().astype(np.uint64)
+        texts = list(map(_SPLITTERS[self.reading], values))
         hashes = np.fromiter(map(xxh3_64_intdigest, map(str.encode, chain.from_iterable(texts))), np.uint64)
         return np.repeat(np.arange(len(movies), dtype=np.int32), list(map(len, texts))), hashes >> np.uint64(16)
-
-    def bins(self, numbers: Sums) -> tuple[Rows, Tokens]:
-        rows = np.flatnonzero(~np.isnan(numbers)).astype(np.int32)
-        bins = np.interp(numbers[rows], *self.knots)[:, None] * _BINS + _BIN_OFFSETS
-        return rows.repeat(len(_BINS)), bins.ravel().astype(np.uint64)
 
 
 @stored("vocabulary")
 @dataclass(frozen=True)
 class Vocabulary:
-    """The tokens of the build's catalog. A feature is a position among them."""
+    """The tokens of the build's catalog. A feature's code is its token's position."""
 
     attributes: tuple[Attribute, ...]
-    fullness: Attribute  # of the whole entry: see `fullness_of`
     tokens: Tokens  # ascending
-    rarities: Floats  # by token: the root of its inverse document frequency; 0 for a word that most movies have
-    familiarities: Floats  # by token: log(1 + its movies) for a label, else 0
+    rarities: Floats  # by token: the root of its inverse document frequency; 0 for a word that many movies have
     unknown_rarity: float
-
-    @property
-    def size(self) -> int:
-        """Of the features: the tokens, then the bins of fullness."""
-        return len(self.tokens) + 64 * len(_BINS)
 
     def features(self, movies: Sequence[Movie]) -> SparseRows:
         return self.weigh(*tokens_of(self.attributes, movies), len(movies))
 
-    def stems(self, codes: Rows) -> Rows:
-        """Those of these tokens that are the stem of a title."""
-        readings = np.array([attribute.reading == "stem" for attribute in self.attributes])
-        return codes[readings[owners_of(self.tokens[codes])]]
-
     def weigh(self, rows: Rows, tokens: Tokens, count: int) -> SparseRows:
-        """Each attribute's part of a row has the root of its weight for a length, less what unknown tokens take."""
-        codes = np.minimum(np.searchsorted(self.tokens, tokens), len(self.tokens) - 1)
-        known, owners = self.tokens[codes] == tokens, owners_of(tokens)
+        """Each attribute's part of a row has the root of its weight for a length, less what unknown tokens take.
+
+        A movie of which only sizes are known has no features.
+        """
+        codes = np.minimum(np.searchsorted(self.tokens, tokens), len(self.tokens) - 1).astype(np.int32)
+        known, owners = self.tokens[codes] == tokens, _owners(tokens)
         parts = rows.astype(np.int64) * len(self.attributes) + owners
         rarities = np.where(known, self.rarities[codes], self.unknown_rarity)
         weights = np.array([attribute.weight for attribute in self.attributes])[owners]
         values = known * rarities * np.sqrt(weights / (np.bincount(parts, rarities**2)[parts] + 1e-30))
-        rows, codes, values = rows[values > 0], codes[values > 0], values[values > 0]
+        described = np.bincount(rows, values * ~are_read_as("size", self.attributes, tokens), count) > 0
+        kept = np.flatnonzero((values > 0) & described[rows])
+        kept = kept[np.argsort(rows[kept], kind="stable")]
+        return SparseRows(offsets_of(np.bincount(rows[kept], minlength=count)), codes[kept], values[kept].astype("f4"))
 
-        full_rows, bins = self.fullness.bins(self.fullness_of(rows, codes, count))
-        rows, codes = np.append(rows, full_rows), np.append(codes, len(self.tokens) + bins.astype(np.int64))
-        values = np.append(values, np.full(len(bins), np.sqrt(self.fullness.weight / len(_BINS))))
-        order = np.argsort(rows, kind="stable")
-        offsets = offsets_of(np.bincount(rows, minlength=count))
-        return SparseRows(offsets, codes[order].astype(np.int32), values[order].astype(np.float32))
-
-    def fullness_of(self, rows: Rows, codes: NDArray[np.int64], count: int) -> Sums:
-        """Catalogs say most about the films that people know, and name familiar people and themes in them. So this is
-        the sum, over attributes, of log(1 + the familiarities of the movie's labels). NaN for a movie with no token.
-        """
-        width = len(self.attributes)
-        parts = rows.astype(np.int64) * width + owners_of(self.tokens[codes])
-        sums = np.log1p(np.bincount(parts, self.familiarities[codes], count * width)).reshape(count, width)
-        return np.where(np.bincount(rows, minlength=count) > 0, sums.sum(axis=1), np.nan)
+    def are(self, reading: Reading, codes: Rows) -> Mask:
+        return are_read_as(reading, self.attributes, self.tokens[codes])
 
 
 def tokens_of(attributes: Sequence[Attribute], movies: Sequence[Movie]) -> tuple[Rows, Tokens]:
@@ -109,9 +88,12 @@ def tokens_of(attributes: Sequence[Attribute], movies: Sequence[Movie]) -> tuple
     return np.concatenate(rows), np.concatenate([own | np.uint64(at) << _SHIFT for at, own in enumerate(tokens)])
 
 
-def owners_of(tokens: Tokens) -> NDArray[np.int64]:
-    """The position of each token's attribute."""
-    return (tokens >> _SHIFT).astype(np.int64)
+def are_read_as(reading: Reading, attributes: Sequence[Attribute], tokens: Tokens) -> Mask:
+    return np.array([attribute.reading == reading for attribute in attributes])[_owners(tokens)]
+
+
+def _owners(tokens: Tokens) -> NDArray[np.int64]:
+    return (tokens >> _SHIFT).view(np.int64)
 
 
 def _labels(value: Value | None) -> Collection[str]:
@@ -130,4 +112,8 @@ def _stem(title: Value | None) -> list[str]:
     return [" ".join(words[:_STEM_WORDS])] if words else []
 
 
-_READERS: dict[str, Callable[[Value | None], Collection[str]]] = {"labels": _labels, "words": _words, "stem": _stem}
+_SPLITTERS: dict[str, Callable[[Value | None], Collection[str]]] = {"labels": _labels, "words": _words, "stem": _stem}
+_MEASURES: dict[str, Callable[[Value | None], float]] = {
+    "number": magnitude,
+    "size": lambda value: len(labels_of(value)),
+}

@@ -101,7 +101,7 @@ class ContentModel:
         sums = np.zeros(max(len(self.features), len(edits.slots) if edits else 0), np.float32)
         add_products(codes, weights, holders.offsets, holders.columns, holders.values, sums)
         if edits:
-            dense, edited = np.zeros(self.vocabulary.size, np.float32), edits.features
+            dense, edited = np.zeros(len(self.vocabulary.tokens), np.float32), edits.features
             dense[codes] = weights
             _set_products(dense, edits.slots, edited.offsets, edited.columns, edited.values, sums)
         return sums
@@ -114,15 +114,16 @@ class ContentModel:
 
     def _series_stem(self, row: int) -> int:
         """The feature for the stem of its title, if a few other movies of the build have it. Else -1."""
-        for stem in self.vocabulary.stems(self._details(row)[0]).tolist():
+        codes = self.features_of(row)[0]
+        for stem in codes[self.vocabulary.are("stem", codes)].tolist():
             if 0 < np.count_nonzero(self.holders.row(stem)[0] != row) <= _MOST_PARTS:
                 return int(stem)
         return -1
 
     def _details(self, row: int) -> tuple[Rows, Floats]:
-        """Its features, without how full its entry is."""
+        """Its features, without the sizes of its lists."""
         codes, values = self.features_of(row)
-        kept = codes < len(self.vocabulary.tokens)
+        kept = ~self.vocabulary.are("size", codes)
         return codes[kept], values[kept]
 
 

@@ -9,7 +9,7 @@ from reelkin.base.kernels import kernel
 from reelkin.base.tags import stored
 from reelkin.models.factors import FACTORS
 
-FAME = 0.25  # a movie's loadings are regressed over watchers ** FAME, and that power beside them
+FAME = 0.35  # a movie's loadings are regressed over watchers ** FAME, and that power beside them
 
 _BATCH = 256
 

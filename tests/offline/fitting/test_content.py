@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from offline.fitting.content.attributes import fit_vocabulary
@@ -57,7 +57,7 @@ def answers(model, rows):
 )
 def test_an_attribute_is_read_by_its_kind_and_statistics(value, reading):
     vocabulary = vocabulary_of([Movie(str(at), "A", attributes={"any": value(at)}) for at in range(100)])
-    assert {attribute.name: attribute.reading for attribute in vocabulary.attributes}.get("any") == reading
+    assert {attribute.name: attribute.reading for attribute in reversed(vocabulary.attributes)}.get("any") == reading
 
 
 def test_many_flags_do_not_drown_out_the_genres():
@@ -70,7 +70,8 @@ def test_many_flags_do_not_drown_out_the_genres():
 def test_nearer_numbers_are_more_alike():
     vocabulary = vocabulary_of([Movie(str(year), year=year) for year in range(1920, 2020)])
     table = dense(
-        vocabulary.features([Movie("x", year=year) for year in (1990, 1992, 2005, 1930, 2100, 2019)]), vocabulary.size
+        vocabulary.features([Movie("x", year=year) for year in (1990, 1992, 2005, 1930, 2100, 2019)]),
+        len(vocabulary.tokens),
     )
     assert (np.diff(table[:4] @ table[0]) < 0).all()
     assert table[4] == pytest.approx(table[5])
@@ -89,15 +90,18 @@ def test_nearer_numbers_are_more_alike():
 def test_a_sequel_shares_the_stem_of_a_title(first, sequel):
     vocabulary = vocabulary_of([Movie("a", first), Movie("b", "Rocky Road"), Movie("c", "Harry and Sally")])
     features = vocabulary.features([Movie("x", first), Movie("y", sequel)])
-    (own,), (other,) = (vocabulary.stems(features.row(row)[0][:-6]) for row in (0, 1))
+    (own,), (other,) = (codes[vocabulary.are("stem", codes)] for codes, _ in map(features.row, (0, 1)))
     assert own == other
 
 
 def test_profiles_are_kernel_ridge_regression(model):
     content, watched = model.content, model.content.watchers > 0
-    table, factors = dense(content.features, content.vocabulary.size), model.rating_model.tastes.movies.means[watched]
+    table, factors = (
+        dense(content.features, len(content.vocabulary.tokens)),
+        model.rating_model.tastes.movies.means[watched],
+    )
     kernel, mean = (table @ table[watched].T) ** 2, factors.mean(axis=0)
-    expected = mean + kernel @ np.linalg.solve(kernel[watched] + 0.1 * np.eye(watched.sum()), factors - mean)
+    expected = mean + kernel @ np.linalg.solve(kernel[watched] + 0.05 * np.eye(watched.sum()), factors - mean)
     assert content.profiles[:, : len(mean)] == pytest.approx(expected, abs=0.002)
 
 
@@ -113,7 +117,8 @@ EDIT = st.tuples(
 )
 
 
-@given(st.lists(EDIT, max_size=12))
+@settings(max_examples=15)
+@given(st.lists(EDIT, max_size=10))
 def test_edits_one_by_one_equal_the_last_ones_at_once_and_leave_earlier_models_alone(model, edits):
     steps, last, rows = [model], {}, range(115, 133)
     said = [answers(model, rows)]

@@ -5,7 +5,10 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from reelkin.base.arrays import NO_ENTRIES
+from reelkin.base.selection import Ranked
 from reelkin.catalog.movie import Movie
+from reelkin.recommend.cold import with_new_movies
 from reelkin.recommend.rank import recommend
 from tests.support.studio import BACK_CATALOG, THIS_YEAR, USERS, added, film, rated_live, studio, taste, visitor
 from tests.support.tables import rows_of, viewer_of
@@ -22,11 +25,6 @@ def viewers(model, *genres):
 
 def reach(model, movie, viewers, count=10):
     return np.mean([movie in recommend(model, viewer, count).movies for viewer in viewers])
-
-
-def score(model, viewer, movie):
-    ranked = recommend(model, viewer, 1_000)
-    return ranked.scores[ranked.movies == movie][0]
 
 
 def test_unrated_movies_are_ordered_by_genre_and_director(model):
@@ -57,8 +55,8 @@ def test_the_back_catalog_does_not_crowd_out_known_movies(model):
 def test_a_sequel_reaches_those_who_liked_the_earlier_parts_with_a_title_alone(model):
     edited, sequel = added(model, Movie("x", "Night Shift 3: Overtime", THIS_YEAR))
     assert reach(edited, sequel, [visitor(model, ["Horror0", "Horror2", "Western1"], 5)], 3) == 1
-    assert reach(edited, sequel, [visitor(model, ["Horror0", "Horror2", "Western1"], [1, 1, 5])]) == 0
-    assert reach(edited, sequel, [visitor(model, ["Romance0", "Western1"], 5)]) == 0
+    assert reach(edited, sequel, [visitor(model, ["Horror0", "Horror2", "Western1", "Western3"], [1, 1, 5, 5])]) == 0
+    assert reach(edited, sequel, [visitor(model, ["Romance0", "Romance2"], 5)]) == 0
 
 
 def test_a_list_is_the_start_of_any_longer_one_and_holds_only_what_is_allowed_and_unseen(model):
@@ -78,11 +76,17 @@ def test_a_list_is_the_start_of_any_longer_one_and_holds_only_what_is_allowed_an
 
 def test_first_ratings_keep_a_movie_in_place_unless_they_are_bad(model):
     edited, movie = added(model, film("x", "Western", 0))
-    fan, others = viewer_of(model, "u001"), range(2, USERS)
-    before = score(edited, fan, movie)
-    assert score(rated_live(edited, others[:2], movie, 4), fan, movie) > 0.8 * before
-    assert score(rated_live(edited, others[:8], movie, 1), fan, movie) < 0.3 * before
-    assert reach(rated_live(edited, others[::2], movie, 1), movie, viewers(model)) == 0
+    fan, nothing = viewer_of(model, "u001"), Ranked(*NO_ENTRIES)
+
+    def by_details(raters, stars):
+        ranked = with_new_movies(rated_live(edited, range(2, 2 + raters), movie, stars), fan, nothing, 100, None)
+        return ranked.scores[ranked.movies == movie][0]
+
+    liked = [by_details(raters, 4) for raters in (0, 1, 3, 10, 100)]
+    assert liked == sorted(liked, reverse=True)
+    assert liked[2] > 0.8 * liked[0] > 10 * liked[-1]
+    assert by_details(3, 1) < 0.1 * liked[0]
+    assert reach(rated_live(edited, range(2, USERS, 2), movie, 1), movie, viewers(model)) == 0
 
 
 def test_known_movies_keep_their_order(model):

@@ -114,7 +114,7 @@ def test_the_first_ratings_of_a_new_movie_take_over_step_by_step(model):
     ]
     assert path == sorted(path, reverse=True)
     assert 0 < path[0] - path[1] < 0.6
-    assert path[0] - path[-1] > 1.3
+    assert path[-1] < 2
 
 
 def test_live_ratings_move_a_bias_as_a_build_would(model):

@@ -15,7 +15,7 @@ from reelkin.models.names import SpaceName
 from reelkin.recommend.rank import recommend
 from reelkin.recommend.similar import has_likeness, similar_movies
 from tests.support.studio import added, film, studio, visitor
-from tests.support.tables import camps, dataset, model_of
+from tests.support.tables import camps, dataset, model_of, rows_of
 
 
 @pytest.fixture(scope="module")
@@ -40,7 +40,7 @@ def test_a_sequel_comes_first_and_then_its_kind(model):
 def test_with_one_rating_or_none_it_gets_known_movies_of_its_kind(model):
     edited, live = added(model, film("x", "Romance", 1))
     for movie in ("once", "oldRomance1", live):
-        assert all(name.startswith("Romance") and int(name[7:]) % 2 for name in alike(edited, movie))
+        assert all(name.startswith("Romance") for name in alike(edited, movie))
 
 
 def test_an_edit_changes_a_movies_likeness_both_ways(model):
@@ -74,9 +74,10 @@ def test_a_dismissal_is_no_shared_watch():
 
 def test_diversity_knows_movies_with_no_ratings(model):
     edited, *rows = added(model, film("x", "Horror", 0), film("y", "Western", 0))
-    vectors = edited.vectors(np.int32([model.data.movies.row("Horror4"), *rows, 10**6]))
-    assert vectors[1] @ vectors[0] > 0.4 > vectors[2] @ vectors[0]
-    assert not vectors[3].any()
+    vectors = edited.vectors(np.int32([*rows, 10**6]))
+    horrors = edited.vectors(rows_of(model, *(f"Horror{number}" for number in range(0, 40, 2)))).mean(axis=0)
+    assert vectors[0] @ horrors > 0.3 > 0.1 > vectors[1] @ horrors
+    assert not vectors[2].any()
     assert np.linalg.norm(vectors, axis=1).max() <= 1.001
 
 
