@@ -50,7 +50,9 @@ class LiveModel:
         """With one made-up change of each sort, for warming up: making it compiles the kernels that follow a store."""
         live, data = cls(version), version.model.data
         user, movie, made_up = data.users[0], data.movies[0], "rehearsal"
-        live._take_fields([Field(1, made_up, LISTED, True), Field(2, made_up, "title", "Rehearsal")])
+        like = live.catalog.movie(int(data.catalog.listed.argmax()), ())
+        fields = {LISTED: True, "title": like.title, "year": like.year, "genres": list(like.genres)}
+        live._take_fields([Field(0, made_up, name, value) for name, value in fields.items()])
         live._take_erasures([Erasure(data.users[len(data.users) - 1], 3, 0.0)])
         entry = Entry()
         for pair in [(user, movie), (made_up, movie), (user, made_up), (user, movie)]:
