@@ -22,7 +22,7 @@ from reelkin.models.config import RankerConfig
 from reelkin.models.neighbors import VectorIndex
 from reelkin.models.ranker.blend import NO_BLEND
 from reelkin.models.ranker.candidates import Signals
-from reelkin.models.ranker.encoder import Encoder, write_user_vectors
+from reelkin.models.ranker.encoder import Encoder, write_vectors
 from reelkin.models.ranker.scoring import Scorer
 from reelkin.models.ranker.signals.genres import MOST, Bits, Genres, bits_of
 from reelkin.models.ranker.signals.neighbor_votes import NeighborVotes
@@ -86,7 +86,8 @@ class Statistics:
         if self.in_sequence:
             next_item = solve_weights(self.in_sequence, tuning.next_ridge, self.tail)
         votes = NeighborVotes.of(self.watches, self.encoder.places)
-        signals = Signals(votes, ease, next_item, NO_TASTE, self.rows, activity.signals.priors.take(self.rows, axis=1))
+        priors = activity.signals.priors.take(self.rows, axis=1)
+        signals = Signals(votes, ease, next_item, NO_TASTE, self.encoder.projection, self.rows, priors)
         shares = Genres.of(bits, len(names), activity.popular, activity.built_recent)
         scorer = Scorer(NO_BLEND, shares, *scale, _opinion_spread(self.watches, scale))
         return LearnedSpace(self.config, self.encoder, self.index, tuning.neighbors, signals, scorer, names)
@@ -139,5 +140,5 @@ def _opinion_spread(watches: Ratings, scale: Scale) -> float:
 def _shard_vectors(users: range, watches: Ratings, config: RankerConfig, encoder: Encoder) -> Floats:
     offsets = watches.offsets[users.start : users.stop + 1]
     vectors = np.empty((len(users), encoder.projection.shape[1]), np.float32)
-    write_user_vectors(handle((config, encoder)), offsets, watches.movies, watches.stars, watches.kinds, vectors)
+    write_vectors(handle((config, encoder)), offsets, watches.movies, watches.stars, watches.kinds, vectors)
     return vectors

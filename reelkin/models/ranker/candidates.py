@@ -14,7 +14,8 @@ from reelkin.base.selection import highest
 from reelkin.base.tags import stored
 from reelkin.models.config import RankerConfig
 from reelkin.models.ranker.encoder import Query
-from reelkin.models.ranker.signals import neighbor_votes, taste
+from reelkin.models.ranker.signals import embedding, neighbor_votes, taste
+from reelkin.models.ranker.signals.embedding import write_nearness
 from reelkin.models.ranker.signals.genres import Bits, Genres, genre_chances
 from reelkin.models.ranker.signals.item_weights import (
     EASE_FEATURES,
@@ -28,10 +29,13 @@ from reelkin.models.ranker.signals.neighbor_votes import NeighborVotes, vote
 from reelkin.models.ranker.signals.taste import Taste, write_taste
 
 # `personal` is the first pass's score without the prior.
-FEATURES = ("personal", *taste.FEATURES, *neighbor_votes.FEATURES, *EASE_FEATURES, *NEXT_FEATURES)
+FEATURES = ("personal", *taste.FEATURES, *embedding.FEATURES, *neighbor_votes.FEATURES, *EASE_FEATURES, *NEXT_FEATURES)
 
 _COUNT = len(FEATURES)
-_TASTE, _VOTES, _EASE, _NEXT = map(FEATURES.index, ("taste", "votes", "ease_positive", "next_positive"))
+_TASTE, _EMBEDDING, _VOTES, _EASE, _NEXT = (
+    FEATURES.index(names[0])
+    for names in (taste.FEATURES, embedding.FEATURES, neighbor_votes.FEATURES, EASE_FEATURES, NEXT_FEATURES)
+)
 _FAVORED = 0.1  # a genre with this chance gets candidates of its own
 
 
@@ -41,6 +45,7 @@ class Signals(NamedTuple):
     ease: ItemWeights
     next_item: ItemWeights  # its window is 0 where the data is undated
     taste: Taste
+    projection: Floats  # the encoder's
     rows: Rows  # by place: the movie's row
     priors: Floats  # (2, places): the activity's, as of the build
 
@@ -63,7 +68,7 @@ def first_pass(
     An empty `allowed` allows all.
     """
     config, signals, genres = model.value
-    rows, (places, weights, _, all_weights) = signals.rows, query
+    rows, (places, weights, vector, all_weights) = signals.rows, query
     mix = config.undated_mix if not signals.next_item.window else config.active_mix if active else config.returning_mix
     # A lukewarm history says less, whatever standardizing makes of it.
     conviction = 0.0
@@ -85,6 +90,7 @@ def first_pass(
         movies[at], evidence[0, at] = rows[best[at]], personal[best[at]]
         evidence[_VOTES, at], evidence[_VOTES + 1, at] = votes[best[at]], near_votes[best[at]]
     write_taste(signals.taste, seen, stars, kinds, movies, evidence[_TASTE])
+    write_nearness(signals.projection, vector, best, evidence, np.int64(_EMBEDDING))
     write_evidence(signals.ease, places, weights, best, evidence, np.int64(_EASE))
     write_evidence(signals.next_item, places, weights, best, evidence, np.int64(_NEXT))
     return personal, _packed(movies, evidence, config.candidates)

@@ -88,9 +88,7 @@ def encode(model: Encoding, movies: Rows, stars: Floats, kinds: Kinds) -> Query:
 
 
 @kernel
-def write_user_vectors(
-    model: Encoding, offsets: Offsets, movies: Rows, stars: Floats, kinds: Kinds, out: Floats
-) -> None:
+def write_vectors(model: Encoding, offsets: Offsets, movies: Rows, stars: Floats, kinds: Kinds, out: Floats) -> None:
     for user in range(len(out)):
         start, stop = offsets[user], offsets[user + 1]
         vector = encode(model, movies[start:stop], stars[start:stop], kinds[start:stop]).vector
