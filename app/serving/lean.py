@@ -26,6 +26,7 @@ from typing_extensions import is_typeddict
 from app.schemas.values import to_json
 from app.serving.access import Access
 from app.serving.context import Context
+from app.serving.metrics import Measured
 from app.serving.reading import SHORT_BODY, parse_json, read_query
 from app.serving.route import escaped_path, guards, is_json, query_names, unescape
 from app.serving.service import Service
@@ -45,6 +46,8 @@ class LeanRoutes:
     """Middleware that answers the lean routes, and passes every other request on."""
 
     def __init__(self, app: ASGIApp, api: FastAPI) -> None:
+        if api.user_middleware[-1].cls is not Measured:  # type: ignore[comparison-overlap]
+            raise TypeError("lean routes would skip middleware that is inside Reelkin's own: use `app.add_middleware`")
         self._app, self._api = app, api
         self._service: Service = api.state.service
         self._routes: dict[str, list[_LeanRoute]] = {}
@@ -131,9 +134,8 @@ class _LeanRoute:
             if self.body:
                 place = ("body",)
                 if len(body) > SHORT_BODY:
-                    arguments["body"] = self.body.validate_python(
-                        parse_json(body, writes=self.guard.access is Access.WRITE)
-                    )
+                    parsed = parse_json(body, writes=self.guard.access is Access.WRITE)
+                    arguments["body"] = self.body.validate_python(parsed)
                 else:
                     arguments["body"] = self.body.validate_json(body or b"{}")
         except ValidationError as error:

@@ -39,7 +39,8 @@ class Loader:
         self._refused: dict[str, _Refusal] = {}
         self._waiting: Version | None = None  # loaded, and held up by the database
         self._looked = threading.Event()
-        self._retired: weakref.WeakSet[LiveModel] = weakref.WeakSet()
+        # An array of each version that was replaced and is still mapped.
+        self._retired: weakref.WeakValueDictionary[int, object] = weakref.WeakValueDictionary()
         self._looks_since_swap = 0
 
     @asynccontextmanager
@@ -104,7 +105,8 @@ class Loader:
         self._follower.serve(live)
         self._waiting, self._looks_since_swap = None, 0
         if previous:
-            self._retired.add(previous)
+            array = previous.model.data.ratings.offsets
+            self._retired[id(array)] = array
         _log.info("Serving model %s", name)
 
     def _refuse(self, name: str, error: Exception) -> None:

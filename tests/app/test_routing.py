@@ -5,6 +5,8 @@ from typing import Annotated
 import pytest
 from fastapi import BackgroundTasks, Depends, FastAPI, Header, HTTPException, Request, Response
 from fastapi.exceptions import RequestValidationError
+from fastapi.middleware import Middleware
+from fastapi.middleware.gzip import GZipMiddleware
 from fastapi.responses import PlainTextResponse
 from fastapi.testclient import TestClient
 from typing_extensions import TypedDict
@@ -185,6 +187,13 @@ def test_the_lean_path_refuses_a_dependency_that_a_router_adds(built):
     router.get("/added")(lean(plain))
     app.include_router(router, dependencies=[Depends(deny)])
     with pytest.raises(TypeError, match="dependencies"), client_of(app):
+        pass
+
+
+def test_the_lean_path_refuses_middleware_that_it_would_skip(built):
+    app = built.app()
+    app.user_middleware.append(Middleware(GZipMiddleware))
+    with pytest.raises(TypeError, match="middleware"), client_of(app):
         pass
 
 
