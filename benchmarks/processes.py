@@ -17,7 +17,7 @@ import psutil
 
 KEY = "benchmark-key"
 
-_PATIENCE = 300  # seconds
+_PATIENCE = 120  # seconds
 
 
 def _environment(settings: dict[str, str]) -> dict[str, str]:

@@ -9,6 +9,7 @@ import xxhash
 from offline.building import guards
 from offline.commands.console import Progress, print_facts
 from offline.compute.cluster import open_executor
+from offline.compute.precompile import compiling_ahead
 from offline.dataset.summary import describe_data
 from offline.fitting.model import fit_model
 from offline.fitting.options import FitOptions
@@ -34,7 +35,7 @@ class Job:
 
 def build(job: Job) -> None:
     folder, progress = ModelFolder(job.settings.model_dir), Progress()
-    with folder.building(), open_executor(job.scheduler, folder.path, LEFTOVER_PREFIX) as executor:
+    with folder.building(), compiling_ahead(), open_executor(job.scheduler, folder.path, LEFTOVER_PREFIX) as executor:
         current = folder.current_manifest()
         guarded = None if job.force else current
         if job.if_changed and job.source.is_sample and guarded and not guarded.simulated:

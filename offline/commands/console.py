@@ -1,6 +1,5 @@
 """What all commands share at the terminal: options, errors and progress."""
 
-import argparse
 import sys
 import time
 from collections.abc import Callable, Iterator, Sequence
@@ -8,7 +7,7 @@ from contextlib import contextmanager
 from dataclasses import is_dataclass
 from functools import partial
 from inspect import Parameter, Signature, signature
-from typing import Any, NoReturn, Protocol
+from typing import Any, Protocol
 
 import typer
 from pydantic import BeforeValidator
@@ -79,35 +78,6 @@ def one_line_errors() -> Iterator[None]:
         sys.exit(f"error: {error}")
     except KeyboardInterrupt:
         sys.exit(130)
-
-
-class Parser(argparse.ArgumentParser):
-    """Refuses a bad option in one line."""
-
-    def error(self, message: str) -> NoReturn:
-        self.exit(2, f"error: {message} (see {self.prog} --help)\n")
-
-
-def run_command(parser: Parser, run: Callable[[argparse.Namespace], None], argv: Sequence[str] | None) -> None:
-    """Parse and run. A failure that the user can fix ends in one line and a non-zero exit."""
-    arguments = parser.parse_args(argv)
-    try:
-        run(arguments)
-    except (ReelkinError, OSError) as error:
-        sys.exit(f"error: {error}")
-    except KeyboardInterrupt:
-        sys.exit(130)
-
-
-def at_least(lowest: int) -> Callable[[str], int]:
-    """An argparse type for a whole number."""
-
-    def whole_number(text: str) -> int:
-        if not text.strip().isdecimal() or int(text) < lowest:
-            raise argparse.ArgumentTypeError(f"{text!r} is not a whole number of at least {lowest}")
-        return int(text)
-
-    return whole_number
 
 
 class Progress:

@@ -1,9 +1,7 @@
 """Opens a version of an older format by fitting it again, from the ratings and the catalog that it holds."""
 
 import logging
-import os
 import subprocess
-import sys
 from pathlib import Path
 
 from filelock import FileLock
@@ -11,6 +9,7 @@ from filelock import FileLock
 from reelkin.artifacts import files
 from reelkin.artifacts.manifest import FORMAT
 from reelkin.base.errors import ModelError
+from reelkin.base.shell import own_module
 
 UPGRADED = f"format-{FORMAT}"  # the folder of the refitted version, inside that of the original
 
@@ -26,9 +25,7 @@ def refit(original: Path, target: Path) -> None:
         _log.warning(
             "Upgrading model %s from format %d, which takes as long as a build", original.name, manifest.format
         )
-        command = [sys.executable, "-P", "-m", "offline.upgrading", str(original), str(target)]
-        same_code = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)}
-        result = subprocess.run(command, env=same_code, stdin=subprocess.DEVNULL, capture_output=True, text=True)
+        result = subprocess.run(**own_module("offline.upgrading", original, target), capture_output=True, text=True)
     if result.returncode:
         cause = (result.stderr.splitlines() or [f"the fit ended with status {result.returncode}"])[-1]
         raise ModelError(f"model version {original.name} could not be upgraded: {cause.removeprefix('error: ')}")

@@ -1,11 +1,13 @@
-"""Commands for messages to print. Each works when pasted into the shell that started us, from any folder."""
+"""Command lines: for messages to print, which work when pasted from any folder, and for processes of our own."""
 
+import os
 import shlex
 import shutil
 import sys
 from importlib.metadata import requires
 from importlib.util import find_spec
 from pathlib import Path
+from typing import Any
 
 
 def reelkin_command(*words: str | Path) -> str:
@@ -22,3 +24,9 @@ def install_command(extra: str) -> str:
     libraries = [library.strip() for library, _, marker in lines if f"extra == '{extra}'" in marker]
     pip, uv = [sys.executable, "-m", "pip", "install"], ["uv", "pip", "install", "--python", sys.executable]
     return shlex.join([*(pip if find_spec("pip") else uv), *libraries])
+
+
+def own_module(name: str, *words: object) -> dict[str, Any]:
+    """The arguments for `subprocess` to run a module. It imports what this process would, whatever its folder holds."""
+    environment = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)}
+    return {"args": [sys.executable, "-P", "-m", name, *map(str, words)], "env": environment}

@@ -1,0 +1,91 @@
+"""On a fresh install, spare cores compile the kernels that the build and the server are about to need.
+
+Numba compiles one kernel at a time in a process, and learns its argument types only from a call. So `kernels.jsonl`
+lists those calls in order, and helper processes work back from its end until they meet the build. The results reach
+it through the kernel cache. A line that is out of date costs only time; `python -m benchmarks.kernels` renews them.
+"""
+
+import json
+import pkgutil
+import subprocess
+import sys
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+import numba.core.event
+
+from offline.compute.executor import core_count
+from offline.compute.memory import free_memory
+from reelkin.base.shell import own_module
+
+CALLS = Path(__file__).with_name("kernels.jsonl")
+
+_MOST_HELPERS = 4
+_BYTES_FOR_EACH = 1 << 30
+_numba: Any = numba  # its annotations leave out what is used here
+_BYTES = _numba.typeof(b"")
+
+
+@contextmanager
+def compiling_ahead() -> Iterator[None]:
+    """The helpers start only if something has to be compiled, and end with the block."""
+    with ExitStack() as stack:
+        started = False
+
+        class FirstCompile(_numba.core.event.Listener):  # type: ignore[misc]
+            def on_start(self, _event: object) -> None:
+                nonlocal started
+                if not started:
+                    started = True
+                    _start_helpers(stack)
+
+            def on_end(self, _event: object) -> None:
+                pass
+
+        with _numba.core.event.install_listener("numba:compile", FirstCompile()):
+            yield
+
+
+def _start_helpers(stack: ExitStack) -> None:
+    count = int(min(core_count() - 1, free_memory() // _BYTES_FOR_EACH, _MOST_HELPERS))
+    for number in range(count):
+        helper = subprocess.Popen(
+            **own_module(__name__, number, count), stderr=subprocess.DEVNULL, stdout=subprocess.DEVNULL
+        )
+        stack.enter_context(helper)
+        stack.callback(helper.terminate)
+
+
+def describe(kind: Any) -> Any:
+    """A Numba type as JSON. An array is "DTYPE DIMENSIONS LAYOUT", and a named tuple is {its class: its parts}."""
+    if isinstance(kind, _numba.types.Array):
+        return f"{kind.dtype} {kind.ndim} {kind.layout}"
+    if isinstance(kind, _numba.types.BaseNamedTuple):
+        return {f"{kind.instance_class.__module__}:{kind.instance_class.__name__}": list(map(describe, kind))}
+    return list(map(describe, kind)) if isinstance(kind, _numba.types.BaseTuple) else str(kind)
+
+
+def restore(description: Any) -> Any:
+    if description == str(_BYTES):
+        return _BYTES
+    if isinstance(description, str):
+        name, *array = description.split()
+        scalar = getattr(_numba.types, name)
+        return _numba.types.Array(scalar, int(array[0]), array[1]) if array else scalar
+    if isinstance(description, list):
+        return _numba.types.BaseTuple.from_types(list(map(restore, description)))
+    ((name, parts),) = description.items()
+    return _numba.types.BaseTuple.from_types(list(map(restore, parts)), pkgutil.resolve_name(name))
+
+
+def _help(number: int, count: int) -> None:
+    for line in CALLS.read_text().splitlines()[::-1][number::count]:
+        name, arguments = json.loads(line)
+        with suppress(Exception):  # out of date
+            pkgutil.resolve_name(name).compile(tuple(map(restore, arguments)))
+
+
+if __name__ == "__main__":
+    _help(*map(int, sys.argv[1:]))
