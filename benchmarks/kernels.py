@@ -16,14 +16,15 @@ from numba.core import event
 
 class Recorder(event.Listener):
     def __init__(self):
-        self.calls, self.seconds, self._running, self._since = [], Counter(), [], 0.0
+        self.calls, self.seconds = Counter(), Counter()  # with the kernels that each calls, and without
+        self._call, self._running, self._since = None, [], 0.0
 
     def on_start(self, started):
         self._charge()
         function = started.data["dispatcher"].py_func
         name = f"{function.__module__}:{function.__qualname__}"
         if not self._running:
-            self.calls.append((name, started.data["args"]))
+            self._call = name, started.data["args"]
         self._running.append(name)
 
     def on_end(self, _ended):
@@ -31,9 +32,10 @@ class Recorder(event.Listener):
         self._running.pop()
 
     def _charge(self):
-        """A kernel's time leaves out that of the kernels it calls."""
         if self._running:
-            self.seconds[self._running[-1]] += time.thread_time() - self._since
+            spent = time.thread_time() - self._since
+            self.calls[self._call] += spent
+            self.seconds[self._running[-1]] += spent
         self._since = time.thread_time()
 
 
@@ -47,7 +49,7 @@ def main():
         build_index.main(["--out", f"{folder}/models"])
         sys.argv[1:] = [f"{folder}/models"]
         runpy.run_module("app.serving.warmup", run_name="__main__")
-    calls = ([name, list(map(describe, arguments))] for name, arguments in recorder.calls)
+    calls = ([name, list(map(describe, arguments))] for (name, arguments), _ in recorder.calls.most_common())
     CALLS.write_text("".join(f"{json.dumps(call)}\n" for call in calls))
     print(f"\n{recorder.seconds.total():5.1f} s of compiling, of which:")
     for name, seconds in recorder.seconds.most_common(20):

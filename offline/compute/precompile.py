@@ -1,8 +1,8 @@
 """On a fresh install, spare cores compile the kernels that the build and the server are about to need.
 
 Numba compiles one kernel at a time in a process, and learns its argument types only from a call. So `kernels.jsonl`
-lists those calls in order, and helper processes work back from its end until they meet the build. The results reach
-it through the kernel cache. A line that is out of date costs only time; `python -m benchmarks.kernels` renews them.
+lists those calls, costliest first, and helper processes work down it while the build compiles what it meets. Each finds
+the other's results in the kernel cache. A stale line costs only time; `python -m benchmarks.kernels` renews them.
 """
 
 import json
@@ -15,6 +15,7 @@ from pathlib import Path
 from typing import Any
 
 import numba.core.event
+import numpy as np
 
 from offline.compute.executor import core_count
 from offline.compute.memory import free_memory
@@ -60,6 +61,8 @@ def _start_helpers(stack: ExitStack) -> None:
 
 def describe(kind: Any) -> Any:
     """A Numba type as JSON. An array is "DTYPE DIMENSIONS LAYOUT", and a named tuple is {its class: its parts}."""
+    if isinstance(kind, _numba.types.Array) and isinstance(kind.dtype, _numba.types.Record):
+        return {"records": dict(kind.dtype.dtype.descr)}
     if isinstance(kind, _numba.types.Array):
         return f"{kind.dtype} {kind.ndim} {kind.layout}"
     if isinstance(kind, _numba.types.BaseNamedTuple):
@@ -77,11 +80,13 @@ def restore(description: Any) -> Any:
     if isinstance(description, list):
         return _numba.types.BaseTuple.from_types(list(map(restore, description)))
     ((name, parts),) = description.items()
+    if name == "records":
+        return _numba.typeof(np.empty(0, list(parts.items())))
     return _numba.types.BaseTuple.from_types(list(map(restore, parts)), pkgutil.resolve_name(name))
 
 
 def _help(number: int, count: int) -> None:
-    for line in CALLS.read_text().splitlines()[::-1][number::count]:
+    for line in CALLS.read_text().splitlines()[number::count]:
         name, arguments = json.loads(line)
         with suppress(Exception):  # out of date
             pkgutil.resolve_name(name).compile(tuple(map(restore, arguments)))
