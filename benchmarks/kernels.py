@@ -43,12 +43,13 @@ def main():
     with tempfile.TemporaryDirectory() as folder, event.install_listener("numba:compile", recorder := Recorder()):
         os.environ["NUMBA_CACHE_DIR"] = folder  # before any kernel is imported
         from offline import build_index
-        from offline.compute.precompile import CALLS, describe
+        from offline.compute.precompile import CALLS, describe, restore
 
         CALLS.write_text("")
         build_index.main(["--out", f"{folder}/models"])
         sys.argv[1:] = [f"{folder}/models"]
         runpy.run_module("app.serving.warmup", run_name="__main__")
+    assert all(restore(describe(kind)) == kind for _, arguments in recorder.calls for kind in arguments)
     calls = ([name, list(map(describe, arguments))] for (name, arguments), _ in recorder.calls.most_common())
     CALLS.write_text("".join(f"{json.dumps(call)}\n" for call in calls))
     print(f"\n{recorder.seconds.total():5.1f} s of compiling, of which:")

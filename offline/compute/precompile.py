@@ -26,7 +26,7 @@ CALLS = Path(__file__).with_name("kernels.jsonl")
 _MOST_HELPERS = 4
 _BYTES_FOR_EACH = 1 << 30
 _numba: Any = numba  # its annotations leave out what is used here
-_BYTES = _numba.typeof(b"")
+_types = _numba.types
 
 
 @contextmanager
@@ -60,29 +60,40 @@ def _start_helpers(stack: ExitStack) -> None:
 
 
 def describe(kind: Any) -> Any:
-    """A Numba type as JSON. An array is "DTYPE DIMENSIONS LAYOUT", and a named tuple is {its class: its parts}."""
-    if isinstance(kind, _numba.types.Array) and isinstance(kind.dtype, _numba.types.Record):
-        return {"records": dict(kind.dtype.dtype.descr)}
-    if isinstance(kind, _numba.types.Array):
-        return f"{kind.dtype} {kind.ndim} {kind.layout}"
-    if isinstance(kind, _numba.types.BaseNamedTuple):
-        return {f"{kind.instance_class.__module__}:{kind.instance_class.__name__}": list(map(describe, kind))}
-    return list(map(describe, kind)) if isinstance(kind, _numba.types.BaseTuple) else str(kind)
+    """A Numba type as JSON. An array is "DTYPE DIMENSIONS LAYOUT", and what has a class is {its name: its parts}."""
+    match kind:
+        case _types.Array(dtype=_types.Record()):
+            return {"records": dict(kind.dtype.dtype.descr)}
+        case _types.Array():
+            return f"{kind.dtype} {kind.ndim} {kind.layout}"
+        case _types.StructRef():
+            return {_name(type(kind)): {field: describe(part) for field, part in kind.field_dict.items()}}
+        case _types.BaseNamedTuple():
+            return {_name(kind.instance_class): list(map(describe, kind))}
+        case _types.BaseTuple():
+            return list(map(describe, kind))
+    return "bytes" if kind == _numba.typeof(b"") else str(kind)
 
 
 def restore(description: Any) -> Any:
-    if description == str(_BYTES):
-        return _BYTES
-    if isinstance(description, str):
-        name, *array = description.split()
-        scalar = getattr(_numba.types, name)
-        return _numba.types.Array(scalar, int(array[0]), array[1]) if array else scalar
-    if isinstance(description, list):
-        return _numba.types.BaseTuple.from_types(list(map(restore, description)))
+    match description:
+        case "bytes":
+            return _numba.typeof(b"")
+        case str():
+            name, *array = description.split()
+            return _types.Array(getattr(_types, name), int(array[0]), array[1]) if array else getattr(_types, name)
+        case list():
+            return _types.BaseTuple.from_types(list(map(restore, description)))
+        case {"records": fields}:
+            return _numba.typeof(np.empty(0, list(fields.items())))
     ((name, parts),) = description.items()
-    if name == "records":
-        return _numba.typeof(np.empty(0, list(parts.items())))
-    return _numba.types.BaseTuple.from_types(list(map(restore, parts)), pkgutil.resolve_name(name))
+    if isinstance(parts, dict):
+        return pkgutil.resolve_name(name)([(field, restore(part)) for field, part in parts.items()])
+    return _types.BaseTuple.from_types(list(map(restore, parts)), pkgutil.resolve_name(name))
+
+
+def _name(kind: type) -> str:
+    return f"{kind.__module__}:{kind.__name__}"
 
 
 def _help(number: int, count: int) -> None:

@@ -8,12 +8,13 @@ import numba
 import numpy as np
 
 from offline.compute import precompile
+from reelkin.base.handle import handle
 from reelkin.data.scale import Scale
 
 
 def test_argument_types_survive_the_list():
     arguments = np.zeros((2, 2), np.float32).T, np.zeros(1, bool), Scale(1.0, 5.0), (1, 2.0), None, b"id", True
-    kinds = list(map(numba.typeof, [*arguments, np.zeros(1, "u1,f8")]))
+    kinds = list(map(numba.typeof, [*arguments, np.zeros(1, "u1,f8"), handle(arguments[2])]))
     assert [precompile.restore(json.loads(json.dumps(precompile.describe(kind)))) for kind in kinds] == kinds
 
 
