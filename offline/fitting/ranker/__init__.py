@@ -32,12 +32,12 @@ def fit_ranker(
     watches, genres = data.ratings.watches(), GenreBits.of(data.catalog, data.ratings.movie_count)
     dimensions, seed = options.dimensions or usual_dimensions(watches), options.seed
     on_stage("Choosing settings on held-out ratings")
-    tuning, blend, scores = validate(watches, activity, genres, dimensions, options.neighbors, seed)
+    tuning, blend, config, scores = validate(watches, activity, genres, dimensions, options.neighbors, seed)
 
     on_stage("Fitting user vectors, the index and the weights between movies")
     statistics = gather(watches, activity, genres, dimensions, seed, executor)
     space = statistics.space(tuning)
-    space = replace(space, scorer=space.scorer._replace(blend=blend))
+    space = replace(space, config=config, scorer=space.scorer._replace(blend=blend))
     made = statistics.embedding, statistics.audiences
     del statistics
 
@@ -47,6 +47,7 @@ def fit_ranker(
         "index": "exact" if space.index.is_exact else "approximate",
         "ranks_by": "stars" if space.encoder.highest > space.encoder.lowest else "watches",
         "blend": "fixed" if blend is NO_BLEND else "fitted",
+        "liking_slack": config.liking_slack,
         "link_ridge": tuning.ease_ridge,
         **({"follow_ridge": tuning.next_ridge} if activity.tally.dated else {}),
     }

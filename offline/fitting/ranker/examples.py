@@ -21,7 +21,7 @@ class Examples(NamedTuple):
     context: Floats  # (cases, CONTEXT)
     hits: Floats  # (cases, candidates): 1 where the movie was a target
     weights: Floats  # (cases, candidates): what a hit is worth to nDCG; 0 for padding
-    factors: Floats  # (cases, candidates): see `Scored`
+    genre_factors: Floats  # (cases, candidates): see `Scored`
     least_chances: Floats
     users: Offsets  # cases of one user stay on one side of a split
     baselines: Floats  # (cases,): the nDCG of the list that needs no model
@@ -66,7 +66,7 @@ def examples_of(space: LearnedSpace, cases: list[tuple[Case, list[Asked]]]) -> E
             movies, listed, context[at] = scored.input
             row = at, slice(len(movies))
             features[at, :, : len(movies)], hits[row], weights[row] = listed, wanted[movies], worth
-            factors[row], least_chances[row] = scored.factors, scored.least_chances
+            factors[row], least_chances[row] = scored.genre_factors, scored.least_chances
             if protocol in BASELINES:
                 plain = activity.trending if protocol == "stream" else activity.popular
                 baselines[at] = gain(wanted[top(plain, LIST_LENGTH, viewer.history.movies).movies]) * worth

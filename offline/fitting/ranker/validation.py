@@ -19,13 +19,18 @@ from reelkin.artifacts.manifest import Score
 from reelkin.base.arrays import Floats, Mask
 from reelkin.data.ratings import Ratings
 from reelkin.models.activity.activity import Activity
+from reelkin.models.config import RankerConfig
 from reelkin.models.ranker.blend import NO_BLEND, PLAIN_OFFSET, Blend
 from reelkin.models.ranker.features import FIRST_PASS
+from reelkin.models.ranker.scoring import LIKING, TASTE
+from reelkin.models.ranker.signals.liking import liking_chances
 from reelkin.models.ranker.space import LearnedSpace
 from reelkin.models.rating_model import RatingModel
 
 _FEWEST_CASES = 150
 _FACTOR_ROUNDS = 2
+_SLACKS = (RankerConfig().liking_slack, 0.9, 1.2)
+_LIKING_COST = 0.015  # of the nDCG on all watches; the first slack that costs no more is taken
 _FOLD_HEAD = 3_072
 _SNAPSHOTS = 60  # times that the live signals are brought up to date, over all stretches
 _FILTERED_EVERY, _FILTERED_SHARE = 8, 0.08  # some cases are also asked with a random filter
@@ -34,6 +39,7 @@ _FILTERED_EVERY, _FILTERED_SHARE = 8, 0.08  # some cases are also asked with a r
 class Validated(NamedTuple):
     tuning: Tuning
     blend: Blend
+    config: RankerConfig
     scores: list[Score]
 
 
@@ -56,17 +62,24 @@ def validate(
         edges = np.unique(np.linspace(0, len(fold.live), 1 + _SNAPSHOTS * len(fold.live) // 5_000 + 1).astype(int))
         batches += threads.map(_live_examples, [range(*pair) for pair in pairwise(edges)], space, then, fold, narrow)
     if tuning is None:
-        return Validated(Tuning(neighbors or Tuning().neighbors), NO_BLEND, [])
+        return Validated(Tuning(neighbors or Tuning().neighbors), NO_BLEND, RankerConfig(), [])
 
     examples = Examples.join(batches)
     del batches
     plain = examples.features[:, FIRST_PASS] + PLAIN_OFFSET
+    roots, likings = examples.features[:, TASTE].flatten(), examples.features[:, LIKING].flatten()
     blend, odds = train_blend(examples, seed, threads)
     if _gains(examples, odds).mean() <= _gains(examples, plain).mean():
         blend, odds = NO_BLEND, plain
-    gains = _gains(examples, np.maximum(expit(odds), examples.least_chances) * examples.factors)
+    watch = np.maximum(expit(odds), examples.least_chances) * examples.genre_factors
+    affordable = (1 - _LIKING_COST) * _gains(examples, watch).mean()
+    for slack in _SLACKS:
+        config = space.config._replace(liking_slack=slack)
+        liked = liking_chances(config, space.scorer.opinion_spread, likings, roots * np.abs(roots))
+        if (gains := _gains(examples, watch * liked.reshape(watch.shape))).mean() >= affordable:
+            break
     asked = (protocol for protocol in BASELINES if PROTOCOLS.index(protocol) in examples.protocols)
-    return Validated(tuning, blend, [_score(protocol, examples, gains) for protocol in asked])
+    return Validated(tuning, blend, config, [_score(protocol, examples, gains) for protocol in asked])
 
 
 def _rough_factors(statistics: Statistics, threads: Threads) -> RatingModel:

@@ -42,9 +42,12 @@ def trends_of(counts: Sums, scales: Times, config: ActivityConfig, rated: int, b
     weights, people, openings = table[column.WEIGHTS :].reshape(3, SCALES, -1)
     popular = table[column.WATCHERS] / max(table[column.WATCHERS].sum(), 1)
     backing = _backing(people, config.trend_people)
-    trends = _shares(weights, backing, popular, scales, config.trend_damping)
+    lift = people / np.float32(config.lift_people)
+    ceilings = popular * (1 + lift * lift * lift)
+    trends = _shares(weights * backing, weights, ceilings, popular, scales, config.trend_damping)
     recent = trends[_TRENDS].mean(axis=0)
-    opened = _shares(openings[_OPENINGS], backing[_OPENINGS], recent, 0 * scales[_OPENINGS], config.trend_damping)
+    believed = openings * backing
+    opened = _shares(believed[1:], openings[1:], ceilings[1:], recent, 0 * scales, config.trend_damping)
     surge = (
         weights * _backing(people, config.surge_people) / np.maximum(weights.sum(axis=1), scales, dtype="f4")[:, None]
     )
@@ -72,12 +75,18 @@ def _backing(people: Floats, half: float) -> Floats:
     return backing
 
 
-def _shares(counts: Floats, backing: Floats, fallback: Floats, scales: Times, damping: float) -> Floats:
-    """Shortest scale first. What is not believed, or has not happened yet, is shared out as at the next longer one."""
-    shares = counts * backing
+def _shares(
+    believed: Floats, counts: Floats, ceilings: Floats, fallback: Floats, scales: Times, damping: float
+) -> Floats:
+    """Shortest scale first. What is not believed, or has not happened yet, is shared out as at the next longer one.
+
+    A blend learns to amplify whatever is merely damped. So a share also has a ceiling, which few people can't lift.
+    """
+    shares = np.empty_like(counts)
     for scale in reversed(range(len(shares))):
         whole = np.float32(max(counts[scale].sum(), scales[scale]) + damping)
-        fallback = shares[scale] = (shares[scale] + (whole - shares[scale].sum()) * fallback) / whole
+        share = (believed[scale] + (whole - believed[scale].sum()) * fallback) / whole
+        fallback = shares[scale] = np.minimum(share, np.maximum(fallback, ceilings[scale]))
     return shares
 
 

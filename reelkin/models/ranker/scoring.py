@@ -18,7 +18,7 @@ from reelkin.models.ranker.features import FEATURES, RankingInput, ranking_input
 from reelkin.models.ranker.signals.genres import LONGEST, Genres, genre_chances, genre_factors
 from reelkin.models.ranker.signals.liking import liking_chances
 
-_LIKING, _TASTE = FEATURES.index("liking"), FEATURES.index("taste")
+LIKING, TASTE = FEATURES.index("liking"), FEATURES.index("taste")
 _HIGHEST_SURGE = 0.6
 
 
@@ -37,7 +37,7 @@ Scoring = Handle[tuple[RankerConfig, Scorer]]
 class Scored(NamedTuple):
     input: RankingInput
     scores: Floats
-    factors: Floats  # what the chance of a watch was multiplied by
+    genre_factors: Floats
     least_chances: Floats
     genre_chances: Floats
 
@@ -57,12 +57,12 @@ def score(
     factors, scores = genre_factors(config, scorer.genres, chances, movies), log_odds(scorer.blend, features, context)
     tastes, least = np.empty(len(movies), np.float32), np.empty(len(movies), np.float32)
     for at in range(len(movies)):
-        tastes[at] = features[_TASTE, at] * abs(features[_TASTE, at])
+        tastes[at] = features[TASTE, at] * abs(features[TASTE, at])
         least[at] = min(config.surge_weight * live.surge[movies[at]] ** 2, _HIGHEST_SURGE)
-    liked = liking_chances(config, scorer.opinion_spread, features[_LIKING], tastes)
+    liked = liking_chances(config, scorer.opinion_spread, features[LIKING], tastes)
     for at in range(len(movies)):
-        factors[at] *= liked[at]
-        scores[at] = factors[at] * max(1 / (1 + np.exp(-max(scores[at], np.float32(-20)))), least[at])
+        watch = max(1 / (1 + np.exp(-max(scores[at], np.float32(-20)))), least[at])
+        scores[at] = watch * liked[at] * factors[at]
     return Scored(ranking, scores, factors, least, chances)
 
 
