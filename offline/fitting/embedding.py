@@ -12,7 +12,7 @@ from reelkin.base.kernels import kernel
 from reelkin.base.simd import column_blocks, filled, load, store
 from reelkin.data.ratings import Ratings
 
-_MOST_DIMENSIONS = 128
+MOST_DIMENSIONS = 128
 _POPULARITY_POWER = -0.25
 _EXTRA_DIMENSIONS = 16
 _PASSES = 4
@@ -24,12 +24,11 @@ class Embedding(NamedTuple):
     projection: Floats  # (movies, dimensions): a user's vector is the normalized sum of their movies' rows
     movie_vectors: Floats  # the same directions, with a length that nears 1 as a movie's audience grows
     loadings: Floats  # the way back: that sum times a movie's row is about the chance that the user has watched it
-    strengths: Floats  # by dimension: how much of the loadings it takes, relative to the projection
 
 
 def usual_dimensions(ratings: Ratings) -> int:
     """Small data gets fewer, since past a point they hold only noise."""
-    return min(max(round(len(ratings) ** 0.5 / 6), 4), _MOST_DIMENSIONS)
+    return min(max(round(len(ratings) ** 0.5 / 6), 4), MOST_DIMENSIONS)
 
 
 def fit_embedding(ratings: Ratings, dimensions: int, seed: int, executor: Executor) -> Embedding:
@@ -53,7 +52,7 @@ def fit_embedding(ratings: Ratings, dimensions: int, seed: int, executor: Execut
     projection = weighted @ (rotation / np.sqrt(strengths)).astype(np.float32)
     loadings = projection * strengths / np.maximum(weights, 1e-9) ** 2
     trust = np.sqrt(counts / (counts + _THIN_AUDIENCE)) / np.maximum(np.linalg.norm(projection, axis=1), 1e-20)
-    return Embedding(projection, projection * trust.astype(np.float32)[:, None], loadings, strengths)
+    return Embedding(projection, projection * trust.astype(np.float32)[:, None], loadings)
 
 
 def _orthonormal(columns: Floats) -> Floats:

@@ -7,7 +7,7 @@ from offline.compute.memory import require_memory
 from offline.fitting import classic
 from offline.fitting.activity import fit_activity
 from offline.fitting.biases import fit_biases
-from offline.fitting.content import calibrate, fit_content
+from offline.fitting.content import fit_content
 from offline.fitting.embedding import fit_embedding, usual_dimensions
 from offline.fitting.options import FitOptions, Fitted
 from offline.fitting.ranker import fit_ranker
@@ -63,8 +63,7 @@ def _fit_learned(
         space = space.with_taste(rating_model, activity) if choices["ranks_by"] == "stars" else space
     on_stage("Finding every user's candidates")
     space = precompute(space, data.ratings, executor)
-    if content := fit_content(data, embedding, rating_model, activity.latest, executor):
-        content = calibrate(content, embedding, space, activity, data.ratings)
+    content = fit_content(data, embedding, rating_model, activity, space, options.seed, executor)
     model = Model(data, space, activity, biases, rating_model, embedding.movie_vectors, ranker.audiences, content)
     return Fitted(model, choices, scores, describe(activity.tally.config) | describe(space.config))
 
@@ -77,7 +76,7 @@ def _fit_classic(
     space, choices = classic.fit_classic(data, options, executor)
     watches = data.ratings.watches()
     embedding = fit_embedding(watches, usual_dimensions(watches), options.seed, executor)
-    content = fit_content(data, embedding, None, activity.latest, executor)
+    content = fit_content(data, embedding, None, activity, space, options.seed, executor)
     model = Model(data, space, activity, biases, None, embedding.movie_vectors, Audiences.of(watches), content)
     return Fitted(model, choices, [], describe(activity.tally.config))
 

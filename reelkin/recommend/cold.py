@@ -8,10 +8,10 @@ from reelkin.base.selection import ALL, Ranked
 from reelkin.data.events import Kind
 from reelkin.data.scale import opinion
 from reelkin.models.activity.trends import LIKING
+from reelkin.models.content.cold import viewer_vector
 from reelkin.models.content.model import profile_of
 from reelkin.models.factors import FACTORS
 from reelkin.models.model import Model
-from reelkin.models.ranker.space import LearnedSpace
 from reelkin.models.space import Viewer
 
 _SOFTNESS = 1e-2  # of the ceiling; keeps poor fits above 0 and in order
@@ -28,19 +28,19 @@ def with_new_movies(model: Model, viewer: Viewer, ranked: Ranked, count: int, al
     exposure. The new sequel of movies that the viewer liked comes close to their best score in any case. Both fade as
     the movie gets watchers, and quickly if they dislike it.
     """
-    content, space, activity = model.content, model.space, model.activity
-    if content is None or not len(content.cold.rows) or not count or not isinstance(space, LearnedSpace):
+    content, activity = model.content, model.activity
+    if content is None or not len(content.cold.rows) or not count:
         return ranked
     seen, stars, _, kinds = viewer.history
-    sequels = content.sequels
+    history, sequels = (seen, stars, kinds, *activity.tally.opinion_scale), content.sequels
     if len(sequels):
-        sequels = _sequels_of_liked(sequels, seen, stars, kinds, *activity.tally.opinion_scale)
+        sequels = _sequels_of_liked(sequels, *history)
     floor = ranked.scores.item(-1) if len(ranked.scores) == count else 0.0
     if content.chance * content.cold.ceilings.item(0) < floor and not len(sequels):
         return ranked
     rows, scores = _candidates(
-        space.query(viewer).vector, content.chance, floor, *content.cold[:3], *content.tables, sequels,
-        ranked.scores.item(0) if len(ranked.scores) else 0.0, ALL if allowed is None else allowed,
+        viewer_vector(content.projection, *history), content.chance, floor, *content.cold[:3], *content.tables,
+        sequels, ranked.scores.item(0) if len(ranked.scores) else 0.0, ALL if allowed is None else allowed,
     )  # fmt: skip
     if not len(rows):
         return ranked

@@ -1,7 +1,6 @@
 """Fits the content model on the movies that have both details and watches."""
 
 import time
-from dataclasses import replace
 
 import numpy as np
 import scipy.linalg
@@ -9,72 +8,75 @@ from scipy.sparse import csr_array
 
 from offline.compute.executor import Executor, even_shards
 from offline.fitting.content.attributes import fit_vocabulary
-from offline.fitting.embedding import Embedding
+from offline.fitting.embedding import MOST_DIMENSIONS, Embedding, fit_embedding
 from offline.fitting.holdout import LIST_LENGTH, stored_viewer
-from reelkin.base.arrays import NO_ROWS, Floats, Offsets, SparseRows
+from reelkin.base.arrays import NO_ROWS, Floats, Offsets, SparseRows, Sums
 from reelkin.base.selection import top
 from reelkin.data.dataset import Dataset
 from reelkin.data.ratings import Ratings
 from reelkin.models.activity.activity import Activity
-from reelkin.models.content.cold import NO_COLD_MOVIES
+from reelkin.models.content.cold import NO_COLD_MOVIES, viewer_vector
 from reelkin.models.content.model import ContentModel
 from reelkin.models.content.regression import FAME, Regression, kernel_rows
 from reelkin.models.factors import FACTORS
-from reelkin.models.ranker.space import LearnedSpace
 from reelkin.models.rating_model import RatingModel
+from reelkin.models.space import Space
 
-_ANCHORS_PER_ATTRIBUTE, _MOST_ANCHORS = 256, 3_072
+_ANCHORS_PER_ATTRIBUTE, _MOST_ANCHORS = 256, 3_584
 _MOST_EXAMPLES = 12_000
-_CALIBRATION_USERS = 100
+_CALIBRATION_USERS, _LEAST_FIT, _USUAL_CHANCE = 100, 1e-3, 0.02
+_ROWS_PER_DIMENSION = 4  # with nearly as many dimensions as users or movies, nothing would generalize
 _RIDGE = 0.05
 _JITTER = 2e-5  # of the mean diagonal; outweighs the rounding of float32 where anchors are alike
 _STILL_NEW = 120 * 86_400  # seconds into a year for which the last year's movies count as new
 
 
 def fit_content(
-    data: Dataset, embedding: Embedding, rating_model: RatingModel | None, latest: float, executor: Executor
-) -> ContentModel | None:
-    """`latest` is the time of the newest rating, or NaN. None if no watched movie has details."""
-    catalog, watchers = data.catalog, data.ratings.watches().watch_counts()
-    if not watchers[catalog.listed].any():
+    data: Dataset, embedding: Embedding, rating_model: RatingModel | None, activity: Activity, space: Space, seed: int,
+    executor: Executor,
+) -> ContentModel | None:  # fmt: skip
+    """None if no watched movie has details."""
+    catalog, watches = data.catalog, data.ratings.watches()
+    watchers, years = watches.watch_counts(), catalog.years.numbers
+    fitted = fit_vocabulary(catalog, list(map(catalog.movie, range(len(catalog))))) if catalog.listed.any() else None
+    if fitted is None or not len(examples := np.flatnonzero(watchers * np.diff(fitted[1].offsets))):
         return None
-    fitted = fit_vocabulary(catalog, list(map(catalog.movie, range(len(catalog)))))
-    if fitted is None:
-        return None
-    vocabulary, features = fitted
-    examples = np.flatnonzero(watchers * np.diff(features.offsets))
-    if not len(examples):
-        return None
-    examples = examples[np.argsort(-watchers[examples], kind="stable")]
-    anchor_count = min(_ANCHORS_PER_ATTRIBUTE * len(vocabulary.attributes), _MOST_ANCHORS, len(examples))
+    (vocabulary, features), examples = fitted, examples[np.argsort(-watchers[examples], kind="stable")]
+
+    # Small data has few dimensions for its neighbors, but details can foretell more of them.
+    dimensions = min(MOST_DIMENSIONS, min(watches.user_count, int(np.count_nonzero(watchers))) // _ROWS_PER_DIMENSION)
+    wide = fit_embedding(watches, dimensions, seed, executor) if embedding.loadings.shape[1] < dimensions else embedding
     counts = np.maximum(watchers, 1, dtype=np.float32)[:, None]
     factors = rating_model.tastes.movies.means if rating_model else np.zeros((len(catalog), FACTORS), np.float32)
-    targets = np.hstack([factors, embedding.loadings / counts**FAME, np.sqrt(counts)])
+    targets = np.hstack([factors, wide.loadings / counts**FAME, counts])
     table = csr_array((features.values, features.columns, features.offsets), (len(features), len(vocabulary.tokens)))
-    regression = _regress(features, _by_feature(table[examples[:anchor_count]]), anchor_count, examples, targets)
+    anchors = examples[: min(_ANCHORS_PER_ATTRIBUTE * len(vocabulary.attributes), _MOST_ANCHORS)]
+    regression = _regress(features, _by_feature(table[anchors]), len(anchors), examples, targets)
 
     profiles = np.vstack(list(executor.map(_shard_profiles, even_shards(len(features)), regression, features)))
-    years, new_since = catalog.years.numbers, _new_since(catalog.years.numbers[examples], latest)
+    to_directions = np.linalg.lstsq(
+        wide.loadings[anchors] / np.sqrt(counts[anchors]), embedding.projection[anchors], 1e-3
+    )[0]
     content = ContentModel(
-        vocabulary, regression, features, _by_feature(table), profiles, embedding.strengths,
-        watchers, new_since, NO_COLD_MOVIES, NO_ROWS,
+        vocabulary, regression, features, _by_feature(table), profiles, wide.projection, to_directions, watchers,
+        _new_since(years[examples], activity.latest), _chance(wide, space, activity, data.ratings), NO_COLD_MOVIES,
+        NO_ROWS,
     )  # fmt: skip
     return content.with_cold(np.arange(len(catalog), dtype=np.int32), years, added=np.zeros(len(catalog), np.bool_))
 
 
-def calibrate(
-    content: ContentModel, embedding: Embedding, space: LearnedSpace, activity: Activity, ratings: Ratings
-) -> ContentModel:
-    """Sets `chance` so that, for a usual user, true loadings would give the tenth best movie the ranker's score."""
+def _chance(embedding: Embedding, space: Space, activity: Activity, ratings: Ratings) -> float:
+    """The factor at which, for a usual user, true loadings would give the tenth best movie the space's score."""
     ratios = []
     for user in range(0, ratings.user_count, 1 + ratings.user_count // _CALIBRATION_USERS):
         viewer = stored_viewer(ratings, user)
+        seen, stars, _, kinds = viewer.history
         if space.knows(viewer):
-            ours = top(embedding.loadings @ space.query(viewer).vector, LIST_LENGTH, viewer.history.movies).scores
-            theirs = space.rank(viewer, activity, LIST_LENGTH, None).scores
-            if last := np.count_nonzero(ours > 0):
-                ratios.append(theirs[last - 1] / ours[last - 1])
-    return replace(content, chance=float(np.median(ratios))) if ratios else content
+            vector = viewer_vector(embedding.projection, seen, stars, kinds, *activity.tally.opinion_scale)
+            ours = top(embedding.loadings @ vector, LIST_LENGTH, seen).scores
+            if last := np.count_nonzero(ours > _LEAST_FIT):
+                ratios.append(space.rank(viewer, activity, LIST_LENGTH, None).scores[last - 1] / ours[last - 1])
+    return float(np.median(ratios)) if ratios else _USUAL_CHANCE
 
 
 def _regress(features: SparseRows, anchors: SparseRows, count: int, examples: Offsets, targets: Floats) -> Regression:
@@ -104,7 +106,7 @@ def _shard_profiles(rows: range, regression: Regression, features: SparseRows) -
     return regression.profiles(features, rows)
 
 
-def _new_since(years: Floats, latest: float) -> int:
+def _new_since(years: Sums, latest: float) -> int:
     """This year, as of the newest rating, unless the movies that people watch all came out earlier."""
     year = time.gmtime(max((time.time() if np.isnan(latest) else latest) - _STILL_NEW, 0)).tm_year
     return int(np.fmin(year, np.fmax.reduce(years) + 1))

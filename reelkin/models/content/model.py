@@ -31,12 +31,13 @@ class ContentModel:
     features: SparseRows  # by movie row
     holders: SparseRows  # the same by feature
     profiles: Floats  # by movie row
-    strengths: Floats  # of the embedding's dimensions
+    projection: Floats  # of the embedding that the loadings belong to
+    to_directions: Floats  # from loadings to the space of the model's movie vectors
     watchers: Offsets  # by movie row, at the build
     new_since: int  # a movie of this year or later is a new release
+    chance: float  # from a viewer's vector times a movie's loadings, to the ranker's scores
     cold: ColdMovies
     sequels: Rows  # by movie row: a cold new release that follows it, or -1; empty if there is none
-    chance: float = 1.0  # from a viewer's vector times a movie's loadings, to the ranker's scores
     edits: Edits | None = None
 
     def with_movies(self, movies: Mapping[int, Movie], listed: Mask) -> Self:
@@ -83,8 +84,8 @@ class ContentModel:
         _blend(*self.tables, self.watchers, rows, factors)
 
     def directions(self, rows: Rows) -> Floats:
-        """Unit vectors in the embedding, or zeros."""
-        vectors = self.profiles_of(rows)[:, FACTORS:] / self.strengths
+        """Unit vectors, or zeros."""
+        vectors = self.profiles_of(rows)[:, FACTORS:] @ self.to_directions
         return vectors / np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-20)
 
     def features_of(self, row: int) -> tuple[Rows, Floats]:

@@ -9,7 +9,7 @@ from reelkin.base.kernels import kernel
 from reelkin.base.tags import stored
 from reelkin.models.factors import FACTORS
 
-FAME = 0.35  # a movie's loadings are regressed over watchers ** FAME, and that power beside them
+FAME = 0.55  # loadings are regressed over watchers ** FAME, so that the hits do not rule the fit
 
 _BATCH = 256
 
@@ -24,7 +24,7 @@ class Regression:
 
     anchors: SparseRows  # for each feature, the anchors that have it
     coefficients: Floats  # (anchors, targets)
-    mean: Floats  # of the targets: rating factors, loadings over fame, and the root of the watchers
+    mean: Floats  # of the targets: rating factors, loadings over fame, and watchers
 
     def profiles(self, features: SparseRows, rows: range) -> Floats:
         """For each of `rows`, its rating factors and then its loadings. All 0 for one with no features."""
@@ -33,7 +33,7 @@ class Regression:
             likeness = kernel_rows(features, np.array(rows[at : at + _BATCH]), self.anchors, len(self.coefficients))
             # A product for each movie, so that its rounding does not depend on what came with it.
             targets[at : at + _BATCH] = (likeness[:, None] @ self.coefficients)[:, 0] + self.mean
-        targets[:, FACTORS:-1] *= np.maximum(targets[:, -1:], 1) ** (2 * FAME)
+        targets[:, FACTORS:-1] *= np.maximum(targets[:, -1:], 1) ** FAME
         return targets[:, :-1] * (np.diff(features.offsets[rows.start : rows.stop + 1]) > 0)[:, None]
 
 

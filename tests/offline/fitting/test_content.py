@@ -62,7 +62,9 @@ def test_an_attribute_is_read_by_its_kind_and_statistics(value, reading):
 
 def test_many_flags_do_not_drown_out_the_genres():
     flags = [{f"flag{bit}": bool(at >> bit % 6 & 1) for bit in range(40)} for at in range(64)]
-    attributes = vocabulary_of([Movie(str(at), "A", None, ("Drama",), attributes=own) for at, own in enumerate(flags)]).attributes
+    attributes = vocabulary_of(
+        [Movie(str(at), "A", None, ("Drama",), attributes=own) for at, own in enumerate(flags)]
+    ).attributes
     weights = {attribute.name: attribute.weight for attribute in attributes}
     assert sum(weights[name] for name in flags[0]) < 1.5 * weights["genres"]
 
