@@ -1,6 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
-INSTALL := $(BIN)/uv pip install --quiet --python $(BIN)/python
+INSTALL := $(BIN)/uv pip install --quiet --python $(BIN)/python pip
+GET_UV := install --quiet --disable-pip-version-check uv
 COMPILE := $(BIN)/uv pip compile pyproject.toml --quiet --universal --python-version 3.11 --no-header --no-annotate
 
 .PHONY: demo test lint install peers pins
@@ -27,10 +28,11 @@ pins: $(BIN)/uv
 	$(COMPILE) --extra dev --output-file requirements/dev.txt $(ARGS)
 	$(COMPILE) --constraints requirements/dev.txt > requirements/runtime.txt
 
+# Python's own pip, where it has one, saves the seconds that a new environment takes to set up another.
 $(BIN)/uv:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Reelkin needs Python 3.11 or later: try make PYTHON=python3.11")'
-	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --disable-pip-version-check uv
+	$(PYTHON) -m venv --without-pip .venv
+	$(PYTHON) -m pip --python $(BIN)/python $(GET_UV) 2>/dev/null || { $(PYTHON) -m venv .venv && $(BIN)/pip $(GET_UV); }
 
 .venv/%.installed: requirements/%.txt pyproject.toml | $(BIN)/uv
 	$(INSTALL) --requirements $< --editable .
