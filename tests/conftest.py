@@ -3,6 +3,7 @@ import os
 # Before NumPy loads: tests run side by side, and pools of threads stall when they share cores.
 os.environ.setdefault("OMP_NUM_THREADS", "1")
 
+import shutil
 from pathlib import Path
 
 import pytest
@@ -16,6 +17,16 @@ settings.register_profile(
 settings.load_profile("quick")
 
 _DATA = Path(os.environ.get("REELKIN_TEST_DATA") or os.devnull).resolve()
+_COMPOSE = shutil.which("docker-compose")
+# Debian can't supply what these fixtures need. Without it, the tests that use them are left out, and a line says so.
+_LACKING = {
+    name: reason
+    for name, is_there, reason in (
+        ("real_data", _DATA.is_dir(), "REELKIN_TEST_DATA names no folder of public data sets"),
+        ("compose", _COMPOSE, "docker-compose is not on the PATH"),
+    )
+    if not is_there
+}
 
 
 @pytest.fixture(scope="session")
@@ -24,15 +35,19 @@ def real_data():
     return _DATA
 
 
+@pytest.fixture(scope="session")
+def compose():
+    return _COMPOSE
+
+
 def pytest_collection_modifyitems(config, items):
-    if not _DATA.is_dir():
-        config.hook.pytest_deselected(items=[item for item in items if "real_data" in item.fixturenames])
-        items[:] = [item for item in items if "real_data" not in item.fixturenames]
+    config.hook.pytest_deselected(items=[item for item in items if _LACKING.keys() & item.fixturenames])
+    items[:] = [item for item in items if not _LACKING.keys() & item.fixturenames]
 
 
 def pytest_terminal_summary(terminalreporter):
-    if not _DATA.is_dir():
-        terminalreporter.line("The tests on public data sets were left out: REELKIN_TEST_DATA names no folder.")
+    for name, reason in _LACKING.items():
+        terminalreporter.line(f"The tests that use `{name}` are left out: {reason}.")
 
 
 @pytest.hookimpl(wrapper=True)

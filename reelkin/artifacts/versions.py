@@ -81,7 +81,7 @@ class ModelFolder:
         """
         with _refusing(name):
             folder = self._in_current_format(name)
-            if copied:
+            if copied and folder.is_relative_to(self._versions):
                 folder = self._verified_copy(folder, name)
             else:
                 files.verify(folder)

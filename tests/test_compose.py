@@ -1,0 +1,57 @@
+"""What Docker Compose makes of the settings. No container is run."""
+
+import json
+import os
+import subprocess
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parents[1]
+
+
+@pytest.fixture
+def services(compose):
+    def resolve(**settings):
+        command = [compose, "--env-file", os.devnull, "--profile=postgres", "config", "--format=json"]
+        printed = subprocess.run(command, cwd=ROOT, env=settings, check=True, capture_output=True).stdout
+        return json.loads(printed)["services"]
+
+    return resolve
+
+
+def mounts(service):
+    return {mount["target"]: mount["source"] for mount in service["volumes"] if mount["type"] == "bind"}
+
+
+@pytest.mark.parametrize("path", ["./data", "../data", "../../a b/ratings.csv", "/srv/ratings.zip"])
+def test_the_build_finds_a_path_where_it_is_mounted(services, path):
+    build = services(REELKIN_RATINGS=path)["build"]
+    inside = os.path.normpath(build["environment"]["REELKIN_RATINGS"])
+    assert inside.startswith("/input/ratings/")
+    assert Path(inside).name == Path(path).name
+    assert mounts(build)[inside] == os.path.normpath(ROOT / path)
+
+
+def test_a_database_is_passed_on_and_read_again_at_an_interval(services):
+    settings = {"REELKIN_RATINGS": "mysql://u:p@host/site", "REELKIN_RATINGS_QUERY": 'SELECT "a", b FROM c'}
+    build = services(**settings, REELKIN_EVERY="30m")["build"]
+    assert build["environment"].items() >= settings.items()
+    assert set(mounts(build).values()) == {os.devnull}
+    assert build["entrypoint"] + build["command"] == ["reelkin", "build", "--every", "30m"]
+
+
+@pytest.mark.parametrize(("settings", "address"), [({}, "127.0.0.1"), ({"REELKIN_BIND": "0.0.0.0"}, "0.0.0.0")])
+def test_each_server_has_a_port_and_knows_where_it_is_published(services, settings, address):
+    found = services(**settings)
+    for name, number in (("server", "8000"), ("replica", "8001"), ("replica-2", "8002")):
+        (port,) = found[name]["ports"]
+        assert (port["host_ip"], port["published"]) == (address, number)
+        assert found[name]["environment"]["REELKIN_PUBLISHED_ON"] == address
+
+
+def test_any_password_reaches_postgresql_outside_the_url(services):
+    found = services(POSTGRES_PASSWORD="se@cr%et/#")
+    for name in ("replica", "replica-build"):
+        assert found[name]["environment"]["PGPASSWORD"] == found["postgres"]["environment"]["POSTGRES_PASSWORD"]
+        assert found[name]["environment"]["REELKIN_DATABASE_URL"] == "postgresql://reelkin@postgres/reelkin"
