@@ -8,6 +8,7 @@ Anything else stops the server at start-up. The app's middleware and exception h
 has dependency overrides, or FastAPI's own tracing is on, requests take the ordinary way.
 """
 
+import asyncio
 import time
 from collections.abc import Awaitable, Callable, Iterator
 from inspect import iscoroutinefunction
@@ -77,6 +78,7 @@ class LeanRoutes:
             service.gate.check(route.guard.access, scope)
             body = await service.uploads.read(scope, receive) if route.body else b""
             arguments = route.arguments(scope, body)
+            await _next_turn()
             if route.guard.reads and (catching_up := service.follower.catching_up()):
                 await catching_up
             content = to_json(await route.function(Context(service, scope, receive), **arguments))
@@ -85,6 +87,7 @@ class LeanRoutes:
             return
         service.metrics.count_request(route.label, route.status, time.perf_counter() - start)
         headers = [_JSON, (b"content-length", b"%d" % len(content))]
+        await _next_turn()
         await send({"type": "http.response.start", "status": route.status, "headers": headers})
         await send({"type": "http.response.body", "body": content})
 
@@ -142,6 +145,11 @@ class _LeanRoute:
             faults = [fault | {"loc": (*place, *fault["loc"])} for fault in error.errors(include_url=False)]
             raise RequestValidationError(faults) from None
         return arguments
+
+
+def _next_turn() -> Awaitable[None]:
+    """Under load, the waiting requests are then all parsed, all answered and all sent, each step with a warm cache."""
+    return asyncio.sleep(0)
 
 
 def _unsupported(route: RouteContext, hints: dict[str, Any]) -> Iterator[str]:
