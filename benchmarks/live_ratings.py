@@ -1,6 +1,6 @@
 """What a backlog of live ratings costs a server: `python -m benchmarks.live_ratings --models DIR`.
 
-The model is served twice, from a database of the benchmark's own: with live ratings for a few users only, then with
+A copy of the model is served twice, with a database of its own: with live ratings for a few users only, then with
 the whole backlog. Both runs ask about the same users, who have the same histories in both.
 """
 
@@ -15,7 +15,6 @@ from typing import Annotated
 from urllib.parse import quote
 
 import numpy as np
-from pydantic import SecretStr
 from typer import Option
 
 from benchmarks.processes import Server, serving
@@ -50,12 +49,11 @@ def main(
         "List, live ratings": [f"/users/{quote(user, safe='')}/recommendations" for user in raters[:asked]],
     }
     with tempfile.TemporaryDirectory() as folder:
-        # A copy, since a server notes in the model folder which database it uses.
         served = shutil.copytree(models, Path(folder, "models"), ignore=shutil.ignore_patterns("live.db*"))
-        url, runs = f"sqlite:///{folder}/live.db", []
+        runs = []
         for users in (raters[:asked], raters[asked:]):
-            _write(url, model, users, per_user)
-            rounds = [_measure(served, url, reads) for _ in range(_ROUNDS)]
+            _write(served, model, users, per_user)
+            rounds = [_measure(served, reads) for _ in range(_ROUNDS)]
             runs.append({name: statistics.median(one[name] for one in rounds) for name in rounds[0]})
     print(f"| | {asked * per_user:,} live ratings | {len(raters) * per_user:,} | Ratio |")
     print("|---|---|---|---|")
@@ -63,19 +61,19 @@ def main(
         print(f"| {name} | {few:.2f} | {many:.2f} | {many / few:.2f} |")
 
 
-def _write(url: str, model: Model, users: list[str], per_user: int) -> None:
+def _write(models: Path, model: Model, users: list[str], per_user: int) -> None:
     rng, movies = np.random.default_rng(1), list(model.data.movies)
     stars, now = model.data.scale.highest if model.data.scale else math.nan, time.time()
     drawn = (rng.choice(len(movies), min(per_user, len(movies)), replace=False) for _ in users)
     pairs = ((user, movies[row]) for user, rows in zip(users, drawn, strict=True) for row in rows)
     arrivals = (Arrival(Event(*pair, Kind.WATCHED, stars), now - rng.random() * _DAY) for pair in pairs)
-    with LiveStore(Settings(database_url=SecretStr(url))) as store:
+    with LiveStore(Settings(model_dir=models, database_url=None)) as store:
         while batch := list(islice(arrivals, _BATCH)):
             store.write(batch)
 
 
-def _measure(models: Path, url: str, reads: dict[str, list[str]]) -> dict[str, float]:
-    with serving({"REELKIN_MODEL_DIR": str(models), "REELKIN_DATABASE_URL": url}) as server:
+def _measure(models: Path, reads: dict[str, list[str]]) -> dict[str, float]:
+    with serving({"REELKIN_MODEL_DIR": str(models)}) as server:
         figures = {"Ready, s": server.ready_seconds}
         for name, paths in reads.items():
             figures[f"{name}, ms"] = statistics.median(_milliseconds(server, path) for path in paths)

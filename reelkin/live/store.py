@@ -27,9 +27,11 @@ _STATEMENT_ROWS = 500
 _TRANSACTION_ROWS = 5_000  # for a build's work, so that writes never wait long
 _BALLAST = 256 * 1024  # bytes: more than a usual commit needs
 
+# Not a join, for which PostgreSQL may choose to read the whole table.
 _FIND_ENTRIES = """
-    SELECT user_id, movie_id, entry FROM (VALUES {}) AS wanted CROSS JOIN reelkin_entries
-    WHERE user_id = wanted.column1 AND movie_id = wanted.column2 AND settled = 0"""
+    SELECT column1, column2, (
+        SELECT entry FROM reelkin_entries WHERE user_id = wanted.column1 AND movie_id = wanted.column2 AND settled = 0
+    ) FROM (VALUES {}) AS wanted"""
 _SAVE_ENTRIES = """
     INSERT INTO reelkin_entries (position, user_id, movie_id, entry) VALUES {}
     ON CONFLICT (user_id, movie_id, settled) DO UPDATE SET position = excluded.position, entry = excluded.entry"""
