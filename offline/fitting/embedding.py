@@ -74,9 +74,10 @@ def _shard_product(users: range, ratings: Ratings, squared_weights: Floats, bloc
 @kernel
 def _add_product(offsets: Offsets, movies: Rows, squared_weights: Floats, block: Floats, product: Floats) -> None:
     for user in range(len(offsets) - 1):
-        total, squared_norm = filled(0), np.float32(1e-20)
+        total, squared_norm = filled(0), 1e-20
         for at in range(offsets[user], offsets[user + 1]):
             total += load(block, movies[at])
             squared_norm += squared_weights[movies[at]]
+        total = total / squared_norm
         for at in range(offsets[user], offsets[user + 1]):
-            store(product, movies[at], load(product, movies[at]) + total / squared_norm)
+            store(product, movies[at], load(product, movies[at]) + total)

@@ -40,7 +40,8 @@ class Prior(NamedTuple):
 def taste_direction(factors: Lanes) -> Lanes:
     """Without the bias, at unit length."""
     taste = factors * load(TASTE, 0)
-    return taste * (1 / np.sqrt(dot(taste, taste) + np.float32(1e-12)))
+    scale: float = 1 / np.sqrt(dot(taste, taste) + np.float32(1e-12))
+    return taste * scale
 
 
 @kernel

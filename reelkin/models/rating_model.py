@@ -139,7 +139,7 @@ def _correct_by_movies(
     for at in range(len(movies)):
         direction, total, weights = taste_direction(load(factors, at)), 0.0, _MOVIE_DAMPING
         for own in range(len(watched)):
-            weight = (watched[own] != movies[at]) * max(dot(direction, load(directions, own)), np.float32(0)) ** 5
+            weight = (watched[own] != movies[at]) * max(dot(direction, load(directions, own)), 0.0) ** 5
             total += weight * misses[own]
             weights += weight
         terms[at, 3] = total / weights

@@ -1,6 +1,6 @@
 """From a history to its user's factors."""
 
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 
@@ -12,7 +12,7 @@ from reelkin.data.events import Kind
 from reelkin.data.scale import Scale, opinions
 from reelkin.models.factors import FACTORS, TASTE, Posterior, Prior, infer
 
-_ROUGH_STEPS = 3
+_ROUGH_STEPS = cast(int, np.int64(3))  # a plain int would be a type of its own to Numba, and compile all this again
 
 
 @stored("tastes")
@@ -59,7 +59,7 @@ def user_factors(tastes: Tastes, movies: Rows, stars: Floats, kinds: Kinds, step
 @kernel
 def taste_of(tastes: Tastes, movies: Rows, stars: Floats, kinds: Kinds, targets: Rows) -> Floats:
     """About what this history's taste adds to an opinion of each of `targets`, biases aside. 0 if unknown."""
-    user = load(user_factors(tastes, movies, stars, kinds, np.int64(_ROUGH_STEPS)), 0) * load(TASTE, 0) * tastes.spread
+    user = load(user_factors(tastes, movies, stars, kinds, _ROUGH_STEPS), 0) * load(TASTE, 0) * tastes.spread
     added, means = np.empty(len(targets), np.float32), tastes.movies.means
     for at in range(len(targets)):
         added[at] = dot(user, load(means, targets[at])) if 0 <= targets[at] < len(means) else 0

@@ -99,11 +99,14 @@ def _merge(
     for at in range(size):
         movies[at], scores[at] = ranked[at], ranked_scores[at]
     for at in range(len(rows)):
-        row, score = rows[at], fresh_scores[at]
+        row = rows[at]
         if row < len(watchers) and watchers[row] > 0:
-            score *= np.exp(_DISLIKE_SLOPE * min(features[row, LIKING], 0)) / (1 + (watchers[row] / _HALF_FADED) ** 2)
-        if (size < len(movies) or score >= scores[size - 1]) and _position(seen, len(seen), row) == len(seen):
-            size = _insert(movies, scores, size, row, np.float32(score))
+            liked = np.exp(_DISLIKE_SLOPE * min(features[row, LIKING], 0))
+            fresh_scores[at] *= liked / (1 + (watchers[row] / _HALF_FADED) ** 2)
+        if (size < len(movies) or fresh_scores[at] >= scores[size - 1]) and _position(seen, len(seen), row) == len(
+            seen
+        ):
+            size = _insert(movies, scores, size, row, fresh_scores[at])
     return size
 
 

@@ -25,6 +25,7 @@ from reelkin.models.space import Space
 _ANCHORS_PER_ATTRIBUTE, _MOST_ANCHORS = 256, 3_584
 _MOST_EXAMPLES = 12_000
 _CALIBRATION_USERS, _LEAST_FIT, _USUAL_CHANCE = 100, 1e-3, 0.02
+_RICH_DIMENSIONS = 256  # for a catalog that has more than titles, years and genres
 _ROWS_PER_DIMENSION = 4  # with nearly as many dimensions as users or movies, nothing would generalize
 _RIDGE = 0.05
 _JITTER = 2e-5  # of the mean diagonal; outweighs the rounding of float32 where anchors are alike
@@ -43,9 +44,7 @@ def fit_content(
         return None
     (vocabulary, features), examples = fitted, examples[np.argsort(-watchers[examples], kind="stable")]
 
-    # Small data has few dimensions for its neighbors, but details can foretell more of them.
-    dimensions = min(MOST_DIMENSIONS, min(watches.user_count, int(np.count_nonzero(watchers))) // _ROWS_PER_DIMENSION)
-    wide = fit_embedding(watches, dimensions, seed, executor) if embedding.loadings.shape[1] < dimensions else embedding
+    wide = _widened(embedding, watches, _RICH_DIMENSIONS if catalog.attributes else MOST_DIMENSIONS, seed, executor)
     counts = np.maximum(watchers, 1, dtype=np.float32)[:, None]
     factors = rating_model.tastes.movies.means if rating_model else np.zeros((len(catalog), FACTORS), np.float32)
     targets = np.hstack([factors, wide.loadings / counts**FAME, counts])
@@ -63,6 +62,15 @@ def fit_content(
         NO_ROWS,
     )  # fmt: skip
     return content.with_cold(np.arange(len(catalog), dtype=np.int32), years, added=np.zeros(len(catalog), np.bool_))
+
+
+def _widened(embedding: Embedding, watches: Ratings, most: int, seed: int, executor: Executor) -> Embedding:
+    """Details can foretell more dimensions than the search for neighbors can use. The later ones count for less."""
+    rows = min(watches.user_count, int(np.count_nonzero(watches.watch_counts())))
+    if (dimensions := min(most, rows // _ROWS_PER_DIMENSION)) <= embedding.projection.shape[1]:
+        return embedding
+    wide = fit_embedding(watches, dimensions, seed, executor)
+    return wide._replace(projection=wide.projection / (1 + np.arange(dimensions, dtype=np.float32) / _RICH_DIMENSIONS))
 
 
 def _chance(embedding: Embedding, space: Space, activity: Activity, ratings: Ratings) -> float:

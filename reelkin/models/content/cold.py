@@ -29,9 +29,9 @@ class ColdMovies(NamedTuple):
     def replaced(self, others: "ColdMovies") -> "ColdMovies":
         """With these entries for their rows. One with a ceiling of 0 leaves."""
         kept, entering = ~np.isin(self.rows, others.rows), others.ceilings > 0
-        both = ColdMovies(*(np.append(old[kept], new[entering]) for old, new in zip(self, others, strict=True)))
+        both = ColdMovies._make(np.append(old[kept], new[entering]) for old, new in zip(self, others, strict=True))
         order = np.argsort(-both.ceilings, kind="stable")
-        return ColdMovies(*(column[order] for column in both))
+        return ColdMovies._make(column[order] for column in both)
 
 
 NO_COLD_MOVIES = ColdMovies(*NO_ENTRIES, NO_ENTRIES[1], NO_ROWS)

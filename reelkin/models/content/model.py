@@ -46,7 +46,7 @@ class ContentModel:
         same = [all(map(np.array_equal, features.row(at), self.features_of(row))) for at, row in enumerate(movies)]
         changed, edited = np.flatnonzero(np.logical_not(same)), self
         if len(changed):
-            features = SparseRows.of(map(features.row, changed))
+            features = SparseRows.of(map(features.row, changed.tolist()))
             profiles = self.regression.profiles(features, range(len(changed)))
             edited = replace(self, edits=extended(self.edits, rows[changed], features, profiles))
         years = np.array([movie.year for movie in movies.values()], np.float64)
@@ -86,7 +86,8 @@ class ContentModel:
     def directions(self, rows: Rows) -> Floats:
         """Unit vectors, or zeros."""
         vectors = self.profiles_of(rows)[:, FACTORS:] @ self.to_directions
-        return vectors / np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-20)
+        vectors /= np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-20)
+        return vectors
 
     def features_of(self, row: int) -> tuple[Rows, Floats]:
         if self.edits and row < len(self.edits.slots) and self.edits.slots[row] >= 0:
@@ -97,7 +98,7 @@ class ContentModel:
         """For every movie, the share that it has of the details of `row`, of which the rarer count more."""
         codes, values = self._details(row)
         weights = values * self.vocabulary.rarities[codes]
-        weights /= max(weights @ values, 1e-12)
+        weights /= max(float(weights @ values), 1e-12)
         edits, holders = self.edits, self.holders
         sums = np.zeros(max(len(self.features), len(edits.slots) if edits else 0), np.float32)
         add_products(codes, weights, holders.offsets, holders.columns, holders.values, sums)
