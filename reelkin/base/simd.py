@@ -41,7 +41,7 @@ class _LanesType(types.Type):
     pass
 
 
-_LANES = _LanesType("Lanes")  # type: ignore[no-untyped-call]
+_LANES = _LanesType("Lanes")
 _extending.register_model(_LanesType)(lambda models, kind: _extending.models.PrimitiveModel(models, kind, _FLOATS))
 
 

@@ -3,10 +3,10 @@
 import numpy as np
 import polars as pl
 
+from offline.dataset.assembly import assemble
 from offline.fitting.holdout import stored_viewer
 from offline.fitting.model import fit_model
 from offline.fitting.options import FitOptions
-from offline.dataset.assembly import assemble
 from reelkin.models.names import SpaceName
 
 SCHEMA = {"user": pl.String, "movie": pl.String, "rating": pl.Float32, "timestamp": pl.Float64}

@@ -70,7 +70,7 @@ def examples_of(space: LearnedSpace, cases: list[tuple[Case, list[Asked]]]) -> E
             if protocol in BASELINES:
                 plain = activity.trending if protocol == "stream" else activity.popular
                 baselines[at] = gain(wanted[top(plain, LIST_LENGTH, viewer.history.movies).movies]) * worth
-            users[at], protocols[at] = viewer.user_row, PROTOCOLS.index(protocol)
+            users[at], protocols[at] = viewer.user_row or 0, PROTOCOLS.index(protocol)
             at += 1
         wanted[targets] = 0
     return Examples(features, context, hits, weights, factors, least_chances, users, baselines, protocols)

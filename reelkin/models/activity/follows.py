@@ -20,7 +20,7 @@ _DAMPING = 5.0
 def follows_of(ratings: Ratings, people: Floats, ages: Times, decay: float) -> SparseRows:
     """A row sums, over its movie's watchers, their trust * decay^(movies between), divided by sqrt(their trust + 5)."""
     paired = (people > 0) & ~np.isnan(ages)
-    if (stride := np.count_nonzero(paired) // _LATEST) > 0:
+    if (stride := int(np.count_nonzero(paired)) // _LATEST) > 0:
         sample = np.sort(ages[paired][::stride])
         paired &= ages <= sample[min(_LATEST // stride, len(sample) - 1)]
     latest = np.flatnonzero(paired)

@@ -16,8 +16,8 @@ FEATURES = (
     "liking",  # its mean opinion, less that of all movies
     "trend",  # the log of its share of recent watches, over its share of all; the mean of the scales
     "trend_change",  # how far that has moved since the build
-    *(f"trend_{scale}" for scale in _TRENDS),  # the same at each scale
-    *(f"opening_{scale}" for scale in _OPENINGS),  # the same among the watches that open a settled user's visit
+    *(f"trend_{scale}" for scale in _TRENDS[1:]),  # the same at each scale but the shortest, which is too noisy
+    *(f"opening_{scale}" for scale in _OPENINGS[1:]),  # the same among the watches that open a settled user's visit
 )
 POPULARITY, LIKING, TREND = (FEATURES.index(name) for name in ("popularity", "liking", "trend"))
 
@@ -63,7 +63,7 @@ def trends_of(counts: Sums, scales: Times, config: ActivityConfig, rated: int, b
         liking,
         trend - popularity,
         change,
-        *(logs(np.vstack([trends[_TRENDS], opened])) - popularity),
+        *(logs(np.vstack([trends[_TRENDS[1:]], opened[1:]])) - popularity),
     ]
     return Trends(np.column_stack(columns), recent, opened.mean(axis=0), surge.max(axis=0), mean)
 

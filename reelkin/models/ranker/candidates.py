@@ -90,9 +90,9 @@ def first_pass(
         movies[at], evidence[0, at] = rows[best[at]], personal[best[at]]
         evidence[_VOTES, at], evidence[_VOTES + 1, at] = votes[best[at]], near_votes[best[at]]
     write_taste(signals.taste, seen, stars, kinds, movies, evidence[_TASTE])
-    write_nearness(signals.projection, vector, best, evidence, np.int64(_EMBEDDING))
-    write_evidence(signals.ease, places, weights, best, evidence, np.int64(_EASE))
-    write_evidence(signals.next_item, places, weights, best, evidence, np.int64(_NEXT))
+    write_nearness(signals.projection, vector, best, evidence[_EMBEDDING:])
+    write_evidence(signals.ease, places, weights, best, evidence[_EASE:])
+    write_evidence(signals.next_item, places, weights, best, evidence[_NEXT:])
     return personal, _packed(movies, evidence, config.candidates)
 
 

@@ -9,8 +9,8 @@ FEATURES = ("embedding_product", "embedding_cosine")
 
 
 @kernel
-def write_nearness(projection: Floats, vector: Floats, targets: Rows, out: Floats, first: int) -> None:
-    """Into the rows of `out` from `first` on. It has a column for each of `targets`."""
+def write_nearness(projection: Floats, vector: Floats, targets: Rows, out: Floats) -> None:
+    """`out` has a row for each feature, and a column for each of `targets`."""
     width = len(vector)
     for target in targets:
         for entry in range(target * width, (target + 1) * width, LINE):
@@ -20,4 +20,4 @@ def write_nearness(projection: Floats, vector: Floats, targets: Rows, out: Float
         for dimension in range(width):
             product += projection[row, dimension] * vector[dimension]
             squares += projection[row, dimension] * projection[row, dimension]
-        out[first, at], out[first + 1, at] = product, product / np.sqrt(squares)
+        out[0, at], out[1, at] = product, product / np.sqrt(squares)

@@ -63,8 +63,8 @@ def spread(signal: ItemWeights, places: Rows, weights: Floats) -> Floats:
 
 
 @kernel
-def write_evidence(signal: ItemWeights, places: Rows, weights: Floats, targets: Rows, sums: Floats, first: int) -> None:
-    """Into the rows of `sums` from `first` on, which start at zero. It has a column for each of `targets`."""
+def write_evidence(signal: ItemWeights, places: Rows, weights: Floats, targets: Rows, sums: Floats) -> None:
+    """`sums` starts at zero. It has a row for each feature, and a column for each of `targets`."""
     table, steps, tail_offsets, tail_targets, tail_weights, decays, window = signal
     found, fades = np.empty(len(targets), np.float32), np.empty(len(decays), np.float32)
     columns, in_head = np.zeros(len(targets), np.int32), np.zeros(len(targets), np.float32)
@@ -92,11 +92,11 @@ def write_evidence(signal: ItemWeights, places: Rows, weights: Floats, targets: 
         weight = weights[at] * fades[0]
         for target in range(len(targets)):
             positive = found[target] if found[target] > 0 else np.float32(0)
-            sums[first, target] += weight * positive
-            sums[first + 1, target] += weight * positive * positive
+            sums[0, target] += weight * positive
+            sums[1, target] += weight * positive * positive
         for kind in range(len(decays)):
             weight = weights[at] * fades[kind]
             for target in range(len(targets)):
-                sums[first + 2 + kind, target] += weight * found[target]
+                sums[2 + kind, target] += weight * found[target]
             # Stopping short of zero keeps clear of denormal numbers, which are slow.
             fades[kind] = max(fades[kind] * decays[kind], np.float32(1e-12))
