@@ -5,12 +5,14 @@ from dataclasses import replace
 import numpy as np
 
 from offline.compute.executor import Executor, shards
+from reelkin.base.arrays import Rows, Times
+from reelkin.base.kernels import kernel
 from reelkin.data.ratings import Ratings
 from reelkin.data.scale import Scale
 from reelkin.models.activity.activity import Activity, Counted
 from reelkin.models.activity.clock import Clock
 from reelkin.models.activity.counts import COLUMNS
-from reelkin.models.activity.tally import Tally, note_first_times
+from reelkin.models.activity.tally import Tally
 from reelkin.models.activity.weights import WEIGHT, weigh
 from reelkin.models.config import ActivityConfig
 
@@ -64,6 +66,13 @@ def _shard_counts(users: range, ratings: Ratings, tally: Tally) -> Counted:
         last = min(first + _SHARD_ROWS, stop)
         tally.count(counts, 1.0, ratings, np.arange(first, last))
         times = np.full(last - first, np.nan) if ratings.times is None else ratings.times[first:last]
-        note_first_times(first_times, ratings.movies[first:last], times)
+        _note_first_times(first_times, ratings.movies[first:last], times)
         latest = np.fmax.reduce(times, initial=latest)
     return Counted(counts, first_times, latest)
+
+
+@kernel
+def _note_first_times(first: Times, movies: Rows, times: Times) -> None:
+    """Lower each movie's entry to its earliest time. An undated rating is earlier than any."""
+    for at in range(len(movies)):
+        first[movies[at]] = -np.inf if np.isnan(times[at]) else min(first[movies[at]], times[at])

@@ -16,7 +16,7 @@ from reelkin.models.space import Viewer
 
 _SOFTNESS = 1e-2  # of the ceiling; keeps poor fits above 0 and in order
 _LIKED = 0.65  # an opinion
-_SEQUEL_DOUBT = 0.3  # what a sequel's score lacks of the best one's, multiplied in for each earlier part that was liked
+_SEQUEL_DOUBT = 0.55  # what a sequel's score lacks of the best one's, multiplied in for each earlier part that was liked
 _HALF_FADED = 10.0  # watchers
 _DISLIKE_SLOPE = 30.0
 
@@ -25,7 +25,7 @@ def with_new_movies(model: Model, viewer: Viewer, ranked: Ranked, count: int, al
     """`ranked` is the ranker's best `count`. A movie keeps the higher of that score and the one for its details.
 
     The latter is about the chance of a watch: the viewer's vector times the movie's predicted loadings, times its
-    exposure. The new sequel of movies that the viewer liked comes close to their best score in any case. Both fade as
+    exposure. The new sequel of movies that the viewer liked gets about half of their best score in any case. Both fade as
     the movie gets watchers, and quickly if they dislike it.
     """
     content, activity = model.content, model.activity
@@ -36,10 +36,10 @@ def with_new_movies(model: Model, viewer: Viewer, ranked: Ranked, count: int, al
     if len(sequels):
         sequels = _sequels_of_liked(sequels, *history)
     floor = ranked.scores.item(-1) if len(ranked.scores) == count else 0.0
-    if content.chance * content.cold.ceilings.item(0) < floor and not len(sequels):
+    if content.shared_chance * content.cold.ceilings.item(0) < floor and not len(sequels):
         return ranked
     rows, scores = _candidates(
-        viewer_vector(content.projection, *history), content.chance, floor, *content.cold[:3], *content.tables,
+        viewer_vector(content.projection, *history), content.shared_chance, floor, *content.cold[:3], *content.tables,
         sequels, ranked.scores.item(0) if len(ranked.scores) else 0.0, ALL if allowed is None else allowed,
     )  # fmt: skip
     if not len(rows):

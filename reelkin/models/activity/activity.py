@@ -15,7 +15,7 @@ from reelkin.data.ratings import Ratings
 from reelkin.models.activity.clock import Clock
 from reelkin.models.activity.counts import COLUMNS, OPINIONS, WATCHERS, add_counts, fades
 from reelkin.models.activity.follows import NO_FOLLOWS, follows_of
-from reelkin.models.activity.tally import Tally, note_first_times
+from reelkin.models.activity.tally import Tally
 from reelkin.models.activity.trends import LIKING, Trends, mean_opinions, trends_of
 from reelkin.models.activity.weights import PEOPLE, WEIGHT, pasts, weigh
 
@@ -29,7 +29,7 @@ _OPINION_SPREAD = 0.4  # over the root of their number, what is taken off a mean
 @stored("counted")
 class Counted(NamedTuple):
     counts: Sums  # (movies, counts.COLUMNS)
-    first_times: Times  # by movie row; inf: never watched, -inf: watched at a time that is not known
+    first_times: Times  # by movie row, at the build; inf: never watched, -inf: at an unknown time
     latest: float  # the time of the newest rating; NaN if none is dated
 
 
@@ -62,7 +62,6 @@ class Activity:
     popular: Floats  # watchers
     trending: Floats  # the share of recent watches, held back where people disliked the movie: a newcomer's list
     top_rated: Floats  # a low estimate of the mean opinion
-    first_seen: Times  # NaN: never watched, or first at a time that is not known
 
     @classmethod
     def of(cls, tally: Tally, built: Counted) -> Self:
@@ -83,10 +82,9 @@ class Activity:
     def with_changes(self, ratings: Ratings, changes: RatingChanges, movie_count: int) -> Self:
         """`ratings` are those of the build. The result does not depend on any earlier call."""
         tally, built = self.tally, self.built
-        counts, first_times = np.zeros((movie_count, COLUMNS)), np.full(movie_count, np.inf)
-        counts[: len(built.counts)], first_times[: len(built.counts)] = built.counts, built.first_times
+        counts = np.zeros((movie_count, COLUMNS))
+        counts[: len(built.counts)] = built.counts
         tally.count(counts, -1.0, ratings, changes.dropped)
-        first_times[counts[:, WATCHERS] == 0] = np.inf
 
         users, live = changes.by_user(movie_count)
         assert live.times is not None
@@ -98,9 +96,8 @@ class Activity:
         elapsed = float(weights[:, WEIGHT].sum(dtype=np.float64, where=after & ~np.isnan(ages)))
         counts *= fades(tally.scales, elapsed)
         add_counts(counts, 1.0, tally.scales, *tally.opinion_scale, live.movies, live.stars, live.kinds, weights, ages)
-        note_first_times(first_times, live.movies, live.times)
 
-        now = Counted(counts, first_times, float(np.fmax.reduce(live.times, initial=built.latest)))
+        now = built._replace(counts=counts, latest=float(np.fmax.reduce(live.times, initial=built.latest)))
         follows = follows_of(live, weights[:, PEOPLE], ages, tally.config.follow_decay)
         return self._from_counts(tally, built, self.built_recent, now, follows, elapsed)
 
@@ -138,11 +135,8 @@ class Activity:
             opinions > 0
         )
         watched = np.flatnonzero(watchers).astype(np.int32)
-        first_seen = np.where(np.isfinite(now.first_times), now.first_times, np.nan)
         recent = trends.recent if built_recent is None else built_recent
-        return cls(
-            tally, built, recent, signals, trends.mean_opinion, watched, watchers, trending, top_rated, first_seen
-        )
+        return cls(tally, built, recent, signals, trends.mean_opinion, watched, watchers, trending, top_rated)
 
 
 def _priors(tally: Tally, trends: Trends, watchers: Floats, rated: int) -> Floats:

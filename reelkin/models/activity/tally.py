@@ -4,8 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from reelkin.base.arrays import Offsets, Rows, Sums, Times
-from reelkin.base.kernels import kernel
+from reelkin.base.arrays import Offsets, Sums, Times
 from reelkin.base.tags import stored
 from reelkin.data.ratings import Ratings
 from reelkin.data.scale import Scale
@@ -30,10 +29,3 @@ class Tally:
         columns = ratings.movies[positions], ratings.stars[positions], ratings.kinds[positions]
         weights, (lowest, highest) = weigh(self.config, ratings, positions), self.opinion_scale
         add_counts(counts, sign, self.scales, lowest, highest, *columns, weights, ages)
-
-
-@kernel
-def note_first_times(first: Times, movies: Rows, times: Times) -> None:
-    """Lower each movie's entry to its earliest time. An undated rating is earlier than any."""
-    for at in range(len(movies)):
-        first[movies[at]] = -np.inf if np.isnan(times[at]) else min(first[movies[at]], times[at])

@@ -12,6 +12,7 @@ from reelkin.data.scale import opinion
 
 _FEW_WATCHERS = 10  # from here on, the ranker alone speaks for a new movie
 _NEW, _BACK_CATALOG = 1.0, 0.03
+_ROOM = 10  # new movies that can each have a viewer's full attention
 _SHORT_PENALTY, _LONG_PENALTY = 2.0, 0.4  # what the lowest rating takes off a weight of 1
 _HALF_SHORT = 10  # movies in a history that is half way from short to long
 _KIND_WEIGHTS = tuple({Kind.STARTED: 0.5, Kind.SAVED: 0.5, Kind.DISMISSED: -0.3}.get(kind, 1.0) for kind in Kind)
@@ -40,6 +41,11 @@ NO_COLD_MOVIES = ColdMovies(*NO_ENTRIES, NO_ENTRIES[1], NO_ROWS)
 def exposures_of(new: Mask, watchers: Offsets) -> Floats:
     """An old movie that nobody has watched was passed over, and after its first watch the ranker knows better."""
     return np.where(new, _NEW * (watchers < _FEW_WATCHERS), _BACK_CATALOG * (watchers == 0)).astype(np.float32)
+
+
+def attention(exposures: Floats) -> float:
+    """What each new movie keeps when there are many. Among hundreds, some would seem to fit anyone by chance."""
+    return float(np.sqrt(_ROOM / max(np.count_nonzero(exposures == _NEW), _ROOM)))
 
 
 @kernel

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -11,7 +12,7 @@ from reelkin.base.kernels import kernel
 from reelkin.base.simd import dot, load, store
 from reelkin.base.tags import stored
 from reelkin.catalog.movie import Movie
-from reelkin.models.content.cold import ColdMovies, exposures_of
+from reelkin.models.content.cold import ColdMovies, attention, exposures_of
 from reelkin.models.content.edits import Edits, extended
 from reelkin.models.content.features import Vocabulary
 from reelkin.models.content.regression import Regression, add_products
@@ -65,6 +66,10 @@ class ContentModel:
         for row, stem in sorted(zip(cold.rows[following].tolist(), cold.stems[following].tolist(), strict=True)):
             sequels[self.holders.row(stem)[0]] = row
         return replace(self, cold=cold, sequels=sequels)
+
+    @cached_property
+    def shared_chance(self) -> float:
+        return self.chance * attention(self.cold.exposures)
 
     @property
     def tables(self) -> tuple[Floats, Rows, Floats]:

@@ -85,7 +85,6 @@ def test_a_removal_takes_its_part_back(data, activity):
     erased = after(activity, data.ratings, [], [(user, 4) for user in watchers])
     assert erased.popular[4] == erased.trending[4] == 0
     assert erased.signals.features[4, LIKING] == pytest.approx(0, abs=1e-5)
-    assert np.isnan(erased.first_seen[4])
 
 
 @pytest.mark.parametrize(
