@@ -16,7 +16,7 @@ from reelkin.models.space import Viewer
 
 _SOFTNESS = 1e-2  # of the ceiling; keeps poor fits above 0 and in order
 _LIKED = 0.65  # an opinion
-_SEQUEL_DOUBT = 0.55  # what a sequel's score lacks of the best one's, multiplied in for each earlier part that was liked
+_SEQUEL_DOUBT = 0.55  # what a sequel's score lacks of the best, multiplied in for each earlier part that was liked
 _HALF_FADED = 10.0  # watchers
 _DISLIKE_SLOPE = 30.0
 
@@ -25,8 +25,8 @@ def with_new_movies(model: Model, viewer: Viewer, ranked: Ranked, count: int, al
     """`ranked` is the ranker's best `count`. A movie keeps the higher of that score and the one for its details.
 
     The latter is about the chance of a watch: the viewer's vector times the movie's predicted loadings, times its
-    exposure. The new sequel of movies that the viewer liked gets about half of their best score in any case. Both fade as
-    the movie gets watchers, and quickly if they dislike it.
+    exposure. The new sequel of movies that the viewer liked gets about half of their best score in any case. Both fade
+    as the movie gets watchers, and quickly if they dislike it.
     """
     content, activity = model.content, model.activity
     if content is None or not len(content.cold.rows) or not count:
