@@ -1,5 +1,7 @@
 """What all commands share at the terminal: options, errors and progress."""
 
+import atexit
+import gc
 import sys
 import time
 from collections.abc import Callable, Iterator, Sequence
@@ -60,6 +62,7 @@ def _group_of(parameter: Parameter) -> type | None:
 
 
 def run(app: typer.Typer, name: str, argv: Sequence[str] | None = None) -> None:
+    atexit.register(gc.freeze)  # so that Python does not spend half a second collecting Numba's objects on its way out
     with one_line_errors():
         status = typer.main.get_command(app).main(argv, name, standalone_mode=False, help_option_names=["-h", "--help"])
     if status:

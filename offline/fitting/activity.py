@@ -16,7 +16,7 @@ from reelkin.models.activity.tally import Tally
 from reelkin.models.activity.weights import WEIGHT, weigh
 from reelkin.models.config import ActivityConfig
 
-_CLOCK_SAMPLE = 1_000_000
+_CLOCK_SAMPLE = 350_000
 _SHARD_ROWS = 500_000
 _ENOUGH_DATED = 20_000  # ratings that make data dated, however many others are not
 _USUAL_WEIGHT = 0.1  # of a rating, to size the scales where there are no dates to tell

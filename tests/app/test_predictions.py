@@ -18,11 +18,16 @@ def test_a_stored_user_gets_the_models_prediction(reader, model, stored_viewer):
     assert (reply["rating"], reply["neighbors"]) == pytest.approx((expected.ratings[0], expected.neighbors[0]))
 
 
-@pytest.mark.parametrize(("user", "movie"), [("nobody", "space5"), ("s0", "unrated"), ("nobody", "unrated")])
-def test_the_baseline_answers_for_an_unknown_user_or_an_unrated_movie(reader, user, movie):
+@pytest.mark.parametrize(("user", "movie"), [("nobody", "space5"), ("nobody", "unrated")])
+def test_the_baseline_answers_for_an_unknown_user(reader, user, movie):
     reply = ok(predict(reader, user, movie))
     assert (reply["source"], reply["neighbors"]) == ("baseline", 0)
     assert 1.1 <= reply["rating"] <= 4.9
+
+
+def test_an_unrated_movie_is_predicted_from_its_details(reader):
+    reply = ok(predict(reader, "s0", "unrated"))
+    assert (reply["source"], reply["neighbors"]) == ("personal", 0)
 
 
 def test_an_unknown_movie_is_refused(reader):

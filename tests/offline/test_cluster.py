@@ -51,7 +51,10 @@ def test_a_cluster_that_loses_a_worker_builds_and_exports_what_one_machine_does(
     expected, found = arrays(local), arrays(shared)
     assert found.keys() == expected.keys()
     for name, array in expected.items():
-        np.testing.assert_allclose(found[name], array, rtol=1e-3, atol=1e-4, err_msg=name)
+        if array.dtype.kind == "S":
+            assert found[name].tolist() == array.tolist(), name
+        else:
+            np.testing.assert_allclose(found[name], array, rtol=1e-3, atol=1e-4, err_msg=name)
 
     for site, name, options in ((local, "local", []), (shared, "shared", ["--scheduler", address])):
         with site.client() as api:

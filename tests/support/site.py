@@ -90,7 +90,7 @@ class Site:
 
     def copy_to(self, path, **settings):
         """With the same models, and no live changes."""
-        shutil.copytree(self.folder.path, path / "models", ignore=shutil.ignore_patterns("live.db*"))
+        shutil.copytree(self.folder.path, path / "models", ignore=shutil.ignore_patterns("live.db*", "DATABASE"))
         return Site(path, **settings)
 
     def app(self, **settings):

@@ -11,7 +11,7 @@ from reelkin.models.ranker.blend import Blend, forward
 from reelkin.models.ranker.features import FIRST_PASS
 
 _NETWORKS = 2  # that are served
-_STEPS = 2_000
+_STEPS, _TRIAL_STEPS = 2_000, 600  # of a fit that is served, and of one that is only scored
 _MAX_PASSES = 30
 _BATCH = 48
 _RATE = 0.01
@@ -75,7 +75,7 @@ def _train(job: range, examples: Examples, halves: Offsets, seed: int) -> Blend:
     blend.shifts[:] = rng.normal(0, 0.2, blend.shifts.shape)
 
     momentum, energy = np.zeros_like(flat), np.zeros_like(flat)
-    steps = min(_STEPS // (1 if job.start >= 2 else 2), _MAX_PASSES * len(cases) // _BATCH)
+    steps = min(_STEPS if job.start >= 2 else _TRIAL_STEPS, _MAX_PASSES * len(cases) // _BATCH)
     for step, batch in enumerate(rng.choice(cases, (steps, _BATCH)), 1):
         np.multiply(flat - anchor, decay, out=gradient)
         add_gradient(blend, examples.features, examples.context, examples.hits, weights, batch, parts)

@@ -11,7 +11,7 @@ from reelkin.base.selection import top
 from reelkin.models.ranker.encoder import encode
 from reelkin.models.ranker.signals.item_weights import spread
 
-_CASES = 1_000
+_CASES = 700
 _HEAD = 1_024
 _RIDGES = (Tuning().ease_ridge, 16.0, 64.0, 128.0)
 _CLEAR_GAIN = 2.0  # standard errors by which a choice must beat the first one

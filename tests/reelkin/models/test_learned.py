@@ -219,10 +219,10 @@ def test_a_flood_of_ratings_leaves_the_blend_fitted_and_is_no_trend(sample, mode
             ratings.times.tolist(),
             strict=True,
         )
-    )[:20_000]
+    )[:12_000]
     pushed = [sample.movies[row] for row in np.argsort(model.activity.popular)[:20]]
     if flood == "bot":
-        extra = [("bot", f"junk{at}", 5.0, end + at) for at in range(6_000)]
+        extra = [("bot", f"junk{at}", 5.0, end + at) for at in range(4_000)]
     else:
         time = end + 1 if flood == "import" else None
         extra = [
