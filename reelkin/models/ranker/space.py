@@ -147,7 +147,8 @@ class LearnedSpace:
         others = np.float32(0.99 * level) / np.square(np.square(1 + np.maximum(gaps, 0) + np.exp(np.minimum(gaps, 0))))
         others *= liking_chances(config, self.scorer.opinion_spread, live.features[rows, LIKING], np.zeros_like(others))
         if scored.genre_chances.any():
-            others *= genre_factors(config, self.scorer.genres, scored.genre_chances, rows)
+            factors = genre_factors(config, self.scorer.genres, scored.genre_chances, rows)
+            others *= factors / factors.max()
         scores = np.zeros(len(first), np.float32)
         scores[rows] = others
         return scores

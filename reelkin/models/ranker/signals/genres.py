@@ -78,16 +78,16 @@ def genre_chances(config: RankerConfig, signal: Genres, movies: Rows, times: Tim
 
 @kernel
 def genre_factors(config: RankerConfig, signal: Genres, chances: Floats, movies: Rows) -> Floats:
-    """How much likelier each movie is, over how much likelier one with every favored genre is. So at most 1."""
+    """How many times likelier the stated taste makes each movie."""
     bits, shares = signal
-    factors, most, rest = np.zeros(len(movies), np.float32), 0.0, 1.0
+    factors, rest = np.zeros(len(movies), np.float32), 1.0
     for genre in range(len(chances)):
         if chances[genre]:
             inside = chances[genre] * config.genre_purity / shares[genre]
             outside = chances[genre] * (1 - config.genre_purity) / (1 - shares[genre])
-            most, rest = most + inside, rest - chances[genre]
+            rest -= chances[genre]
             for at in range(len(movies)):
                 factors[at] += inside if movies[at] < len(bits) and bits[movies[at]] >> genre & 1 else outside
     for at in range(len(movies)):
-        factors[at] = (factors[at] + max(rest, 0)) / (most + max(rest, 0))
+        factors[at] += max(rest, 0)
     return factors
