@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from reelkin.base.arrays import Floats, Offsets, Rows, Times
+from reelkin.base.arrays import Floats, Rows
 from reelkin.data.ratings import Ratings
 from reelkin.models.space import Viewer
 
@@ -14,6 +14,7 @@ LIST_LENGTH = 10
 NEXT_MOVIES = 5
 
 _SHORTEST_LIVE_HISTORY = 3
+_MOMENTS_PER_USER = 3
 _DISCOUNTS = 1 / np.log2(np.arange(LIST_LENGTH) + 2)
 
 
@@ -55,7 +56,7 @@ def hold_out_random(
 
 
 def cut_in_time(
-    ratings: Ratings, rng: np.random.Generator, max_cases: int, share: float = 0.9, moments_per_user: int = 3
+    ratings: Ratings, rng: np.random.Generator, max_cases: int, share: float = 0.9
 ) -> tuple[Ratings, list[Case], list[Case]]:
     """Train on the `share` of ratings before one instant. Returns training ratings, returning cases and live cases.
 
@@ -76,7 +77,7 @@ def cut_in_time(
     for user in rng.permutation(np.flatnonzero(later)):
         history = ratings.history(user)
         moments = np.arange(max(int(known[user]), _SHORTEST_LIVE_HISTORY), len(history.movies))
-        for at in rng.permutation(moments)[:moments_per_user]:
+        for at in rng.permutation(moments)[:_MOMENTS_PER_USER]:
             so_far = history.keep(slice(at))
             live.append(Case(Viewer(so_far, float(history.times[at]), int(user)), history.movies[at:][:NEXT_MOVIES]))
         if len(live) >= max_cases:
@@ -86,18 +87,12 @@ def cut_in_time(
 
 def hold_out_ratings(ratings: Ratings, rng: np.random.Generator) -> tuple[Ratings, HeldRatings]:
     """Hold out a random tenth of the rows that have stars. Training is undated."""
-    places, held = draw_ratings(ratings, rng, len(ratings) // 10)
-    kept = np.ones(len(ratings), np.bool_)
-    kept[places] = False
-    return ratings.undated().keep(kept), held
-
-
-def draw_ratings(ratings: Ratings, rng: np.random.Generator, count: int) -> tuple[Offsets, HeldRatings]:
-    """Of `count` random rows, those that have stars: their positions, and what they hold."""
-    places = np.sort(rng.choice(len(ratings), count, replace=False))
+    places = np.sort(rng.choice(len(ratings), len(ratings) // 10, replace=False))
     places = places[~np.isnan(ratings.stars[places])]
     users = (np.searchsorted(ratings.offsets, places, side="right") - 1).astype(np.int32)
-    return places, HeldRatings(users, ratings.movies[places], ratings.stars[places])
+    kept = np.ones(len(ratings), np.bool_)
+    kept[places] = False
+    return ratings.undated().keep(kept), HeldRatings(users, ratings.movies[places], ratings.stars[places])
 
 
 def stored_viewer(ratings: Ratings, user_row: int) -> Viewer:
@@ -107,15 +102,10 @@ def stored_viewer(ratings: Ratings, user_row: int) -> Viewer:
 
 def time_quantile(ratings: Ratings, share: float) -> float:
     """The instant by which `share` of the dated ratings were given, from an even sample of large data."""
-    return float(time_quantiles(ratings, np.array([share]))[0])
-
-
-def time_quantiles(ratings: Ratings, shares: Times) -> Times:
     assert ratings.times is not None
     times = np.sort(ratings.times[:: 1 + len(ratings) // 2_000_000])
     dated = np.searchsorted(times, np.inf)
-    instants: Times = times[(shares * (dated - 1)).astype(np.int64)]
-    return instants
+    return float(times[int(share * (dated - 1))])
 
 
 def ndcg(movies: Rows, targets: Rows) -> float:

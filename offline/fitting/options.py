@@ -10,7 +10,7 @@ from reelkin.models.names import Aggregate, SpaceName
 
 @dataclass(frozen=True)
 class FitOptions:
-    """None leaves the choice to the space: to validation for `learned`, to its default for the others."""
+    """None leaves the choice to the space."""
 
     space: SpaceName = SpaceName.LEARNED
     neighbors: int | None = None

@@ -6,7 +6,6 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from reelkin.base.arrays import Floats, Kinds, Mask, Rows, Times
-from reelkin.data.events import Kind
 
 
 class History(NamedTuple):
@@ -29,10 +28,6 @@ class History(NamedTuple):
 
     def keep(self, kept: Mask | slice) -> "History":
         return History(self.movies[kept], self.stars[kept], self.times[kept], self.kinds[kept])
-
-    def watches(self) -> "History":
-        """Without what was only dismissed or saved."""
-        return self.keep(self.kinds < Kind.SAVED)
 
 
 NO_HISTORY = History.of([])

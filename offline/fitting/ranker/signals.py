@@ -37,7 +37,7 @@ _USUAL_SPREAD, _FEW = 0.25, 100
 
 
 class Tuning(NamedTuple):
-    """What validation chooses. These defaults serve data that is too small for it."""
+    """Validation chooses the ridges, unless the data is too small for it. Only `--neighbors` changes the other."""
 
     neighbors: int = 64
     ease_ridge: float = 32.0

@@ -1,4 +1,4 @@
-"""Chooses the regularization and the number of neighbors on held-out cases."""
+"""Chooses the regularization of EASE and of the next-item model on held-out cases."""
 
 import numpy as np
 

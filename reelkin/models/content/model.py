@@ -38,7 +38,7 @@ class ContentModel:
     new_since: int  # a movie of this year or later is a new release
     chance: float  # from a viewer's vector times a movie's loadings, to the ranker's scores
     cold: ColdMovies
-    sequels: Rows  # by movie row: a cold new release that follows it, or -1; empty if there is none
+    sequels: Rows  # by movie row: a cold new release that is its sequel, or -1; empty if there is none
     edits: Edits | None = None
 
     def with_movies(self, movies: Mapping[int, Movie], listed: Mask) -> Self:

@@ -12,7 +12,7 @@ def liking_chances(config: RankerConfig, spread: float, likings: Floats, tastes:
     """The viewer's opinion should lie `likings` + `tastes` above the mean. `spread` is that of all opinions.
 
     A gentle sigmoid favors the better of two good movies. A steep one, further down, keeps out what the viewer would
-    hate, and what nearly everyone has.
+    hate, and what nearly everyone hates.
     """
     chances = np.empty(len(likings), np.float32)
     for at in range(len(likings)):
