@@ -10,8 +10,8 @@ from reelkin.base.simd import WIDTH, filled, load, store, where_positive
 from reelkin.models.ranker.blend import Blend, forward
 from reelkin.models.ranker.features import FIRST_PASS
 
-_NETWORKS = 2  # that are served
-_STEPS, _TRIAL_STEPS = 2_000, 600  # of a fit that is served, and of one that is only scored
+_NETWORKS = 4  # that are served
+_STEPS, _TRIAL_STEPS = 1_600, 600  # of a fit that is served, and of one that is only scored
 _MAX_PASSES = 30
 _BATCH = 48
 _RATE = 0.01
@@ -20,7 +20,7 @@ _FULL_SIZE = 2_000  # cases; fewer get proportionally more weight decay
 
 
 def train_blend(examples: Examples, seed: int, executor: Executor) -> tuple[Blend, Floats]:
-    """The mean of two fits on all the examples, whose features it standardizes in place.
+    """The mean of four fits on all the examples, whose features it standardizes in place.
 
     Also returns the log odds of every example from a further fit, on the half of the users that it is not in.
     """

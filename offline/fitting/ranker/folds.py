@@ -14,7 +14,7 @@ from reelkin.models.activity.weights import PEOPLE, weigh
 from reelkin.models.space import Viewer
 
 _MAX_RATINGS = 12_000_000  # larger data is validated on a sample of its users
-_CASES = 5_000  # of each protocol, over all folds
+_CASES, _UNDATED_CASES = 5_000, 12_000  # of each protocol, over all folds
 _MOMENTS_PER_USER = 8
 _MAX_FOLDS = 5
 _FOLDED_RATINGS = 1_000_000  # the folds together fit on about this many
@@ -49,8 +49,8 @@ def folds_of(ratings: Ratings, tally: Tally, rng: np.random.Generator) -> Iterat
         ratings = ratings.keep(np.repeat(chosen, np.diff(ratings.offsets)))
     count, none = min(max(_FOLDED_RATINGS // len(ratings), 1), _MAX_FOLDS), np.empty(0, np.int64)
     if not tally.dated:
-        for _ in range(min(count, -(-_CASES // ratings.user_count))):
-            yield Fold(ratings, *hold_out_random(ratings, rng, _CASES, everyone=False), [], none, none)
+        for _ in range(min(2 * count, -(-_UNDATED_CASES // ratings.user_count))):
+            yield Fold(ratings, *hold_out_random(ratings, rng, _UNDATED_CASES, everyone=False), [], none, none)
         return
     for fold in range(count):
         assert ratings.times is not None

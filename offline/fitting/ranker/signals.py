@@ -110,7 +110,9 @@ def gather(
     places = np.full(watches.movie_count, -1, np.int32)
     places[rows] = np.arange(len(rows))
     head = min(head or HEAD, int(np.count_nonzero(watchers >= _HEAD_WATCHERS)))
-    encoder = Encoder(places, embedding.projection[rows], *activity.tally.opinion_scale)
+    encoder = Encoder(
+        places, embedding.projection[rows], activity.built_opinions()[rows], *activity.tally.opinion_scale
+    )
     vectors = np.concatenate(list(executor.map(_shard_vectors, shards(watches.offsets), watches, config, encoder)))
     return Statistics(
         config,

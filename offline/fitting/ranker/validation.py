@@ -29,9 +29,9 @@ from reelkin.models.rating_model import RatingModel
 
 _FEWEST_CASES = 150
 _FACTOR_ROUNDS = 2
-_SLACKS = (RankerConfig().liking_slack, 0.9, 1.2)
+_SLACKS = (RankerConfig().liking_slack, 0.8, 0.95, 1.2)
 # The first slack is taken that costs no more than this share of the nDCG on all watches: of any, and of the next few.
-_LIKING_COST, _DATED_LIKING_COST = 0.015, 0.005
+_LIKING_COST, _DATED_LIKING_COST = 0.01, 0.005
 _FOLD_HEAD = 3_072
 _SNAPSHOTS = 40  # times that the live signals are brought up to date, over all stretches
 _FILTERED_EVERY, _FILTERED_SHARE = 8, 0.08  # some cases are also asked with a random filter

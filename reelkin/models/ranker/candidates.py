@@ -68,7 +68,7 @@ def first_pass(
     An empty `allowed` allows all.
     """
     config, signals, genres = model.value
-    rows, (places, weights, vector, all_weights) = signals.rows, query
+    rows, (places, weights, residuals, vector, all_weights) = signals.rows, query
     mix = config.undated_mix if not signals.next_item.window else config.active_mix if active else config.returning_mix
     # A lukewarm history says less, whatever standardizing makes of it.
     conviction = 0.0
@@ -91,8 +91,8 @@ def first_pass(
         evidence[_VOTES, at], evidence[_VOTES + 1, at] = votes[best[at]], near_votes[best[at]]
     write_taste(signals.taste, seen, stars, kinds, movies, evidence[_TASTE])
     write_nearness(signals.projection, vector, best, evidence[_EMBEDDING:])
-    write_evidence(signals.ease, places, weights, best, evidence[_EASE:])
-    write_evidence(signals.next_item, places, weights, best, evidence[_NEXT:])
+    write_evidence(signals.ease, places, weights, residuals, best, evidence[_EASE:])
+    write_evidence(signals.next_item, places, weights, residuals, best, evidence[_NEXT:])
     return personal, _packed(movies, evidence, config.candidates)
 
 

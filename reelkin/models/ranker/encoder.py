@@ -12,6 +12,8 @@ from reelkin.data.events import Kind
 from reelkin.data.scale import opinion
 from reelkin.models.config import RankerConfig
 
+_USER_DAMPING = 3.0
+
 
 @stored("encoder")
 class Encoder(NamedTuple):
@@ -22,6 +24,7 @@ class Encoder(NamedTuple):
 
     places: Rows  # by movie row; -1 for none
     projection: Floats  # (places, dimensions)
+    mean_opinions: Floats  # by place
     lowest: float  # of the opinion scale
     highest: float
 
@@ -34,6 +37,7 @@ class Query(NamedTuple):
 
     places: Rows
     weights: Floats
+    residuals: Floats  # how much better than others the viewer liked each, beyond their usual; 0 with no opinion
     vector: Floats  # the weighted sum of the movies' projections, at unit length
     all_weights: Floats  # of the whole history, known or not
 
@@ -64,19 +68,24 @@ def history_weights(
 
 @kernel
 def encode(model: Encoding, movies: Rows, stars: Floats, kinds: Kinds) -> Query:
-    config, (places, projection, lowest, highest) = model.value
+    config, (places, projection, mean_opinions, lowest, highest) = model.value
     width, all_weights = projection.shape[1], history_weights(config, lowest, highest, stars, kinds, len(movies))
     known, weights, size = np.empty(len(movies), np.int32), np.empty(len(movies), np.float32), 0
+    residuals, total, opinions = np.empty(len(movies), np.float32), 0.0, _USER_DAMPING
     for at in range(len(movies)):
         place = places[movies[at]] if movies[at] < len(places) else -1
         if place >= 0:
             for entry in range(place * width, (place + 1) * width, LINE):
                 prefetch(projection, entry)
-            known[size], weights[size] = place, all_weights[at]
+            residual = opinion(stars[at], kinds[at], lowest, highest) - mean_opinions[place]
+            known[size], weights[size], residuals[size] = place, all_weights[at], residual
             size += 1
+            if not np.isnan(residual):
+                total, opinions = total + residual, opinions + 1
 
     vector, squares = np.zeros(width, np.float32), np.float32(1e-30)
     for at in range(size):
+        residuals[at] = 0 if np.isnan(residuals[at]) else residuals[at] - total / opinions
         row, weight = np.uint32(known[at]), weights[at]
         for dimension in range(width):
             vector[dimension] += weight * projection[row, dimension]
@@ -84,7 +93,7 @@ def encode(model: Encoding, movies: Rows, stars: Floats, kinds: Kinds) -> Query:
         squares += vector[dimension] ** 2
     for dimension in range(width):
         vector[dimension] /= np.sqrt(squares)
-    return Query(known[:size], weights[:size], vector, all_weights)
+    return Query(known[:size], weights[:size], residuals[:size], vector, all_weights)
 
 
 @kernel

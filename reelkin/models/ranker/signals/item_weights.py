@@ -12,10 +12,12 @@ from reelkin.base.arrays import Floats, Offsets, Rows
 from reelkin.base.kernels import kernel
 from reelkin.base.tags import stored
 
-# The sums of the positive weights and of their squares tell one strong reason from many weak ones. Then comes the
-# whole sum under each decay.
-EASE_FEATURES = ("ease_positive", "ease_squares", "ease", "ease_recent")
-NEXT_FEATURES = ("next_positive", "next_squares", "next", "next_short", "next_long")
+# The sums of the positive weights and of their squares tell one strong reason from many weak ones. The opinion is the
+# viewer's mean residual over the movies with a positive weight. Then comes the whole sum under each decay.
+EASE_FEATURES = ("ease_positive", "ease_squares", "ease_opinion", "ease", "ease_recent")
+NEXT_FEATURES = ("next_positive", "next_squares", "next_opinion", "next", "next_short", "next_long")
+
+_OPINION_DAMPING = 0.1
 
 Bytes = NDArray[np.int8]
 
@@ -63,7 +65,9 @@ def spread(signal: ItemWeights, places: Rows, weights: Floats) -> Floats:
 
 
 @kernel
-def write_evidence(signal: ItemWeights, places: Rows, weights: Floats, targets: Rows, sums: Floats) -> None:
+def write_evidence(
+    signal: ItemWeights, places: Rows, weights: Floats, residuals: Floats, targets: Rows, sums: Floats
+) -> None:
     """`sums` starts at zero. It has a row for each feature, and a column for each of `targets`."""
     table, steps, tail_offsets, tail_targets, tail_weights, decays, window = signal
     found, fades = np.empty(len(targets), np.float32), np.empty(len(decays), np.float32)
@@ -89,14 +93,17 @@ def write_evidence(signal: ItemWeights, places: Rows, weights: Floats, targets: 
                 by_place[tail_targets[link]] = tail_weights[link]
             for target in range(len(targets)):
                 found[target] = by_place[targets[target]]
-        weight = weights[at] * fades[0]
+        weight, residual = weights[at] * fades[0], residuals[at] * fades[0]
         for target in range(len(targets)):
             positive = found[target] if found[target] > 0 else np.float32(0)
             sums[0, target] += weight * positive
             sums[1, target] += weight * positive * positive
+            sums[2, target] += residual * positive
         for kind in range(len(decays)):
             weight = weights[at] * fades[kind]
             for target in range(len(targets)):
-                sums[2 + kind, target] += weight * found[target]
+                sums[3 + kind, target] += weight * found[target]
             # Stopping short of zero keeps clear of denormal numbers, which are slow.
             fades[kind] = max(fades[kind] * decays[kind], np.float32(1e-12))
+    for target in range(len(targets)):
+        sums[2, target] /= abs(sums[0, target]) + np.float32(_OPINION_DAMPING)
