@@ -39,7 +39,7 @@ class ActivityConfig(NamedTuple):
 
 @stored("ranker_config")
 class RankerConfig(NamedTuple):
-    visit_seconds: Annotated[float, REASONED, "A viewer who rated more recently than this is in a visit."] = 3_600.0
+    active_seconds: Annotated[float, REASONED, "A viewer who rated more recently than this is in a visit."] = 3_600.0
     candidates: Annotated[int, MEASURED, "How many of the first pass's best go to the blend."] = 64
     trending_candidates: Annotated[int, MEASURED, "How many trending movies join them."] = 24
     follow_candidates: Annotated[int, MEASURED, "How many join them for having followed the latest movies."] = 8

@@ -14,7 +14,7 @@ from reelkin.data.scale import opinions
 from reelkin.models.activity.trends import TREND
 from reelkin.models.model import Model
 from reelkin.models.space import Viewer
-from reelkin.models.votes import count_votes
+from reelkin.models.votes import add_votes
 from reelkin.recommend.predict import predict
 
 Rerank = Callable[[Viewer, Rows, int], Ranked]  # the same list for another history: without those rows, that deep
@@ -114,7 +114,8 @@ def _suspects(model: Model, viewer: Viewer, movies: Rows) -> list[list[int]]:
 
 def _watchers(model: Model, viewer: Viewer, movies: Rows) -> list[int]:
     users = model.space.neighbors(viewer).users
-    counts = count_votes(model.data.ratings, users, np.ones(len(users), np.float32))
+    counts, watches = np.zeros(len(model.data.movies), np.float32), model.audiences
+    add_votes(watches.user_offsets, watches.movies, users, np.ones(len(users), np.float32), counts)
     return [int(counts[row]) if row < len(counts) else 0 for row in movies.tolist()]
 
 

@@ -30,8 +30,7 @@ from reelkin.models.rating_model import RatingModel
 _FEWEST_CASES = 150
 _FACTOR_ROUNDS = 2
 _SLACKS = (RankerConfig().liking_slack, 0.8, 0.95, 1.2)
-# The first slack is taken that costs no more than this share of the nDCG on all watches: of any, and of the next few.
-_LIKING_COST, _DATED_LIKING_COST = 0.01, 0.005
+_LIKING_COST = 0.004  # the first slack is taken that costs no more than this share of the nDCG on all watches
 _FOLD_HEAD = 3_072
 _SNAPSHOTS = 40  # times that the live signals are brought up to date, over all stretches
 _FILTERED_EVERY, _FILTERED_SHARE = 8, 0.08  # some cases are also asked with a random filter
@@ -76,7 +75,7 @@ def validate(
     if _gains(examples, odds).mean() <= _gains(examples, plain).mean():
         blend, odds = NO_BLEND, plain
     watch = np.maximum(expit(odds), examples.least_chances) * examples.genre_factors
-    affordable = (1 - (_DATED_LIKING_COST if activity.tally.dated else _LIKING_COST)) * _gains(examples, watch).mean()
+    affordable = (1 - _LIKING_COST) * _gains(examples, watch).mean()
     for slack in _SLACKS:
         config = space.config._replace(liking_slack=slack)
         liked = liking_chances(config, space.scorer.opinion_spread, likings, roots * np.abs(roots))

@@ -117,7 +117,8 @@ class LearnedSpace:
     def is_active(self, viewer: Viewer) -> bool:
         """In the middle of a visit. Only a model of dated ratings knows what to make of that."""
         return (
-            self.signals.next_item.window > 0 and viewer.now - viewer.history.times.item(-1) < self.config.visit_seconds
+            self.signals.next_item.window > 0
+            and viewer.now - viewer.history.times.item(-1) < self.config.active_seconds
         )
 
     def first_pass(

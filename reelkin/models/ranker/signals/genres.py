@@ -57,7 +57,7 @@ def genre_chances(config: RankerConfig, signal: Genres, movies: Rows, times: Tim
     chances, total = np.zeros(len(shares), np.float32), 1.0
     if len(movies) > LONGEST:
         return chances
-    prior = config.diary_genre_prior if times[-1] - times[0] > config.visit_seconds else config.genre_prior
+    prior = config.diary_genre_prior if times[-1] - times[0] > config.active_seconds else config.genre_prior
     prior *= min(len(movies) / _STATEMENT, 1.0) ** 2
     for genre in range(len(shares)):
         held = missed = 0.0
