@@ -65,7 +65,7 @@ class RankerConfig(NamedTuple):
     surge_weight: Annotated[float, MEASURED, "The least chance of a watch is this times a movie's surge squared."] = 4.0
     liking_slope: Annotated[float, MEASURED, "How a score rises with each deviation of expected opinion."] = 2.3
     liking_slack: Annotated[float, MEASURED, "A movie expected this many of those below the mean counts half."] = 0.7
-    hating_slope: Annotated[float, REASONED, "The slope of a second, steeper fall."] = 7.0
+    hating_slope: Annotated[float, REASONED, "The slope of a second, steeper fall."] = 12.0
     hating_slack: Annotated[float, REASONED, "Where that one is half way."] = 1.4
 
 
