@@ -16,8 +16,9 @@ x-build: &build
   extends:
     file: docker-compose.inputs.yml
     service: ratings${REELKIN_RATINGS_QUERY:+-query}
-  entrypoint: ["reelkin", "build"]
-  command: --every ${REELKIN_EVERY:-1h} ${REELKIN_BUILD_OPTIONS:-}
+  # `docker compose run` replaces the command, so the options are in the entry point.
+  entrypoint: reelkin build ${REELKIN_BUILD_OPTIONS:-}
+  command: --every ${REELKIN_EVERY:-1h}
   extra_hosts: ["host.docker.internal:host-gateway"]
   healthcheck: { disable: true }
 

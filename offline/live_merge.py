@@ -8,7 +8,7 @@ from itertools import compress
 import numpy as np
 
 from reelkin.artifacts.manifest import LiveMark, Manifest
-from reelkin.artifacts.versions import KEPT_VERSIONS
+from reelkin.artifacts.versions import KEPT_VERSIONS, ModelFolder
 from reelkin.base.arrays import Mask, Offsets, Rows
 from reelkin.base.errors import InputError, StoreUnavailableError
 from reelkin.base.ids import IdMap
@@ -16,7 +16,6 @@ from reelkin.base.settings import Settings
 from reelkin.catalog.columns import Catalog
 from reelkin.catalog.movie import Movie, MoviePatch, patched
 from reelkin.data.dataset import Dataset
-from reelkin.data.events import Kind
 from reelkin.live.overlay import UPDATE, Overlay, Updates, updates_of
 from reelkin.live.records import NO_EVENT, off_scale
 from reelkin.live.snapshot import Erasure, Field, Snapshot, patches_of
@@ -35,40 +34,52 @@ class LiveMerge:
     """One build's dealings with the live store.
 
     Make it before reading the input. The build takes in the changes up to that moment, and servers lay the later ones
-    over its model. No live change is touched until `settle`.
+    over its model. Nothing is handed over until `settle`, and then only in the folder that the database's servers use:
+    one that has their note, or the version that they serve. Any other may hold a trial on other data.
     """
 
     def __init__(self, settings: Settings, current: Manifest | None) -> None:
         self.has_changes = False
-        self._settings = settings
-        self._settled_entries = self._settled_fields = np.empty(0, np.int64)
+        self._settings, self._current = settings, current
+        self._settled: dict[bool, tuple[Offsets, Offsets]] = {}  # entries and fields, by whether that is final
         with LiveStore(settings) as store:
-            UsageNote(settings, store).check(current.live if current else None)
+            note = UsageNote(settings, store)
+            note.check(current.live if current else None)
             self.mark = None if store.is_unmade else store.take_mark()
+            self._is_served = note.is_there
+            if self.mark and not self._is_served:
+                with store.reading() as snapshot:
+                    self._is_served = snapshot.served() in ModelFolder(settings.model_dir).names()
 
     def merge(self, data: Dataset, *, input_is_complete: bool = False) -> tuple[Dataset, Facts]:
         """Costs one copy of the ratings, and none if no user changed."""
         if self.mark is None:
             return data, []
         users = UserRows(data.users)
-        with LiveStore(self._settings) as store, store.reading() as snapshot:
-            erasures, fields = snapshot.erasures(), snapshot.unsettled_fields(self.mark.position)
-            movie_rows = {movie: row for row, movie in enumerate(data.movies)}
-            updates, positions = _read_entries(snapshot, self.mark, users, movie_rows)
+        movie_rows = {movie: row for row, movie in enumerate(data.movies)}
+        with LiveStore(self._settings) as store:
+            if self._is_served and self._current:
+                store.reopen(self._current)  # after a rollback
+            with store.reading() as snapshot:
+                erasures, fields = snapshot.erasures(), snapshot.unsettled_fields(self.mark.position)
+                updates, positions = _read_entries(snapshot, self.mark, users, movie_rows)
         self.has_changes = bool(erasures or fields or len(updates))
         if not self.has_changes:
             return data, []
 
         overlay = _without_erased(data, erasures)
-        settled = _settled_by(overlay, updates) | input_is_complete
+        matched, settled = _settled_by(overlay, updates, input_is_complete)
         set_aside = off_scale(updates["stars"], data.scale) & ~settled
         updates["kind"][set_aside] = NO_EVENT
         overlay = overlay.with_updates(updates[~settled])
         # An input with no catalog says nothing about movies.
         given_up = input_is_complete and bool(data.catalog.listed.any())
-        agreed = np.array([given_up or _agrees(data.catalog, field) for field in fields], np.bool_)
-        self._settled_entries = np.sort(positions[settled])
-        self._settled_fields = np.array([field.position for field in fields], np.int64)[agreed]
+        equal = np.array([_agrees(data.catalog, field) for field in fields], np.bool_)
+        agreed, field_positions = equal | given_up, np.array([field.position for field in fields], np.int64)
+        self._settled = {
+            True: (np.sort(positions[matched]), field_positions[equal]),
+            False: (np.sort(positions[settled & ~matched]), field_positions[agreed & ~equal]),
+        }
 
         merged = _assembled(data, overlay, users, list(movie_rows), list(compress(fields, ~agreed)))
         counts = (
@@ -76,18 +87,16 @@ class LiveMerge:
             f"{len(erasures):,} users erased; {np.count_nonzero(~agreed):,} fields of movies"
         )
         facts = [("Live changes", counts)]
-        if handed := len(self._settled_entries) + len(self._settled_fields):
-            facts.append(("In step", f"the input now governs {handed:,} more of the live changes"))
+        if handed := np.count_nonzero(settled) + np.count_nonzero(agreed):
+            governs = f"the input now governs {handed:,} more of the live changes"
+            facts.append(("In step", governs if self._is_served else "not recorded, since no server uses this folder"))
         if set_aside.any():
             facts.append(("Set aside", f"{set_aside.sum():,} of the live ratings, off the scale but still stored"))
         return merged, facts
 
-    def settle(self, kept: Sequence[Manifest]) -> None:
-        """Call once the model is published, with the versions that the folder keeps.
-
-        A folder that is not full yet may be a trial beside the one being served, so it sheds nothing.
-        """
-        if self.mark is None:
+    def settle(self, published: Manifest, kept: Sequence[Manifest]) -> None:
+        """Call once the model is published, with the versions that the folder keeps, newest first."""
+        if self.mark is None or not self._is_served:
             return
         try:
             with LiveStore(self._settings) as store:
@@ -95,9 +104,10 @@ class LiveMerge:
                     if snapshot.position_of(self.mark) != self.mark.position:
                         return  # the database was replaced during the build
                     needed_after = min(snapshot.position_of(manifest.live) for manifest in kept)
-                store.settle(self._settled_entries, self._settled_fields, self.mark)
+                for final, (entries, fields) in self._settled.items():
+                    store.settle(entries, fields, published, final=final)
                 if len(kept) >= KEPT_VERSIONS:
-                    store.shed(needed_after)
+                    store.shed(needed_after, kept[-1])
         except StoreUnavailableError as error:
             _log.warning("The model is published, but the next build will have to hand live changes over: %s", error)
 
@@ -121,16 +131,20 @@ def _without_erased(data: Dataset, erasures: list[Erasure]) -> Overlay:
     return Overlay(data.ratings).without_users(np.array(list(until), np.int32), np.array(list(until.values())))
 
 
-def _settled_by(overlay: Overlay, updates: Updates) -> Mask:
-    """Where the input has the same event, at any time; or lacks what was removed; or has since replaced either."""
+def _settled_by(overlay: Overlay, updates: Updates, input_is_complete: bool) -> tuple[Mask, Mask]:
+    """Where the input has the same event, at any time, or one that holds over it. Then those and where it lacks what
+    was removed, which a cut-short input would too.
+
+    A complete input settles the rest too, except where an erasure voids its row: only the live copy of that counts.
+    """
     ratings, (met, displaced, _) = overlay.ratings, overlay.meetings(updates)
     kinds, stars, found = ratings.kinds[met], ratings.stars[met], met >= 0
     same = (kinds == updates["kind"]) & ((stars == updates["stars"]) | (np.isnan(stars) & np.isnan(updates["stars"])))
-    newer = np.zeros_like(found) if ratings.times is None else ratings.times[met] > updates["time"]
-    removal = updates["kind"] == NO_EVENT
-    opinion = ~np.isnan(updates["stars"]) | np.isin(updates["kind"], (Kind.LIKED, Kind.DISLIKED))
-    settled: Mask = np.where(found, same | (newer & ~displaced & (removal | opinion)), removal)
-    return settled
+    matched = found & (same | ~displaced)
+    settled = matched | (~found & (updates["kind"] == NO_EVENT))
+    if input_is_complete:
+        settled |= found | (Overlay(ratings).meetings(updates).met < 0)
+    return matched, settled
 
 
 def _agrees(catalog: Catalog, field: Field) -> bool:

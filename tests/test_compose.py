@@ -55,3 +55,8 @@ def test_any_password_reaches_postgresql_outside_the_url(services):
     for name in ("replica", "replica-build"):
         assert found[name]["environment"]["PGPASSWORD"] == found["postgres"]["environment"]["POSTGRES_PASSWORD"]
         assert found[name]["environment"]["REELKIN_DATABASE_URL"] == "postgresql://reelkin@postgres/reelkin"
+
+
+def test_a_single_build_keeps_the_build_options(services):
+    build = services(REELKIN_BUILD_OPTIONS="--scale 1 10")["build"]
+    assert build["entrypoint"] == ["reelkin", "build", "--scale", "1", "10"]

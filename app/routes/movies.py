@@ -65,8 +65,9 @@ async def change_movie(context: Writer, movie: PathId, body: MovieChange) -> Mov
         raise FieldError("movie", "it differs from the id in the path, and an id can't be changed")
     patch = conformed(cast(MoviePatch, body), context.live.catalog.kinds(), "attributes")
     await context.service.writer.write(movies={movie: patch})
-    catalog = context.service.writer.live.catalog
-    return _details(patched(Movie(movie) if (row := catalog.row(movie)) is None else catalog.movie(row), patch))
+    live = context.service.writer.live  # which may lag, if the database went down just after the write
+    known = Movie(movie) if (row := live.catalog.row(movie)) is None else live.catalog.movie(row)
+    return _details(patched(known, patch) if live.takes_edits(movie) or live.would_add(movie, patch) else known)
 
 
 @router.post("/movies")

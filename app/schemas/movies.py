@@ -26,10 +26,17 @@ def _unreserved(name: str) -> str:
     return name
 
 
+def _without_nul(text: str) -> str:
+    if "\0" in text:
+        raise PydanticCustomError("nul", "Text can't hold a NUL character")
+    return text
+
+
+_NoNul = AfterValidator(_without_nul)
 _Name = Annotated[
-    str, StringConstraints(strip_whitespace=True, min_length=1, max_length=200), AfterValidator(_unreserved)
+    str, StringConstraints(strip_whitespace=True, min_length=1, max_length=200), AfterValidator(_unreserved), _NoNul
 ]
-_Text = Annotated[str, StringConstraints(strip_whitespace=True)]
+_Text = Annotated[str, StringConstraints(strip_whitespace=True, pattern=r"^[^\x00]*$")]
 _Value = Annotated[
     bool
     | Annotated[int, Field(gt=-(2**63), lt=2**63)]
@@ -37,7 +44,7 @@ _Value = Annotated[
     | _Text
     | Annotated[list[Annotated[_Text, Field(min_length=1)]], Entries]
     | None,
-    explained("An attribute is a number, true or false, text or an array of texts. Null removes it"),
+    explained("An attribute is a number, true or false, text or an array of texts, with no NUL. Null removes it"),
 ]
 
 
@@ -57,9 +64,9 @@ class MovieDetails(Described):
 
 
 class _Fields(TypedDict, total=False):
-    title: Title | None
+    title: Annotated[Title, _NoNul] | None
     year: Year | None
-    genres: Annotated[list[Genre], Field(max_length=100, fail_fast=True)]
+    genres: Annotated[list[Annotated[Genre, _NoNul]], Field(max_length=100, fail_fast=True)]
     hidden: Annotated[bool, Field(description="A hidden movie is in no list and no search, but can be read and rated.")]
     attributes: Annotated[dict[_Name, _Value], Field(max_length=_MAX_ATTRIBUTES, description="Merged with its others.")]
 

@@ -26,6 +26,7 @@ class Access(Enum):
 
 
 _EITHER_KEY = "REELKIN_READ_KEY or REELKIN_API_KEY"
+_HTTP_1_0 = ". A request in HTTP/1.0 is never local, since that is how a proxy such as nginx relays one"
 _REMEDIES = {
     Access.PUBLIC: f"with no key, only local requests are answered: set {_EITHER_KEY}, or REELKIN_PUBLIC_READS=true",
     Access.TRUSTED: f"this tells of a stored user, so it needs a key or a local request: set {_EITHER_KEY}",
@@ -51,19 +52,22 @@ class Gate:
                 return True
         if access is Access.EVERYONE or (access is Access.PUBLIC and self._public_reads):
             return True
-        takes_local = access in (Access.PUBLIC, Access.TRUSTED) and (self._public_reads or not self._any_keys)
-        return takes_local and self._is_local(scope)
+        return self._takes_local(access) and self._is_local(scope)
 
     def check(self, access: Access, scope: Scope) -> None:
         """Raises 401 for a missing or wrong key, and 403 where no key is set that would do."""
         if self.allows(access, scope):
             return
+        hint = _HTTP_1_0 if self._takes_local(access) and scope["http_version"] == "1.0" else ""
         if not self._keys_for(access):
-            raise ProblemError(403, _REMEDIES[access])
+            raise ProblemError(403, _REMEDIES[access] + hint)
         wanted = "REELKIN_API_KEY" if access is Access.WRITE else _EITHER_KEY
         fault = "wrong" if _bearer_key(scope) else "missing"
-        detail = f"the key is {fault}: send {wanted} as 'Authorization: Bearer KEY'"
+        detail = f"the key is {fault}: send {wanted} as 'Authorization: Bearer KEY'{hint}"
         raise ProblemError(401, detail, headers={"WWW-Authenticate": "Bearer"})
+
+    def _takes_local(self, access: Access) -> bool:
+        return access in (Access.PUBLIC, Access.TRUSTED) and (self._public_reads or not self._any_keys)
 
     def _keys_for(self, access: Access) -> list[bytes]:
         return self._write_keys if access is Access.WRITE else self._any_keys
@@ -76,7 +80,7 @@ class Gate:
         ends = (scope.get("server"), scope.get("client"))
         if not (self._published_on_loopback or all(end and _LOOPBACK_ADDRESS.fullmatch(end[0]) for end in ends)):
             return False
-        if self._public_reads and scope["http_version"] == "1.0":  # all that a bare nginx proxy_pass shows of itself
+        if scope["http_version"] == "1.0":  # all that a bare nginx proxy_pass shows of itself
             return False
         return not any(
             name.startswith(_PROXY_HEADERS) or (name == b"host" and not _LOOPBACK_HOST.fullmatch(value))

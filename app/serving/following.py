@@ -42,6 +42,7 @@ class Follower:
         self._jobs: queue.SimpleQueue[tuple[Callable[[LiveStore], Any], Future[Any]] | None] = queue.SimpleQueue()
         self._failed, self._heard = False, time.monotonic()
         self._just_looked, self._news = False, 0
+        self._noted = "", ""  # the database that was last told of a version, and that version
         self._catching_up: asyncio.Task[None] | None = None
 
     @asynccontextmanager
@@ -163,6 +164,7 @@ class Follower:
         try:
             self.follow(self._store)
             self._usage.leave(self.live.origin)
+            self._note_served(self.live)
             if self._failed:
                 self._store.probe()
             self._note(None)
@@ -170,6 +172,13 @@ class Follower:
             self._note(error)
         except Exception:
             _log.exception("Following the database of live ratings failed, and will be tried again")
+
+    def _note_served(self, live: LiveModel) -> None:
+        """For builds that can't see the `UsageNote`. Tried once, since reads need no database that can be written."""
+        if (served := (live.origin, live.manifest.version)) != self._noted:
+            self._noted = served
+            with suppress(StoreUnavailableError):
+                self._store.note_served(live.manifest.version)
 
     def _note_usage(self, store: LiveStore) -> None:
         with store.reading() as snapshot:

@@ -97,7 +97,7 @@ class Writer:
                 ahead = live.held(event.user, event.movie, after=now) if event.time is None else None
                 arrivals.append(Arrival(event, now, ahead))
             for movie, patch in movies.items():
-                named = ({} if live.was_listed(movie) else {LISTED: True}) | fields_of(patch)
+                named = ({LISTED: True} if live.would_add(movie, patch) else {}) | fields_of(patch)
                 fields |= {(movie, name): value for name, value in named.items()}
         commit = store.write(arrivals, fields, self._scores(live, writes), followed=live.position)
         if fields or not live.take_commit(commit):

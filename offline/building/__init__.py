@@ -75,7 +75,7 @@ def build(job: Job) -> None:
             build_seconds=round(progress.seconds, 1),
         )
         manifest = folder.publish(fitted.model, description)
-        live.settle(folder.manifests())
+        live.settle(manifest, folder.manifests())
     progress("Done")
     print_facts([*facts, *live_facts, *describe_data(data), *_model_facts(manifest, folder)])
 

@@ -8,13 +8,13 @@ _CLEARLY = 2  # standard errors
 
 
 def why_not_to_build(folder: ModelFolder, current: Manifest, fingerprint: str, mark: LiveMark | None) -> str | None:
-    """For `--if-changed`. Live changes alone never undo a rollback from other input."""
+    """For `--if-changed`. Live changes alone never undo a rollback."""
+    for other in folder.manifests():
+        if fingerprint == other.fingerprint and other.version not in folder.names():
+            return f"the input and the options are those of {other.version}, which was rolled back"
     if fingerprint == current.fingerprint:
         unchanged = mark is None or mark.position == 0 or mark == current.live
         return "the input, the options and the live data are unchanged" if unchanged else None
-    newest = folder.manifests()[0]
-    if fingerprint == newest.fingerprint and newest.version not in folder.names():
-        return f"the input and the options are those of {newest.version}, which was rolled back"
     return None
 
 

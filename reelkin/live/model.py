@@ -11,6 +11,7 @@ from reelkin.artifacts.versions import Version
 from reelkin.base.arrays import Mask
 from reelkin.base.settings import Settings
 from reelkin.catalog.live import UNKNOWN, LiveCatalog
+from reelkin.catalog.movie import MoviePatch
 from reelkin.data.events import Kind
 from reelkin.data.history import NO_HISTORY, History
 from reelkin.live.histories import Histories
@@ -33,9 +34,10 @@ class LiveModel:
         self.catalog = LiveCatalog(self._data.catalog)
         self.origin = ""  # of the database that it follows
         self.position = 0  # up to which it has followed
-        self._revision = self._learned = 0  # of the histories, and the one that `model` has heard of
+        self._revision = self._learned = 0  # of the histories and the movie count: now, and as `model` knows them
         self._users, self._histories = UserRows(self._data.users), Histories(self._data.ratings)
         self._erased: Mask | None = None
+        self._added: set[str] = set()  # to the catalog, live
         self._learning = threading.Lock()
 
     @classmethod
@@ -141,7 +143,16 @@ class LiveModel:
         user_row, movie_row = self._users.row(user), self.catalog.row(movie)
         return None if user_row is None or movie_row is None else self._histories.held(user_row, movie_row, after)
 
-    def was_listed(self, movie: str) -> bool:
+    def would_add(self, movie: str, patch: MoviePatch) -> bool:
+        """A new id joins the catalog. One that only ratings name may have been dropped from it, so it needs a title."""
+        return not self._was_listed(movie) and (self.catalog.row(movie) is None or bool(patch.get("title")))
+
+    def takes_edits(self, movie: str) -> bool:
+        """An edit does not bring back a movie that the catalog has dropped."""
+        lenient = self._data.catalog.show_uncatalogued and self.catalog.row(movie) is not None
+        return lenient or movie in self._added or self._was_listed(movie)
+
+    def _was_listed(self, movie: str) -> bool:
         """Whether the build's catalog has it."""
         row = self._data.movies.row(movie)
         return row is not None and bool(self._data.catalog.listed[row])
@@ -160,15 +171,14 @@ class LiveModel:
         self.origin, self.position = snapshot.origin, snapshot.mark.position
 
     def _take_fields(self, fields: list[Field]) -> None:
-        """An edit does not bring back a movie that the catalog has dropped."""
         patches, added = patches_of(fields)
-        lenient = self._data.catalog.show_uncatalogued
-        for movie in [movie for movie in patches if movie not in added and not self.was_listed(movie)]:
-            if not lenient or self.catalog.row(movie) is None:
-                del patches[movie]
-        movies = self.catalog.apply(patches)
+        self._added |= added
+        size = len(self.catalog)
+        movies = self.catalog.apply({movie: patch for movie, patch in patches.items() if self.takes_edits(movie)})
         with self._learning:
             self.model = self.model.with_movies(movies)
+        if len(self.catalog) > size:  # the live signals have a row for each movie
+            self._revision += 1
 
     def _take_erasures(self, erasures: list[Erasure]) -> None:
         """Whatever a build read before an erasure goes, however it is dated."""

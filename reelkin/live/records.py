@@ -79,6 +79,11 @@ class Entry(NamedTuple):
         outdated = self.time > new.time and not replaced
         return self if (self.strength, outdated) > (new.strength, False) else new
 
+    def under(self, later: "Entry") -> "Entry":
+        """One entry that does what laying this one and then `later` does."""
+        stays = self.time > later.cleared and (self.strength, self.time) > (later.strength, later.time)
+        return (self if stays else later)._replace(cleared=max(self.cleared, later.cleared))
+
 
 class Entries(NamedTuple):
     """In the order of writing."""

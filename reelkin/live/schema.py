@@ -21,6 +21,7 @@ def migrate(dialect: str, connect: Callable[[], Any], lock: str) -> None:
             settings.set_main_option("script_location", str(Path(__file__).with_name("migrations")).replace("%", "%%"))
             command.upgrade(settings, REVISION)
             if not connection.scalar(text("SELECT store FROM reelkin_head")):
-                connection.execute(text("INSERT INTO reelkin_head VALUES (:name, 0)"), {"name": secrets.token_hex(8)})
+                first = text("INSERT INTO reelkin_head (store, position) VALUES (:name, 0)")
+                connection.execute(first, {"name": secrets.token_hex(8)})
     except DBAPIError as error:
         raise error.orig or error from None

@@ -1,7 +1,7 @@
 """Reading the live store as it stood at one moment."""
 
 from collections.abc import Iterable, Iterator
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 import orjson
@@ -72,6 +72,10 @@ class Snapshot:
             return 0
         noted = self._database.execute("SELECT 1 FROM reelkin_marks WHERE position = ?", [mark.position])
         return mark.position if noted else 0
+
+    def served(self) -> str | None:
+        """The version that a server last took up."""
+        return cast(str | None, self._database.execute("SELECT served FROM reelkin_head")[0][0])
 
     def erasures(self, after: int = 0) -> list[Erasure]:
         query = "SELECT user_id, position, until FROM reelkin_erasures WHERE position > ?"

@@ -15,7 +15,7 @@ from typing import Any, NamedTuple, Self
 
 import orjson
 
-from reelkin.artifacts.manifest import LiveMark
+from reelkin.artifacts.manifest import LiveMark, Manifest
 from reelkin.base.arrays import Offsets
 from reelkin.base.settings import Settings
 from reelkin.live.database import Database
@@ -35,6 +35,14 @@ _FIND_ENTRIES = """
 _SAVE_ENTRIES = """
     INSERT INTO reelkin_entries (position, user_id, movie_id, entry) VALUES {}
     ON CONFLICT (user_id, movie_id, settled) DO UPDATE SET position = excluded.position, entry = excluded.entry"""
+_TAKE_SETTLED = f"""
+    DELETE FROM reelkin_entries WHERE position IN (
+        SELECT position FROM reelkin_entries WHERE settled != 0 AND settled > ?
+        ORDER BY position DESC LIMIT {_TRANSACTION_ROWS}
+    ) RETURNING position, user_id, movie_id, entry"""
+_REOPEN_ENTRIES = """
+    INSERT INTO reelkin_entries (position, user_id, movie_id, entry) VALUES {}
+    ON CONFLICT (user_id, movie_id, settled) DO UPDATE SET entry = excluded.entry"""
 _SAVE_FIELDS = """
     INSERT INTO reelkin_fields (position, movie_id, field, value) VALUES {}
     ON CONFLICT (movie_id, field) DO UPDATE SET position = excluded.position, value = excluded.value, settled = 0"""
@@ -152,18 +160,45 @@ class LiveStore:
             self.database.execute("INSERT INTO reelkin_marks VALUES (?) ON CONFLICT DO NOTHING", [position])
         return LiveMark(store=store, position=position)
 
-    def settle(self, entries: Offsets, fields: Offsets, mark: LiveMark) -> None:
-        """Leaves the rows at these positions out of later builds. One written again has moved, and is spared."""
+    def note_served(self, version: str) -> None:
+        with self.database.transaction(writing=True):
+            self.database.execute("UPDATE reelkin_head SET served = ?", [version])
+
+    def settle(self, entries: Offsets, fields: Offsets, by: Manifest, *, final: bool) -> None:
+        """Leaves the rows at these positions out of later builds. One written again has moved, and is spared.
+
+        What is `final` gets a negative stamp, which is before any version's, so that `reopen` passes over it.
+        """
+        stamp = -_stamp(by) if final else _stamp(by)
         for table, positions in (("reelkin_entries", entries), ("reelkin_fields", fields)):
-            statement = f"UPDATE {table} SET settled = {mark.position:d} WHERE position IN (VALUES {{}})"
+            statement = f"UPDATE {table} SET settled = {stamp:d} WHERE position IN (VALUES {{}})"
             for start in range(0, len(positions), _TRANSACTION_ROWS):
                 with self._in_turn():
                     self._for_rows(statement, positions[start : start + _TRANSACTION_ROWS, None].tolist())
 
-    def shed(self, up_to: int) -> None:
-        """Deletes the settled rows up to a position."""
+    def reopen(self, current: Manifest) -> None:
+        """Undoes what the versions after this one settled. A pair that was written again gets one row for both."""
+        more = True
+        while more:
+            with self._in_turn():
+                self.database.execute("UPDATE reelkin_fields SET settled = 0 WHERE settled > ?", [_stamp(current)])
+                rows = sorted(self.database.execute(_TAKE_SETTLED, [_stamp(current)]), reverse=True)
+                later = self._open_entries([row[1:3] for row in rows])
+                positions: dict[tuple[str, str], int] = {}
+                for position, user, movie, packed in rows:
+                    pair = user, movie
+                    positions.setdefault(pair, position)
+                    later[pair] = Entry.unpack(packed).under(Entry.unpack(later[pair] or packed)).pack()
+                self._for_rows(_REOPEN_ENTRIES, [(at, *pair, later[pair]) for pair, at in positions.items()])
+            more = len(rows) == _TRANSACTION_ROWS
+
+    def shed(self, up_to: int, oldest: Manifest) -> None:
+        """Deletes the marks before a position, and the rows up to it whose settling no rollback can undo."""
+        with self._in_turn():
+            self.database.execute("DELETE FROM reelkin_marks WHERE position < ?", [up_to])
+        final = f"settled != 0 AND settled <= {_stamp(oldest):d}"
         for table in ("reelkin_entries", "reelkin_fields"):
-            chunk = f"SELECT position FROM {table} WHERE position <= ? AND settled > 0 LIMIT {_TRANSACTION_ROWS}"
+            chunk = f"SELECT position FROM {table} WHERE position <= ? AND {final} LIMIT {_TRANSACTION_ROWS}"
             more = True
             while more:
                 with self._in_turn():
@@ -198,8 +233,7 @@ class LiveStore:
 
     def _entries_after(self, arrivals: Sequence[Arrival]) -> dict[tuple[str, str], str]:
         """The packed entries that these events change, in the order of their last change."""
-        found = self._for_rows(_FIND_ENTRIES, [arrival.event[:2] for arrival in arrivals])
-        stored = {(user, movie): entry for user, movie, entry in found}
+        stored = self._open_entries([arrival.event[:2] for arrival in arrivals])
         changed: dict[tuple[str, str], str] = {}
         for event, now, held in arrivals:
             pair = event.user, event.movie
@@ -210,6 +244,9 @@ class LiveStore:
                 stored[pair] = changed[pair] = new
         return changed
 
+    def _open_entries(self, pairs: Sequence[Sequence[object]]) -> dict[tuple[str, str], str | None]:
+        return {(user, movie): entry for user, movie, entry in self._for_rows(_FIND_ENTRIES, pairs)}
+
     def _for_rows(self, statement: str, rows: Sequence[Sequence[object]]) -> list[Any]:
         """Runs a statement that has `VALUES {}` on any number of rows, many at a time."""
         found = []
@@ -218,3 +255,8 @@ class LiveStore:
             places = ",".join([f"({','.join('?' * len(some[0]))})"] * len(some))
             found += self.database.execute(statement.format(places), list(chain.from_iterable(some)))
         return found
+
+
+def _stamp(version: Manifest) -> int:
+    """Not its mark, which two builds share if nothing was written between them."""
+    return round(version.created_at.timestamp() * 1e6)

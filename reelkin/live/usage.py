@@ -46,6 +46,10 @@ class UsageNote:
                 "Neither the model folder nor the temporary folder can take a note of which database is in use"
             )
 
+    @property
+    def is_there(self) -> bool:
+        return self._read() is not None
+
     def check(self, mark: LiveMark | None) -> None:
         """For commands. Where no server has left a note, the current model's mark shows that there is a database."""
         store, origin = None, None

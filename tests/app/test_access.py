@@ -3,7 +3,7 @@ from itertools import product
 
 import pytest
 
-from tests.support.site import refusal
+from tests.support.site import client_of, refusal
 
 WRITE_KEY, READ_KEY, ELSEWHERE = "write-key", "read-key", "192.0.2.7"  # the address is only a label on a mock request
 TABLE = {
@@ -159,3 +159,14 @@ def test_only_the_listed_origins_may_call_from_a_page(built, reader):
 
 def test_access_is_checked_before_the_input(reader):
     refusal(reader.post("/ratings", content=b"{", headers={"Authorization": b"Bearer \xff"}), 401)
+
+
+@pytest.mark.parametrize(("settings", "status"), [({"api_key": ""}, 403), ({"public_reads": True}, 401)])
+def test_a_bare_proxy_is_known_by_its_http_version(built, settings, status):
+    app = built.app(**settings)
+
+    async def relayed(scope, receive, send):
+        await app(scope | {"http_version": "1.0"}, receive, send)
+
+    with client_of(relayed) as client:
+        assert "HTTP/1.0" in refusal(client.get("/users/s0/recommendations", headers={"Authorization": ""}), status)

@@ -137,6 +137,10 @@ def test_a_bulk_write_is_all_or_nothing(client):
         ({"attributes": {"cast": [{"name": "A"}]}}, "movies[2].attributes.cast: An attribute is"),
         ({"attributes": {"year": 1999}}, "movies[2].attributes.year"),
         ({"runtime": 90}, "movies[2].runtime"),
+        ({"attributes": {"a\0": 1}}, "movies[2].attributes.a"),
+        ({"attributes": {"cast": ["a\0"]}}, "movies[2].attributes.cast: An attribute is"),
+        ({"title": "a\0"}, "movies[2].title: Text can't hold a NUL"),
+        ({"genres": ["a\0"]}, "movies[2].genres[0]: Text can't hold a NUL"),
     ]:
         response = client.post("/movies", json={"movies": [*good, {"movie": "space0", **bad}]})
         assert refusal(response, 422).startswith(cause)
@@ -163,3 +167,9 @@ def test_to_a_stranger_a_private_attribute_is_like_one_that_does_not_exist(catal
 
         assert list(answers("fee")) == [answer.replace("fum", "fee") for answer in answers("fum")]
         assert listed(client.get("/movies", params={"where": '{"runtime": 81}'}, headers=NO_KEY)) == ["space1"]
+
+
+def test_a_new_movie_can_be_in_any_list_before_anyone_rates_anything(client):
+    ok(client.put("/movies/fresh", json={}))
+    for user in ("nobody", "s0"):
+        assert listed(client.get(f"/users/{user}/recommendations?only=fresh")) == ["fresh"]

@@ -8,7 +8,7 @@ from contextlib import closing
 import pytest
 
 from offline.reading import read_data
-from tests.support.site import CATALOG, THEN, await_model, history, listed, ok, planted_ratings
+from tests.support.site import CATALOG, THEN, await_model, eventually, history, listed, ok, planted_ratings
 
 
 class Tables:
@@ -40,7 +40,10 @@ def tables(site, client):
 
 def stored(site):
     """The users and the movies that the live store has rows for."""
-    query = "SELECT user_id FROM reelkin_entries UNION SELECT movie_id FROM reelkin_fields"
+    return select(site, "SELECT user_id FROM reelkin_entries UNION SELECT movie_id FROM reelkin_fields")
+
+
+def select(site, query):
     with closing(sqlite3.connect(site.folder.path / "live.db")) as database:
         return {name for (name,) in database.execute(query)}
 
@@ -92,6 +95,13 @@ def test_the_store_sheds_a_change_when_no_kept_version_needs_it(site, client, ta
     tables.build()
     assert stored(site) == {"api"}
     assert history(client, "both") == {"space0": 4}
+
+
+def test_the_store_keeps_no_marks_from_before_the_kept_versions(site, tables):
+    for stars in (2, 3, 4, 2):
+        tables.rate("both", "space0", stars)
+        tables.build()
+    assert select(site, "SELECT * FROM reelkin_marks") == {kept.live.position for kept in site.folder.manifests()}
 
 
 def test_a_build_that_fails_hands_nothing_over(site, client, tables, monkeypatch):
@@ -154,3 +164,81 @@ def test_live_ratings_off_a_new_scale_are_set_aside_counted_and_kept(client, tab
     tables.ratings = in_stars
     tables.build()
     assert history(client, "new") == {"space0": 4.5, "space1": 2}
+
+
+def test_a_trial_in_another_folder_hands_nothing_over(built, tmp_path):
+    site = built.copy_to(tmp_path, database_url=f"sqlite:///{tmp_path}/shared.db")
+    with site.client() as client:
+        removed = next(iter(history(client, "s0")))
+        ok(client.delete(f"/users/s0/ratings/{removed}"))
+        ok(client.put("/users/api/ratings/space0", json={"rating": 2}))
+        subset = [row for row in planted_ratings() if row[0] != "s0"]
+        for _ in range(3):
+            site.build("--out", str(tmp_path / "trial"), "--input-is-complete", "--space", "cosine", rows=subset)
+        Tables(site, client).build()
+        assert (removed in history(client, "s0"), history(client, "api")) == (False, {"space0": 2})
+
+
+def test_changes_are_handed_over_though_the_server_can_leave_no_note(site, monkeypatch):
+    monkeypatch.setattr("reelkin.live.usage.UsageNote.leave", lambda *_: None)
+    (site.folder.path / "DATABASE").unlink(missing_ok=True)
+    with site.client() as client:
+        tables = Tables(site, client)
+        eventually(lambda: select(site, "SELECT served FROM reelkin_head") != {None})
+        tables.rate("both", "space0", 4)
+        tables.build()
+        del tables.ratings["both", "space0"]
+        tables.build()
+        assert history(client, "both") == {}
+
+
+@pytest.mark.parametrize("on_postgresql", [False, True])
+def test_a_rollback_undoes_a_hand_over(built, tmp_path, postgresql, on_postgresql):
+    site = built.copy_to(tmp_path, database_url=postgresql.new_database() if on_postgresql else "")
+    with site.client() as client:
+        tables, (removed, saved, *_) = Tables(site, client), history(client, "s0")
+        for movie in (removed, saved):
+            ok(client.delete(f"/users/s0/ratings/{movie}"))
+        ok(client.put("/users/api/ratings/space0", json={"rating": 2}))
+        ok(client.put("/movies/space2", json={"hidden": True}))
+        for options in ([], [], ["--input-is-complete"]):
+            tables.build(*options)
+        events = [{"user": "api", "movie": "space0", "type": "play"}, {"user": "s0", "movie": saved, "type": "save"}]
+        ok(client.post("/events", json={"events": events}))
+        site.folder.roll_back()
+        tables.build()
+        assert (history(client, "api"), history(client, "s0")[saved]) == ({"space0": 2}, None)
+        assert removed not in history(client, "s0")
+        assert ok(client.get("/movies/space2"))["hidden"]
+
+
+def test_an_event_that_the_input_outranks_leaves_with_it(client, tables):
+    ok(client.put("/users/both/ratings/space0"))
+    tables.ratings["both", "space0"] = 4, THEN
+    tables.build()
+    del tables.ratings["both", "space0"]
+    tables.build()
+    assert history(client, "both") == {}
+
+
+def test_a_complete_input_keeps_what_an_erased_user_rated_afterwards(client, tables):
+    ok(client.delete("/users/s0"))
+    tables.rate("s0", "space0", 2)
+    ok(client.put("/users/s0/ratings/unrated"))
+    tables.build("--input-is-complete")
+    assert history(client, "s0") == {"space0": 2}
+
+
+def test_only_a_title_brings_back_a_movie_that_the_catalog_dropped(client, tables):
+    def is_listed():
+        return "space2" in listed(client.get("/movies", params={"n": 100}))
+
+    del tables.titles["space2"]
+    tables.build()
+    assert ok(client.put("/movies/space2", json={"year": 2001})) == ok(client.get("/movies/space2"))
+    ok(client.post("/movies", json={"movies": [{"movie": "space2", "title": None, "attributes": {"fee": 1}}]}))
+    assert not is_listed()
+    tables.build()
+    assert not is_listed()
+    assert ok(client.put("/movies/space2", json={"title": "Back"}))["year"] == 2001
+    assert is_listed()

@@ -182,6 +182,16 @@ def test_if_changed_does_not_undo_a_rollback(site):
     assert site.folder.names() == before
 
 
+def test_if_changed_does_not_undo_a_rollback_from_live_changes_alone(site):
+    words = "build", "--if-changed", "--ratings", write_ratings(site, planted_ratings()[5:])
+    run(site, *words)
+    with site.client() as client:
+        ok(client.put("/users/new/ratings/space0", json={"rating": 4}))
+    assert "now current" in run(site, *words)
+    run(site, "models", "rollback")
+    assert "was rolled back" in run(site, *words)
+
+
 def test_every_follows_the_input_and_the_live_data_survives_a_failure_and_stops_when_told(site):
     words = "--ratings", write_ratings(site, [("just a header",)]), "--space", "cosine", "--every", "1s"
     with started(site, "build", *words) as builder:

@@ -70,7 +70,8 @@ def _widened(embedding: Embedding, watches: Ratings, most: int, seed: int, execu
     if (dimensions := min(most, rows // _ROWS_PER_DIMENSION)) <= embedding.projection.shape[1]:
         return embedding
     wide = fit_embedding(watches, dimensions, seed, executor)
-    return wide._replace(projection=wide.projection / (1 + np.arange(dimensions, dtype=np.float32) / _RICH_DIMENSIONS))
+    fading = (1 + np.arange(dimensions) / _RICH_DIMENSIONS).astype(np.float32)
+    return wide._replace(projection=wide.projection / fading)
 
 
 def _chance(embedding: Embedding, space: Space, activity: Activity, ratings: Ratings) -> float:

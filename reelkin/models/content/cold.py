@@ -45,7 +45,7 @@ def exposures_of(new: Mask, watchers: Offsets) -> Floats:
 
 def attention(exposures: Floats) -> float:
     """What each new movie keeps when there are many. Among hundreds, some would seem to fit anyone by chance."""
-    return float(np.sqrt(_ROOM / max(np.count_nonzero(exposures == _NEW), _ROOM)))
+    return float(np.sqrt(_ROOM / max(int(np.count_nonzero(exposures == _NEW)), _ROOM)))
 
 
 @kernel

@@ -1,7 +1,7 @@
 """A row for each pair of user and movie and for each field of a movie, in place of one record for each user or movie.
 
-Every row has a position of its own, so a follower reads only what changed. `settled` is 0, or the position at which a
-build found its input to agree with the row.
+Every row has a position of its own, so a follower reads only what changed. `settled` is 0, or the time of the version
+whose input agreed with the row, in microseconds. The head's `served` names the version that a server last took up.
 """
 
 import json
@@ -47,10 +47,11 @@ def upgrade() -> None:
         Column("position", BigInteger, nullable=False, index=True),
         Column("until", Double, nullable=False),
     )
-    settled = text("settled > 0")
+    settled = text("settled != 0")
     for name in (entries.name, fields.name):
         op.create_index(f"{name}_settled", name, ["position"], sqlite_where=settled, postgresql_where=settled)
     op.create_table("reelkin_marks", _position())
+    op.add_column("reelkin_head", Column("served", Text))
     op.create_table(
         "reelkin_scoreboard",
         Column("day", Text, primary_key=True),
