@@ -1,7 +1,8 @@
 """A row for each pair of user and movie and for each field of a movie, in place of one record for each user or movie.
 
 Every row has a position of its own, so a follower reads only what changed. `settled` is 0, or the time of the version
-whose input agreed with the row, in microseconds. The head's `served` names the version that a server last took up.
+whose input agreed with the row, in microseconds; negative if no rollback undoes that.
+The head's `served` names the version that a server last took up.
 """
 
 import json
