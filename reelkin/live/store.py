@@ -37,8 +37,10 @@ _SAVE_ENTRIES = """
     ON CONFLICT (user_id, movie_id, settled) DO UPDATE SET position = excluded.position, entry = excluded.entry"""
 _TAKE_SETTLED = f"""
     DELETE FROM reelkin_entries WHERE position IN (
-        SELECT position FROM reelkin_entries WHERE settled != 0 AND settled > ?
-        ORDER BY position DESC LIMIT {_TRANSACTION_ROWS}
+        SELECT position FROM reelkin_entries AS own WHERE settled != 0 AND settled > ? AND NOT EXISTS (
+            SELECT 1 FROM reelkin_entries AS later WHERE later.user_id = own.user_id AND later.movie_id = own.movie_id
+            AND later.settled < 0 AND later.position > own.position
+        ) ORDER BY position DESC LIMIT {_TRANSACTION_ROWS}
     ) RETURNING position, user_id, movie_id, entry"""
 _REOPEN_ENTRIES = """
     INSERT INTO reelkin_entries (position, user_id, movie_id, entry) VALUES {}

@@ -154,7 +154,8 @@ def test_waiting_writes_share_a_commit_and_fail_alone(site):
             with closing(sqlite3.connect(site.folder.path / "live.db")) as database:
                 database.executescript("""
                     CREATE TABLE commits (position);
-                    CREATE TRIGGER noted AFTER UPDATE ON reelkin_head BEGIN INSERT INTO commits VALUES (1); END;
+                    CREATE TRIGGER noted AFTER UPDATE OF position ON reelkin_head
+                    BEGIN INSERT INTO commits VALUES (1); END;
                     CREATE TRIGGER refused BEFORE INSERT ON reelkin_entries WHEN new.user_id = 'bad'
                     BEGIN SELECT raise(ABORT, 'refused'); END""")
                 assert await write_together("abcdefgh") == [None] * 8

@@ -212,6 +212,19 @@ def test_a_rollback_undoes_a_hand_over(built, tmp_path, postgresql, on_postgresq
         assert ok(client.get("/movies/space2"))["hidden"]
 
 
+def test_a_rollback_does_not_reopen_a_removal_that_the_input_has_since_overruled(site, client, tables):
+    first, movie = site.folder.names()[0], next(iter(history(client, "s0")))
+    ok(client.delete(f"/users/s0/ratings/{movie}"))
+    del tables.ratings["s0", movie]
+    tables.build()
+    tables.rate("s0", movie, 2)
+    tables.ratings["s0", movie] = 2, THEN
+    tables.build()
+    site.folder.roll_back(first)
+    tables.build()
+    assert history(client, "s0")[movie] == 2
+
+
 def test_an_event_that_the_input_outranks_leaves_with_it(client, tables):
     ok(client.put("/users/both/ratings/space0"))
     tables.ratings["both", "space0"] = 4, THEN

@@ -45,12 +45,12 @@ def assert_whole(client, answers):
             assert has_all_of(now := client.get(path).json(), then), (path, now, then)
 
 
-def assert_sound(client):
+def assert_sound(client, shows_uncatalogued):
     """Those whose ids start with w love westerns, and s1 is erased."""
     assert all(movie.startswith("western") for movie in listed(client.get("/users/w0/recommendations?n=3")))
     everything = listed(client.get("/users/w0/recommendations?n=100"))
     assert "space3" not in everything, "it is hidden"
-    assert "007" in everything, "it is rated, and not in the catalog"
+    assert ("007" in everything) == shows_uncatalogued, "it is rated, and not in the catalog"
     assert not history(client, "w0").keys() & everything
     assert "s1" not in [item["user"] for item in ok(client.get("/users/s0/neighbors"))["items"]]
 
@@ -68,7 +68,7 @@ def test_an_old_site_is_served_exported_rolled_back_and_built_over(name, tmp_pat
     with site.client() as client:
         assert ok(client.get("/model"))["version"] == learned
         assert_whole(client, answers)
-        assert_sound(client)
+        assert_sound(client, shows_uncatalogued=name.startswith("1"))
         unseen = [movie for movie in ("western2", "western9", "western14") if movie not in history(client, "w0")]
         for movie, liked in ((unseen[0], True), ("space12", False)):
             assert (ok(client.get("/predict", params={"user": "w0", "movie": movie}))["rating"] > 3.3) == liked
