@@ -10,7 +10,7 @@ from app.schemas.lists import ListBody, ListQuery, ListSource, Recommendations, 
 from app.schemas.values import PathId
 from app.serving.access import Access
 from app.serving.context import Context, Public, Trusted
-from app.serving.lean import lean
+from app.serving.lean import lean, next_turn
 from app.serving.route import api_router
 from app.serving.work import estimate
 from reelkin.data.history import History
@@ -44,6 +44,8 @@ async def recommend_to_user_by_body(context: Trusted, user: PathId, body: ListBo
 async def recommend_to_visitor(context: Public, body: Visit) -> Recommendations:
     """The same for a history that comes with the request. Nothing is stored."""
     visitor, unknown = visitor_of(context, body.ratings)
+    body.ratings.clear()  # so that the next request reuses their memory while it is in cache
+    await next_turn()
     reply = await context.run(cost_of(context, visitor, body), _recommend, context, None, visitor, body)
     reply["unknown_movies"] = unknown
     return reply

@@ -78,7 +78,8 @@ class LeanRoutes:
             service.gate.check(route.guard.access, scope)
             body = await service.uploads.read(scope, receive) if route.body else b""
             arguments = route.arguments(scope, body)
-            await _next_turn()
+            if not route.body:  # one with a body takes its turn once it has turned that into arrays
+                await next_turn()
             if route.guard.reads and (catching_up := service.follower.catching_up()):
                 await catching_up
             content = to_json(await route.function(Context(service, scope, receive), **arguments))
@@ -87,7 +88,7 @@ class LeanRoutes:
             return
         service.metrics.count_request(route.label, route.status, time.perf_counter() - start)
         headers = [_JSON, (b"content-length", b"%d" % len(content))]
-        await _next_turn()
+        await next_turn()
         await send({"type": "http.response.start", "status": route.status, "headers": headers})
         await send({"type": "http.response.body", "body": content})
 
@@ -147,7 +148,7 @@ class _LeanRoute:
         return arguments
 
 
-def _next_turn() -> Awaitable[None]:
+def next_turn() -> Awaitable[None]:
     """Under load, the waiting requests are then all parsed, all answered and all sent, each step with a warm cache."""
     return asyncio.sleep(0)
 
