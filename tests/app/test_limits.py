@@ -4,7 +4,7 @@ import socket
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
-from select import select
+from multiprocessing.connection import wait
 
 import pytest
 
@@ -107,7 +107,7 @@ def test_stalled_uploads_hold_bounded_memory_and_do_not_block_shutdown(site):
         uploads = [stack.enter_context(socket.create_connection(address, 30)) for _ in range(12)]
         for upload in uploads:
             upload.sendall(head + b" " * (3 << 20))
-        eventually(lambda: select(uploads, [], [], 0)[0])
+        eventually(lambda: wait(uploads, 0))
         ok(client.post("/recommendations", json={"ratings": RATINGS}))
         client.process.terminate()
         statuses = [int(upload.recv(12)[-3:]) for upload in uploads]
