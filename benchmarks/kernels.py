@@ -16,15 +16,15 @@ from numba.core import event
 
 class Recorder(event.Listener):
     def __init__(self):
-        self.calls, self.seconds = Counter(), Counter()  # with the kernels that each calls, and without
-        self._call, self._running, self._since = None, [], 0.0
+        self.calls, self.seconds = [], Counter()  # those from Python, and each kernel's time without those it calls
+        self._running, self._since = [], 0.0
 
     def on_start(self, started):
         self._charge()
         function = started.data["dispatcher"].py_func
         name = f"{function.__module__}:{function.__qualname__}"
         if not self._running:
-            self._call = name, started.data["args"]
+            self.calls.append((name, started.data["args"]))
         self._running.append(name)
 
     def on_end(self, _ended):
@@ -33,9 +33,7 @@ class Recorder(event.Listener):
 
     def _charge(self):
         if self._running:
-            spent = time.thread_time() - self._since
-            self.calls[self._call] += spent
-            self.seconds[self._running[-1]] += spent
+            self.seconds[self._running[-1]] += time.thread_time() - self._since
         self._since = time.thread_time()
 
 
@@ -50,7 +48,7 @@ def main():
         sys.argv[1:] = [f"{folder}/models"]
         runpy.run_module("app.serving.warmup", run_name="__main__")
     assert all(restore(describe(kind)) == kind for _, arguments in recorder.calls for kind in arguments)
-    calls = ([name, list(map(describe, arguments))] for (name, arguments), _ in recorder.calls.most_common())
+    calls = ([name, list(map(describe, arguments))] for name, arguments in reversed(recorder.calls))
     CALLS.write_text("".join(f"{json.dumps(call)}\n" for call in calls))
     print(f"\n{recorder.seconds.total():5.1f} s of compiling, of which:")
     for name, seconds in recorder.seconds.most_common(20):

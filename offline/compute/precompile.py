@@ -1,8 +1,9 @@
 """On a fresh install, spare cores compile the kernels that the build and the server are about to need.
 
 Numba compiles one kernel at a time in a process, and learns its argument types only from a call. So `kernels.jsonl`
-lists those calls, costliest first, and helper processes work down it while the build compiles what it meets. Each finds
-the other's results in the kernel cache. A stale line costs only time; `python -m benchmarks.kernels` renews them.
+lists those calls, the last needed first, and helper processes work down it until they meet the build, which compiles
+what it comes to. Each finds the other's results in the kernel cache. A stale line costs only time, and
+`python -m benchmarks.kernels` renews them.
 """
 
 import json

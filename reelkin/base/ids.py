@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from reelkin.base.arrays import Offsets, offsets_of
 from reelkin.base.errors import InputError
-from reelkin.base.kernels import kernel
+from reelkin.base.kernels import brief_kernel
 from reelkin.base.tags import stored
 
 MAX_ID_LENGTH = 128
@@ -65,7 +65,7 @@ class IdMap(Texts):
         return None if row == len(self.offsets) - 1 else row
 
 
-@kernel
+@brief_kernel
 def find_id(data: NDArray[np.uint8], offsets: Offsets, wanted: bytes) -> int:
     """Binary search. Returns the number of ids if none matches."""
     low, high = 0, len(offsets) - 1

@@ -19,6 +19,7 @@ import numba
 import platformdirs
 import xxhash
 from numba.core import caching, compiler, serialize
+from numba.core.runtime.nrt import rtsys
 
 _ROOT = Path(__file__).parents[2]
 _IMPORT = re.compile(r"^from ((?:reelkin|offline)[\w.]*) import (\([^)]*\)|.*)", re.MULTILINE)
@@ -26,6 +27,7 @@ _FOLDER = Path(os.environ.get("NUMBA_CACHE_DIR") or platformdirs.user_cache_dir(
 _CHECKSUM_BYTES = 8
 _compiler: Any = compiler  # its annotations leave out what is used here
 _serialize: Any = serialize
+_runtime: Any = rtsys
 
 
 class KernelCache(caching.NullCache):
@@ -42,7 +44,7 @@ class KernelCache(caching.NullCache):
         checksum, payload = content[:_CHECKSUM_BYTES], content[_CHECKSUM_BYTES:]
         if checksum != xxhash.xxh3_64_digest(payload):
             return None
-        target_context.refresh()
+        _runtime.initialize(target_context)  # without all that compiling needs, which takes half a second to import
         return _compiler.CompileResult._rebuild(target_context, *pickle.loads(payload))
 
     def save_overload(self, sig: Any, cres: Any) -> None:

@@ -9,11 +9,12 @@ from llvmlite import ir
 from numba.core import cgutils
 
 from reelkin.base.kernel_cache import KernelCache
+from reelkin.base.kernel_linking import compile_callees_in_callers
 
 LINE = 16  # 32-bit values in a cache line
 
 _OPTIONS = {
-    "nogil": True,
+    "nopython": True,
     "fastmath": {"reassoc", "contract", "arcp"},
     "error_model": "numpy",
     "no_cfunc_wrapper": True,
@@ -24,12 +25,32 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Compiling makes millions of small objects. At Python's threshold of 700, a sixth of its time goes to the collector.
 gc.set_threshold(20_000)
+compile_callees_in_callers()
+
+
+class _Kernel(_numba.core.registry.CPUDispatcher):  # type: ignore[misc]
+    """Python calls this one. Another kernel that names it gets its twin, which has no way in from Python."""
+
+    twin: Any
+
+    @property
+    def _numba_type_(self) -> Any:
+        return self.twin._numba_type_
 
 
 def kernel(function: Function) -> Function:
     """Compile on first use, cached on disk and free of the GIL. Sums may be reordered; NaN and infinity still work."""
-    compiled = _numba.njit(**_OPTIONS)(function)
-    compiled._cache = KernelCache(function)
+    return _compiled(function, nogil=True)
+
+
+def brief_kernel(function: Function) -> Function:
+    """One that keeps the GIL, since it takes less time than another thread would take to hand that back."""
+    return _compiled(function, nogil=False)
+
+
+def _compiled(function: Function, *, nogil: bool) -> Function:
+    compiled = _Kernel(function, targetoptions=_OPTIONS | {"nogil": nogil})
+    compiled._cache, compiled.twin = KernelCache(function), _numba.jit(**_OPTIONS, no_cpython_wrapper=True)(function)
     return cast(Function, compiled)
 
 

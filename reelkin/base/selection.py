@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from reelkin.base.arrays import Floats, Mask, Rows
-from reelkin.base.kernels import kernel
+from reelkin.base.kernels import brief_kernel, kernel
 
 _LANES = 64  # floats that one turn of a vectorized loop takes
 _LOWEST = np.finfo(np.float32).min
@@ -27,7 +27,7 @@ def top(scores: Floats, count: int, seen: Rows, allowed: Mask | None = None) -> 
     return Ranked(rows, scores[rows])
 
 
-@kernel
+@brief_kernel
 def eligible(scores: Floats, seen: Rows, allowed: Mask) -> Floats:
     """A copy, with -inf for rows that are `seen` or not `allowed`. Either may reach past the scores, or stop short."""
     kept = np.empty(len(scores), np.float32)
@@ -45,7 +45,7 @@ def eligible(scores: Floats, seen: Rows, allowed: Mask) -> Floats:
     return kept
 
 
-@kernel
+@brief_kernel
 def highest(scores: Floats, count: int) -> Rows:
     """The positions of the `count` highest scores above -inf, highest first, ties by position.
 

@@ -8,7 +8,7 @@ from enum import IntEnum, StrEnum
 
 import numpy as np
 
-from reelkin.base.kernels import kernel
+from reelkin.base.kernels import brief_kernel
 
 WATCH_PROGRESS = 0.1  # a play that stops short of this is nothing
 WHOLE_PROGRESS = 0.5  # one that stops short of this is a weaker watch
@@ -50,7 +50,7 @@ def kind_of(event: EventType, progress: float = 1.0) -> Kind | None:
     return None if progress < WATCH_PROGRESS else Kind.STARTED if progress < WHOLE_PROGRESS else Kind.WATCHED
 
 
-@kernel
+@brief_kernel
 def strength(kind: int, stars: float) -> int:
     """An opinion is the strongest, then a watch, then a start, then a dismissal or a save."""
     if kind == Kind.LIKED.value or kind == Kind.DISLIKED.value or not np.isnan(stars):

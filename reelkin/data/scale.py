@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from reelkin.base.arrays import Floats, Kinds
-from reelkin.base.kernels import kernel
+from reelkin.base.kernels import brief_kernel, kernel
 from reelkin.base.tags import stored
 from reelkin.data.events import Kind
 
@@ -43,7 +43,7 @@ def opinion(stars: float, kind: int, lowest: float, highest: float) -> float:
     return min(max((stars - lowest) / (highest - lowest), 0.0), 1.0)
 
 
-@kernel
+@brief_kernel
 def first_outside(stars: Floats, lowest: float, highest: float) -> int:
     """The position of the first rating off the scale, or the length if there is none."""
     for at, value in enumerate(stars):

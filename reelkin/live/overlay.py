@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from reelkin.base.arrays import NO_ROWS, Floats, Kinds, Mask, Offsets, Rows, Times, offsets_of
-from reelkin.base.kernels import kernel
+from reelkin.base.kernels import brief_kernel, kernel
 from reelkin.data.changes import RatingChanges
 from reelkin.data.history import NO_HISTORY, History
 from reelkin.data.ratings import Ratings
@@ -130,7 +130,7 @@ def _first(ascending: NDArray[Any], wanted: _Row) -> int:
     return low
 
 
-@kernel
+@brief_kernel
 def _spans(built: _Built, changes: _Changes, user: _Row) -> tuple[int, int, int, int, int]:
     """Where a user's built events start and stop, the first of `dropped` from there, and the same for live events."""
     offsets = built[0]
@@ -138,7 +138,7 @@ def _spans(built: _Built, changes: _Changes, user: _Row) -> tuple[int, int, int,
     return start, stop, _first(changes[0], start), _first(changes[1], user), _first(changes[1], user + 1)
 
 
-@kernel
+@brief_kernel
 def _length(built: _Built, changes: _Changes, user: _Row) -> int:
     start, stop, first_dropped, first, last = _spans(built, changes, user)
     return stop - start - (_first(changes[0], stop) - first_dropped) + last - first
@@ -153,7 +153,7 @@ def _event(built: _Built, changes: _Changes, place: int) -> tuple[int, float, fl
     return built[4][place], built[2][place], built[3][place] if len(built[3]) else np.nan
 
 
-@kernel
+@brief_kernel
 def _held(built: _Built, changes: _Changes, user: int, movie: int, after: float) -> tuple[int, float, float]:
     """Looks from the newest event back."""
     start, stop, _, first, last = _spans(built, changes, user)

@@ -14,7 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from reelkin.base.arrays import Floats, Kinds, Offsets, Rows, Times
-from reelkin.base.kernels import kernel
+from reelkin.base.kernels import brief_kernel
 from reelkin.data.events import Kind, strength
 from reelkin.data.history import History
 from reelkin.data.scale import Scale
@@ -102,7 +102,7 @@ def off_scale(stars: Floats, scale: Scale | None) -> NDArray[np.bool_]:
     return ~np.isnan(stars) if scale is None else (stars < scale.lowest) | (stars > scale.highest)
 
 
-@kernel
+@brief_kernel
 def gives_way(
     kind: int, stars: float, time: float, new_kind: int, new_stars: float, new_time: float, cleared: float
 ) -> bool:
@@ -119,7 +119,7 @@ def history_of(movies: Rows, stars: Floats, times: Times, kinds: Kinds) -> Histo
     return History(*_holding(movies, stars, times, kinds, times.argsort(kind="stable")))
 
 
-@kernel
+@brief_kernel
 def _holding(
     movies: Rows, stars: Floats, times: Times, kinds: Kinds, by_time: Offsets
 ) -> tuple[Rows, Floats, Times, Kinds]:

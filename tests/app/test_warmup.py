@@ -4,10 +4,11 @@ import sys
 # In a process of its own, since this one has loaded every kernel already.
 SCRIPT = """
 import gc, pathlib, sys
+from numba.core.dispatcher import Dispatcher
 from tests.support.site import Site, ok, send_examples
 
 def loaded():
-    kernels = [one for one in gc.get_objects() if type(one).__name__ == "CPUDispatcher"]
+    kernels = [one for one in gc.get_objects() if issubclass(type(one), Dispatcher)]
     return {f"{kernel.__name__} {at}" for kernel in kernels for at in range(len(kernel.signatures))}
 
 with Site(pathlib.Path(sys.argv[1])).client() as client:
