@@ -1,5 +1,6 @@
 """Puts the server together."""
 
+import os
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from importlib.metadata import version
@@ -27,6 +28,8 @@ def create_app(settings: Settings) -> FastAPI:
         async with service.running():
             yield
 
+    # FastAPI's OpenTelemetry would otherwise look for a provider at each request, which adds a twentieth to a list.
+    traced = any("OTEL_" in name for name in os.environ)
     app = FastAPIOffline(  # so that /docs, where keys are typed, runs no script from another host
         title="Reelkin",
         version=version("reelkin"),
@@ -35,6 +38,7 @@ def create_app(settings: Settings) -> FastAPI:
         docs_url=None,
         redoc_url=None,
         redirect_slashes=False,
+        telemetry={"tracing": traced, "metrics": traced, "logs": traced},
     )
     app.state.service = service
     for router in ROUTERS:

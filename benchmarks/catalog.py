@@ -43,7 +43,7 @@ def measure(catalog: LiveCatalog, titles: list[str], rng: random.Random) -> None
     jobs = {
         "three conditions": lambda: catalog.allowed(Filters(where=parse_where(FAMILY))),
         "50 ids to rows": lambda: catalog.rows(ids),
-        "10 items": lambda: catalog.items(rows, appeal[:10]),
+        "10 items": lambda: catalog.items_json(rows, appeal[:10]),
         "10 items with two fields": lambda: catalog.items(rows, appeal[:10], ["regions", "certification"]),
         "search for a title": lambda: catalog.search(rng.choice(titles), 10, NO_FILTERS, appeal),
         "search for `the`": lambda: catalog.search("the", 10, NO_FILTERS, appeal),

@@ -12,6 +12,7 @@ from reelkin.artifacts.versions import KEPT_VERSIONS, ModelFolder
 from reelkin.base.arrays import Mask, Offsets, Rows
 from reelkin.base.errors import InputError, StoreUnavailableError
 from reelkin.base.ids import IdMap
+from reelkin.base.live_ids import LiveIds
 from reelkin.base.settings import Settings
 from reelkin.catalog.columns import Catalog
 from reelkin.catalog.movie import Movie, MoviePatch, patched
@@ -21,7 +22,6 @@ from reelkin.live.records import NO_EVENT, off_scale
 from reelkin.live.snapshot import Erasure, Field, Snapshot, patches_of
 from reelkin.live.store import LiveStore
 from reelkin.live.usage import UsageNote
-from reelkin.live.users import UserRows
 
 Facts = list[tuple[str, str]]
 
@@ -35,7 +35,7 @@ class LiveMerge:
 
     Make it before reading the input. The build takes in the changes up to that moment, and servers lay the later ones
     over its model. Nothing is handed over until `settle`, and then only in the folder that the database's servers use:
-    one that has their note, or the version that they serve. Any other may hold a trial on other data.
+    one that has their own note or, with none, the version that they serve. Any other may hold a trial on other data.
     """
 
     def __init__(self, settings: Settings, current: Manifest | None) -> None:
@@ -46,8 +46,8 @@ class LiveMerge:
             note = UsageNote(settings, store)
             note.check(current.live if current else None)
             self.mark = None if store.is_unmade else store.take_mark()
-            self._is_served = note.is_there
-            if self.mark and not self._is_served:
+            self._is_served = note.is_own
+            if self.mark and self._is_served is None:
                 with store.reading() as snapshot:
                     self._is_served = snapshot.served() in ModelFolder(settings.model_dir).names()
 
@@ -55,14 +55,13 @@ class LiveMerge:
         """Costs one copy of the ratings, and none if no user changed."""
         if self.mark is None:
             return data, []
-        users = UserRows(data.users)
-        movie_rows = {movie: row for row, movie in enumerate(data.movies)}
+        users, movies = LiveIds(data.users), LiveIds(data.movies)
         with LiveStore(self._settings) as store:
             if self._is_served and self._current:
                 store.reopen(self._current)  # after a rollback
             with store.reading() as snapshot:
                 erasures, fields = snapshot.erasures(), snapshot.unsettled_fields(self.mark.position)
-                updates, positions = _read_entries(snapshot, self.mark, users, movie_rows)
+                updates, positions = _read_entries(snapshot, self.mark, users, movies)
         self.has_changes = bool(erasures or fields or len(updates))
         if not self.has_changes:
             return data, []
@@ -81,7 +80,7 @@ class LiveMerge:
             False: (np.sort(positions[settled & ~matched]), field_positions[agreed & ~equal]),
         }
 
-        merged = _assembled(data, overlay, users, list(movie_rows), list(compress(fields, ~agreed)))
+        merged = _assembled(data, overlay, users, movies.ids(), list(compress(fields, ~agreed)))
         counts = (
             f"{np.count_nonzero(~settled & ~set_aside):,} ratings, events and removals; "
             f"{len(erasures):,} users erased; {np.count_nonzero(~agreed):,} fields of movies"
@@ -112,14 +111,11 @@ class LiveMerge:
             _log.warning("The model is published, but the next build will have to hand live changes over: %s", error)
 
 
-def _read_entries(
-    snapshot: Snapshot, mark: LiveMark, users: UserRows, movie_rows: dict[str, int]
-) -> tuple[Updates, Offsets]:
-    """Sorted by user, with their positions. Adds to `users` and `movie_rows`."""
+def _read_entries(snapshot: Snapshot, mark: LiveMark, users: LiveIds, movies: LiveIds) -> tuple[Updates, Offsets]:
+    """Sorted by user, with their positions. Adds to `users` and `movies`."""
     parts, positions = [np.empty(0, UPDATE)], [np.empty(0, np.int64)]
     for entries, places in snapshot.unsettled_entries(mark.position):
-        movies = np.array([movie_rows.setdefault(movie, len(movie_rows)) for movie in entries.movies], np.int32)
-        parts.append(updates_of(users.add(entries.users), movies, entries.packed))
+        parts.append(updates_of(users.add(entries.users), movies.add(entries.movies), entries.packed))
         positions.append(places)
     updates = np.concatenate(parts)
     order = updates["user"].argsort(kind="stable")
@@ -156,7 +152,7 @@ def _agrees(catalog: Catalog, field: Field) -> bool:
     return patched(movie, patch) == movie
 
 
-def _assembled(data: Dataset, overlay: Overlay, users: UserRows, movies: list[str], fields: list[Field]) -> Dataset:
+def _assembled(data: Dataset, overlay: Overlay, users: LiveIds, movies: list[str], fields: list[Field]) -> Dataset:
     """`movies` names the overlay's rows. A user with nothing left loses theirs, so an erased id is not in the model."""
     patches, added = patches_of(fields)
     new = added.union(movies[row] for row in np.unique(overlay.changes.movies).tolist()).difference(data.movies)

@@ -12,6 +12,7 @@ from app.serving.context import Context, Writer
 from app.serving.lean import lean
 from app.serving.problems import ProblemError
 from app.serving.route import api_router
+from reelkin.base.live_ids import UNKNOWN
 from reelkin.data.events import WATCH_PROGRESS, EventType, Kind, kind_of
 from reelkin.live.records import MOST_AHEAD, Entry, Event
 
@@ -92,8 +93,9 @@ async def _store(context: Context, entries: Sequence[Mapping[str, Any]], field: 
 
 async def _check(context: Context, events: Sequence[Event], field: str) -> None:
     """`field` leads the name of the field at fault, and `{}` in it stands for the event's position."""
+    rows = context.live.catalog.rows([event.movie for event in events]).tolist()
     for at, event in enumerate(events):
-        if context.live.catalog.row(event.movie) is None:
+        if rows[at] == UNKNOWN and context.live.catalog.row(event.movie) is None:
             follower = context.service.follower
             await follower.ask(follower.follow)  # another worker may have added it just now
             context.movie_row(event.movie, field.format(at) + "movie")

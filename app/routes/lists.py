@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from fastapi import Query
 
-from app.routes.items import add_explanations, page_items
+from app.routes.items import page_items
 from app.routes.visitors import visitor_of
 from app.schemas.lists import ListBody, ListQuery, ListSource, Recommendations, SimilarMovies, SimilarQuery, Visit
 from app.schemas.values import PathId
@@ -98,9 +98,8 @@ def _recommend(context: Context, user: str | None, viewer: Viewer, query: ListQu
     live, options = context.live, options_of(context, query)
     model, catalog = live.model, live.catalog
     ranked = personal_list(model, catalog, viewer, options)
-    items = page_items(catalog, ranked, options.offset, query.fields)
-    if query.explain:
-        add_explanations(items, explain_personal(model, catalog, viewer, options, ranked), catalog, viewer.history)
+    explanations = explain_personal(model, catalog, viewer, options, ranked) if query.explain else None
+    items = page_items(catalog, ranked, options.offset, query.fields, explanations, viewer.history)
     source = count_source(context, is_personal(model, viewer))
     return {"user": user, "source": source, "model": live.manifest.version, "items": items}
 
@@ -109,9 +108,8 @@ def _similar(context: Context, movie: int, viewer: Viewer, query: ListQuery) -> 
     live, options = context.live, options_of(context, query)
     model, catalog = live.model, live.catalog
     ranked, known = similar_list(model, catalog, movie, viewer, options), has_likeness(model, movie)
-    items = page_items(catalog, ranked, options.offset, query.fields)
-    if query.explain:
-        explanations = explain_as(movie if known else Reason.TRENDING, model, viewer, options, ranked)
-        add_explanations(items, explanations, catalog, viewer.history)
+    reason = movie if known else Reason.TRENDING
+    explanations = explain_as(reason, model, viewer, options, ranked) if query.explain else None
+    items = page_items(catalog, ranked, options.offset, query.fields, explanations, viewer.history)
     source: Literal["similar", "popular"] = "similar" if known else "popular"
     return {"movie": catalog.id(movie), "source": source, "model": live.manifest.version, "items": items}

@@ -4,6 +4,7 @@ from typing import Annotated, cast
 
 from fastapi import Query
 
+from app.routes.items import page_items
 from app.schemas.movies import (
     Attribute,
     Attributes,
@@ -45,11 +46,11 @@ def _find(context: Context, query: SearchQuery) -> FoundMovies:
     model, catalog, count = context.live.model, context.live.catalog, query.offset + query.n
     filters, words = query.filters(catalog, context.visible_attributes), query.q.strip()
     if words and not query.sort:
-        rows, scores = catalog.search(words, count, filters, model.activity.popular)
+        ranked = catalog.search(words, count, filters, model.activity.popular)
     else:
         allowed = catalog.matches(words, filters) != 0 if words else catalog.allowed(filters)
-        rows, scores = chart(model, catalog, query.sort or Chart.POPULAR, count, allowed)
-    return {"items": catalog.items(rows[query.offset :], scores[query.offset :], query.fields)}
+        ranked = chart(model, catalog, query.sort or Chart.POPULAR, count, allowed)
+    return {"items": page_items(catalog, ranked, query.offset, query.fields)}
 
 
 @router.get("/movies/{movie}")

@@ -10,7 +10,7 @@ from app.serving.context import Context, Trusted
 from app.serving.lean import lean
 from app.serving.route import api_router
 from app.serving.work import estimate
-from reelkin.catalog.live import UNKNOWN
+from reelkin.base.live_ids import UNKNOWN
 from reelkin.models.space import Predictions as Predicted
 from reelkin.recommend.predict import predict
 

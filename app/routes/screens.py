@@ -4,7 +4,7 @@ from typing import Annotated
 
 from fastapi import Query
 
-from app.routes.items import add_explanations, page_items
+from app.routes.items import page_items
 from app.routes.lists import cost_of, count_source, options_of, stored_viewer
 from app.routes.visitors import visitor_of
 from app.schemas.lists import ListQuery
@@ -17,7 +17,6 @@ from app.serving.work import estimate
 from reelkin.base.errors import FieldError
 from reelkin.catalog.filters import NO_FILTERS
 from reelkin.catalog.live import LiveCatalog
-from reelkin.data.history import NO_HISTORY
 from reelkin.models.space import Viewer
 from reelkin.recommend.groups import explain_group, group_list
 from reelkin.recommend.rank import MAX_DEPTH, is_personal
@@ -104,9 +103,7 @@ def _request(context: Context, row: RowBody) -> RowRequest:
 
 
 def _home_row(catalog: LiveCatalog, viewer: Viewer, request: RowRequest, row: Row, fields: list[str] | None) -> HomeRow:
-    items = page_items(catalog, row.ranked, request.options.offset, fields)
-    if row.explanations:
-        add_explanations(items, row.explanations, catalog, viewer.history)
+    items = page_items(catalog, row.ranked, request.options.offset, fields, row.explanations, viewer.history)
     reply: HomeRow = {"kind": request.kind, "title": row.title, "items": items}
     if row.movie is not None:
         reply["movie"] = catalog.id(row.movie)
@@ -119,9 +116,8 @@ def _group(context: Context, members: list[Viewer], body: GroupBody) -> GroupRec
     live, options = context.live, options_of(context, body)
     model, catalog = live.model, live.catalog
     ranked = group_list(model, catalog, members, options)
-    items = page_items(catalog, ranked, options.offset, body.fields)
-    if body.explain:
-        add_explanations(items, explain_group(model, members, options, ranked), catalog, NO_HISTORY)
+    explanations = explain_group(model, members, options, ranked) if body.explain else None
+    items = page_items(catalog, ranked, options.offset, body.fields, explanations)
     return {
         "users": body.users,
         "unknown_users": [user for user, one in zip(body.users, members, strict=True) if not len(one.history.movies)],

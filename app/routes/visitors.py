@@ -9,7 +9,7 @@ from app.schemas.users import MovieRating
 from app.serving.context import Context
 from reelkin.base.arrays import Times
 from reelkin.base.errors import FieldError
-from reelkin.catalog.live import UNKNOWN
+from reelkin.base.live_ids import UNKNOWN
 from reelkin.live.records import MOST_AHEAD, history_of
 from reelkin.models.space import Viewer
 
@@ -19,12 +19,15 @@ _MOVIE = itemgetter("movie")
 def visitor_of(context: Context, entries: list[MovieRating]) -> tuple[Viewer, list[str]]:
     """Also returns the movies that are not known."""
     live, now = context.live, context.now
-    movies, given = list(map(_MOVIE, entries)), set[str]().union(*entries)
+    movies = list(map(_MOVIE, entries))
     rows, kinds = live.catalog.rows(movies), np.zeros(len(entries), np.uint8)
-    unknown = [] if UNKNOWN not in rows.tolist() else [movies[at] for at in np.flatnonzero(rows == UNKNOWN)]
-    stars = np.fromiter([entry.get("rating") for entry in entries], np.float32, len(entries))
+    unknown = [movies[at] for at in (rows == UNKNOWN).nonzero()[0].tolist()]
+    stars = np.array([entry.get("rating") for entry in entries], np.float32)
     context.check_scale(stars, "ratings[{}].rating")
-    times = _times(entries, now) if "timestamp" in given else np.full(len(entries), now)
+    # Most histories hold only movies and ratings, which counting their fields shows sooner than naming them.
+    plain = sum(map(len, entries)) == 2 * len(entries) - np.count_nonzero(np.isnan(stars))
+    given = () if plain else set[str]().union(*entries)
+    times = _times(entries, now) if "timestamp" in given else np.zeros(len(entries)) + now
     for at in range(len(entries) if "type" in given or "progress" in given else 0):
         if (kind := kind_of_entry(entries[at], f"ratings[{at}].")) is None:
             rows[at] = UNKNOWN

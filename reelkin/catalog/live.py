@@ -11,18 +11,17 @@ from numpy.typing import NDArray
 
 from reelkin.base.arrays import NO_ROWS, Floats, Mask, Rows
 from reelkin.base.errors import FieldError
+from reelkin.base.live_ids import UNKNOWN, LiveIds
 from reelkin.base.selection import Ranked, highest
 from reelkin.catalog.columns import Catalog, Column
 from reelkin.catalog.filters import NO_FILTERS, Condition, Filters, Visible, is_visible
 from reelkin.catalog.matching import LiveColumn
 from reelkin.catalog.movie import FILTERED_FIELDS, Movie, MoviePatch, Scalar, Value, combined, patched
 from reelkin.catalog.postings import Growing
-from reelkin.catalog.rows import UNKNOWN as UNKNOWN
-from reelkin.catalog.rows import MovieRows
 from reelkin.catalog.search import Grades, LiveTitles
 from reelkin.catalog.values import AttributeKind, kind_of
 
-_REMEMBERED = 16_384  # reply items that are kept as Python objects
+_REMEMBERED = 16_384  # movies whose JSON is kept
 
 Derived = TypeVar("Derived")
 
@@ -31,9 +30,9 @@ class LiveCatalog:
     """One thread may change it while others read. A movie added live gets the next row."""
 
     def __init__(self, built: Catalog) -> None:
-        self._built, self._rows = built, MovieRows(built.ids)
+        self._built, self._rows = built, LiveIds.hashed(built.ids)
         self._patches: dict[int, str] = {}  # as JSON, which takes a fraction of the memory
-        self._items: dict[int, dict[str, Any]] = {}
+        self._openings: dict[int, bytes] = {}
         self._columns = {column.name: LiveColumn(column) for column in (built.genres, built.years, *built.attributes)}
         self._kinds = {name: column.kind for name, column in self._columns.items()}
         self._titles = LiveTitles(built.title_index)
@@ -45,16 +44,16 @@ class LiveCatalog:
         self._revision = 0
 
     def __len__(self) -> int:
-        return self._rows.count
+        return len(self._rows)
 
     def row(self, movie: str) -> int | None:
-        return None if (row := self._rows[movie]) == UNKNOWN else row
+        return self._rows.row(movie)
 
     def rows(self, movies: Collection[str]) -> Rows:
-        return np.fromiter(map(self._rows.__getitem__, movies), np.int32, len(movies))
+        return self._rows.rows(movies)
 
     def id(self, row: int) -> str:
-        return self._rows.id(row)
+        return self._rows[row]
 
     def is_shown(self, row: int) -> bool:
         """Whether a list may hold it: it is neither hidden nor missing from a catalog that says what may be shown."""
@@ -67,12 +66,17 @@ class LiveCatalog:
 
     def items(self, rows: Rows, scores: Floats, fields: Sequence[str] | None = None) -> list[Any]:
         """A new dict for each row: `movie`, `title`, `year`, `genres`, `score` and, with `fields`, `attributes`."""
-        known, listed = self._items.get, rows.tolist()
-        items = [{**(known(row) or self._item(row)), "score": score} for row, score in zip(listed, scores, strict=True)]
+        items: list[Any] = orjson.loads(self.items_json(rows, scores))
         if fields:
-            for row, item in zip(listed, items, strict=True):
+            for row, item in zip(rows.tolist(), items, strict=True):
                 item["attributes"] = {name: value for name in fields if (value := self._value(row, name)) is not None}
         return items
+
+    def items_json(self, rows: Rows, scores: Floats) -> bytes:
+        """The same with no attributes, as a JSON array."""
+        known, texts = self._openings.get, orjson.dumps(scores, option=orjson.OPT_SERIALIZE_NUMPY)[1:-1].split(b",")
+        items = [(known(row) or self._opening(row)) + score for row, score in zip(rows.tolist(), texts, strict=False)]
+        return b"[%b}]" % b"},".join(items) if items else b"[]"
 
     def kinds(self, visible: Visible = None) -> dict[str, AttributeKind]:
         """All that a filter can name."""
@@ -94,7 +98,7 @@ class LiveCatalog:
             return self._shown.first(len(self)) if self._withheld else None
         with self._lock:
             size = len(self)
-            passed = np.packbits(self._shown.first(size))
+            passed = np.packbits(self._shown.first(size)) if self._withheld else np.full((size + 7) // 8, 255, np.uint8)
             for condition in filters.conditions():
                 passed &= self._columns[condition.name].meeting(condition, size)
         mask = np.unpackbits(passed, count=size).view(np.bool_)
@@ -169,7 +173,7 @@ class LiveCatalog:
             new = patched(old, patch)
             with self._lock:
                 self._patches[row] = orjson.dumps(combined(orjson.loads(self._patches.get(row, "{}")), patch)).decode()
-                self._items.pop(row, None)
+                self._openings.pop(row, None)
                 self._index(row, old, new, (*FILTERED_FIELDS, *patch.get("attributes", ())))
                 self._show(row, not new.hidden)
         self._revision += 1
@@ -177,11 +181,11 @@ class LiveCatalog:
 
     def reserve(self, movie: str) -> int:
         """The movie's row. A new one is uncatalogued, like any movie that only ratings name, until it is patched."""
-        if (row := self._rows[movie]) == UNKNOWN:
+        if (row := self.row(movie)) is None:
             with self._lock:
                 self._withheld += 1
                 self._shown[len(self)] = False
-                row = self._rows.add(movie)
+                row = int(self._rows.add([movie])[0])
                 self._revision += 1
         return row
 
@@ -208,18 +212,15 @@ class LiveCatalog:
         column = self._columns[name].built
         return column.value(row) if len(column.codes) else None
 
-    def _item(self, row: int) -> dict[str, Any]:
+    def _opening(self, row: int) -> bytes:
+        """An item's JSON, up to the value of its score."""
         with self._lock:
-            if len(self._items) >= _REMEMBERED:
-                self._items.clear()
+            if len(self._openings) >= _REMEMBERED:
+                self._openings.clear()
             movie = self.movie(row, ())
-            item = self._items[row] = {
-                "movie": movie.id,
-                "title": movie.title,
-                "year": movie.year,
-                "genres": movie.genres,
-            }
-        return item
+            item = {"movie": movie.id, "title": movie.title, "year": movie.year, "genres": movie.genres}
+            opening = self._openings[row] = orjson.dumps(item)[:-1] + b',"score":'
+        return opening
 
     def _known_rows(self, size: int, movies: Sequence[str]) -> Rows:
         rows = self.rows(movies)

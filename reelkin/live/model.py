@@ -9,8 +9,9 @@ import numpy as np
 
 from reelkin.artifacts.versions import Version
 from reelkin.base.arrays import Mask
+from reelkin.base.live_ids import UNKNOWN, LiveIds
 from reelkin.base.settings import Settings
-from reelkin.catalog.live import UNKNOWN, LiveCatalog
+from reelkin.catalog.live import LiveCatalog
 from reelkin.catalog.movie import MoviePatch
 from reelkin.data.events import Kind
 from reelkin.data.history import NO_HISTORY, History
@@ -20,7 +21,6 @@ from reelkin.live.records import NEVER, NO_EVENT, Entries, Entry, Event, off_sca
 from reelkin.live.snapshot import LISTED, Erasure, Field, Snapshot, patches_of
 from reelkin.live.store import Commit, LiveStore
 from reelkin.live.usage import UsageNote
-from reelkin.live.users import UserRows
 from reelkin.models.space import Viewer
 
 
@@ -35,7 +35,7 @@ class LiveModel:
         self.origin = ""  # of the database that it follows
         self.position = 0  # up to which it has followed
         self._revision = self._learned = 0  # of the histories and the movie count: now, and as `model` knows them
-        self._users, self._histories = UserRows(self._data.users), Histories(self._data.ratings)
+        self._users, self._histories = LiveIds(self._data.users), Histories(self._data.ratings)
         self._erased: Mask | None = None
         self._added: set[str] = set()  # to the catalog, live
         self._learning = threading.Lock()
@@ -119,10 +119,9 @@ class LiveModel:
 
     def viewer(self, user: str, now: float) -> Viewer:
         """An unknown user has an empty history."""
-        row = self._data.users.row(user)
-        if row is None:
-            added = self._users.added_row(user)
-            return self.visitor(NO_HISTORY if added is None else self._histories.history(added), now)
+        row = self._users.row(user)
+        if row is None or row >= len(self._histories.touched):
+            return self.visitor(NO_HISTORY if row is None else self._histories.history(row), now)
         if self._histories.touched[row]:
             return Viewer(self._histories.history(row), now, row, False, self._erased)
         return Viewer(self._data.ratings.history(row), now, row, True, self._erased)

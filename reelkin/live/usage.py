@@ -21,10 +21,14 @@ _log = logging.getLogger(__name__)
 
 
 class _Usage(NamedTuple):
-    """Either of them shows a database to be the same: a file or a host may go by several names."""
+    """Either of the first two shows a database to be the same, since a file or a host may go by several names. Either
+    of the others shows the folder to be the server's own, and not a copy.
+    """
 
     location: str  # a file in the model folder is named from there, since the folder may move
     origin: str  # as `Snapshot.origin`
+    folder: str = ""
+    inode: int = 0
 
 
 class UsageNote:
@@ -39,7 +43,7 @@ class UsageNote:
         found = self._read() if self._left else None
         if (found and found.origin == origin) or not self._settings.model_dir.is_dir():
             return
-        self._left = any(_write(place, _Usage(self._location, origin)) for place in self._places())
+        self._left = any(_write(place, _Usage(self._location, origin, *self._folder)) for place in self._places())
         if not (self._left or self._warned):
             self._warned = True
             _log.warning(
@@ -47,8 +51,12 @@ class UsageNote:
             )
 
     @property
-    def is_there(self) -> bool:
-        return self._read() is not None
+    def is_own(self) -> bool | None:
+        """Whether a server left it in this very folder. None if there is no note."""
+        if (used := self._read()) is None:
+            return None
+        folder, inode = self._folder
+        return used.folder == folder or used.inode == inode
 
     def check(self, mark: LiveMark | None) -> None:
         """For commands. Where no server has left a note, the current model's mark shows that there is a database."""
@@ -72,6 +80,11 @@ class UsageNote:
     @property
     def _location(self) -> str:
         return self._store.database.location.removeprefix(f"{self._settings.model_dir.resolve()}/")
+
+    @property
+    def _folder(self) -> tuple[str, int]:
+        folder = self._settings.model_dir.resolve()
+        return str(folder), folder.stat().st_ino
 
     def _places(self) -> Iterator[Path]:
         folder = self._settings.model_dir.resolve()

@@ -1,5 +1,6 @@
 """A site that writes to its own tables and to the API, and builds from its tables."""
 
+import shutil
 import sqlite3
 import sys
 import time
@@ -166,13 +167,16 @@ def test_live_ratings_off_a_new_scale_are_set_aside_counted_and_kept(client, tab
     assert history(client, "new") == {"space0": 4.5, "space1": 2}
 
 
-def test_a_trial_in_another_folder_hands_nothing_over(built, tmp_path):
+@pytest.mark.parametrize("copied", [False, True])
+def test_a_trial_in_another_folder_hands_nothing_over(built, tmp_path, copied):
     site = built.copy_to(tmp_path, database_url=f"sqlite:///{tmp_path}/shared.db")
     with site.client() as client:
         removed = next(iter(history(client, "s0")))
         ok(client.delete(f"/users/s0/ratings/{removed}"))
         ok(client.put("/users/api/ratings/space0", json={"rating": 2}))
         subset = [row for row in planted_ratings() if row[0] != "s0"]
+        if copied:
+            shutil.copytree(site.folder.path, tmp_path / "trial")
         for _ in range(3):
             site.build("--out", str(tmp_path / "trial"), "--input-is-complete", "--space", "cosine", rows=subset)
         Tables(site, client).build()

@@ -171,11 +171,11 @@ def test_items_follow_edits_and_hold_the_fields_that_have_a_value(catalog):
             "movie": "b",
             "title": "B",
             "year": 2000,
-            "genres": ("War", "Drama"),
+            "genres": ["War", "Drama"],
             "score": 2,
             "attributes": {"rated": "NC-17"},
         },
-        {"movie": "c", "title": "See", "year": None, "genres": (), "score": 1, "attributes": {"free": False}},
+        {"movie": "c", "title": "See", "year": None, "genres": [], "score": 1, "attributes": {"free": False}},
     ]
 
 

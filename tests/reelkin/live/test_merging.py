@@ -19,7 +19,6 @@ from reelkin.data.scale import Scale
 from reelkin.live.model import LiveModel
 from reelkin.live.records import Event, history_of
 from reelkin.live.store import Arrival, LiveStore
-from reelkin.live.users import UserRows
 from tests.support.site import Site
 
 USERS, MOVIES = ["a", "b", "é"], ["x", "y", "z"]
@@ -173,16 +172,6 @@ def test_a_visitors_strongest_event_holds_and_then_the_newest(entries):
     )
     in_order = sorted(holding, key=lambda row: (holding[row][1] or 0, holding[row][2]))
     assert (history.movies.tolist(), doings_of(history)) == (in_order, [holding[row][0] for row in in_order])
-
-
-def test_new_users_get_the_next_rows_however_many_there_are():
-    data = dataset({("b", "x"): (1.0, None), ("é", "x"): (1.0, None)})
-    rows, expected = UserRows(data.users), {"b": 0, "é": 1}
-    for size in (1, 3, 50, 5000):
-        batch = [*(f"{number}é" for number in range(size)), "é", "0é"]
-        assert rows.add(batch).tolist() == [expected.setdefault(user, len(expected)) for user in batch]
-    assert rows.ids() == list(expected)
-    assert [rows.row(user) for user in (*expected, "nobody")] == [*expected.values(), None]
 
 
 def test_a_build_needs_no_database_and_makes_none(tmp_path):
