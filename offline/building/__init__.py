@@ -10,7 +10,7 @@ from offline.building import guards
 from offline.commands.console import Progress, print_facts
 from offline.compute.cluster import open_executor
 from offline.compute.precompile import compiling_ahead
-from offline.dataset.summary import describe_data
+from offline.dataset import summary
 from offline.fitting.model import fit_model
 from offline.fitting.options import FitOptions
 from offline.live_merge import LiveMerge
@@ -46,7 +46,7 @@ def build(job: Job) -> None:
         progress("Reading the ratings")
         reading = read_data(job.source)
         name, simulated, facts = reading.source, reading.simulated, reading.summary
-        fingerprint = _fingerprint(reading.fingerprint, job)
+        fingerprint = _fingerprint(reading.data, job)
         if job.if_changed and current and (why := guards.why_not_to_build(folder, current, fingerprint, live.mark)):
             print(f"Model {current.version} in {folder.path} stays current: {why}.")
             return
@@ -77,11 +77,11 @@ def build(job: Job) -> None:
         manifest = folder.publish(fitted.model, description)
         live.settle(manifest, folder.manifests())
     progress("Done")
-    print_facts([*facts, *live_facts, *describe_data(data), *_model_facts(manifest, folder)])
+    print_facts([*facts, *live_facts, *summary.describe_data(data), *_model_facts(manifest, folder)])
 
 
-def _fingerprint(of_input: str, job: Job) -> str:
-    parts = version("reelkin"), FORMAT, of_input, job.options, job.input_is_complete
+def _fingerprint(data: Dataset, job: Job) -> str:
+    parts = version("reelkin"), FORMAT, summary.fingerprint(data), job.options, job.input_is_complete
     return xxhash.xxh3_128_hexdigest(repr(parts).encode())
 
 

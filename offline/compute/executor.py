@@ -89,6 +89,15 @@ def in_order(futures: Iterable[Future[Result]], workers: int) -> Iterator[Result
         yield running.popleft().result()
 
 
+def ahead(items: Iterator[Result]) -> Iterator[Result]:
+    """Makes each item on another thread, while the one before it is in use."""
+    with ThreadPoolExecutor(1) as pool:
+        coming = pool.submit(next, items, None)
+        while (item := coming.result()) is not None:
+            coming = pool.submit(next, items, None)
+            yield item
+
+
 def shards(offsets: Offsets, at_least: int = 8) -> list[range]:
     """Spans of rows with about equal numbers of entries. They depend on the data alone, and so do the results."""
     count = max(at_least, int(offsets[-1]) // _SHARD_SIZE)

@@ -40,9 +40,10 @@ def fit_embedding(ratings: Ratings, dimensions: int, seed: int, executor: Execut
     weights = (np.maximum(counts, 1) ** _POPULARITY_POWER * (counts > 0)).astype(np.float32)[:, None]
     width, spans = min(dimensions + _EXTRA_DIMENSIONS, ratings.movie_count), shards(ratings.offsets)
     product = np.random.default_rng(seed).standard_normal((ratings.movie_count, width), np.float32)
+    basis, watched = np.zeros_like(product), np.flatnonzero(counts)  # often a small part of the catalog
     with one_blas_thread():
         for _ in range(_PASSES):
-            basis = _orthonormal(product)
+            basis[watched] = _orthonormal(product[watched])
             weighted = weights * basis
             parts = executor.map(_shard_product, spans, ratings, weights[:, 0] ** 2, column_blocks(weighted))
             product = weights * np.hstack(list(reduce(operator.iadd, parts)))[:, :width]

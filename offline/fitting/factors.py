@@ -5,7 +5,7 @@ import numpy as np
 from offline.compute.executor import Executor, one_blas_thread, shards
 from offline.fitting.embedding import Embedding
 from reelkin.base.arrays import Floats, Offsets, SparseRows
-from reelkin.base.simd import column_blocks
+from reelkin.base.simd import WIDTH, column_blocks
 from reelkin.data.ratings import Ratings
 from reelkin.data.scale import Scale, opinions
 from reelkin.models.factors import FACTORS, TO_THE_END, Posterior, Prior, infer
@@ -38,6 +38,10 @@ class _Half:
         self.rows, self._features = rows, features
         self._trust = (counts / (counts + _HALF_TRUST)).astype(np.float32)
         self._gram = (features.T * self._trust) @ features + _REGRESSION_RIDGE * np.eye(features.shape[1])
+
+    def forget(self) -> None:
+        """Frees what was observed, so that it is never held twice."""
+        del self.rows, self._features
 
     def fit_prior(self) -> None:
         (means, variances), trust = self.posterior, self._trust
@@ -73,7 +77,7 @@ class Factorization:
         with one_blas_thread():
             user_features, projection = self._user_features(ratings)
             movie_features = [self._embedding.movie_vectors, np.log1p(watchers) - 4, np.ones(len(watchers))]
-            counts = np.bincount(by_movie.columns, minlength=ratings.user_count)
+            counts = ratings.count_by_user(~np.isnan(given))
             users.observe(by_user, user_features, counts)
             movies.observe(by_movie, np.column_stack(movie_features).astype(np.float32), np.diff(by_movie.offsets))
             users.update(movies, self._noise_precision, executor)
@@ -86,6 +90,8 @@ class Factorization:
                 movies.fit_prior()
                 movies.posterior.means[watchers == 0] = 0
                 users.update(movies, self._noise_precision, executor, last=not left)
+        users.forget()
+        movies.forget()
         typical = (counts @ users.posterior.means / max(counts.sum(), 1)).astype(np.float32)
         effects = projection @ users.regression[:-2], users.regression[-2:]
         tastes = Tastes(scale, center, spread, movies.posterior, *effects, users.precisions, self._noise_precision)
@@ -94,23 +100,24 @@ class Factorization:
     def _user_features(self, ratings: Ratings) -> tuple[Floats, Floats]:
         """Also returns the projection that makes them, scaled so that their mean square is about 1."""
         projection, lengths = self._embedding.projection, np.diff(ratings.offsets)
-        blocks = column_blocks(projection)
-        sums, counts = zip(
-            *(watch_features(ratings.offsets, ratings.movies, ratings.kinds, b) for b in blocks), strict=True
-        )
-        vectors = np.hstack(sums)[:, : projection.shape[1]]
+        features = np.empty((ratings.user_count, projection.shape[1] + 2), np.float32)
+        vectors = features[:, :-2]
+        for at, block in enumerate(column_blocks(projection)):
+            sums, features[:, -2:] = watch_features(ratings.offsets, ratings.movies, ratings.kinds, block)
+            part = vectors[:, at * WIDTH : (at + 1) * WIDTH]
+            part[:] = sums[:, : part.shape[1]]
         size = float(np.sqrt(np.einsum("ij,ij->i", vectors, vectors) @ lengths / len(ratings))) or 1.0
-        return np.hstack([vectors / size, counts[0]]), projection / size
+        vectors /= size
+        return features, projection / size
 
 
 def _standard_opinions(ratings: Ratings, scale: Scale, executor: Executor) -> tuple[Floats, float, float]:
     """With a mean of 0 and a deviation of 1. Also returns the mean and the deviation that they had."""
-    given = opinions(ratings.stars, ratings.kinds, *scale)
-    rated = ~np.isnan(given)
-    center, spread = float(given.mean(dtype=np.float64, where=rated)), float(given.std(where=rated))
-    spread = max(spread, 1e-3)
-    standard = np.subtract(given, center, out=executor.empty(len(given), np.float32))
-    standard /= spread
+    sample, standard = ratings.opinion_sample(scale), executor.empty(len(ratings), np.float32)
+    center, spread = (float(sample.mean()), max(float(sample.std()), 1e-3)) if len(sample) else (0.5, 0.25)
+    for users in shards(ratings.offsets):
+        rows = slice(ratings.offsets[users.start], ratings.offsets[users.stop])
+        standard[rows] = (opinions(ratings.stars[rows], ratings.kinds[rows], *scale) - center) / spread
     return standard, center, spread
 
 

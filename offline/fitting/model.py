@@ -62,10 +62,11 @@ def _fit_learned(
         choices |= dict(zip(_WEIGHTS, rating_model.weights[1:].astype(float).round(3).tolist(), strict=True))
         space = space.with_taste(rating_model, activity) if choices["ranks_by"] == "stars" else space
     on_stage("Finding every user's candidates")
-    space = precompute(space, data.ratings, executor)
+    space = precompute(space, data.ratings, executor, filtered=bool(data.catalog.listed.any()))
     content = fit_content(data, embedding, rating_model, activity, space, options.seed, executor)
     model = Model(data, space, activity, biases, rating_model, embedding.movie_vectors, ranker.audiences, content)
-    return Fitted(model, choices, scores, describe(activity.tally.config) | describe(space.config))
+    config = describe(activity.tally.config) | describe(space.config)
+    return Fitted(model, choices, scores, config | (describe(content.config, "content_") if content else {}))
 
 
 def _fit_classic(

@@ -12,7 +12,7 @@ from typing import NamedTuple
 import polars as pl
 
 from offline.dataset.assembly import assemble
-from offline.dataset.summary import Line, fingerprint
+from offline.dataset.summary import Line
 from offline.reading.attributes import ATTRIBUTE, movies_of
 from offline.reading.catalog import REMEDY, read_catalog, wanted_catalog, with_links
 from offline.reading.database import query_table
@@ -36,10 +36,6 @@ class Reading(NamedTuple):
     source: str  # a name for people, with no password and without the folders above a file
     simulated: bool
     summary: list[Line]  # how it was read; `describe_data` says what it holds
-
-    @property
-    def fingerprint(self) -> str:
-        return fingerprint(self.data)
 
 
 def read_data(options: DataOptions) -> Reading:

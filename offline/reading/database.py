@@ -10,15 +10,17 @@ from collections.abc import Iterator, Sequence
 from contextlib import closing
 from pathlib import Path
 from socket import SO_RCVBUF, SOL_SOCKET
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import polars as pl
-from sqlalchemy import URL
 
 from offline.reading.delimited import read_cells
 from offline.reading.table import Table, numbered
 from reelkin.base.errors import InputError
 from reelkin.base.settings import describe_url, parse_url
+
+if TYPE_CHECKING:
+    from sqlalchemy import URL
 
 Batches = Iterator[tuple[list[str], pl.DataFrame]]  # each with the columns' names; the first short one is the last
 
@@ -49,7 +51,7 @@ def query_table(location: str, query: str, what: str) -> Table:
     return Table(f"the {what} query on {Path(url.database or url.drivername).name}", batches(), names, unit="row")
 
 
-def _postgresql(url: URL, query: str) -> Batches:
+def _postgresql(url: "URL", query: str) -> Batches:
     """COPY, straight from libpq, is several times as fast as a cursor."""
     import psycopg
 
@@ -71,7 +73,7 @@ def _postgresql(url: URL, query: str) -> Batches:
             yield names, read_cells(bytes(data), len(names))
 
 
-def _mysql(url: URL, query: str) -> Batches:
+def _mysql(url: "URL", query: str) -> Batches:
     from asyncmy.connection import Connection
     from asyncmy.cursors import SSCursor
 
@@ -96,18 +98,19 @@ def _mysql(url: URL, query: str) -> Batches:
                 yield names, cells.with_columns(pl.col(booleans).cast(pl.UInt8).cast(pl.Boolean))
 
 
-def _sqlite(url: URL, query: str) -> Batches:
+def _sqlite(url: "URL", query: str) -> Batches:
     for declared in ("DATE", "TIMESTAMP"):  # Python's own converters fail on Unix time
         sqlite3.register_converter(declared, bytes.decode)
     sqlite3.register_converter("BOOLEAN", lambda value: {b"0": "false", b"1": "true"}.get(value) or value.decode())
     address = f"{Path(url.database or '').absolute().as_uri()}?mode=ro"
-    with closing(sqlite3.connect(address, uri=True, detect_types=sqlite3.PARSE_DECLTYPES)) as connection:
+    connection = sqlite3.connect(address, uri=True, detect_types=sqlite3.PARSE_DECLTYPES, check_same_thread=False)
+    with closing(connection):  # perhaps by the collector, on any thread
         cursor = connection.execute(query)
         while True:
             yield _batch(cursor, cursor.fetchmany(_BATCH_ROWS))
 
 
-def _arguments(url: URL, driver: str) -> dict[str, Any]:
+def _arguments(url: "URL", driver: str) -> dict[str, Any]:
     """What the URL means to the driver, its TLS options included."""
     url = url.set(drivername=driver)
     return {"connect_timeout": 10, **url.get_dialect()().create_connect_args(url)[1]}

@@ -8,6 +8,7 @@ from functools import partial
 import numpy as np
 import polars as pl
 
+from offline.compute.executor import ahead
 from offline.reading.sources import Block
 from offline.reading.table import HEAD_ROWS, MAX_COLUMNS, Table, numbered
 from reelkin.base.errors import InputError
@@ -31,7 +32,7 @@ def delimited_table(name: str, first: Block, blocks: Iterable[Block], row_estima
     separator = max(_SEPARATORS, key=fit)
     if (width := max(widths[separator], default=1)) > MAX_COLUMNS:
         raise InputError(f"{name} has {width:,} columns, and the limit is {MAX_COLUMNS:,}")
-    batches = (split(block, separator, width) for block in blocks)
+    batches = ahead(split(block, separator, width) for block in blocks)
     return Table(name, batches, None, row_estimate, decimal_comma=separator == ";")
 
 

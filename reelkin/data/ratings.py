@@ -1,6 +1,7 @@
 """What everyone has done."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -10,6 +11,9 @@ from reelkin.base.kernels import kernel
 from reelkin.base.tags import stored
 from reelkin.data.events import Kind
 from reelkin.data.history import History
+from reelkin.data.scale import Scale, opinions
+
+_SAMPLE = 1_000_000
 
 
 @stored("ratings")
@@ -32,13 +36,19 @@ class Ratings:
         return len(self.offsets) - 1
 
     def history(self, user_row: int) -> History:
-        start, stop = self.offsets[user_row], self.offsets[user_row + 1]
-        times = np.full(stop - start, np.nan) if self.times is None else self.times[start:stop]
-        return History(self.movies[start:stop], self.stars[start:stop], times, self.kinds[start:stop])
+        own = slice(self.offsets.item(user_row), self.offsets.item(user_row + 1))
+        times = self._no_times[: own.stop - own.start] if self.times is None else self.times[own]
+        return History(self.movies[own], self.stars[own], times, self.kinds[own])
 
     def star_sample(self) -> Sums:
         """The stars of up to a million evenly spaced rows."""
-        sample = self.stars[:: 1 + len(self) // 1_000_000].astype(np.float64)
+        sample = self.stars[:: 1 + len(self) // _SAMPLE].astype(np.float64)
+        return sample[~np.isnan(sample)]
+
+    def opinion_sample(self, scale: Scale) -> Sums:
+        """The same for opinions."""
+        rows = slice(None, None, 1 + len(self) // _SAMPLE)
+        sample = opinions(self.stars[rows].copy(), self.kinds[rows].copy(), *scale).astype(np.float64)
         return sample[~np.isnan(sample)]
 
     def undated(self) -> Self:
@@ -52,10 +62,12 @@ class Ratings:
         """How many users have each movie."""
         return _count(self.movies, self.movie_count, self.stars[:0])
 
+    def count_by_user(self, marked: Mask) -> Offsets:
+        return _count_marked(self.offsets, marked)
+
     def keep(self, kept: Mask) -> Self:
         """The ratings marked in `kept`. Users and movies keep their rows."""
-        offsets = offsets_of(_count_kept(self.offsets, kept))
-        return self._select(offsets, kept)
+        return self._select(offsets_of(self.count_by_user(kept)), kept)
 
     def users_between(self, start: int, stop: int) -> Self:
         """A view of consecutive users, numbered from 0."""
@@ -68,6 +80,11 @@ class Ratings:
         rows = SparseRows(offsets, empty(offsets[-1], np.int32), empty(offsets[-1], np.float32))
         _transpose(self.offsets, self.movies, values, offsets[:-1].copy(), rows.columns, rows.values)
         return rows
+
+    @cached_property
+    def _no_times(self) -> Times:
+        """Enough for any history."""
+        return np.full(self.movie_count, np.nan)
 
     def _select(self, offsets: Offsets, which: Mask | slice) -> Self:
         times = None if self.times is None else self.times[which]
@@ -84,10 +101,10 @@ def _count(rows: Rows, size: int, values: Floats) -> Offsets:
 
 
 @kernel
-def _count_kept(offsets: Offsets, kept: Mask) -> Offsets:
+def _count_marked(offsets: Offsets, marked: Mask) -> Offsets:
     counts = np.zeros(len(offsets) - 1, np.int64)
     for user in range(len(counts)):
-        for mark in kept[offsets[user] : offsets[user + 1]]:
+        for mark in marked[offsets[user] : offsets[user + 1]]:
             counts[user] += mark
     return counts
 

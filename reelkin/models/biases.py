@@ -58,7 +58,7 @@ class Biases(NamedTuple):
 @kernel
 def entry(values: Floats, row: int) -> float:
     """0 for a row past the last."""
-    return values[row] if row < len(values) else 0.0
+    return values[row] if row < len(values) else np.float32(0)  # type: ignore[return-value]
 
 
 @kernel

@@ -69,10 +69,20 @@ class RankerConfig(NamedTuple):
     hating_slack: Annotated[float, REASONED, "Where that one is half way."] = 1.4
 
 
-def describe(config: ActivityConfig | RankerConfig) -> dict[str, dict[str, Any]]:
+@stored("content_config")
+class ContentConfig(NamedTuple):
+    """As the ranker's. Details tell what draws a viewer in, which a low rating in a long history still shows."""
+
+    short_weights: Annotated[Five, MEASURED, "A short history's weights, for new movies."] = (-1.0, 0.0, 1.0, 1.0, 1.0)
+    long_weights: Annotated[Five, MEASURED, "The same in a long history."] = (0.6, 0.8, 1.0, 1.0, 1.0)
+    half_short: Annotated[float, REASONED, "Where that history is half way from short to long."] = 10.0
+    event_weights: Annotated[Three, REASONED, "What a start, a save and a dismissal count there."] = (0.5, 0.5, -0.3)
+
+
+def describe(config: ActivityConfig | RankerConfig | ContentConfig, prefix: str = "") -> dict[str, dict[str, Any]]:
     """For the manifest: each constant's value, what it is about, and whether it was measured."""
     notes = {name: hint.__metadata__ for name, hint in get_type_hints(type(config), include_extras=True).items()}
     return {
-        name: {"value": value, "measured": notes[name][0], "about": notes[name][1]}
+        prefix + name: {"value": value, "measured": notes[name][0], "about": notes[name][1]}
         for name, value in config._asdict().items()
     }

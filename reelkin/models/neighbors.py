@@ -8,7 +8,7 @@ import faiss
 import numpy as np
 
 from reelkin.base.arrays import Floats, Mask, Offsets, Rows
-from reelkin.base.kernels import kernel
+from reelkin.base.kernels import brief_kernel
 
 _EXACT_UP_TO = 2_000  # users; past this, a scan of every vector takes longer than the rest of a request
 _CELLS_PER_ROOT = 2
@@ -17,6 +17,7 @@ _USUAL_COUNT = 80  # a search for more neighbors compares more, in proportion
 _MIN_PROBES = 6
 _TRAINING_PER_CELL = 40
 _NOBODY = np.zeros(0, np.bool_)
+_address = faiss.swig_ptr
 
 
 class Neighbors(NamedTuple):
@@ -49,6 +50,11 @@ class VectorIndex:
         vectors = vectors if count == len(vectors) else vectors[users]
         index.train(vectors)
         index.add_with_ids(vectors, users)
+        # Each search reads every cell's center, and half the bytes choose the same cells.
+        centers: Any = faiss.IndexScalarQuantizer(dimensions, faiss.ScalarQuantizer.QT_fp16, metric)
+        centers.add(index.quantizer.reconstruct_n(0, cells))
+        index.quantizer, index.own_fields = centers, True
+        centers.this.disown()
         return cls(index)
 
     @classmethod
@@ -74,17 +80,19 @@ class VectorIndex:
             if wanted > _USUAL_COUNT and not self.is_exact:
                 wider = faiss.SearchParametersIVF()
                 wider.nprobe = index.nprobe * wanted // _USUAL_COUNT
-            similarities, users = index.search(vector[None], min(wanted, self._size), params=wider)
+            size = min(wanted, self._size)
+            similarities, users = np.empty(size, np.float32), np.empty(size, np.int64)
+            # Without the checks of `search`, which add a tenth.
+            index.search_c(1, _address(vector), size, _address(similarities), _address(users), wider)
             neighbors = Neighbors(*_eligible(users, similarities, count, own, barred))
-            if len(neighbors.users) == count or wanted >= self._size or similarities[0, -1] == 0:
+            if len(neighbors.users) == count or wanted >= self._size or similarities[-1] == 0:
                 return neighbors
             wanted *= 2
 
 
-@kernel
-def _eligible(labels: Offsets, products: Floats, count: int, own_row: int, erased: Mask) -> tuple[Rows, Floats]:
+@brief_kernel
+def _eligible(found: Offsets, closeness: Floats, count: int, own_row: int, erased: Mask) -> tuple[Rows, Floats]:
     """FAISS gives the nearest first, ties in any order, and pads with -1. Rounding can carry a product past 1."""
-    found, closeness = labels[0], products[0]
     users, similarities, size = np.empty(len(found), np.int32), np.empty(len(found), np.float32), 0
     for at in range(len(found)):
         user, similarity = found[at], min(closeness[at], np.float32(1))

@@ -7,7 +7,7 @@ import numpy as np
 
 from reelkin.base.arrays import Floats, Mask, Offsets, Rows, SparseRows
 from reelkin.base.kernels import kernel
-from reelkin.base.simd import Lanes, dot, filled, load, store
+from reelkin.base.simd import WIDTH, Lanes, dot, filled, load, store, where_positive
 from reelkin.base.tags import stored
 from reelkin.data.history import History
 from reelkin.data.scale import opinions
@@ -129,20 +129,32 @@ def _correct_by_movies(
     terms: Floats, user: Floats, factors: Floats, movies: Rows, center: float, spread: float, watched: Rows,
     given: Floats, means: Floats,
 ) -> None:  # fmt: skip
-    """The damped mean of what the factors miss in the user's opinions of other movies, by (cosine of tastes)^5."""
-    directions, misses = np.empty((len(watched), FACTORS), np.float32), np.empty(len(watched), np.float32)
+    """The damped mean of what the factors miss in the user's opinions of other movies, by (cosine of tastes)^5.
+
+    Each lane is one movie of the history, which is taken in blocks.
+    """
+    blocks, direction = -(-len(watched) // WIDTH), np.empty((1, FACTORS), np.float32)
+    directions = np.zeros((blocks * FACTORS, WIDTH), np.float32)
+    misses, rows = np.zeros((blocks, WIDTH), np.float32), np.zeros((blocks, WIDTH), np.float32)
     for own in range(len(watched)):
-        counts = watched[own] < len(means) and not np.isnan(given[own])
-        other = load(means, watched[own]) if counts else filled(0)
-        store(directions, own, taste_direction(other))
-        misses[own] = given[own] - center - spread * _estimate(load(user, 0), other) if counts else 0
+        if watched[own] < len(means) and not np.isnan(given[own]):
+            block, lane, other = own // WIDTH, own % WIDTH, load(means, watched[own])
+            store(direction, 0, taste_direction(other))
+            for factor in range(FACTORS):
+                directions[block * FACTORS + factor, lane] = direction[0, factor]
+            misses[block, lane] = given[own] - center - spread * _estimate(load(user, 0), other)
+            rows[block, lane] = watched[own]
     for at in range(len(movies)):
-        direction, total, weights = taste_direction(load(factors, at)), 0.0, _MOVIE_DAMPING
-        for own in range(len(watched)):
-            weight = (watched[own] != movies[at]) * max(dot(direction, load(directions, own)), 0.0) ** 5
-            total += weight * misses[own]
-            weights += weight
-        terms[at, 3] = total / weights
+        store(direction, 0, taste_direction(load(factors, at)))
+        totals = weights = filled(0)
+        for block in range(blocks):
+            cosines, apart = filled(0), load(rows, block) - movies[at]
+            for factor in range(FACTORS):
+                cosines += load(directions, block * FACTORS + factor) * direction[0, factor]
+            squares = cosines * cosines
+            powers = where_positive(cosines * apart * apart, squares * squares * cosines)
+            totals, weights = totals + powers * load(misses, block), weights + powers
+        terms[at, 3] = dot(totals, filled(1)) / (dot(weights, filled(1)) + _MOVIE_DAMPING)
 
 
 @kernel

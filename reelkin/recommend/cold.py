@@ -8,7 +8,7 @@ from reelkin.base.selection import ALL, Ranked
 from reelkin.data.events import Kind
 from reelkin.data.scale import opinion
 from reelkin.models.activity.trends import LIKING
-from reelkin.models.content.cold import viewer_vector
+from reelkin.models.content.cold import NEW, viewer_vector
 from reelkin.models.content.model import profile_of
 from reelkin.models.factors import FACTORS
 from reelkin.models.model import Model
@@ -19,6 +19,7 @@ _LIKED = 0.65  # an opinion
 _SEQUEL_DOUBT = 0.55  # what a sequel's score lacks of the best, multiplied in for each earlier part that was liked
 _HALF_FADED = 10.0  # watchers
 _DISLIKE_SLOPE = 30.0
+_MOST_OLD = 1_024  # allowed movies of the back catalog that one list tries: those that could score highest
 
 
 def with_new_movies(model: Model, viewer: Viewer, ranked: Ranked, count: int, allowed: Mask | None) -> Ranked:
@@ -38,8 +39,9 @@ def with_new_movies(model: Model, viewer: Viewer, ranked: Ranked, count: int, al
     floor = ranked.scores.item(-1) if len(ranked.scores) == count else 0.0
     if content.shared_chance * content.cold.ceilings.item(0) < floor and not len(sequels):
         return ranked
+    vector = viewer_vector(content.config, content.projection, *history)
     rows, scores = _candidates(
-        viewer_vector(content.projection, *history), content.shared_chance, floor, *content.cold[:3], *content.tables,
+        vector, content.shared_chance, floor, *content.cold[:3], *content.tables,
         sequels, ranked.scores.item(0) if len(ranked.scores) else 0.0, ALL if allowed is None else allowed,
     )  # fmt: skip
     if not len(rows):
@@ -68,11 +70,12 @@ def _candidates(
 ) -> tuple[Rows, Floats]:  # fmt: skip
     """The allowed movies whose scores, before they fade, reach the `floor`. One may stand several times."""
     found, scores = np.empty(len(rows) + len(sequels), np.int32), np.empty(len(rows) + len(sequels), np.float32)
-    size = 0
+    size = old = 0
     for at in range(len(rows)):
         if chance * ceilings[at] < floor:
             break
-        if _is_allowed(allowed, rows[at]):
+        if (old < _MOST_OLD or exposures[at] == NEW) and _is_allowed(allowed, rows[at]):
+            old += exposures[at] != NEW
             profile, fit = profile_of(built, slots, edited, rows[at]), np.float32(0)
             for dimension in range(len(viewer)):
                 fit += viewer[dimension] * profile[np.uint32(FACTORS + dimension)]
@@ -103,9 +106,8 @@ def _merge(
         if row < len(watchers) and watchers[row] > 0:
             liked = np.exp(_DISLIKE_SLOPE * min(features[row, LIKING], 0))
             fresh_scores[at] *= liked / (1 + (watchers[row] / _HALF_FADED) ** 2)
-        if (size < len(movies) or fresh_scores[at] >= scores[size - 1]) and _position(seen, len(seen), row) == len(
-            seen
-        ):
+        has_room = size < len(movies) or fresh_scores[at] >= scores[size - 1]
+        if has_room and _position(seen, len(seen), row) == len(seen):
             size = _insert(movies, scores, size, row, fresh_scores[at])
     return size
 

@@ -26,7 +26,7 @@ Ranking = Callable[[int, Mask | None, float], Ranked]  # from a count, the allow
 Recommender = Callable[[Model, Viewer, int, Mask | None, float], Ranked]  # as `recommend`
 Test = Callable[[Rows], Mask]  # which of these movies are good enough; too costly to ask of every movie, as a rule
 
-_TESTED_FIRST = 100
+_TESTED_FIRST, _TESTED_AT_ONCE = 100, 8_192
 
 
 class ListOptions(NamedTuple):
@@ -102,7 +102,8 @@ def best(rank: Ranking, catalog: LiveCatalog, options: ListOptions, allowed: Mas
         return Ranked(movies, scores)
     others = without(head.movies, allowed, catalog)
     rows = np.flatnonzero(others).astype(np.int32)
-    others[rows] = test(rows)
+    for some in np.array_split(rows, 1 + len(rows) // _TESTED_AT_ONCE):
+        others[some] = test(some)
     tail = rank(count - len(passed), others, options.diversity)
     return Ranked(np.append(movies, tail.movies), np.append(scores, np.minimum(tail.scores, head.scores.min())))
 

@@ -12,9 +12,7 @@ from reelkin.models.model import Model
 from reelkin.recommend.diversify import diversify, pool_depth
 
 _HALF_TRUST = 15.0  # watchers from which a movie's audience says more than its details
-_HALF_KNOWN = 30.0
-_KINSHIP = 1.0
-_TIE_BREAK = 1e-4
+_HALF_KNOWN, _KINSHIP, _TIE_BREAK = np.array([30, 1, 1e-4], np.float32)
 
 
 def similar_movies(model: Model, movie: int, count: int, allowed: Mask | None, diversity: float = 0) -> Ranked:
@@ -59,10 +57,11 @@ def _blend(
         best = max(best, by_audience[row] if row != movie else np.float32(0))
     for row in range(len(by_details)):
         total += by_details[row]
-    trust, usual = audience / (audience + _HALF_TRUST), total / len(scores) + 1e-9
+    # All in float32, which lets the loop take twice as many movies at a time.
+    trust, usual = np.float32(audience / (audience + _HALF_TRUST)), np.float32(total / len(scores) + 1e-9)
     for row in range(len(scores)):
-        shared, details = max(entry(by_audience, row), 0) / best, entry(by_details, row)
-        agreement = (details + 0.5 * usual) / (details + 4 * usual)
-        known = np.sqrt((entry(watchers, row) + 3) / (entry(watchers, row) + _HALF_KNOWN))
-        scores[row] = known * (trust * shared * agreement + details * (1 - trust + _KINSHIP * details))
-        scores[row] += _TIE_BREAK * entry(trending, row)
+        shared, details = np.maximum(entry(by_audience, row), np.float32(0)) / best, entry(by_details, row)
+        agreement = (details + np.float32(0.5) * usual) / (details + np.float32(4) * usual)
+        known = np.sqrt((entry(watchers, row) + np.float32(3)) / (entry(watchers, row) + _HALF_KNOWN))
+        alike = trust * shared * agreement + details * (np.float32(1) - trust + _KINSHIP * details)
+        scores[row] = known * alike + _TIE_BREAK * entry(trending, row)

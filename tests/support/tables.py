@@ -34,6 +34,13 @@ def user_rows(ratings):
     return np.repeat(np.arange(ratings.user_count), np.diff(ratings.offsets))
 
 
+def watch_table(data):
+    """Dense, by user and movie row: 1 where they watched it."""
+    table = np.zeros((len(data.users), len(data.movies)))
+    table[user_rows(data.ratings), data.ratings.movies] = 1
+    return table
+
+
 def rows_of(model, *movies):
     return np.array([model.data.movies.row(movie) for movie in movies], np.int32)
 

@@ -15,6 +15,7 @@ from reelkin.base.selection import top
 from reelkin.data.dataset import Dataset
 from reelkin.data.ratings import Ratings
 from reelkin.models.activity.activity import Activity
+from reelkin.models.config import ContentConfig
 from reelkin.models.content.cold import NO_COLD_MOVIES, viewer_vector
 from reelkin.models.content.model import ContentModel
 from reelkin.models.content.regression import FAME, Regression, kernel_rows
@@ -81,7 +82,8 @@ def _chance(embedding: Embedding, space: Space, activity: Activity, ratings: Rat
         viewer = stored_viewer(ratings, user)
         seen, stars, _, kinds = viewer.history
         if space.knows(viewer):
-            vector = viewer_vector(embedding.projection, seen, stars, kinds, *activity.tally.opinion_scale)
+            history = seen, stars, kinds, *activity.tally.opinion_scale
+            vector = viewer_vector(ContentConfig(), embedding.projection, *history)
             ours = top(embedding.loadings @ vector, LIST_LENGTH, seen).scores
             if last := np.count_nonzero(ours > _LEAST_FIT):
                 ratios.append(space.rank(viewer, activity, LIST_LENGTH, None).scores[last - 1] / ours[last - 1])

@@ -5,9 +5,9 @@ import numpy as np
 from offline.compute.executor import Executor
 from offline.fitting.ranker.examples import Examples
 from reelkin.base.arrays import Floats, Offsets
-from reelkin.base.kernels import kernel
+from reelkin.base.kernels import LINE, kernel, prefetch
 from reelkin.base.simd import WIDTH, filled, load, store, where_positive
-from reelkin.models.ranker.blend import Blend, forward
+from reelkin.models.ranker.blend import Blend, add_weighted_rows, forward
 from reelkin.models.ranker.features import FIRST_PASS
 
 _NETWORKS = 4  # that are served
@@ -92,7 +92,11 @@ def add_gradient(
 ) -> None:
     """Of the weighted logistic loss of `cases`, for a blend of one network."""
     errors, units = np.empty(hits.shape[1], np.float32), np.empty((hits.shape[1], WIDTH), np.float32)
-    for case in cases:
+    width = features.shape[1] * features.shape[2]
+    for turn, case in enumerate(cases):
+        coming = cases[min(turn + 1, len(cases) - 1)]
+        for entry in range(coming * width, (coming + 1) * width, LINE):
+            prefetch(features, entry)
         inputs, context, size = features[case], contexts[case], 0
         for at in range(len(errors)):
             size += weights[case, at] > 0
@@ -108,13 +112,12 @@ def add_gradient(
             gradient.offset[kind] += total * context[kind]
             store(gradient.shifts, kind, load(gradient.shifts, kind) + by_unit * context[kind])
         for feature in range(len(inputs)):
-            slope, inner = np.float32(0), load(gradient.inner, feature)
+            slope = np.float32(0)
             for at in range(size):
                 slope += errors[at] * inputs[feature, at]
-                inner += load(units, at) * inputs[feature, at]
-            store(gradient.inner, feature, inner)
             for kind in range(len(context)):
                 gradient.linear[kind, feature] += slope * context[kind]
+        add_weighted_rows(units[:size], inputs.T, gradient.inner, len(inputs))
 
 
 def _scale(columns: Floats) -> Floats:

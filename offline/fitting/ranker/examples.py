@@ -56,12 +56,12 @@ def examples_of(space: LearnedSpace, cases: list[tuple[Case, list[Asked]]]) -> E
     baselines, at = np.zeros(count, np.float32), 0
     wanted = np.zeros(len(space.encoder.places), np.float32)  # by movie row: 1 for a target of the case at hand
     for (viewer, targets), ways in cases:
-        active, neighbors = space.is_active(viewer), space.neighbors(viewer)
+        active, located = space.is_active(viewer), space.locate(viewer)
         wanted[targets], worth = 1, 1 / gain(np.ones(len(targets)))
         found: dict[int, Candidates] = {}
         for protocol, activity, allowed in ways:
             if id(allowed) not in found:
-                found[id(allowed)] = space.first_pass(viewer, active, allowed, neighbors)[1]
+                found[id(allowed)] = space.first_pass(viewer, active, allowed, located)[1]
             scored = space.score(viewer, activity, found[id(allowed)], allowed)
             movies, listed, context[at] = scored.input
             row = at, slice(len(movies))

@@ -14,7 +14,7 @@ from reelkin.models.activity.weights import PEOPLE, weigh
 from reelkin.models.space import Viewer
 
 _MAX_RATINGS = 12_000_000  # larger data is validated on a sample of its users
-_CASES, _UNDATED_CASES = 5_000, 12_000  # of each protocol, over all folds
+CASES, _UNDATED_CASES = 5_000, 12_000  # of each protocol, over all folds
 _MOMENTS_PER_USER = 8
 _MAX_FOLDS = 5
 _FOLDED_RATINGS = 1_000_000  # the folds together fit on about this many
@@ -55,7 +55,7 @@ def folds_of(ratings: Ratings, tally: Tally, rng: np.random.Generator) -> Iterat
     for fold in range(count):
         assert ratings.times is not None
         later = ratings.times > tally.clock.instant(tally.clock.total * (1 - (1 - share) ** (fold + 1)))
-        yield (cut := _cut(ratings, later, tally, rng, _CASES // count))
+        yield (cut := _cut(ratings, later, tally, rng, CASES // count))
         ratings = cut.train
 
 

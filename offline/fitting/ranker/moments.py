@@ -3,11 +3,12 @@
 from collections.abc import Iterator
 
 import numpy as np
+from numpy.typing import NDArray
 
 from offline.compute.executor import Executor, shards
 from offline.fitting.holdout import time_quantile
 from offline.fitting.ranker.ridge import Moments, mirror
-from reelkin.base.arrays import Floats, Offsets, Rows, Times
+from reelkin.base.arrays import Floats, Offsets, Rows
 from reelkin.base.kernels import kernel
 from reelkin.data.ratings import Ratings
 from reelkin.models.config import RankerConfig
@@ -63,7 +64,9 @@ def _shard_pairs(users: range, ratings: Ratings, places: Rows, size: int, since:
     shard = ratings.users_between(users.start, users.stop)
     assert shard.times is not None
     pairs = np.zeros((size, size, 2), np.float32)
-    _add_pairs(pairs, shard.offsets, places[shard.movies], shard.times, since, weights)
+    watched = np.minimum(places, size).astype(np.uint16)[shard.movies]
+    starts, by_place = shard.offsets[:-1].repeat(np.diff(shard.offsets)), watched.argsort(kind="stable")
+    _add_pairs(pairs, watched, starts, by_place[((watched < size) & (shard.times >= since))[by_place]], weights)
     return pairs
 
 
@@ -82,14 +85,15 @@ def _add_gram(gram: Floats, offsets: Offsets, watchers: Rows, starts: Offsets, w
 
 
 @kernel
-def _add_pairs(pairs: Floats, offsets: Offsets, places: Rows, times: Times, since: float, weights: Floats) -> None:
-    """pairs[later, earlier] += weights[their distance]"""
-    for user in range(len(offsets) - 1):
-        for later in range(offsets[user], offsets[user + 1]):
-            if places[later] < len(pairs) and times[later] >= since:
-                row = pairs[places[later]]
-                for distance in range(min(len(weights), later - offsets[user] + 1)):
-                    earlier = places[later - distance]
-                    if earlier < len(pairs):
-                        row[earlier, 0] += weights[distance, 0]
-                        row[earlier, 1] += weights[distance, 1]
+def _add_pairs(pairs: Floats, places: NDArray[np.uint16], starts: Offsets, laters: Offsets, weights: Floats) -> None:
+    """pairs[later, earlier] += weights[their distance], for the ratings at `laters`, whose histories begin at `starts`.
+
+    They come in order of place, so that a row stays in cache.
+    """
+    for later in laters:
+        row = places[later]
+        for distance in range(min(len(weights), later - starts[later] + 1)):
+            earlier = places[np.uint64(later - distance)]
+            if earlier < len(pairs):
+                pairs[row, earlier, 0] += weights[distance, 0]
+                pairs[row, earlier, 1] += weights[distance, 1]

@@ -15,7 +15,7 @@ from reelkin.base.arrays import Floats, Rows, SparseRows
 from reelkin.base.handle import handle
 from reelkin.catalog.columns import Catalog
 from reelkin.data.ratings import Ratings
-from reelkin.data.scale import Scale, opinions
+from reelkin.data.scale import Scale
 from reelkin.models.activity.activity import Activity
 from reelkin.models.audiences import Audiences
 from reelkin.models.config import RankerConfig
@@ -132,9 +132,7 @@ def gather(
 
 def _opinion_spread(watches: Ratings, scale: Scale) -> float:
     """Drawn toward the usual where opinions are few."""
-    stride = 1 + len(watches) // 1_000_000
-    sample = opinions(watches.stars[::stride].copy(), watches.kinds[::stride].copy(), *scale)
-    sample = sample[~np.isnan(sample)]
+    sample = watches.opinion_sample(scale)
     squares = sample.var() * len(sample) if len(sample) else 0.0
     return max(float(np.sqrt((squares + _FEW * _USUAL_SPREAD**2) / (len(sample) + _FEW))), _USUAL_SPREAD / 2)
 

@@ -12,7 +12,7 @@ from offline.fitting.factors import Factorization
 from offline.fitting.holdout import gain
 from offline.fitting.ranker.blend import train_blend
 from offline.fitting.ranker.examples import BASELINES, PROTOCOLS, Asked, Examples, examples_of
-from offline.fitting.ranker.folds import Fold, folds_of
+from offline.fitting.ranker.folds import CASES, Fold, folds_of
 from offline.fitting.ranker.signals import GenreBits, Statistics, Tuning, gather
 from offline.fitting.ranker.tuning import tune
 from reelkin.artifacts.manifest import Score
@@ -59,7 +59,7 @@ def validate(
         if then.tally.opinion_scale.highest > then.tally.opinion_scale.lowest:
             space = space.with_taste(_rough_factors(statistics, threads), then)
         batches += threads.map(_stored_examples, even_shards(len(fold.stored)), space, then, fold, narrow)
-        edges = np.unique(np.linspace(0, len(fold.live), 1 + _SNAPSHOTS * len(fold.live) // 5_000 + 1).astype(int))
+        edges = np.unique(np.linspace(0, len(fold.live), 1 + _SNAPSHOTS * len(fold.live) // CASES + 1).astype(int))
         batches += threads.map(_live_examples, [range(*pair) for pair in pairwise(edges)], space, then, fold, narrow)
     if tuning is None:
         return Validated(Tuning(neighbors or Tuning().neighbors), NO_BLEND, RankerConfig(), [])

@@ -7,15 +7,12 @@ import numpy as np
 from reelkin.base.arrays import NO_ENTRIES, NO_ROWS, Floats, Kinds, Mask, Offsets, Rows
 from reelkin.base.kernels import kernel
 from reelkin.base.tags import stored
-from reelkin.data.events import Kind
-from reelkin.data.scale import opinion
+from reelkin.models.config import ContentConfig
+from reelkin.models.ranker.encoder import history_weights
 
 _FEW_WATCHERS = 10  # from here on, the ranker alone speaks for a new movie
-_NEW, _BACK_CATALOG = 1.0, 0.03
+NEW, _BACK_CATALOG = 1.0, 0.03
 _ROOM = 10  # new movies that can each have a viewer's full attention
-_SHORT_PENALTY, _LONG_PENALTY = 2.0, 0.4  # what the lowest rating takes off a weight of 1
-_HALF_SHORT = 10  # movies in a history that is half way from short to long
-_KIND_WEIGHTS = tuple({Kind.STARTED: 0.5, Kind.SAVED: 0.5, Kind.DISMISSED: -0.3}.get(kind, 1.0) for kind in Kind)
 
 
 @stored("cold_movies")
@@ -40,25 +37,21 @@ NO_COLD_MOVIES = ColdMovies(*NO_ENTRIES, NO_ENTRIES[1], NO_ROWS)
 
 def exposures_of(new: Mask, watchers: Offsets) -> Floats:
     """An old movie that nobody has watched was passed over, and after its first watch the ranker knows better."""
-    return np.where(new, _NEW * (watchers < _FEW_WATCHERS), _BACK_CATALOG * (watchers == 0)).astype(np.float32)
+    return np.where(new, NEW * (watchers < _FEW_WATCHERS), _BACK_CATALOG * (watchers == 0)).astype(np.float32)
 
 
 def attention(exposures: Floats) -> float:
     """What each new movie keeps when there are many. Among hundreds, some would seem to fit anyone by chance."""
-    return float(np.sqrt(_ROOM / max(int(np.count_nonzero(exposures == _NEW)), _ROOM)))
+    return float(np.sqrt(_ROOM / max(int(np.count_nonzero(exposures == NEW)), _ROOM)))
 
 
 @kernel
-def viewer_vector(projection: Floats, seen: Rows, stars: Floats, kinds: Kinds, lowest: float, highest: float) -> Floats:
-    """The weighted sum of a history's rows, at unit length. In a short history, a low rating pushes away. In a long
-    one it still shows what draws the viewer in, and only counts for less.
-    """
-    vector, squares = np.empty(projection.shape[1], np.float32), np.float32(1e-30)
-    vector[:] = 0
-    penalty = _LONG_PENALTY + (_SHORT_PENALTY - _LONG_PENALTY) / (1 + (len(seen) / _HALF_SHORT) ** 2)
-    for at in range(len(seen)):
-        given = opinion(stars[at], kinds[at], lowest, highest)
-        weight = np.float32(1 - penalty * (1 - 2 * given) if given < 0.5 else _KIND_WEIGHTS[kinds[at]])
+def viewer_vector(
+    config: ContentConfig, projection: Floats, seen: Rows, stars: Floats, kinds: Kinds, lowest: float, highest: float
+) -> Floats:
+    """The weighted sum of a history's rows, at unit length."""
+    vector, squares = np.zeros(projection.shape[1], np.float32), np.float32(1e-30)
+    for at, weight in enumerate(history_weights(config, lowest, highest, stars, kinds, len(seen))):
         for dimension in range(len(vector) if seen[at] < len(projection) else 0):
             vector[dimension] += weight * projection[np.uint32(seen[at]), dimension]
     for dimension in range(len(vector)):

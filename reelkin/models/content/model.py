@@ -12,6 +12,7 @@ from reelkin.base.kernels import kernel
 from reelkin.base.simd import dot, load, store
 from reelkin.base.tags import stored
 from reelkin.catalog.movie import Movie
+from reelkin.models.config import ContentConfig
 from reelkin.models.content.cold import ColdMovies, attention, exposures_of
 from reelkin.models.content.edits import Edits, extended
 from reelkin.models.content.features import Vocabulary
@@ -40,6 +41,7 @@ class ContentModel:
     cold: ColdMovies
     sequels: Rows  # by movie row: a cold new release that is its sequel, or -1; empty if there is none
     edits: Edits | None = None
+    config: ContentConfig = ContentConfig()  # noqa: RUF009 (immutable)
 
     def with_movies(self, movies: Mapping[int, Movie], listed: Mask) -> Self:
         """`listed` marks the movies of the build's catalog. Any other was added since."""

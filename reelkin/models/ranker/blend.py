@@ -47,15 +47,33 @@ def forward(blend: Blend, features: Floats, context: Floats, odds: Floats, units
         for at in range(len(odds)):
             odds[at] += slope * features[feature, at]
     for network in range(len(outer)):
-        biases, first = filled(0), network * len(features)
+        biases = filled(0)
         for kind in range(len(context)):
             biases += load(shifts, network * len(context) + kind) * context[kind]
         for at in range(len(odds)):
-            sums = biases
-            for feature in range(len(features)):
-                sums += load(inner, first + feature) * features[feature, at]
-            store(units, at, where_positive(sums, sums))
+            store(units, at, biases)
+        add_weighted_rows(inner[network * len(features) : (network + 1) * len(features)], features, units, len(odds))
+        for at in range(len(odds)):
+            store(units, at, where_positive(load(units, at), load(units, at)))
             odds[at] += dot(load(units, at), load(outer, network))
+
+
+@kernel
+def add_weighted_rows(rows: Floats, weights: Floats, sums: Floats, count: int) -> None:
+    """sums[:count] += weights[: len(rows), :count].T @ rows. Four at a time, so that none waits for its last step."""
+    for first in range(0, count, 4):
+        second, third, fourth = min(first + 1, count - 1), min(first + 2, count - 1), min(first + 3, count - 1)
+        one, two, three, four = load(sums, first), load(sums, second), load(sums, third), load(sums, fourth)
+        for at in range(len(rows)):
+            row = load(rows, at)
+            one += row * weights[at, np.uint32(first)]
+            two += row * weights[at, np.uint32(second)]
+            three += row * weights[at, np.uint32(third)]
+            four += row * weights[at, np.uint32(fourth)]
+        store(sums, first, one)
+        store(sums, second, two)
+        store(sums, third, three)
+        store(sums, fourth, four)
 
 
 @kernel

@@ -61,11 +61,11 @@ class Candidates(NamedTuple):
 @kernel
 def first_pass(
     model: Handle[tuple[RankerConfig, Signals, Genres]], query: Query, seen: Rows, stars: Floats, times: Times,
-    kinds: Kinds, active: bool, neighbors: Rows, similarities: Floats, allowed: Mask,
+    kinds: Kinds, active: bool, neighbors: Rows, similarities: Floats, allowed: Mask, rounds: int,
 ) -> tuple[Floats, Candidates]:  # fmt: skip
     """The personal score of every place, which sums the standardized signals, and the candidates.
 
-    An empty `allowed` allows all.
+    An empty `allowed` allows all. Each of the `rounds` finds the next `config.candidates`.
     """
     config, signals, genres = model.value
     rows, (places, weights, residuals, vector, all_weights) = signals.rows, query
@@ -82,9 +82,8 @@ def first_pass(
         _add_standardized(personal, spread(signals.next_item, places, weights), conviction * mix[2])
 
     chances = genre_chances(config, genres, seen, times, all_weights)
-    best = _choose(
-        personal, signals.priors[int(active)], rows, places, allowed, genres.bits, chances, config.candidates
-    )
+    priors = signals.priors[int(active)]
+    best = _choose(personal, priors, rows, places, allowed, genres.bits, chances, config.candidates, rounds)
     movies, evidence = np.empty(len(best), np.int32), np.zeros((_COUNT, len(best)), np.float32)
     for at in range(len(best)):
         movies[at], evidence[0, at] = rows[best[at]], personal[best[at]]
@@ -93,7 +92,7 @@ def first_pass(
     write_nearness(signals.projection, vector, best, evidence[_EMBEDDING:])
     write_evidence(signals.ease, places, weights, residuals, best, evidence[_EASE:])
     write_evidence(signals.next_item, places, weights, residuals, best, evidence[_NEXT:])
-    return personal, _packed(movies, evidence, config.candidates)
+    return personal, _packed(movies, evidence, config.candidates, rounds)
 
 
 @kernel
@@ -112,9 +111,10 @@ def _add_standardized(scores: Floats, signal: Floats, part: float) -> None:
 
 @kernel
 def _choose(
-    personal: Floats, priors: Floats, rows: Rows, seen: Rows, allowed: Mask, bits: Bits, chances: Floats, count: int
-) -> Rows:
-    """The places that are best by personal score plus prior. A favored genre gets at least half of them."""
+    personal: Floats, priors: Floats, rows: Rows, seen: Rows, allowed: Mask, bits: Bits, chances: Floats, count: int,
+    rounds: int,
+) -> Rows:  # fmt: skip
+    """The places that are best by personal score plus prior. A favored genre gets at least half of each round."""
     scores = np.empty(len(personal), np.float32)
     for place in range(len(scores)):
         scores[place] = personal[place] + priors[place]
@@ -125,27 +125,33 @@ def _choose(
     favored = 0
     for genre in range(len(chances)):
         favored |= int(chances[genre] > _FAVORED) << genre
-    if favored:
-        within = np.empty(len(scores), np.float32)
-        for place in range(len(scores)):
-            within[place] = scores[place] if bits[np.uint32(rows[place])] & favored else -np.inf
-        for place in highest(within, count // 2):
-            scores[place] += 1e4
-    return highest(scores, count)
+    best, size = np.empty(count * rounds, np.int32), 0
+    for _ in range(rounds):
+        if favored:
+            within = np.empty(len(scores), np.float32)
+            for place in range(len(scores)):
+                within[place] = scores[place] if bits[np.uint32(rows[place])] & favored else -np.inf
+            for place in highest(within, count // 2):
+                scores[place] += 1e4
+        for place in highest(scores, count):
+            best[size], scores[place] = place, -np.inf
+            size += 1
+    return best[:size]
 
 
 @kernel
-def _packed(movies: Rows, evidence: Floats, count: int) -> Candidates:
-    padded = np.full(count, -1, np.int32)
-    packed, steps = np.zeros((len(evidence), count), np.int8), np.empty(len(evidence), np.float32)
-    for at in range(len(movies)):
-        padded[at] = movies[at]
+def _packed(movies: Rows, evidence: Floats, count: int, rounds: int) -> Candidates:
+    """The first round sets the steps, so that its bytes are the same however many follow."""
+    padded = np.empty(count * rounds, np.int32)
+    packed, steps = np.zeros((len(evidence), len(padded)), np.int8), np.empty(len(evidence), np.float32)
+    for at in range(len(padded)):
+        padded[at] = movies[at] if at < len(movies) else -1
     for feature in range(len(evidence)):
         largest = np.float32(1e-20)
-        for at in range(len(movies)):
+        for at in range(min(len(movies), count)):
             largest = max(largest, abs(evidence[feature, at]))
         steps[feature], scale = np.sqrt(largest) / 127, np.float32(127 * 127) / largest
         for at in range(len(movies)):
-            root = np.sqrt(abs(evidence[feature, at]) * scale) + np.float32(0.5)
+            root = np.sqrt(min(abs(evidence[feature, at]), largest) * scale) + np.float32(0.5)
             packed[feature, at] = np.int32(root if evidence[feature, at] > 0 else -root)
     return Candidates(padded, packed, steps)

@@ -6,11 +6,11 @@ import numpy as np
 
 from reelkin.base.arrays import Floats, Kinds, Offsets, Rows
 from reelkin.base.handle import Handle
-from reelkin.base.kernels import LINE, kernel, prefetch
+from reelkin.base.kernels import LINE, brief_kernel, kernel, prefetch
 from reelkin.base.tags import stored
 from reelkin.data.events import Kind
 from reelkin.data.scale import opinion
-from reelkin.models.config import RankerConfig
+from reelkin.models.config import ContentConfig, RankerConfig
 
 _USER_DAMPING = 3.0
 
@@ -44,7 +44,7 @@ class Query(NamedTuple):
 
 @kernel
 def history_weights(
-    config: RankerConfig, lowest: float, highest: float, stars: Floats, kinds: Kinds, length: int
+    config: RankerConfig | ContentConfig, lowest: float, highest: float, stars: Floats, kinds: Kinds, length: int
 ) -> Floats:
     """A few ratings state a taste, so low ones push away. A long history is more a log of what drew someone in, so
     there only the lowest do. A watch with no opinion counts 1. `length` is that of the whole history.
@@ -66,7 +66,7 @@ def history_weights(
     return weights
 
 
-@kernel
+@brief_kernel
 def encode(model: Encoding, movies: Rows, stars: Floats, kinds: Kinds) -> Query:
     config, (places, projection, mean_opinions, lowest, highest) = model.value
     width, all_weights = projection.shape[1], history_weights(config, lowest, highest, stars, kinds, len(movies))

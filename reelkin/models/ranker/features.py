@@ -48,12 +48,14 @@ def ranking_input(
     for movie in seen:
         if movie < movie_count:
             taken[movie] = True
-    room = len(candidates.movies) + config.trending_candidates + config.follow_candidates
+    room = config.candidates + config.trending_candidates + config.follow_candidates
     movies, places, size = np.empty(room, np.int32), np.empty(room, np.int32), 0
     for place, movie in enumerate(candidates.movies):
         if _take(movie, taken, allowed) and priors[movie] > _LOWEST_PRIOR:
             movies[size], places[size] = movie, place
             size += 1
+            if size == config.candidates:
+                break
     found = size
 
     # Those of the top that are candidates already use up a place, so that fresh builds rank few more.

@@ -6,7 +6,7 @@ import numpy as np
 
 from reelkin.base.arrays import Floats, Kinds, Mask, Rows, Times
 from reelkin.base.handle import Handle
-from reelkin.base.kernels import kernel
+from reelkin.base.kernels import brief_kernel
 from reelkin.base.selection import highest
 from reelkin.base.tags import stored
 from reelkin.models.activity.activity import LiveSignals
@@ -42,7 +42,7 @@ class Scored(NamedTuple):
     genre_chances: Floats
 
 
-@kernel
+@brief_kernel
 def score(
     model: Scoring, signals: Handle[LiveSignals], candidates: Candidates,
     seen: Rows, stars: Floats, times: Times, kinds: Kinds, now: float, active: bool, allowed: Mask,
@@ -66,7 +66,7 @@ def score(
     return Scored(ranking, scores, factors, least, chances)
 
 
-@kernel
+@brief_kernel
 def best_candidates(
     model: Scoring, signals: Handle[LiveSignals], candidates: Candidates,
     seen: Rows, stars: Floats, times: Times, kinds: Kinds, now: float, active: bool, allowed: Mask, count: int,

@@ -10,6 +10,7 @@ import numpy as np
 from reelkin.base.arrays import Floats, Mask, Rows, SparseRows
 from reelkin.base.errors import ModelError
 from reelkin.base.handle import Handle, handle
+from reelkin.base.kernels import brief_kernel
 from reelkin.base.selection import ALL, Ranked, top
 from reelkin.base.tags import stored
 from reelkin.models.activity.activity import Activity
@@ -28,7 +29,7 @@ from reelkin.models.rating_model import RatingModel
 from reelkin.models.space import Viewer
 
 _NO_LEVEL = 1e-3  # the highest score where there is no candidate
-_USABLE = 0.75  # stored candidates serve a filter that allows this share of them
+_USABLE = 0.5  # stored candidates serve a filter that leaves this share of the usual number
 
 
 @stored("prepared")
@@ -37,7 +38,7 @@ class Prepared(NamedTuple):
 
     slots: Rows  # by user row: where in the rest, or -1
     neighbors: SparseRows
-    movies: Rows  # with the next two, each user's `Candidates`
+    movies: Rows  # with the next two, each user's `Candidates`, of one round or more
     evidence: Bytes
     steps: Floats
 
@@ -71,9 +72,11 @@ class LearnedSpace:
         bits = {row: bits_of(names, self.genre_names) for row, names in genres.items()}
         return replace(self, scorer=self.scorer._replace(genres=self.scorer.genres.with_movies(bits))) if bits else self
 
-    def neighbors(self, viewer: Viewer) -> Neighbors:
-        slot = self._slot(viewer)
-        return self._search(viewer, self.query(viewer)) if slot < 0 else self._stored_neighbors(slot)
+    def neighbors(self, viewer: Viewer, query: Query | None = None) -> Neighbors:
+        if (slot := self._slot(viewer)) >= 0:
+            return self._stored_neighbors(slot)
+        vector = (query or self.query(viewer)).vector
+        return self.index.search(vector, self.neighbor_count, viewer.user_row, viewer.erased)
 
     def knows(self, viewer: Viewer) -> bool:
         """It takes a movie that the build saw watched, or one with genres."""
@@ -121,14 +124,16 @@ class LearnedSpace:
             and viewer.now - viewer.history.times.item(-1) < self.config.active_seconds
         )
 
-    def first_pass(
-        self, viewer: Viewer, active: bool, allowed: Mask, neighbors: Neighbors | None = None
-    ) -> tuple[Floats, Candidates]:
+    def locate(self, viewer: Viewer) -> tuple[Query, Neighbors]:
         query = self.query(viewer)
-        if neighbors is None:
-            slot = self._slot(viewer)
-            neighbors = self._search(viewer, query) if slot < 0 else self._stored_neighbors(slot)
-        return first_pass(self._retrieval, query, *viewer.history, active, *neighbors, allowed)
+        return query, self.neighbors(viewer, query)
+
+    def first_pass(
+        self, viewer: Viewer, active: bool, allowed: Mask, located: tuple[Query, Neighbors] | None = None,
+        rounds: int = 1,
+    ) -> tuple[Floats, Candidates]:  # fmt: skip
+        query, neighbors = located or self.locate(viewer)
+        return first_pass(self._retrieval, query, *viewer.history, active, *neighbors, allowed, rounds)
 
     def score(self, viewer: Viewer, activity: Activity, candidates: Candidates, allowed: Mask) -> Scored:
         asking = *viewer.history, viewer.now, self.is_active(viewer)
@@ -166,9 +171,6 @@ class LearnedSpace:
     def _scoring(self) -> Scoring:
         return handle((self.config, self.scorer))
 
-    def _search(self, viewer: Viewer, query: Query) -> Neighbors:
-        return self.index.search(query.vector, self.neighbor_count, viewer.user_row, viewer.erased)
-
     def _slot(self, viewer: Viewer) -> int:
         """Where the build put this viewer's answers, or -1 if it has none that still hold."""
         if self.prepared is None or viewer.user_row is None or not viewer.unchanged:
@@ -187,6 +189,15 @@ class LearnedSpace:
         if prepared is None or slot < 0:
             return None
         movies = prepared.movies[slot]
-        if allowed is not None and np.count_nonzero(allowed[movies] | (movies < 0)) < _USABLE * len(movies):
+        if allowed is not None and _count_allowed(movies, allowed) < _USABLE * self.config.candidates:
             return None
         return Candidates(movies, prepared.evidence[slot], prepared.steps[slot])
+
+
+@brief_kernel
+def _count_allowed(movies: Rows, allowed: Mask) -> int:
+    """Padding counts, since it shows that a first pass would find no more."""
+    count = 0
+    for movie in movies:
+        count += movie < 0 or allowed[movie]
+    return count

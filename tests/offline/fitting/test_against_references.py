@@ -11,7 +11,7 @@ from reelkin.base.arrays import NO_ENTRIES, SparseRows
 from reelkin.models.config import RankerConfig
 from reelkin.models.ranker.blend import log_odds
 from reelkin.models.ranker.signals.item_weights import spread
-from tests.support.tables import camps, dataset, user_rows
+from tests.support.tables import camps, dataset, watch_table
 
 RIDGE = 3.0
 
@@ -23,9 +23,7 @@ def data():
 
 @pytest.fixture(scope="module")
 def watched(data):
-    table = np.zeros((len(data.users), len(data.movies)))
-    table[user_rows(data.ratings), data.ratings.movies] = 1
-    return table
+    return watch_table(data)
 
 
 def weight_table(moments, movie_count):

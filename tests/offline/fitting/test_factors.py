@@ -9,7 +9,7 @@ from offline.fitting.embedding import fit_embedding
 from offline.fitting.ranker.tail import tail_weights
 from reelkin.models.audiences import Audiences
 from reelkin.models.factors import FACTORS, TO_THE_END, Posterior, Prior, infer
-from tests.support.tables import camps, dataset, user_rows
+from tests.support.tables import camps, dataset, user_rows, watch_table
 
 
 @pytest.fixture(scope="module")
@@ -19,9 +19,7 @@ def data():
 
 @pytest.fixture(scope="module")
 def watched(data):
-    table = np.zeros((len(data.users), len(data.movies)))
-    table[user_rows(data.ratings), data.ratings.movies] = 1
-    return table
+    return watch_table(data)
 
 
 def test_the_embedding_is_the_softened_svd(data, watched):

@@ -3,6 +3,7 @@
 import polars as pl
 import pytest
 
+from offline.dataset.summary import fingerprint
 from reelkin.catalog.movie import Movie
 
 RATINGS = "user,movie\na,1\na,2\nb,1\n"
@@ -125,9 +126,9 @@ def test_the_catalog_says_what_may_be_shown(folder):
 
 
 def test_the_fingerprint_follows_the_data(folder):
-    fingerprints = [folder.read(content).fingerprint for content in (RATINGS, RATINGS + "b,2\n")]
+    fingerprints = [fingerprint(folder.read(content).data) for content in (RATINGS, RATINGS + "b,2\n")]
     for runtime in (90, 91):
         folder.write("movies.csv", f"movie,runtime\n1,{runtime}\n")
-        fingerprints.append(folder.read(RATINGS).fingerprint)
+        fingerprints.append(fingerprint(folder.read(RATINGS).data))
     assert len(set(fingerprints)) == 4
-    assert folder.read(RATINGS.replace(",", ";")).fingerprint == fingerprints[-1]
+    assert fingerprint(folder.read(RATINGS.replace(",", ";")).data) == fingerprints[-1]

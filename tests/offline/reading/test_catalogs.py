@@ -6,6 +6,7 @@ import zipfile
 import polars as pl
 import pytest
 
+from offline.dataset.summary import fingerprint
 from offline.reading import read_data
 from offline.reading.options import DataOptions
 from reelkin.catalog.movie import Movie
@@ -104,7 +105,7 @@ def test_a_releases_other_files_are_not_read_as_ratings(folder):
             archive.writestr(f"ml-10M100K/{name}", content)
             folder.write(f"unpacked/{name}", content)
     assert folder.rows(path) == folder.rows(folder.path / "unpacked") == [("1", "1", 5, 838985046)]
-    assert folder.read(path).fingerprint == folder.read(folder.path / "unpacked").fingerprint
+    assert fingerprint(folder.read(path).data) == fingerprint(folder.read(folder.path / "unpacked").data)
 
 
 @pytest.mark.parametrize(

@@ -10,6 +10,7 @@ import psycopg
 import pytest
 from sqlalchemy import make_url
 
+from offline.dataset.summary import fingerprint
 from offline.reading import database
 from reelkin.base.settings import parse_url
 from reelkin.catalog.movie import Movie
@@ -102,10 +103,10 @@ def test_the_fingerprint_follows_the_rows(folder, site, monkeypatch):
     site.execute("CREATE TABLE plays (viewer INT, film INT); INSERT INTO plays VALUES (1, 1), (1, 2);")
     monkeypatch.setenv("REELKIN_RATINGS", site.url)
     monkeypatch.setenv("REELKIN_RATINGS_QUERY", "SELECT * FROM plays")
-    first = folder.read(None).fingerprint
-    assert first == folder.read(None).fingerprint
+    first = fingerprint(folder.read(None).data)
+    assert first == fingerprint(folder.read(None).data)
     site.execute("DELETE FROM plays WHERE film = 2")
-    assert first != folder.read(None).fingerprint
+    assert first != fingerprint(folder.read(None).data)
 
 
 @pytest.mark.parametrize(

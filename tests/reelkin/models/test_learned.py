@@ -121,11 +121,21 @@ def test_a_list_is_the_start_of_any_longer_one_and_holds_all_that_is_allowed(mod
 
 
 def test_a_filtered_list_is_blended_from_candidates_that_pass_the_filter(model):
-    viewer, dramas = stored_viewer(model.data.ratings, 3), holders(model, "Drama")
-    candidates = model.space.first_pass(viewer, False, dramas)[1].movies
-    assert dramas[candidates].all()
-    scored = model.space.score(viewer, model.activity, model.space.first_pass(viewer, False, dramas)[1], dramas)
-    assert recommend(model, viewer, 10, dramas).scores.tolist() == sorted(scored.scores, reverse=True)[:10]
+    viewer, westerns = stored_viewer(model.data.ratings, 3), holders(model, "Western")
+    candidates = model.space.first_pass(viewer, False, westerns)[1]
+    assert westerns[candidates.movies[candidates.movies >= 0]].all()
+    scored = model.space.score(viewer, model.activity, candidates, westerns)
+    assert recommend(model, viewer, 10, westerns).scores.tolist() == sorted(scored.scores, reverse=True)[:10]
+
+
+@pytest.mark.parametrize("share", [0.8, 0.3])
+def test_stored_candidates_serve_a_filter_about_as_a_first_pass_does(model, share, monkeypatch):
+    allowed = np.random.default_rng(0).random(len(model.data.movies)) < share
+    viewers = [stored_viewer(model.data.ratings, user) for user in range(50)]
+    afresh = [recommend(model, viewer._replace(unchanged=False), 10, allowed).movies for viewer in viewers]
+    monkeypatch.delattr(type(model.space), "first_pass")
+    stored = [recommend(model, viewer, 10, allowed).movies for viewer in viewers]
+    assert np.mean(list(map(np.isin, stored, afresh))) > 0.97
 
 
 def test_a_named_movie_was_not_disliked_and_the_item_ranks_lower_without_it(model):

@@ -40,6 +40,20 @@ def test_unrated_movies_are_ordered_by_genre_and_director(model):
     assert np.mean(firsts) > 0.8
 
 
+def test_a_large_back_catalog_is_tried_in_part_and_new_movies_in_full(model):
+    cold, viewer = model.content.cold, viewers(model)[0]
+    old, new = (cold.exposures == exposure for exposure in (cold.exposures.min(), cold.exposures.max()))
+    first, last = np.flatnonzero(old)[[0, -1]]
+    order = np.r_[np.full(2_000, first), last, np.flatnonzero(new)]  # as if 2,000 others came first
+    crowded = replace(model, content=replace(model.content, cold=cold._make(column[order] for column in cold)))
+
+    def found(allowed):
+        return set(with_new_movies(crowded, viewer, Ranked(*NO_ENTRIES), 100, allowed).movies)
+
+    assert found(None) == {cold.rows[first], *cold.rows[new]}
+    assert found(np.arange(len(model.data.movies)) == cold.rows[last]) == {cold.rows[last]}
+
+
 def test_a_new_movie_reaches_its_fans_and_nobody_else(model):
     edited, live = added(model, film("x", "Western", 0))
     fans = [viewer for viewer in viewers(model) if taste(viewer.user_row) == ("Western", 0)]
