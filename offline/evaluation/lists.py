@@ -80,7 +80,7 @@ class NewMoviesTask(ListTask):
 
 
 def top_unseen(scores: Floats, case: Case, allowed: Mask) -> Ranked:
-    return top(scores.copy(), LIST_LENGTH, case.viewer.history.movies, allowed)
+    return top(scores, LIST_LENGTH, case.viewer.history.movies, allowed)
 
 
 def decayed_counts(movies: Rows, ages: Times, half_life: float, movie_count: int) -> Floats:

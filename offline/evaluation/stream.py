@@ -8,9 +8,8 @@ import numpy as np
 from offline.evaluation.lists import VALIDATION_CASES, ListTask, best_half_life, decayed_counts, top_unseen
 from offline.evaluation.protocols import Baseline
 from offline.evaluation.task import Requests
-from offline.fitting.holdout import LIST_LENGTH, Case, cut_in_time
-from reelkin.base.arrays import Mask, Offsets
-from reelkin.data.changes import RatingChanges
+from offline.fitting.holdout import LIST_LENGTH, Case, arrivals, cut_in_time
+from reelkin.base.arrays import Mask
 from reelkin.data.ratings import Ratings
 from reelkin.models.model import Model
 from reelkin.recommend.rank import recommend
@@ -24,10 +23,8 @@ class StreamTask(ListTask):
         users = np.repeat(np.arange(ratings.user_count, dtype=np.int32), np.diff(ratings.offsets))
         later = np.flatnonzero(np.arange(len(ratings)) >= (ratings.offsets[:-1] + np.diff(train.offsets))[users])
         by_time = np.argsort(ratings.times[later], kind="stable")
-        everything = RatingChanges(
-            np.empty(0, np.int64), users, ratings.movies, ratings.stars, ratings.times, ratings.kinds
-        )
-        self._arrivals = _part(everything, later[by_time])
+        self._ratings, self._stretch = ratings, later[by_time]
+        self._movies, self._times = ratings.movies[self._stretch], ratings.times[self._stretch]
 
         # A case is asked just before its first target arrives.
         firsts = [ratings.offsets[case.viewer.user_row] + len(case.viewer.history.movies) for case in cases]
@@ -38,7 +35,7 @@ class StreamTask(ListTask):
 
     def served(self, model: Model) -> Requests:
         for case, fresh, allowed in self._moments():
-            changes = _part(self._arrivals, slice(fresh.stop))
+            changes = arrivals(self._ratings, self._stretch[: fresh.stop])
             yield partial(recommend, model.with_ratings(changes, len(allowed)), case.viewer, LIST_LENGTH, allowed)
 
     def baseline(self, name: Baseline) -> Requests:
@@ -49,24 +46,19 @@ class StreamTask(ListTask):
         return self._live_trending(best_half_life(validation._live_trending, validation.cases))
 
     def _live_trending(self, half_life: float) -> Requests:
-        train, arrivals = self._train, self._arrivals
+        train = self._train
         assert train.times is not None
         now = float(np.nanmax(train.times, initial=-np.inf))
         counts = decayed_counts(train.movies, now - train.times, half_life, train.movie_count)
         for case, fresh, allowed in self._moments():
             counts *= np.exp2((now - case.viewer.now) / half_life)
             now = case.viewer.now
-            counts += decayed_counts(arrivals.movies[fresh], now - arrivals.times[fresh], half_life, len(counts))
+            counts += decayed_counts(self._movies[fresh], now - self._times[fresh], half_life, len(counts))
             yield partial(top_unseen, counts, case, allowed)
 
     def _moments(self) -> Iterator[tuple[Case, slice, Mask]]:
         """Each case, with the arrivals since the last case, and the movies that anyone has watched by then."""
         allowed = self._allowed.copy()
         for case, start, stop in zip(self.cases, [0, *self._arrived], self._arrived, strict=False):
-            allowed[self._arrivals.movies[start:stop]] = True
+            allowed[self._movies[start:stop]] = True
             yield case, slice(start, stop), allowed
-
-
-def _part(changes: RatingChanges, which: Offsets | slice) -> RatingChanges:
-    dropped, users, movies, stars, times, kinds = changes
-    return RatingChanges(dropped, users[which], movies[which], stars[which], times[which], kinds[which])

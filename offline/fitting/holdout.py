@@ -6,7 +6,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from reelkin.base.arrays import Floats, Rows
+from reelkin.base.arrays import Floats, Offsets, Rows
+from reelkin.data.changes import RatingChanges
 from reelkin.data.ratings import Ratings
 from reelkin.models.space import Viewer
 
@@ -93,6 +94,15 @@ def hold_out_ratings(ratings: Ratings, rng: np.random.Generator) -> tuple[Rating
     kept = np.ones(len(ratings), np.bool_)
     kept[places] = False
     return ratings.undated().keep(kept), HeldRatings(users, ratings.movies[places], ratings.stars[places])
+
+
+def arrivals(ratings: Ratings, positions: Offsets) -> RatingChanges:
+    """The dated ratings at these positions, in any order, as a server holds those that came after a build."""
+    assert ratings.times is not None
+    positions = np.sort(positions)
+    users = (np.searchsorted(ratings.offsets, positions, side="right") - 1).astype(np.int32)
+    columns = ratings.movies[positions], ratings.stars[positions], ratings.times[positions], ratings.kinds[positions]
+    return RatingChanges(positions[:0], users, *columns)
 
 
 def stored_viewer(ratings: Ratings, user_row: int) -> Viewer:

@@ -7,7 +7,6 @@ import numpy as np
 
 from offline.fitting.holdout import NEXT_MOVIES, Case, hold_out_random, stored_viewer
 from reelkin.base.arrays import Mask, Offsets
-from reelkin.data.changes import RatingChanges
 from reelkin.data.ratings import Ratings
 from reelkin.models.activity.tally import Tally
 from reelkin.models.activity.weights import PEOPLE, weigh
@@ -29,14 +28,6 @@ class Fold(NamedTuple):
     live: list[Case]  # moments of the stretch, in order
     places: Offsets  # for each of those, how many of the stretch's ratings came before it
     stretch: Offsets  # the positions in `whole` of what came after the cut, in order of time
-
-    def changes(self, count: int) -> RatingChanges:
-        """The first `count` ratings of the stretch."""
-        whole, positions = self.whole, np.sort(self.stretch[:count])
-        assert whole.times is not None
-        users = (np.searchsorted(whole.offsets, positions, side="right") - 1).astype(np.int32)
-        columns = whole.movies[positions], whole.stars[positions], whole.times[positions], whole.kinds[positions]
-        return RatingChanges(positions[:0], users, *columns)
 
 
 def folds_of(ratings: Ratings, tally: Tally, rng: np.random.Generator) -> Iterator[Fold]:

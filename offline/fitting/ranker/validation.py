@@ -9,7 +9,7 @@ from scipy.special import expit
 from offline.compute.executor import Threads, even_shards
 from offline.fitting.activity import fit_activity
 from offline.fitting.factors import Factorization
-from offline.fitting.holdout import gain
+from offline.fitting.holdout import arrivals, gain
 from offline.fitting.ranker.blend import train_blend
 from offline.fitting.ranker.examples import BASELINES, PROTOCOLS, Asked, Examples, examples_of
 from offline.fitting.ranker.folds import CASES, Fold, folds_of
@@ -99,7 +99,8 @@ def _stored_examples(span: range, space: LearnedSpace, then: Activity, fold: Fol
 
 def _live_examples(span: range, space: LearnedSpace, then: Activity, fold: Fold, narrow: Mask) -> Examples:
     """Each is asked with all earlier ratings in. Half are also asked with none, as on a site that sends none."""
-    now = then.with_changes(fold.train, fold.changes(fold.places[span.start]), fold.train.movie_count)
+    changes = arrivals(fold.whole, fold.stretch[: fold.places[span.start]])
+    now = then.with_changes(fold.train, changes, fold.train.movie_count)
     stream, frozen, filtered = Asked("stream", now), Asked("live", then), Asked("filtered", now, narrow)
     ways = ([stream, frozen] if at % 2 else [stream] if at % _FILTERED_EVERY else [stream, filtered] for at in span)
     return examples_of(space, list(zip(fold.live[span.start : span.stop], ways, strict=True)))

@@ -149,7 +149,7 @@ def test_a_stream_gives_the_model_every_rating_before_a_case_and_none_after(data
     for case, changes in zip(tasks[Protocol.STREAM].cases, given, strict=True):
         arrived = (ratings.times > train.ratings.times.max()) & (ratings.times < case.viewer.now)
         expected = zip(user_rows(ratings)[arrived], ratings.movies[arrived], ratings.stars[arrived], strict=True)
-        assert sorted(zip(changes.users, changes.movies, changes.stars, strict=True)) == sorted(expected)
+        assert list(zip(changes.users, changes.movies, changes.stars, strict=True)) == list(expected)  # user by user
 
 
 def test_a_hit_that_opens_after_the_build_is_foreseen_only_in_a_stream():
