@@ -20,6 +20,7 @@ from fastapi.datastructures import DefaultPlaceholder
 from fastapi.exceptions import RequestValidationError
 from fastapi.routing import RouteContext, iter_route_contexts
 from pydantic import BaseModel, TypeAdapter, ValidationError
+from starlette.middleware.errors import ServerErrorMiddleware
 from starlette.middleware.exceptions import ExceptionMiddleware
 from starlette.types import ASGIApp, Receive, Scope, Send
 from typing_extensions import is_typeddict
@@ -41,6 +42,17 @@ def lean(function: Function) -> Function:
     """Goes below the router's decorator. The reply is written as it is returned, without being validated."""
     function.__dict__["is_lean"] = True
     return function
+
+
+def add_lean_routes(api: FastAPI) -> None:
+    """Goes around the middleware that was added so far. While none is added later, it goes around FastAPI's own too."""
+    api.add_middleware(LeanRoutes, api=api)
+    own, build = api.user_middleware[0], api.build_middleware_stack
+
+    def build_stack() -> ASGIApp:
+        return LeanRoutes(build(), api) if api.user_middleware[0] is own else build()
+
+    api.build_middleware_stack = build_stack  # type: ignore[method-assign]
 
 
 class LeanRoutes:
@@ -93,13 +105,14 @@ class LeanRoutes:
         await send({"type": "http.response.body", "body": content})
 
     def _refusing(self, error: Exception) -> ASGIApp:
-        """Gives the error to the app's handlers. That of unexpected errors is further out, around all middleware."""
+        """Gives the error to the app's handlers. An unexpected one is then raised again, for the server's log."""
 
         async def fail(_scope: Scope, _receive: Receive, _send: Send) -> None:
             raise error
 
-        handlers = {kind: one for kind, one in self._api.exception_handlers.items() if kind not in (500, Exception)}
-        return ExceptionMiddleware(fail, handlers)
+        handlers = dict(self._api.exception_handlers)
+        unexpected = handlers.pop(500, handlers.pop(Exception, None))
+        return ServerErrorMiddleware(ExceptionMiddleware(fail, handlers), unexpected)
 
 
 class _LeanRoute:

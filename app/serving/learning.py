@@ -14,7 +14,7 @@ from reelkin.models.neighbors import search_on_one_thread
 _POLL_SECONDS = 0.1
 _LEAST_REST, _REST_FOR_EACH_SECOND = 0.3, 4  # after a round in the background
 _LONGEST_WAIT = 0.05  # seconds of learning for which a read may be held up
-_SHARE = 0.02  # of a busy worker's time
+_SHARE = 0.01  # of a busy worker's time
 _SAVED_UP = 0.05  # seconds, for a burst
 
 _log = logging.getLogger(__name__)

@@ -1,5 +1,6 @@
 """What the data holds, in a few lines, so that a wrong column or a wrong catalog shows at once."""
 
+from dataclasses import fields
 from datetime import UTC, datetime, timedelta
 
 import numpy as np
@@ -29,8 +30,9 @@ def describe_data(data: Dataset) -> list[Line]:
 def fingerprint(data: Dataset) -> str:
     """Of the data itself, so it is the same wherever that was read from."""
     digest = xxhash.xxh3_128(repr((data.scale, data.catalog.show_uncatalogued, list(data.catalog))).encode())
-    for part in (*vars(data.users).values(), *vars(data.movies).values(), *vars(data.ratings).values()):
-        digest.update(np.ascontiguousarray(0 if part is None else part).data)
+    for whole in (data.users, data.movies, data.ratings):
+        for part in (getattr(whole, field.name) for field in fields(whole)):
+            digest.update(np.ascontiguousarray(0 if part is None else part).data)
     return digest.hexdigest()
 
 

@@ -18,7 +18,7 @@ from reelkin.live.records import Event
 from reelkin.recommend.lists import ListOptions, personal_list
 
 _TOP_TEN = ListOptions(n=10)
-_SHARE = 0.02  # of a worker's time
+_SHARE = 0.01  # of a worker's time
 _SAVED_UP = 0.25  # seconds, for a burst on a quiet site
 _OLD = 2 * 86_400  # seconds, which allows for a nightly feed with whole-day dates
 _IMPORT = 20  # watches by one user in one write

@@ -1,12 +1,14 @@
 """Predicts stars from latent factors, corrected by the nearest users who rated the movie and by the nearest movies."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
-from reelkin.base.arrays import Floats, Mask, Offsets, Rows, SparseRows
-from reelkin.base.kernels import kernel
+from reelkin.base.arrays import Floats, Kinds, Mask, Offsets, Rows, SparseRows
+from reelkin.base.handle import Handle, handle
+from reelkin.base.kernels import LINE, kernel, prefetch
 from reelkin.base.simd import WIDTH, Lanes, dot, filled, load, store, where_positive
 from reelkin.base.tags import stored
 from reelkin.data.history import History
@@ -53,21 +55,42 @@ class RatingModel:
         self, biases: Biases, history: History, user: Floats, neighbors: Neighbors, movies: Rows, factors: Floats
     ) -> Parts:
         """`user` holds the viewer's factors, and `factors` those of each of `movies`."""
-        given, raters = opinions(history.stars, history.kinds, *biases.scale), self.raters
-        center, spread = self.tastes.center, self.tastes.spread
-        usual = usual_opinion(biases.mean, biases.movies, history.movies, given)
-        terms, personal = _estimates(
-            user, self.typical_user, factors, movies, center, spread, biases.mean, usual, biases.movies,
-            biases.shifts, biases.live_shares,
-        )  # fmt: skip
-        counts = _correct_by_neighbors(
-            terms, user, factors, movies, spread, *neighbors, self.users, raters.offsets, raters.columns,
-            raters.values,
-        )  # fmt: skip
-        _correct_by_movies(
-            terms, user, factors, movies, center, spread, history.movies, given, self.tastes.movies.means
-        )
-        return Parts(terms, counts, personal)
+        (lowest, highest), (near, similarities) = biases.scale, neighbors
+        return Parts(*_parts(
+            self._handle, lowest, highest, biases.mean, biases.movies, biases.shifts, biases.live_shares,
+            history.movies, history.stars, history.kinds, user, near, similarities, movies, factors,
+        ))  # fmt: skip
+
+    @cached_property
+    def _handle(self) -> "_Fit":
+        tastes, raters = self.tastes, self.raters
+        by_movie = raters.offsets, raters.columns, raters.values
+        return handle((tastes.center, tastes.spread, tastes.movies.means, self.users, self.typical_user, by_movie))
+
+
+_Fit = Handle[tuple[float, float, Floats, Floats, Floats, tuple[Offsets, Rows, Floats]]]
+
+
+@kernel
+def _parts(
+    fit: _Fit, lowest: float, highest: float, mean: float, movie_biases: Floats, shifts: Floats, live_shares: Floats,
+    watched: Rows, stars: Floats, kinds: Kinds, user: Floats, neighbors: Rows, similarities: Floats, movies: Rows,
+    factors: Floats,
+) -> tuple[Floats, Rows, Mask]:  # fmt: skip
+    center, spread, means, users, typical_user, (offsets, raters, ratings) = fit.value
+    for movie in watched:
+        for place in range(movie * FACTORS, (movie + 1) * FACTORS, LINE):
+            prefetch(means, place)
+    given = opinions(stars, kinds, lowest, highest)
+    usual = usual_opinion(mean, movie_biases, watched, given)
+    terms, personal = _estimates(
+        user, typical_user, factors, movies, center, spread, mean, usual, movie_biases, shifts, live_shares
+    )
+    counts = _correct_by_neighbors(
+        terms, user, factors, movies, spread, neighbors, similarities, users, offsets, raters, ratings
+    )
+    _correct_by_movies(terms, user, factors, movies, center, spread, watched, given, means)
+    return terms, counts, personal
 
 
 @kernel
