@@ -77,7 +77,7 @@ def test_lines_are_counted_through_a_long_file(folder, small_blocks):
         (b"PAR1 and no more", "can't be read as Parquet"),
         (b"PK\x03\x04 and no more", "damaged or cut short"),
         (b"\xd0\xcf\x11\xe0 and no more", "can't be read as a workbook"),
-        (gzip.compress(b"a,x,5\n" * 99)[:-9], "damaged or cut short"),
+        (gzip.compress(b"a,x,5\n" * 99, mtime=0)[:-9], "damaged or cut short"),
         pytest.param("a,x,5\n" + "b" * 1_000_001 + "\n", "line 2: it has 1 fields", id="long"),
     ],
 )
