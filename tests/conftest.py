@@ -2,13 +2,17 @@ import os
 
 # Before NumPy loads: tests run side by side, and pools of threads stall when they share cores.
 os.environ.setdefault("OMP_NUM_THREADS", "1")
+# Tests start dozens of processes. With no bytecode on disk, each would spend seconds compiling its imports.
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 
 import shutil
+import sys
 from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
 
+sys.dont_write_bytecode = False
 pytest_plugins = ["tests.support.fixtures"]
 
 settings.register_profile(
