@@ -49,7 +49,7 @@ def slow(built):
         release.wait(30)
 
     @app.get("/slow")
-    async def wait(context: Anyone, cost: int, name: str = ""):
+    async def run_slowly(context: Anyone, cost: int, name: str = ""):
         asked.append(name)
         await context.run(cost, work, name)
 
@@ -102,7 +102,7 @@ def test_a_body_of_very_many_unknown_fields_is_refused_as_a_whole(reader, path, 
 def test_stalled_uploads_hold_bounded_memory_and_do_not_block_shutdown(site):
     head = b"POST /recommendations HTTP/1.1\r\nHost: localhost\r\nContent-Length: %d\r\n\r\n" % (4 << 20)
     site.settings["public_reads"] = True
-    with site.server() as client, ExitStack() as stack:
+    with site.server(constants={"app.serving.reading._BODY_SECONDS": 4}) as client, ExitStack() as stack:
         address = (client.base_url.host, client.base_url.port)
         uploads = [stack.enter_context(socket.create_connection(address, 30)) for _ in range(12)]
         for upload in uploads:

@@ -23,7 +23,8 @@ CHECKS = [not_a_server_error, status_code_conformance, content_type_conformance,
 
 @pytest.fixture(scope="module")
 def server(built, tmp_path_factory):
-    with built.copy_to(tmp_path_factory.mktemp("schema")).server() as client:
+    site = built.copy_to(tmp_path_factory.mktemp("schema"))
+    with site.server(constants={"app.serving.metrics._SHARE_SECONDS": 0.02}) as client:
         yield client
 
 

@@ -78,6 +78,7 @@ def test_a_failure_of_the_servers_own_is_not_blamed_on_the_model(built, monkeypa
 def test_during_a_slow_start_the_port_is_open_and_readyz_says_why(built, monkeypatch):
     finish = threading.Event()
     monkeypatch.setattr("app.factory.warm_up", lambda _live: finish.wait(60))
+    monkeypatch.setattr("app.serving.loading._START_SECONDS", 0.1)
     with TestClient(built.app()) as client:
         ok(client.get("/healthz"))
         eventually(lambda: "warming up" in refusal(client.get("/readyz"), 503))

@@ -60,10 +60,13 @@ def test_each_kind_of_user_is_told_apart_and_a_date_stays_that_date(visit, demo)
 def test_a_frozen_server_is_reported_and_the_last_user_does_not_stay(visit, demo):
     with visit(demo, f"#key={KEY}&view=user&id=Horror-0") as visitor:
         visitor.listed()
+        visitor.page.clock.install()
         os.kill(demo.process.pid, signal.SIGSTOP)
         try:
-            visitor.look_up("Western-0")
+            with visitor.page.expect_request("**/model"):
+                visitor.look_up("Western-0")
             expect(visitor.cards).to_have_count(0)
+            visitor.page.clock.fast_forward(6_000)
             visitor.sees("The server did not answer within 6 seconds")
         finally:
             os.kill(demo.process.pid, signal.SIGCONT)

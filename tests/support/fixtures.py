@@ -1,9 +1,25 @@
-"""Fixtures for any test: databases, and a small built site."""
+"""Fixtures for any test: databases, and small built sites."""
+
+import gc
+from unittest import mock
 
 import pytest
 
 from tests.support.postgresql import running_postgresql
 from tests.support.site import Site
+
+
+@pytest.fixture(scope="module", autouse=True)
+def _short_collections():
+    """A server collects garbage after each change of model, and would walk all that earlier tests have loaded."""
+    gc.collect()
+    gc.freeze()
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _quick_reloads():
+    with mock.patch("app.serving.loading._POLL_SECONDS", 0.05):
+        yield
 
 
 @pytest.fixture(scope="session")

@@ -100,14 +100,17 @@ class Site:
         return client_of(self.app(**settings), address)
 
     @contextmanager
-    def server(self, workers=1):
-        """Real uvicorn on loopback. Yields a client, with the process as its `process`, once all workers serve."""
+    def server(self, workers=1, constants=()):
+        """Real uvicorn on loopback. Yields a client, with the process as its `process`, once all workers serve.
+
+        `constants` gives a single worker other values, by dotted name, such as a shorter timeout.
+        """
         port = free_port()
         self.log.write_text("")
         # Forked from a process that has done the imports, which are most of the cost of a start.
         context = multiprocessing.get_context("forkserver")
         context.set_forkserver_preload([__name__])
-        process = context.Process(target=_run_uvicorn, args=(self.environment(), self.log, port, workers))
+        process = context.Process(target=_run_uvicorn, args=(self.environment(), self.log, port, workers, constants))
         process.start()
         options = {"headers": {"Authorization": f"Bearer {KEY}"}, "timeout": 30, "trust_env": False}
         try:
@@ -148,7 +151,7 @@ def _is_starting(client):
     return "is starting" in client.get("/readyz").text
 
 
-def _run_uvicorn(environment, log, port, workers):
+def _run_uvicorn(environment, log, port, workers, constants):
     os.setsid()
     sys.stdin = None  # which uvicorn would try to hand to its workers
     os.environ.clear()
@@ -157,6 +160,8 @@ def _run_uvicorn(environment, log, port, workers):
     with log.open("a") as file:
         for descriptor in (1, 2):
             os.dup2(file.fileno(), descriptor)
+    for name, value in dict(constants).items():
+        mock.patch(name, value).start()
     uvicorn.main(["app.main:app", f"--port={port}", f"--workers={workers}"])
 
 
