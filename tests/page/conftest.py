@@ -5,7 +5,7 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from tests.page.visitor import POSTERS, Visitor
-from tests.support.cinema import FILMS, open_cinema
+from tests.support.cinema import FILMS
 from tests.support.site import ok
 
 expect.set_options(timeout=15_000)
@@ -24,9 +24,9 @@ def browser():
 
 
 @pytest.fixture(scope="session")
-def demo(tmp_path_factory):
+def demo(cinema, tmp_path_factory):
     """The cinema, served as `reelkin demo` does it, with public reads and a key. Only Romance0 to 2 have posters."""
-    site = open_cinema(tmp_path_factory.mktemp("demo"))
+    site = cinema.copy_to(tmp_path_factory.mktemp("demo"))
     site.settings |= {"public_reads": True, "public_attributes": "regions", "poster_url": f"{POSTERS}/w185{{poster}}"}
     changes = [
         *({"movie": movie, "attributes": {"runtime": 80 + film.year % 50}} for movie, film in FILMS.items()),

@@ -5,6 +5,7 @@ from unittest import mock
 
 import pytest
 
+from tests.support.cinema import open_cinema
 from tests.support.postgresql import running_postgresql
 from tests.support.site import Site
 
@@ -40,6 +41,12 @@ def built(tmp_path_factory):
     site = Site(tmp_path_factory.mktemp("built"))
     site.build()
     return site
+
+
+@pytest.fixture(scope="session")
+def cinema(tmp_path_factory):
+    """Likewise, with enough movies to fill a home page."""
+    return open_cinema(tmp_path_factory.mktemp("cinema"))
 
 
 @pytest.fixture

@@ -1,12 +1,5 @@
 import pytest
 
-from tests.support.cinema import open_cinema
-
-
-@pytest.fixture(scope="session")
-def cinema(tmp_path_factory):
-    return open_cinema(tmp_path_factory.mktemp("cinema"))
-
 
 @pytest.fixture(scope="session")
 def reader(cinema):

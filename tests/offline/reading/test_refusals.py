@@ -101,7 +101,7 @@ def test_two_data_sets_are_not_mixed(folder):
 
 
 def test_an_archive_that_unpacks_beyond_the_limit_is_refused(folder):
-    rows = b"a,x,5\n" * 12_000_000
+    rows = b"user,movie,note\n" + (b"a,x," + b"n" * 995 + b"\n") * 72_000
     with zipfile.ZipFile(buffer := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
         archive.writestr("ratings.csv", rows)
     for content in (buffer.getvalue(), gzip.compress(rows, 6)):

@@ -141,8 +141,8 @@ def test_explanations_name_the_history_and_count_the_neighbors(model, viewers):
 
 
 def test_no_history_gets_the_baseline_and_unrated_watches_get_an_answer(model):
-    assert not predict(model, Viewer(NO_HISTORY, 0), every_movie(model)).personal.any()
-    watcher = Viewer(History.of(rows_of(model, "0", "6")), 0)
+    assert not predict(model, Viewer(NO_HISTORY, 0.0), every_movie(model)).personal.any()
+    watcher = Viewer(History.of(rows_of(model, "0", "6")), 0.0)
     assert all(np.isfinite(part).all() and part for part in answers(model, watcher))
 
 
@@ -194,8 +194,8 @@ def test_a_history_may_hold_movies_that_the_model_has_not_heard_of(model, viewer
     known = viewers[0].history
     longer = Viewer(History.of([*known.movies, 500], [*known.stars, 5], [*known.times, 2e8]), 3e8)
     assert np.isin(recommend(model, longer, 5).movies, recommend(model, Viewer(known, 3e8), 8).movies).all()
-    alone = recommend(model, Viewer(History.of([500]), 0), 5)
-    assert alone.movies.tolist() == recommend(model, Viewer(NO_HISTORY, 0), 5).movies.tolist()
+    alone = recommend(model, Viewer(History.of([500]), 0.0), 5)
+    assert alone.movies.tolist() == recommend(model, Viewer(NO_HISTORY, 0.0), 5).movies.tolist()
 
 
 def test_seen_movies_do_not_fill_a_long_list(space):
