@@ -196,9 +196,8 @@ def test_changes_are_handed_over_though_the_server_can_leave_no_note(site, monke
         assert history(client, "both") == {}
 
 
-@pytest.mark.parametrize("on_postgresql", [False, True])
-def test_a_rollback_undoes_a_hand_over(built, tmp_path, postgresql, on_postgresql):
-    site = built.copy_to(tmp_path, database_url=postgresql.new_database() if on_postgresql else "")
+def test_a_rollback_undoes_a_hand_over(built, tmp_path, database_url):
+    site = built.copy_to(tmp_path, database_url=database_url)
     with site.client() as client:
         tables, (removed, saved, *_) = Tables(site, client), history(client, "s0")
         for movie in (removed, saved):
@@ -222,7 +221,6 @@ def test_a_rollback_does_not_reopen_a_removal_that_the_input_has_since_overruled
     del tables.ratings["s0", movie]
     tables.build()
     tables.rate("s0", movie, 2)
-    tables.ratings["s0", movie] = 2, THEN
     tables.build()
     site.folder.roll_back(first)
     tables.build()

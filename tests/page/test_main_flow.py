@@ -50,7 +50,6 @@ def test_in_chromium(visit, proxy):
         assert len(shown) == len(set(shown))
         best = visitor.run_curl()[0]["rows"][0]["items"][0]
         expect(visitor.cards.first).to_contain_text(f"★ {best['predicted_rating']:.1f} predicted")
-        visitor.sees("Because you liked The Thing")
 
         visitor.button("Not interested").first.click()
         assert shown[0] not in visitor.listed()

@@ -8,7 +8,7 @@ import signal
 import pytest
 from playwright.sync_api import expect
 
-from tests.support.site import KEY, Site, eventually, history, ok, planted_ratings
+from tests.support.site import KEY, Site, await_model, history, ok, planted_ratings
 
 MAY_DAY = 1714521600  # midnight UTC
 LONG_ID = "x" * 128
@@ -135,7 +135,7 @@ class Changing:
 
     def serve(self, rows=None):
         version = self.site.build("--space", "cosine", "--uncatalogued", "show", rows=rows)
-        eventually(lambda: self.client.get("/readyz").json().get("model") == version, seconds=180)  # it may compile
+        await_model(self.client, version, seconds=180)  # it may compile
         return version
 
 

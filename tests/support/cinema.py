@@ -1,13 +1,11 @@
 """A site with enough movies to fill a home page: three tastes, family films that all of them like, and series."""
 
-import os
 import random
 from typing import NamedTuple
-from unittest import mock
 
 import polars as pl
 
-from offline import build_index
+from tests.support.commands import run
 from tests.support.site import THEN, Site, ok
 
 TASTES = "Horror", "Western", "Romance"
@@ -56,8 +54,7 @@ def open_cinema(path):
     site = Site(path)
     pl.DataFrame(_ratings(), ["user", "movie", "rating", "timestamp"], orient="row").write_csv(path / "ratings.csv")
     pl.DataFrame(list(FILMS.values())).write_csv(path / "movies.csv")
-    with mock.patch.dict(os.environ, site.environment(), clear=True):
-        build_index.main(["--ratings", str(path / "ratings.csv"), "--movies", str(path / "movies.csv")])
+    run(site, "build", "--ratings", path / "ratings.csv", "--movies", path / "movies.csv")
     return site
 
 

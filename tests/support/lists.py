@@ -5,6 +5,7 @@ import numpy as np
 from reelkin.data.changes import RatingChanges
 from reelkin.recommend.explain import explain
 from reelkin.recommend.rank import recommend
+from tests.support.tables import user_rows
 
 
 def explained(model, viewer, count):
@@ -21,7 +22,7 @@ def changes_of(ratings, added, removed=()):
     """From (user row, movie row, stars, time) tuples, and (user row, movie row) pairs."""
     users, movies, stars, times = np.array(sorted(added, key=lambda row: (row[0], row[3])), float).reshape(-1, 4).T
     gone = {*removed, *((user, movie) for user, movie, *_ in added)}
-    pairs = zip(np.repeat(range(ratings.user_count), np.diff(ratings.offsets)), ratings.movies.tolist(), strict=True)
+    pairs = zip(user_rows(ratings), ratings.movies.tolist(), strict=True)
     dropped = np.array([at for at, pair in enumerate(pairs) if pair in gone], np.int64)
     columns = np.int32(users), np.int32(movies), np.float32(stars), times.copy(), np.zeros(len(users), np.uint8)
     return RatingChanges(dropped, *columns)

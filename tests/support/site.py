@@ -186,8 +186,8 @@ def refusal(response, status):
     return response.json()["detail"]
 
 
-def await_model(client, version):
-    eventually(lambda: client.get("/readyz").json().get("model") == version)
+def await_model(client, version, seconds=20):
+    eventually(lambda: client.get("/readyz").json().get("model") == version, seconds)
 
 
 def send_examples(client):

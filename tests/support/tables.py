@@ -1,4 +1,6 @@
-"""Small rating tables for the tests of spaces and of evaluation."""
+"""Small rating tables for the tests of reading, of spaces and of evaluation."""
+
+import io
 
 import numpy as np
 import polars as pl
@@ -43,6 +45,12 @@ def watch_table(data):
 
 def rows_of(model, *movies):
     return np.array([model.data.movies.row(movie) for movie in movies], np.int32)
+
+
+def saved(write):
+    """The bytes of a file, from a frame's method such as `write_parquet`."""
+    write(buffer := io.BytesIO())
+    return buffer.getvalue()
 
 
 def camps(users=120, movies=40, seed=0):

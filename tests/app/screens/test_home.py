@@ -1,11 +1,9 @@
 import json
-import os
-from unittest import mock
 
 import pytest
 
-from offline import build_index
 from tests.support.cinema import FILMS, TASTES, out_of_order, predicted
+from tests.support.commands import run
 from tests.support.site import Site, history, listed, ok, refusal
 from tests.support.tables import camps
 
@@ -158,8 +156,7 @@ def test_a_row_gives_a_stranger_no_more_than_a_list_does(cinema):
 def test_bare_watches_with_no_dates_and_no_catalog_still_make_screens(tmp_path):
     site, path = Site(tmp_path), tmp_path / "watches.csv"
     path.write_text("user,movie\n" + "".join(f"{user},{movie}\n" for user, movie, *_ in camps(40, 40)))
-    with mock.patch.dict(os.environ, site.environment(), clear=True):
-        build_index.main(["--ratings", str(path)])
+    run(site, "build", "--ratings", path)
     with site.client() as client:
         rows = ok(client.get("/users/u000/home", params={"n": 3, "explain": True}))["rows"]
         assert [row["title"] for row in rows] == [

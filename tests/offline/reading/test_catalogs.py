@@ -1,6 +1,5 @@
 """Titles, and the layouts of the public data sets."""
 
-import io
 import zipfile
 
 import polars as pl
@@ -10,6 +9,7 @@ from offline.dataset.summary import fingerprint
 from offline.reading import read_data
 from offline.reading.options import DataOptions
 from reelkin.catalog.movie import Movie
+from tests.support.tables import saved
 
 MOVIES = [
     Movie("1", "Misérables, Les", 1995, ("Drama", "War")),
@@ -22,11 +22,6 @@ CSV = (
     'movieId,title,genres\n1,"Misérables, Les (1995)",Drama|War\n2,2001: A Space Odyssey (1968) ,Sci-Fi\n'
     "3,1917 (2019),(no genres listed)\n"
 )
-
-
-def saved(write):
-    write(buffer := io.BytesIO())
-    return buffer.getvalue()
 
 
 def flagged(movie, *places):

@@ -10,6 +10,8 @@ import polars as pl
 import pytest
 import xlsxwriter
 
+from tests.support.tables import saved
+
 ROWS = [
     ("007", "10", 4.5, 1_706_659_200),
     ("007", "11", 3.0, 1_706_745_600),
@@ -23,11 +25,6 @@ FRAME = pl.DataFrame(ROWS, HEADER, orient="row")
 def text(separator=",", header=HEADER, cell=str, end="\n"):
     rows = [header, *ROWS] if header else ROWS
     return "".join(separator.join(cell("" if value is None else value) for value in row) + end for row in rows)
-
-
-def saved(write, **options):
-    write(buffer := io.BytesIO(), **options)
-    return buffer.getvalue()
 
 
 def zipped(files):

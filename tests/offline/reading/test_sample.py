@@ -5,7 +5,7 @@ from offline.reading import read_data
 from offline.reading.options import DataOptions
 from offline.sample import simulate
 from reelkin.base.errors import InputError
-from tests.support.tables import user_rows
+from tests.support.tables import watch_table
 
 
 @pytest.fixture(scope="module")
@@ -33,8 +33,7 @@ def test_the_seed_fixes_the_ratings():
 )
 def test_series_and_directors_share_their_viewers(sample, title, kin):
     data = sample.data
-    watched = np.zeros((len(data.users), len(data.movies)))
-    watched[user_rows(data.ratings), data.ratings.movies] = 1
+    watched = watch_table(data)
     watched /= np.linalg.norm(watched, axis=0)
     row = {movie.title: data.movies.row(movie.id) for movie in data.catalog}
     assert row[kin] in np.argsort(-watched[:, row[title]] @ watched)[:6]

@@ -3,20 +3,14 @@
 from dataclasses import replace
 
 import numpy as np
-import pytest
 
 from reelkin.base.arrays import NO_ENTRIES
 from reelkin.base.selection import Ranked
 from reelkin.catalog.movie import Movie
 from reelkin.recommend.cold import with_new_movies
 from reelkin.recommend.rank import recommend
-from tests.support.studio import BACK_CATALOG, THIS_YEAR, USERS, added, film, rated_live, studio, taste, visitor
+from tests.support.studio import BACK_CATALOG, THIS_YEAR, USERS, added, film, rated_live, taste, visitor
 from tests.support.tables import rows_of, viewer_of
-
-
-@pytest.fixture(scope="module")
-def model():
-    return studio()
 
 
 def viewers(model, *genres):

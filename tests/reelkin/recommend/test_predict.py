@@ -13,16 +13,11 @@ from reelkin.data.history import NO_HISTORY, History
 from reelkin.models.names import SpaceName
 from reelkin.models.space import Viewer
 from reelkin.recommend.predict import predict
-from tests.support.studio import NOW, USERS, added, film, rated_live, studio, visitor
+from tests.support.studio import NOW, USERS, added, film, rated_live, visitor
 from tests.support.tables import model_of, rows_of, viewer_of
 
 HORROR_FAN, WESTERN_FAN = "u000", "u001"
 HORRORS = ["Horror0", "Horror2", "Horror4"]
-
-
-@pytest.fixture(scope="module")
-def model():
-    return studio()
 
 
 def stars(model, viewer, *rows):

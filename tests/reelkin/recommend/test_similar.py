@@ -3,7 +3,6 @@
 from dataclasses import replace
 
 import numpy as np
-import pytest
 
 from offline.fitting.model import fit_model
 from offline.fitting.options import FitOptions
@@ -14,13 +13,8 @@ from reelkin.data.events import Kind
 from reelkin.models.names import SpaceName
 from reelkin.recommend.rank import recommend
 from reelkin.recommend.similar import has_likeness, similar_movies
-from tests.support.studio import added, film, studio, visitor
+from tests.support.studio import added, film, visitor
 from tests.support.tables import camps, dataset, model_of, rows_of
-
-
-@pytest.fixture(scope="module")
-def model():
-    return studio()
 
 
 def alike(model, movie, count=5):
