@@ -12,7 +12,7 @@ const IDS_AT_ONCE = 50; // so that an address stays within what proxies take
 
 const key = saved("sessionStorage", "reelkin.key");
 
-export class Refusal extends Error {
+class Refusal extends Error {
   /** `status` is 0 when there was no answer. */
   constructor(status, detail) {
     super(detail);

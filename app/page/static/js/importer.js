@@ -8,7 +8,7 @@ const FIRST_ROWS = 5;
 
 export function importer(picks) {
   const input = el("input", { type: "file", accept: ".csv,text/csv", onchange: read });
-  const [outcome, missed] = [el("p", { role: "status" }), el("div.unmatched")];
+  const [outcome, missed] = [el("p", { role: "status" }), el("div")];
 
   async function read() {
     const [csv] = input.files;
