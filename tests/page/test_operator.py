@@ -138,6 +138,11 @@ class Changing:
         await_model(self.client, version, seconds=180)  # it may compile
         return version
 
+    def roll_back(self):
+        version = self.site.folder.roll_back().version
+        await_model(self.client, version)
+        return version
+
 
 @pytest.fixture(scope="module")
 def changing(tmp_path_factory):
@@ -147,16 +152,20 @@ def changing(tmp_path_factory):
 
 
 def test_the_page_waits_for_a_first_model_and_follows_later_ones(visit, changing):
+    def follows(version):
+        visitor.page.clock.fast_forward(3_000)  # to the page's next check
+        visitor.sees(version)
+
     with visit(changing.client, "#view=model") as visitor:
         visitor.sees("No model has been built yet")
         assert changing.site.folder.how_to_build().endswith(visitor.page.locator(".command").text_content())
-        visitor.sees(changing.serve())
-        visitor.sees("set REELKIN_READ_KEY or REELKIN_API_KEY")  # for the scoreboard
         visitor.page.clock.install()
+        follows(changing.serve())
+        visitor.sees("set REELKIN_READ_KEY or REELKIN_API_KEY")  # for the scoreboard
         visitor.page.clock.fast_forward("02:00:00")
         visitor.sees(re.compile("^2 hours ago"))
-        visitor.sees(changing.serve())
-        visitor.sees(changing.site.folder.roll_back().version)
+        follows(changing.serve())
+        follows(changing.roll_back())
 
 
 def test_ratings_outlive_a_change_of_data(visit, changing):
