@@ -93,12 +93,12 @@ async def _store(context: Context, entries: Sequence[Mapping[str, Any]], field: 
 
 async def _check(context: Context, events: Sequence[Event], field: str) -> None:
     """`field` leads the name of the field at fault, and `{}` in it stands for the event's position."""
-    rows = context.live.catalog.rows([event.movie for event in events]).tolist()
-    for at, event in enumerate(events):
-        if rows[at] == UNKNOWN and context.live.catalog.row(event.movie) is None:
-            follower = context.service.follower
-            await follower.ask(follower.follow)  # another worker may have added it just now
+    if UNKNOWN in context.live.catalog.rows([event.movie for event in events]).tolist():
+        follower = context.service.follower
+        await follower.ask(follower.follow)  # another worker may have added it just now
+        for at, event in enumerate(events):
             context.movie_row(event.movie, field.format(at) + "movie")
+    for at, event in enumerate(events):
         if event.time is not None and event.time > context.now + MOST_AHEAD:
             raise ProblemError.in_field(field.format(at) + "timestamp", "it is more than a day ahead")
     context.check_scale(np.array([event.stars for event in events], np.float32), field + "rating")

@@ -24,9 +24,7 @@ def visitor_of(context: Context, entries: list[MovieRating]) -> tuple[Viewer, li
     unknown = [movies[at] for at in (rows == UNKNOWN).nonzero()[0].tolist()]
     stars = np.array([entry.get("rating") for entry in entries], np.float32)
     context.check_scale(stars, "ratings[{}].rating")
-    # Most histories hold only movies and ratings, which counting their fields shows sooner than naming them.
-    plain = sum(map(len, entries)) == 2 * len(entries) - np.count_nonzero(np.isnan(stars))
-    given = () if plain else set[str]().union(*entries)
+    given: set[str] = set().union(*entries)
     times = _times(entries, now) if "timestamp" in given else np.zeros(len(entries)) + now
     for at in range(len(entries) if "type" in given or "progress" in given else 0):
         if (kind := kind_of_entry(entries[at], f"ratings[{at}].")) is None:

@@ -50,7 +50,10 @@ def add_lean_routes(api: FastAPI) -> None:
     own, build = api.user_middleware[0], api.build_middleware_stack
 
     def build_stack() -> ASGIApp:
-        return LeanRoutes(build(), api) if api.user_middleware[0] is own else build()
+        if api.user_middleware[0] is not own:
+            return build()
+        api.user_middleware.remove(own)
+        return LeanRoutes(build(), api)
 
     api.build_middleware_stack = build_stack  # type: ignore[method-assign]
 

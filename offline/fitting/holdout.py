@@ -89,20 +89,23 @@ def cut_in_time(
 def hold_out_ratings(ratings: Ratings, rng: np.random.Generator) -> tuple[Ratings, HeldRatings]:
     """Hold out a random tenth of the rows that have stars. Training is undated."""
     places = np.sort(rng.choice(len(ratings), len(ratings) // 10, replace=False))
-    places = places[~np.isnan(ratings.stars[places])]
-    users = (np.searchsorted(ratings.offsets, places, side="right") - 1).astype(np.int32)
+    return hold_out_at(ratings, places[~np.isnan(ratings.stars[places])])
+
+
+def hold_out_at(ratings: Ratings, positions: Offsets) -> tuple[Ratings, HeldRatings]:
+    """For ascending positions. Training is undated."""
     kept = np.ones(len(ratings), np.bool_)
-    kept[places] = False
-    return ratings.undated().keep(kept), HeldRatings(users, ratings.movies[places], ratings.stars[places])
+    kept[positions] = False
+    held = HeldRatings(ratings.users_at(positions), ratings.movies[positions], ratings.stars[positions])
+    return ratings.undated().keep(kept), held
 
 
 def arrivals(ratings: Ratings, positions: Offsets) -> RatingChanges:
     """The dated ratings at these positions, in any order, as a server holds those that came after a build."""
     assert ratings.times is not None
     positions = np.sort(positions)
-    users = (np.searchsorted(ratings.offsets, positions, side="right") - 1).astype(np.int32)
     columns = ratings.movies[positions], ratings.stars[positions], ratings.times[positions], ratings.kinds[positions]
-    return RatingChanges(positions[:0], users, *columns)
+    return RatingChanges(positions[:0], ratings.users_at(positions), *columns)
 
 
 def stored_viewer(ratings: Ratings, user_row: int) -> Viewer:

@@ -5,10 +5,11 @@ from collections.abc import Callable
 import numpy as np
 from scipy.optimize import lsq_linear
 
-from offline.compute.executor import Executor
+from offline.compute.executor import Executor, Threads, even_shards
 from offline.fitting.biases import fit_biases
 from offline.fitting.embedding import Embedding
 from offline.fitting.factors import Factorization
+from offline.fitting.holdout import HeldRatings, hold_out_at
 from reelkin.artifacts.manifest import Score
 from reelkin.base.arrays import Floats, Offsets, Rows
 from reelkin.data.ratings import Ratings
@@ -34,24 +35,23 @@ def fit_rating_model(
     """A held-out rating is gone from the history that gives its user's factors and neighbors, as a future one is."""
     factorization = Factorization(embedding, ratings.user_count)
     rounds = _ROUNDS if len(ratings) < _LARGE else _ROUNDS_IF_LARGE
-    users, places = _hold_out(ratings, scale, np.random.default_rng(seed))
+    places = _draw(ratings, scale, np.random.default_rng(seed))
     if len(places) < _FEWEST_HELD:
         return factorization.run(ratings, scale, rounds + _FINAL_ROUNDS, _USUAL_WEIGHTS, executor), []
-    kept = np.ones(len(ratings), np.bool_)
-    kept[places] = False
-    train = executor.share(ratings.undated().keep(kept))
+    train, held = hold_out_at(ratings, places)
+    train = executor.share(train)
     model = factorization.run(train, scale, rounds, _USUAL_WEIGHTS, executor)
-    terms = _terms(model, train, scale, neighbors, users, ratings.movies[places])
-    truth = opinions(ratings.stars[places], ratings.kinds[places], *scale)
+    terms = _terms(model, train, scale, neighbors, held)
+    truth = opinions(held.stars, ratings.kinds[places], *scale)
     weights = _weigh(terms, truth, model.tastes.spread)
     del train, model
     ours, plain, stars = (to_stars(each, *scale) for each in (terms @ weights, terms[:, 0].copy(), truth))
-    score = _score(users, (ours - stars) ** 2, (plain - stars) ** 2)
+    score = _score(held.users, (ours - stars) ** 2, (plain - stars) ** 2)
     return factorization.run(ratings, scale, _FINAL_ROUNDS, weights, executor), [score]
 
 
-def _hold_out(ratings: Ratings, scale: Scale, rng: np.random.Generator) -> tuple[Rows, Offsets]:
-    """A random tenth of the opinions of some random users: each one's user, and its position, ascending.
+def _draw(ratings: Ratings, scale: Scale, rng: np.random.Generator) -> Offsets:
+    """The positions, ascending, of a random tenth of the opinions of some random users.
 
     As in `reelkin evaluate`, it takes a movie that someone else has watched.
     """
@@ -65,27 +65,24 @@ def _hold_out(ratings: Ratings, scale: Scale, rng: np.random.Generator) -> tuple
     )
     movies = ratings.movies[places]
     others = ratings.watch_counts() - np.bincount(movies, minlength=ratings.movie_count)
-    places = places[(others[movies] > 0) & ~np.isnan(opinions(ratings.stars[places], ratings.kinds[places], *scale))]
-    return (np.searchsorted(ratings.offsets, places, side="right") - 1).astype(np.int32), places
+    usable = (others[movies] > 0) & ~np.isnan(opinions(ratings.stars[places], ratings.kinds[places], *scale))
+    return places.compress(usable)
 
 
 def _terms(
-    model: RatingModel,
-    train: Ratings,
-    scale: Scale,
-    neighbors: Callable[[Viewer], Neighbors],
-    users: Rows,
-    movies: Rows,
+    model: RatingModel, train: Ratings, scale: Scale, neighbors: Callable[[Viewer], Neighbors], held: HeldRatings
 ) -> Floats:
-    biases, (distinct, starts) = fit_biases(train, scale), np.unique(users, return_index=True)
-    terms = []
-    for user, asked in zip(distinct.tolist(), np.split(movies, starts[1:]), strict=True):
-        history = train.history(user)
+    biases, asked = fit_biases(train, scale), list(held.by_user())
+
+    def terms_of(user: int, movies: Rows) -> Floats:
+        history, factors = train.history(user), model.tastes.movies.means[movies]
         nearest = neighbors(Viewer(history, np.inf, user))
-        terms.append(
-            model.parts(biases, history, model.users[user], nearest, asked, model.tastes.movies.means[asked]).terms
-        )
-    return np.concatenate(terms)
+        return model.parts(biases, history, model.users[user], nearest, movies, factors).terms
+
+    def shard(span: range) -> Floats:
+        return np.concatenate([terms_of(*asked[at]) for at in span])
+
+    return np.concatenate(list(Threads().map(shard, even_shards(len(asked)))))
 
 
 def _weigh(terms: Floats, truth: Floats, spread: float) -> Floats:

@@ -98,7 +98,7 @@ class LiveCatalog:
             return self._shown.first(len(self)) if self._withheld else None
         with self._lock:
             size = len(self)
-            passed = np.packbits(self._shown.first(size)) if self._withheld else np.full((size + 7) // 8, 255, np.uint8)
+            passed = np.packbits(self._shown.first(size))
             for condition in filters.conditions():
                 passed &= self._columns[condition.name].meeting(condition, size)
         mask = np.unpackbits(passed, count=size).view(np.bool_)

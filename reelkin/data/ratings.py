@@ -40,6 +40,10 @@ class Ratings:
         times = self._no_times[: own.stop - own.start] if self.times is None else self.times[own]
         return History(self.movies[own], self.stars[own], times, self.kinds[own])
 
+    def users_at(self, positions: Offsets) -> Rows:
+        """The user row of each of these ratings."""
+        return (self.offsets.searchsorted(positions, side="right") - 1).astype(np.int32)
+
     def star_sample(self) -> Sums:
         """The stars of up to a million evenly spaced rows."""
         sample = self.stars[:: 1 + len(self) // _SAMPLE].astype(np.float64)

@@ -54,7 +54,7 @@ def _cut(whole: Ratings, later: Mask, tally: Tally, rng: np.random.Generator, ca
     assert whole.times is not None
     train, positions = whole.keep(~later), np.flatnonzero(later)
     order = np.argsort(whole.times[positions], kind="stable")
-    users = np.searchsorted(whole.offsets, positions, side="right") - 1
+    users = whole.users_at(positions)
     before = positions - whole.offsets[users]  # how long the history is at that moment
     genuine = (weigh(tally.config, whole, positions)[:, PEOPLE] > _GENUINE) & (before > 0)
     genuine &= ~np.isnan(tally.clock.age(whole.times[positions]))

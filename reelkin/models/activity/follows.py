@@ -24,15 +24,14 @@ def follows_of(ratings: Ratings, people: Floats, ages: Times, decay: float) -> S
         sample = np.sort(ages[paired][::stride])
         paired &= ages <= sample[min(_LATEST // stride, len(sample) - 1)]
     latest = np.flatnonzero(paired)
-    users = np.searchsorted(ratings.offsets, latest, side="right")
-    movies = ratings.movies[latest]
+    users, movies = ratings.users_at(latest), ratings.movies[latest]
     by_movie = np.argsort(movies, kind="stable")
     return SparseRows(*_pair(users, movies, people[latest], by_movie, ratings.movie_count, decay))
 
 
 @kernel
 def _pair(
-    users: Offsets, movies: Rows, people: Floats, by_movie: Offsets, movie_count: int, decay: float
+    users: Rows, movies: Rows, people: Floats, by_movie: Offsets, movie_count: int, decay: float
 ) -> tuple[Offsets, Rows, Floats]:
     offsets, room = np.zeros(movie_count + 1, np.int64), min(2 * _REACH * len(movies), _KEPT * movie_count)
     columns, values = np.empty(room, np.int32), np.empty(room, np.float32)
