@@ -1,6 +1,8 @@
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/uv pip install --quiet --python $(BIN)/python pip
+# As pip does. Where Python can't write bytecode, each build and server would otherwise spend seconds on its imports.
+BYTECODE := --compile-bytecode
 GET_UV := install --quiet --disable-pip-version-check uv
 COMPILE := $(BIN)/uv pip compile pyproject.toml --quiet --universal --python-version 3.11 --no-header --no-annotate
 
@@ -19,10 +21,10 @@ lint: .venv/dev.installed
 	$(BIN)/lint-imports
 
 install: $(BIN)/uv
-	$(INSTALL) --constraints requirements/dev.txt --editable '.[evaluate]'
+	$(INSTALL) $(BYTECODE) --constraints requirements/dev.txt --editable '.[evaluate]'
 
 peers: $(BIN)/uv
-	$(INSTALL) --constraints requirements/dev.txt --editable '.[peers]'
+	$(INSTALL) $(BYTECODE) --constraints requirements/dev.txt --editable '.[peers]'
 
 pins: $(BIN)/uv
 	$(COMPILE) --extra dev --output-file requirements/dev.txt $(ARGS)
@@ -34,6 +36,7 @@ $(BIN)/uv:
 	$(PYTHON) -m venv --without-pip .venv
 	$(PYTHON) -m pip --python $(BIN)/python $(GET_UV) 2>/dev/null || { $(PYTHON) -m venv .venv && $(BIN)/pip $(GET_UV); }
 
+.venv/runtime.installed: BYTECODE := # the demo answers sooner if it compiles only what it imports
 .venv/%.installed: requirements/%.txt pyproject.toml | $(BIN)/uv
-	$(INSTALL) --requirements $< --editable .
+	$(INSTALL) $(BYTECODE) --requirements $< --editable .
 	@touch $@
