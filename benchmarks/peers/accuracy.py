@@ -59,7 +59,7 @@ def main(
 ) -> None:
     """Print nDCG@10, or RMSE for `ratings`. Each ranking peer gets its best setting on the test cases."""
     table, movies = data.read(source)
-    print("| Protocol | Cases | Reelkin | Times the best peer | Peers, best first |\n|---|---|---|---|---|")
+    print("| Protocol | Cases | Reelkin | Ratio to the first peer | Peers, best first |\n|---|---|---|---|---|")
     for name in protocol:
         trial, is_error = _plan(name, table, movies, seed, cut), name == Protocol.RATINGS
         with tempfile.TemporaryDirectory() as folder:

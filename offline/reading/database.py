@@ -74,12 +74,10 @@ def _postgresql(url: "URL", query: str) -> Batches:
 
 
 def _mysql(url: "URL", query: str) -> Batches:
-    from asyncmy.connection import Connection
     from asyncmy.cursors import SSCursor
 
     async def execute() -> tuple[Any, Any]:
-        connection: Any = Connection(**_arguments(url, "mysql+asyncmy"), conv={})  # type: ignore[no-untyped-call]
-        await connection.connect()
+        connection = await _connect_mysql(url)
         # asyncmy takes in all that arrives whenever its loop turns, so less than a batch may wait in the socket.
         connection._transport.get_extra_info("socket").setsockopt(SOL_SOCKET, SO_RCVBUF, 1 << 17)
         cursor = connection.cursor(SSCursor)
@@ -96,6 +94,21 @@ def _mysql(url: "URL", query: str) -> Batches:
                 # BOOLEAN is another name for TINYINT(1), type 1 of width 1, which can also hold stars.
                 booleans = [flag for flag in flags if set(cells[flag].unique()) <= {"0", "1", None}]
                 yield names, cells.with_columns(pl.col(booleans).cast(pl.UInt8).cast(pl.Boolean))
+
+
+async def _connect_mysql(url: "URL") -> Any:
+    """As MySQL's own client does unless told otherwise: over TLS if the server has it, which its usual login needs."""
+    from asyncmy.connection import connect
+    from asyncmy.constants.CR import CR_CONN_HOST_ERROR
+    from asyncmy.errors import OperationalError
+
+    arguments: dict[str, Any] = _arguments(url, "mysql+asyncmy") | {"conv": {}}
+    try:
+        return await connect(**{"ssl": {"verify_mode": False}} | arguments)
+    except OperationalError as error:
+        if "ssl" in arguments or error.args[0] != CR_CONN_HOST_ERROR:
+            raise
+    return await connect(**arguments)
 
 
 def _sqlite(url: "URL", query: str) -> Batches:

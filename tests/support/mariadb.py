@@ -11,11 +11,12 @@ import pytest
 from tests.support.site import free_port
 
 PASSWORD = "p@ss%2Fword"
+_CERTIFY = "openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=another-name -keyout key.pem -out cert.pem"
 
 
 @contextmanager
-def running_mariadb(folder):
-    """The URL of an empty database, and a function that runs SQL in it."""
+def running_mariadb(folder, *, tls=False):
+    """The URL of an empty database, and a function that runs SQL in it. With `tls` it takes no other connection."""
     if not (server := shutil.which("mariadbd", path=f"{os.environ['PATH']}:/usr/sbin")):
         pytest.skip("MariaDB's server is not installed")
     port, common = free_port(), ["--no-defaults", f"--datadir={folder}/data", f"--user={getpass.getuser()}"]
@@ -24,6 +25,9 @@ def running_mariadb(folder):
         f"CREATE DATABASE site;\nGRANT ALL ON site.* TO reader@'127.0.0.1' IDENTIFIED BY '{PASSWORD}';\n"
     )
     options = [f"--port={port}", "--bind-address=127.0.0.1", "--socket=socket", "--default-time-zone=+09:00"]
+    if tls:
+        subprocess.run(_CERTIFY.split(), cwd=folder, check=True, capture_output=True)
+        options += [f"--ssl-cert={folder}/cert.pem", f"--ssl-key={folder}/key.pem", "--require-secure-transport"]
 
     def execute(sql):
         login = ["--host=127.0.0.1", f"--port={port}", "--user=reader", f"--password={PASSWORD}"]

@@ -129,6 +129,18 @@ def test_a_query_that_fails_after_some_rows_is_not_taken_for_whole(folder, site)
     assert "failed" in folder.refusal(*query(site, f"SELECT user_id, movie_id, {fails} AS other FROM ratings"))
 
 
+def test_mysql_is_read_over_tls_unasked_and_a_certificate_is_checked_if_asked(folder, tmp_path_factory):
+    def asking(options):
+        return None, "--ratings", url + options, "--ratings-query", "SELECT 'a' AS user, 'x' AS movie"
+
+    files = tmp_path_factory.mktemp("tls")
+    with running_mariadb(files, tls=True) as (url, _):
+        checked = f"?ssl_ca={files}/cert.pem"
+        for options in ("", f"{checked}&ssl_check_hostname=false"):
+            assert folder.rows(*asking(options)) == [("a", "x", None, None)]
+        assert "CERTIFICATE_VERIFY_FAILED" in folder.refusal(*asking(checked))
+
+
 def test_no_password_is_shown(folder, site):
     url = parse_url(site.url)
     if not url.password:
