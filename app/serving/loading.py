@@ -3,18 +3,22 @@
 import asyncio
 import gc
 import logging
+import subprocess
 import threading
 import time
 import weakref
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
+from pathlib import Path
 from typing import NamedTuple
 
 from app.serving.background import has_supervisor, repeating
 from app.serving.following import Follower
 from app.serving.metrics import Metrics
+from reelkin.artifacts.faults import UnreadableModelError
 from reelkin.artifacts.versions import ModelFolder, Version
-from reelkin.base.errors import ModelError, StoreUnavailableError
+from reelkin.base.errors import ModelError, ReelkinError, StoreUnavailableError
+from reelkin.base.shell import own_module
 from reelkin.live.model import LiveModel
 
 _POLL_SECONDS = 0.2
@@ -96,7 +100,7 @@ class Loader:
 
         if not (self._waiting and self._waiting.manifest.version == name):
             starting(f"loading model {name}. One from an earlier release is first fitted again, as in a build")
-            self._waiting = self._folder.load(name, copied=True)
+            self._waiting = self._folder.load(name, _upgrade_apart, copied=True)
             starting("reading the database of live ratings")
         live, previous = self._follower.prepare(self._waiting), self._follower.live
         starting("warming up, which takes longer the first time, when it compiles its kernels")
@@ -111,13 +115,21 @@ class Loader:
 
     def _refuse(self, name: str, error: Exception) -> None:
         """Only the model folder can say that a version is damaged. Any other failure is the server's own."""
-        damaged = isinstance(error, ModelError)
         if name not in self._refused:
             self._metrics.count_refused_version()
-            _log.error("Refused model %s: %s", name, error, exc_info=not damaged)
-        why = (
-            f"there is no undamaged model in {self._folder.path}: {error}. {self._folder.how_to_build()}"
-            if damaged
-            else f"the server failed to run model {name} ({type(error).__name__}); its log has the cause"
-        )
+            _log.error("Refused model %s: %s", name, error, exc_info=not isinstance(error, ReelkinError))
+        if isinstance(error, ModelError):
+            why = f"there is no undamaged model in {self._folder.path}: {error}. {self._folder.how_to_build()}"
+        elif isinstance(error, UnreadableModelError):
+            why = f"the server {error}"
+        else:
+            why = f"the server failed to run model {name} ({type(error).__name__}); its log has the cause"
         self._refused[name], self._waiting = _Refusal(why, time.monotonic() + _RETRY_SECONDS), None
+
+
+def _upgrade_apart(original: Path, target: Path) -> None:
+    """By the offline job, in a process of its own, which keeps the memory of a fit out of the server's."""
+    result = subprocess.run(**own_module("offline.upgrading", original, target), capture_output=True, text=True)
+    if result.returncode:
+        cause = (result.stderr.splitlines() or [f"the fit ended with status {result.returncode}"])[-1]
+        raise UnreadableModelError(f"can't upgrade model version {original.name}: {cause.removeprefix('error: ')}")

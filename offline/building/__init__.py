@@ -16,7 +16,7 @@ from offline.fitting.options import FitOptions
 from offline.live_merge import LiveMerge
 from offline.reading import read_data
 from offline.reading.options import DataOptions
-from reelkin.artifacts.manifest import FORMAT, Counts, Description, Manifest, Scale
+from reelkin.artifacts.manifest import FIT, FORMAT, Counts, Description, Manifest, Scale
 from reelkin.artifacts.versions import LEFTOVER_PREFIX, ModelFolder
 from reelkin.base.settings import Settings
 from reelkin.data.dataset import Dataset
@@ -81,7 +81,7 @@ def build(job: Job) -> None:
 
 
 def _fingerprint(data: Dataset, job: Job) -> str:
-    parts = version("reelkin"), FORMAT, summary.fingerprint(data), job.options, job.input_is_complete
+    parts = version("reelkin"), FORMAT, FIT, summary.fingerprint(data), job.options, job.input_is_complete
     return xxhash.xxh3_128_hexdigest(repr(parts).encode())
 
 

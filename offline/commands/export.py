@@ -14,6 +14,7 @@ from offline.compute.cluster import Scheduler, open_executor
 from offline.compute.executor import even_shards
 from offline.exporting import write_tables
 from offline.exporting.tables import Request, table_of_lists
+from offline.upgrading import upgrade
 from reelkin.artifacts.versions import ModelFolder
 from reelkin.base.errors import InputError
 from reelkin.base.ids import Texts
@@ -72,7 +73,7 @@ def main(
         raise InputError(f"{path} must end in .parquet or .csv")
     if not path.parent.is_dir():
         raise InputError(f"can't write {path}: there is no folder {path.parent}")
-    live = LiveModel.read_once(ModelFolder(settings.model_dir).load_current(), settings)
+    live = LiveModel.read_once(ModelFolder(settings.model_dir).load_current(upgrade), settings)
     live.catalog.check(request.options.filters.where, request.fields)
     if not len(users := Texts.of(live.user_ids())):
         raise InputError("every user has been erased, so there is nothing to export")

@@ -8,7 +8,7 @@ import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, NamedTuple
 
 import numpy as np
 from typer import Option
@@ -54,6 +54,11 @@ def open_executor(scheduler: str | None, shared_folder: Path, prefix: str) -> It
         yield _Cluster(client, Path(folder))
 
 
+class _Packed(NamedTuple):
+    pickled: bytes
+    folder: Path  # of the arrays and indexes that it names
+
+
 class _Cluster:
     """A task holds its own arguments, so Dask can run it again when a worker dies."""
 
@@ -75,43 +80,41 @@ class _Cluster:
             yield from in_order((pool.submit(_run, span, packed) for span in spans), 2 * threads)
 
 
-def _run(span: range, packed: bytes) -> Any:
+def _run(span: range, packed: _Packed) -> Any:
     search_on_one_thread()
     function, arguments = _unpack(packed)
     return function(span, *arguments)
 
 
-def _pack(value: Any, folder: Path) -> bytes:
+def _pack(value: Any, folder: Path) -> _Packed:
     """Pickle, with a path in place of each index and large array. One that is mapped already is not written again.
 
     Each copy of a live model, as an export sends, gets locks of its own.
     """
-    written: dict[int, tuple[Any, str]] = {}
-
-    class Packer(pickle.Pickler):
-        def persistent_id(self, part: Any) -> str | None:
-            if isinstance(part, _LOCKS):
-                return _NEW_LOCK
-            if isinstance(part, np.ndarray):
-                if isinstance(part.base, np.memmap) and part.base.__array_interface__ == part.__array_interface__:
-                    part.base.flush()
-                    return str(part.base.filename)
-                if part.nbytes < _LARGE:
-                    return None
-            elif not isinstance(part, VectorIndex):
-                return None
-            if id(part) not in written:
-                written[id(part)] = part, str(serializing.write_file(part, folder / secrets.token_hex(8)))
-            return written[id(part)][1]
-
-    Packer(buffer := io.BytesIO()).dump(value)
-    written.clear()
-    return buffer.getvalue()
+    own = Path(tempfile.mkdtemp(dir=folder))
+    _Packer(buffer := io.BytesIO(), serializing.Writer(own)).dump(value)
+    return _Packed(buffer.getvalue(), own)
 
 
-def _unpack(packed: bytes) -> Any:
+class _Packer(pickle.Pickler):
+    def __init__(self, buffer: io.BytesIO, writer: serializing.Writer) -> None:
+        super().__init__(buffer)
+        self._writer = writer
+
+    def persistent_id(self, part: Any) -> Any:
+        if isinstance(part, _LOCKS):
+            return _NEW_LOCK
+        if isinstance(part, np.ndarray) and (place := serializing.place_if_mapped(part)):
+            return place
+        is_large = isinstance(part, np.ndarray) and part.nbytes >= _LARGE
+        return self._writer.save(part) if is_large or isinstance(part, VectorIndex) else None
+
+
+def _unpack(packed: _Packed) -> Any:
+    reader = serializing.Reader(packed.folder)
+
     class Unpacker(pickle.Unpickler):
-        def persistent_load(self, path: str) -> Any:
-            return threading.RLock() if path == _NEW_LOCK else serializing.map_file(Path(path))
+        def persistent_load(self, layout: Any) -> Any:
+            return threading.RLock() if layout == _NEW_LOCK else reader.load(layout)
 
-    return Unpacker(io.BytesIO(packed)).load()
+    return Unpacker(io.BytesIO(packed.pickled)).load()

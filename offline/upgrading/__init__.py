@@ -1,4 +1,4 @@
-"""Fits a version of an older format again, from the data that it holds. `reelkin.artifacts.upgrades` starts this."""
+"""Fits a version of an earlier release again, from the ratings and the catalog that it holds."""
 
 import shutil
 from collections.abc import Callable
@@ -7,15 +7,19 @@ from pathlib import Path
 from offline.compute.precompile import compiling_ahead
 from offline.fitting.model import fit_model
 from offline.fitting.options import FitOptions
-from offline.upgrading import format_1
-from reelkin.artifacts import files
+from offline.upgrading import format_1, format_2
+from reelkin.artifacts import data, files
 from reelkin.artifacts.manifest import Manifest
 from reelkin.artifacts.versions import draft_in
 from reelkin.data.dataset import Dataset
 from reelkin.models.names import Aggregate
 
-# For each earlier format, how to read a version's folder into today's Dataset.
-READERS: dict[int, Callable[[Path, Manifest], Dataset]] = {1: format_1.read}
+# For each format, how to read a version's folder into today's Dataset.
+READERS: dict[int, Callable[[Path, Manifest], Dataset]] = {
+    1: format_1.read,
+    2: format_2.read,
+    3: lambda folder, _manifest: data.read(folder),
+}
 
 
 def upgrade(original: Path, target: Path) -> None:

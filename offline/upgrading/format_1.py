@@ -1,13 +1,11 @@
 """Format 1 has rows only for rated movies, no kinds of event, and a catalog of one JSON array for each movie."""
 
-from itertools import pairwise
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import orjson
 
-from reelkin.artifacts import files
+from offline.upgrading.arrays import read_data, texts
 from reelkin.artifacts.manifest import Manifest
 from reelkin.base.arrays import Times
 from reelkin.base.ids import IdMap
@@ -23,10 +21,10 @@ _DAY = 86_400
 
 def read(folder: Path, manifest: Manifest) -> Dataset:
     """Its lists could hold rated movies that the catalog lacked, so they still can."""
-    data = _arrays(files.read_layout(folder)["fields"]["data"], folder)
-    records = map(orjson.loads, _texts(data["catalog"]["records"]))
+    data = read_data(folder)
+    records = map(orjson.loads, texts(data["catalog"]["records"]))
     movies = [Movie(movie, title, year, tuple(genres), hidden) for movie, title, year, genres, hidden in records]
-    rated = _texts(data["movies"])
+    rated = texts(data["movies"])
     rows = {movie: row for row, movie in enumerate(sorted({*rated, *(movie.id for movie in movies)}))}
     old, ids = data["ratings"], IdMap.of(rows)
     ratings = Ratings(
@@ -38,23 +36,7 @@ def read(folder: Path, manifest: Manifest) -> Dataset:
         movie_count=len(rows),
     )
     scale = Scale(manifest.scale.lowest, manifest.scale.highest) if manifest.scale else None
-    return Dataset(
-        IdMap.of(_texts(data["users"])), ids, ratings, Catalog.of(movies, ids, show_uncatalogued=True), scale
-    )
-
-
-def _arrays(layout: Any, folder: Path) -> Any:
-    """The tree as plain dicts, since its classes are no more."""
-    if not isinstance(layout, dict):
-        return layout
-    if "file" in layout:
-        return np.load(folder / layout["file"])
-    return {name: _arrays(part, folder) for name, part in layout["fields"].items()}
-
-
-def _texts(column: dict[str, Any]) -> list[str]:
-    data = column["data"].tobytes()
-    return [data[start:stop].decode() for start, stop in pairwise(column["offsets"].tolist())]
+    return Dataset(IdMap.of(texts(data["users"])), ids, ratings, Catalog.of(movies, ids, show_uncatalogued=True), scale)
 
 
 def _without_future(times: Times, built: float) -> Times:

@@ -1,4 +1,4 @@
-"""The files of one model version: manifest.json, its checksum, layout.json, and the arrays and indexes."""
+"""The files of one model version: its manifest, the data, and the model that was fitted on that."""
 
 import hashlib
 import os
@@ -11,9 +11,11 @@ from typing import Any
 import orjson
 import xxhash
 
-from reelkin.artifacts import serializing
-from reelkin.artifacts.manifest import FORMAT, Description, Manifest, upgraded_fields
+from reelkin.artifacts import data, serializing
+from reelkin.artifacts.faults import is_damage
+from reelkin.artifacts.manifest import FIT, FORMAT, Description, Manifest, upgraded_fields
 from reelkin.base.errors import ModelError
+from reelkin.base.privacy import file_mode, make_private_folder
 from reelkin.models.model import Model
 
 _MANIFEST, _MANIFEST_SUM, _LAYOUT = "manifest.json", "manifest.xxh128", "layout.json"
@@ -22,12 +24,15 @@ _THREADS = 4
 
 def write(folder: Path, model: Model, description: Description, version: str, created_at: datetime) -> Manifest:
     """Into an empty folder. All is on disk when this returns."""
-    (folder / _LAYOUT).write_bytes(orjson.dumps(serializing.save(model, folder)))
+    writer = serializing.Writer(folder)
+    data.write(model.data, folder, writer)
+    (folder / _LAYOUT).write_bytes(orjson.dumps(writer.save(model)))
     checksums = {file.name: _checksum(file) for file in sorted(folder.iterdir())}
-    own = {"format": FORMAT, "version": version, "created_at": created_at, "checksums": checksums}
+    own = {"format": FORMAT, "fit": FIT, "version": version, "created_at": created_at, "checksums": checksums}
     manifest = Manifest.model_validate(dict(description) | own)
     (folder / _MANIFEST).write_text(manifest.model_dump_json(indent=2), encoding="utf-8")
     (folder / _MANIFEST_SUM).write_text(_checksum(folder / _MANIFEST))
+    _keep_private(folder)
     sync(*folder.iterdir(), folder)
     return manifest
 
@@ -35,13 +40,19 @@ def write(folder: Path, model: Model, description: Description, version: str, cr
 def read_manifest(folder: Path) -> Manifest:
     _verify_file(folder / _MANIFEST, (folder / _MANIFEST_SUM).read_text())
     fields = orjson.loads((folder / _MANIFEST).read_bytes())
-    if fields["format"] > FORMAT:
+    if (fields["format"], fields.get("fit", 0)) > (FORMAT, FIT):
         raise ModelError(f"model version {folder.name} was built by a newer Reelkin: upgrade, or build again")
     return Manifest.model_validate(upgraded_fields(fields))
 
 
 def read_layout(folder: Path) -> Any:
     return orjson.loads((folder / _LAYOUT).read_bytes())
+
+
+def is_up_to_date(folder: Path) -> bool:
+    """Whether today's code can use the fitted model. The fields are compared too, in case `FIT` was not raised."""
+    manifest = read_manifest(folder)
+    return (manifest.format, manifest.fit) == (FORMAT, FIT) and serializing.matches_classes(read_layout(folder))
 
 
 def verify(folder: Path) -> Manifest:
@@ -55,7 +66,9 @@ def verify(folder: Path) -> Manifest:
 def is_sound(folder: Path) -> bool:
     try:
         verify(folder)
-    except (OSError, ValueError):
+    except (OSError, ValueError) as error:
+        if not is_damage(error):
+            raise
         return False
     return True
 
@@ -63,9 +76,10 @@ def is_sound(folder: Path) -> bool:
 def copy(source: Path, target: Path) -> None:
     """Into a new folder."""
     names = [_MANIFEST, _MANIFEST_SUM, *read_manifest(source).checksums]
-    target.mkdir()
+    make_private_folder(target)
     with ThreadPoolExecutor(_THREADS) as pool:
         list(pool.map(lambda name: shutil.copyfile(source / name, target / name), names))
+    _keep_private(target)
 
 
 def sync(*paths: Path) -> None:
@@ -75,6 +89,11 @@ def sync(*paths: Path) -> None:
             os.fsync(descriptor)
         finally:
             os.close(descriptor)
+
+
+def _keep_private(folder: Path) -> None:
+    for file in folder.iterdir():
+        file.chmod(file_mode(folder))
 
 
 def _checksum(path: Path) -> str:

@@ -7,7 +7,8 @@ from pydantic import BaseModel, Field
 
 from reelkin.models.names import SpaceName
 
-FORMAT = 2
+FORMAT = 3  # of the manifest, the ratings and the catalog. Each has a reader in `offline.upgrading`.
+FIT = 1  # of the fitted model. Raise it with any change to that, and older versions are fitted again when opened.
 
 
 class Counts(BaseModel):
@@ -76,7 +77,8 @@ class Description(BaseModel):
 
 
 class Manifest(Description):
-    format: int
+    format: int = Field(description="Of the stored ratings and catalog.")
+    fit: int = Field(0, description="Of the fitted model.")
     version: str
     created_at: datetime
     checksums: dict[str, str] = Field(description="XXH3-128 of each file.")
@@ -87,11 +89,11 @@ def _from_format_1(fields: dict[str, Any]) -> dict[str, Any]:
     return fields | {"validation": scores}
 
 
-_UPGRADES = {1: _from_format_1}  # each takes the fields of that format to those of the next
+_UPGRADES = {1: _from_format_1}  # each takes the fields of that format to those of the next, where they differ
 
 
 def upgraded_fields(fields: dict[str, Any]) -> dict[str, Any]:
     """A manifest of any earlier format, as today's. Its `format` still says what the other files are in."""
     for step in range(fields["format"], FORMAT):
-        fields = _UPGRADES[step](fields)
+        fields = _UPGRADES[step](fields) if step in _UPGRADES else fields
     return fields

@@ -18,19 +18,22 @@ import xxhash
 from filelock import FileLock, Timeout
 
 from reelkin.artifacts import files, serializing
-from reelkin.artifacts.manifest import FORMAT, Description, Manifest
+from reelkin.artifacts.faults import opening
+from reelkin.artifacts.manifest import FIT, FORMAT, Description, Manifest
 from reelkin.artifacts.scratch import SharedFolder
-from reelkin.artifacts.upgrades import UPGRADED, refit
 from reelkin.base.errors import ModelError
+from reelkin.base.privacy import make_private_folder
 from reelkin.base.shell import reelkin_command
 from reelkin.models.model import Model
 
 KEPT_VERSIONS = 3
 LEFTOVER_PREFIX = ".partial-"  # of folders that the next build removes
+UPGRADED = f"upgraded-{FORMAT}.{FIT}"  # the folder of a version that was fitted again, inside that of the original
 
 _log = logging.getLogger(__name__)
 
 Opened = TypeVar("Opened")
+Upgrade = Callable[[Path, Path], None]  # fits the version in one folder again, into another
 
 
 class Version(NamedTuple):
@@ -60,7 +63,7 @@ class ModelFolder:
         return found
 
     def manifest(self, name: str) -> Manifest:
-        with _refusing(name):
+        with opening(name):
             return files.read_manifest(self._versions / name)
 
     def current_manifest(self) -> Manifest | None:
@@ -69,18 +72,18 @@ class ModelFolder:
             return self._first_sound(self._verify)
         return None
 
-    def load_current(self) -> Version:
+    def load_current(self, upgrade: Upgrade | None = None) -> Version:
         """The current version or, if that is damaged, the last good one before it."""
-        return self._first_sound(self.load)
+        return self._first_sound(lambda name: self.load(name, upgrade))
 
-    def load(self, name: str, *, copied: bool = False) -> Version:
-        """Verify every file, then map them. A version of an older format is upgraded first.
+    def load(self, name: str, upgrade: Upgrade | None = None, *, copied: bool = False) -> Version:
+        """Verify every file, then map them. A version of an earlier release needs `upgrade`.
 
         A process dies of SIGBUS if a file that it maps is overwritten, as `cp` does. So a server asks for `copied`, and
         maps a temporary copy that all workers share. It goes when each has called `release` or loaded another version.
         """
-        with _refusing(name):
-            folder = self._in_current_format(name)
+        with opening(name):
+            folder = self._up_to_date(name, upgrade)
             if copied and folder.is_relative_to(self._versions):
                 folder = self._verified_copy(folder, name)
             else:
@@ -98,7 +101,8 @@ class ModelFolder:
     @contextmanager
     def building(self) -> Iterator[None]:
         """Hold the folder from reading the input to publishing, so that an older build never lands on a newer."""
-        self._versions.mkdir(parents=True, exist_ok=True)
+        self.path.mkdir(parents=True, exist_ok=True)
+        make_private_folder(self._versions)
         try:
             lock = FileLock(self.path / "build.lock").acquire(blocking=False)
         except Timeout:
@@ -139,7 +143,7 @@ class ModelFolder:
         return manifest
 
     def _verify(self, name: str) -> Manifest:
-        with _refusing(name):
+        with opening(name):
             return files.verify(self._versions / name)
 
     def _first_sound(self, open_version: Callable[[str], Opened]) -> Opened:
@@ -151,14 +155,21 @@ class ModelFolder:
                 _log.warning("%s", refusal := str(error))
         raise ModelError(f"{refusal}. {self.how_to_build()}")
 
-    def _in_current_format(self, name: str) -> Path:
+    def _up_to_date(self, name: str, upgrade: Upgrade | None) -> Path:
+        """Of several processes, one does the upgrade and the others wait for it."""
         original = self._versions / name
-        if files.read_manifest(original).format == FORMAT:
+        if files.is_up_to_date(original):
             return original
-        if files.is_sound(original / UPGRADED):
+        if _is_usable(original / UPGRADED):
             return original / UPGRADED
+        files.verify(original)
+        if upgrade is None:
+            raise ModelError(f"model version {name} is of an earlier release")
         target = (original if os.access(original, os.W_OK) else self._scratch_for(name)) / UPGRADED
-        refit(original, target)
+        with FileLock(f"{target}.lock"):
+            if not _is_usable(target):
+                _log.warning("Upgrading model %s from an earlier release, which takes as long as a build", name)
+                upgrade(original, target)
         return target
 
     def _verified_copy(self, source: Path, name: str) -> Path:
@@ -177,7 +188,7 @@ class ModelFolder:
         return target
 
     def _scratch_for(self, name: str) -> Path:
-        identity = repr(((self._versions / name).resolve(), self.manifest(name).checksums, FORMAT))
+        identity = repr(((self._versions / name).resolve(), self.manifest(name).checksums, UPGRADED))
         self._scratch = SharedFolder(xxhash.xxh3_64_hexdigest(identity.encode()))
         return self._scratch.path
 
@@ -195,23 +206,19 @@ class ModelFolder:
         files.sync(self.path)
 
 
+def _is_usable(folder: Path) -> bool:
+    return files.is_sound(folder) and files.is_up_to_date(folder)
+
+
 @contextmanager
 def draft_in(parent: Path) -> Iterator[Path]:
     """A folder to write a version into. It goes when the block ends or, after a crash, at the next build."""
     path = parent / f"{LEFTOVER_PREFIX}{secrets.token_hex(4)}"
     try:
-        path.mkdir()
+        make_private_folder(path)
         yield path
     except OSError as error:
         free = shutil.disk_usage(parent).free
         raise ModelError(f"can't write the model to {parent}, where {free // 10**6:,} MB is free: {error}") from error
     finally:
         shutil.rmtree(path, ignore_errors=True)
-
-
-@contextmanager
-def _refusing(name: str) -> Iterator[None]:
-    try:
-        yield
-    except (OSError, ValueError, KeyError, TypeError) as error:
-        raise ModelError(f"model version {name} is damaged: {error}") from error

@@ -9,7 +9,7 @@ from tests.support.site import Site, await_model, eventually, history, metric, o
 
 
 def damage(site, version):
-    largest = max((site.folder.path / "versions" / version).glob("*.npy"), key=lambda file: file.stat().st_size)
+    largest = max((site.folder.path / "versions" / version).iterdir(), key=lambda file: file.stat().st_size)
     largest.write_bytes(largest.read_bytes()[:-1])
 
 
@@ -58,7 +58,7 @@ def test_an_old_version_is_unmapped_though_requests_to_it_were_refused(site):
     site.build()
 
     def mapped():
-        return {Path(region.path).parent for region in psutil.Process().memory_maps() if ".npy" in region.path}
+        return {Path(region.path).parent for region in psutil.Process().memory_maps() if "arrays.bin" in region.path}
 
     others = mapped()
     with site.client() as client:

@@ -10,9 +10,9 @@ from pathlib import Path
 import polars as pl
 import pytest
 
+from offline.upgrading import upgrade
 from reelkin.artifacts.manifest import FORMAT
-from reelkin.artifacts.upgrades import UPGRADED
-from reelkin.artifacts.versions import KEPT_VERSIONS, ModelFolder
+from reelkin.artifacts.versions import KEPT_VERSIONS, UPGRADED, ModelFolder
 from reelkin.base.errors import ModelError
 from tests.support.commands import run
 from tests.support.site import Site, await_model, eventually, history, listed, ok
@@ -108,7 +108,7 @@ def test_a_read_only_folder_is_upgraded_in_a_temporary_one(tmp_path, monkeypatch
     monkeypatch.setattr(os, "access", lambda *_: False)  # as on a read-only mount; root ignores a folder's mode
     monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
     before, folder = sorted(site.path.rglob("*")), ModelFolder(site.folder.path)
-    manifest, model = folder.load(recorded["cosine"][0], copied=True)
+    manifest, model = folder.load(recorded["cosine"][0], upgrade, copied=True)
     assert (manifest.format, len(model.data.ratings)) == (FORMAT, 677)
     assert model.data.ratings.times.max() < manifest.created_at.timestamp()
     assert sorted(site.path.rglob("*")) == before
@@ -122,4 +122,4 @@ def test_a_damaged_old_version_is_not_upgraded(tmp_path):
     stars = site.folder.path / "versions" / version / "model.data.ratings.stars.npy"
     stars.write_bytes(stars.read_bytes()[:-4] + bytes(4))
     with pytest.raises(ModelError, match="is damaged"):
-        site.folder.load(version)
+        site.folder.load(version, upgrade)

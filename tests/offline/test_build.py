@@ -102,7 +102,7 @@ def test_a_public_archive_builds_and_answers_with_titles(real_data, tmp_path, na
     ("function", "call"),
     [
         ("offline.building.fit_model", 1),
-        ("reelkin.artifacts.serializing.write_file", 5),
+        ("reelkin.artifacts.files.sync", 1),
         ("reelkin.artifacts.files.sync", 2),  # the version is in place
         ("reelkin.artifacts.files.sync", 3),  # and so is the pointer's draft
     ],

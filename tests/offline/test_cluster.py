@@ -10,6 +10,7 @@ import polars as pl
 import pytest
 from polars.testing import assert_frame_equal
 
+from tests.support.arrays import arrays_of
 from tests.support.commands import REELKIN, read_until, run, started
 from tests.support.site import Site, eventually, free_port, ok
 
@@ -32,8 +33,7 @@ def cluster(tmp_path):
 
 
 def arrays(site):
-    folder = site.folder.path / "versions" / site.folder.names()[0]
-    return {file.name: np.load(file) for file in folder.glob("*.npy")}
+    return arrays_of(site.folder.load_current().model)
 
 
 def test_a_cluster_that_loses_a_worker_builds_and_exports_what_one_machine_does(cluster, tmp_path):

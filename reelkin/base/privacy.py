@@ -1,0 +1,27 @@
+"""Who may read the files that hold users' histories: their owner alone, unless their folder is shared with a group.
+
+A folder is shared by its setgid bit (`chmod g+rwxs`), which also gives that group to whatever is made inside it.
+"""
+
+import os
+import stat
+from pathlib import Path
+
+
+def folder_mode(parent: Path) -> int:
+    """For a folder inside `parent`."""
+    mode = parent.stat().st_mode
+    return stat.S_IRWXU | (mode & (stat.S_ISGID | stat.S_IRWXG) if mode & stat.S_ISGID else 0)
+
+
+def file_mode(parent: Path) -> int:
+    """For a file inside `parent`."""
+    return folder_mode(parent) & 0o660
+
+
+def make_private_folder(path: Path) -> None:
+    """Makes the folder, or corrects the mode of one that is there and ours."""
+    mode = folder_mode(path.parent)
+    path.mkdir(mode, exist_ok=True)
+    if path.stat().st_uid == os.geteuid():
+        path.chmod(mode)
