@@ -7,7 +7,7 @@ services:
   ratings:
     extends: movies${REELKIN_MOVIES_QUERY:+-query}
     environment:
-      REELKIN_RATINGS: ${REELKIN_RATINGS:+/input/ratings/_/_/_/_/_/_/${REELKIN_RATINGS}}
+      REELKIN_RATINGS: ${REELKIN_RATINGS:+/input/ratings/_/_/_/_/_/_/${REELKIN_RATINGS:-}}
     volumes:
       - type: bind
         source: ${REELKIN_RATINGS:-/dev/null}
@@ -23,7 +23,7 @@ services:
 
   movies:
     environment:
-      REELKIN_MOVIES: ${REELKIN_MOVIES:+/input/movies/_/_/_/_/_/_/${REELKIN_MOVIES}}
+      REELKIN_MOVIES: ${REELKIN_MOVIES:+/input/movies/_/_/_/_/_/_/${REELKIN_MOVIES:-}}
     volumes:
       - type: bind
         source: ${REELKIN_MOVIES:-/dev/null}

@@ -35,8 +35,11 @@ async def check_readiness(context: Anyone) -> Readiness:
 
 @router.get("/model")
 async def read_model(context: Public) -> ServedModel:
-    """The manifest of the model being served: its input, counts, settings and validation scores."""
-    return ServedModel(**dict(context.live.manifest), poster_url=context.service.settings.poster_url)
+    """The manifest of the model being served: its input, counts, settings and scores. Also whether builds fail."""
+    builds = context.service.loader.builds()
+    if not context.trusted:
+        builds.last_error = None
+    return ServedModel(**dict(context.live.manifest), builds=builds, poster_url=context.service.settings.poster_url)
 
 
 @router.get("/metrics", response_class=PlainTextResponse)
@@ -56,6 +59,11 @@ def _gauges(service: Service) -> Iterator[Metric]:
     live, is_up = service.follower.live, service.follower.is_up
     yield GaugeMetricFamily("reelkin_ready", "1 if a model is being served.", live is not None)
     yield GaugeMetricFamily("reelkin_database_up", "1 if the database of live ratings can be used.", is_up)
+    builds = service.loader.builds()
+    yield GaugeMetricFamily("reelkin_build_failures_in_a_row", "Since the last success.", builds.failures_in_a_row)
+    if builds.last_success:
+        about = "Unix time at which a build, or a check that found nothing to build, last succeeded."
+        yield GaugeMetricFamily("reelkin_build_last_success_seconds", about, builds.last_success.timestamp())
     if live is not None:
         manifest = live.manifest
         age = time.time() - manifest.created_at.timestamp()

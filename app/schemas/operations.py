@@ -6,10 +6,12 @@ from pydantic import Field, with_config
 from typing_extensions import TypedDict
 
 from app.schemas.values import EXAMPLE_VERSION, ModelVersion, example
+from reelkin.artifacts.build_log import Builds
 from reelkin.artifacts.manifest import Manifest
 
 
 class ServedModel(Manifest):
+    builds: Builds
     poster_url: str | None = Field(description="REELKIN_POSTER_URL, with the names of attributes in braces.")
 
 

@@ -15,6 +15,7 @@ from typing import NamedTuple
 from app.serving.background import has_supervisor, repeating
 from app.serving.following import Follower
 from app.serving.metrics import Metrics
+from reelkin.artifacts.build_log import Builds
 from reelkin.artifacts.faults import UnreadableModelError
 from reelkin.artifacts.versions import ModelFolder, Version
 from reelkin.base.errors import ModelError, ReelkinError, StoreUnavailableError
@@ -61,6 +62,13 @@ class Loader:
         finally:
             self._folder.release()
 
+    def builds(self) -> Builds:
+        """A model that was copied in, or built by an earlier release, has no record but its own date."""
+        builds, live = self._folder.builds.read(), self._follower.live
+        if live and (builds.last_success is None or builds.last_success < live.manifest.created_at):
+            builds.last_success = live.manifest.created_at
+        return builds
+
     def _look(self) -> None:
         self._reload()
         self._looked.set()
@@ -87,11 +95,14 @@ class Loader:
                 self._refuse(name, error)
                 continue
             return
-        none = f"there is no model in {self._folder.path}. {self._folder.how_to_build()}"
-        why = self._refused[names[0]].why if names else none
+        why = self._refused[names[0]].why if names else self._why_none()
         if live is None and why != self.why_not_ready:
             self.why_not_ready = why
             _log.warning("%s", why)
+
+    def _why_none(self) -> str:
+        failed = ", since the last build failed. Its log has the cause" * bool(self.builds().failures_in_a_row)
+        return f"there is no model in {self._folder.path}{failed}. {self._folder.how_to_build()}"
 
     def _swap_to(self, name: str) -> None:
         def starting(stage: str) -> None:

@@ -35,7 +35,12 @@ class Job:
 
 def build(job: Job) -> None:
     folder, progress = ModelFolder(job.settings.model_dir), Progress()
-    with folder.building(), compiling_ahead(), open_executor(job.scheduler, folder.path, LEFTOVER_PREFIX) as executor:
+    with (
+        folder.building(),
+        folder.builds.recording(),
+        compiling_ahead(),
+        open_executor(job.scheduler, folder.path, LEFTOVER_PREFIX) as executor,
+    ):
         current = folder.current_manifest()
         guarded = None if job.force else current
         if job.if_changed and job.source.is_sample and guarded and not guarded.simulated:

@@ -18,6 +18,7 @@ import xxhash
 from filelock import FileLock, Timeout
 
 from reelkin.artifacts import files, serializing
+from reelkin.artifacts.build_log import BuildLog
 from reelkin.artifacts.faults import opening
 from reelkin.artifacts.manifest import FIT, FORMAT, Description, Manifest
 from reelkin.artifacts.scratch import SharedFolder
@@ -43,7 +44,7 @@ class Version(NamedTuple):
 
 class ModelFolder:
     def __init__(self, path: Path) -> None:
-        self.path = path
+        self.path, self.builds = path, BuildLog(path)
         self._pointer, self._versions = path / "CURRENT", path / "versions"
         self._scratch: SharedFolder | None = None
 

@@ -8,6 +8,7 @@ import signal
 import pytest
 from playwright.sync_api import expect
 
+from tests.support.commands import run
 from tests.support.site import KEY, Site, await_model, history, ok, planted_ratings
 
 MAY_DAY = 1714521600  # midnight UTC
@@ -166,6 +167,10 @@ def test_the_page_waits_for_a_first_model_and_follows_later_ones(visit, changing
         visitor.sees(re.compile("^2 hours ago"))
         follows(changing.serve())
         follows(changing.roll_back())
+        with pytest.raises(SystemExit):
+            run(changing.site, "build", "--ratings", "<b>gone.csv")
+        follows("The last build failed")
+        visitor.sees(re.compile(r"<b>gone\.csv"))
 
 
 def test_ratings_outlive_a_change_of_data(visit, changing):

@@ -1,7 +1,7 @@
 // "The model": the version being served, its scoreboard, and its validation scores beside their baselines.
 
 import { MANIFEST, hasKey, send } from "./api.js";
-import { bar, el, heading, notice, rule } from "./dom.js";
+import { bar, el, fill, heading, notice, rule } from "./dom.js";
 import { Panel, restart } from "./panel.js";
 import { SCOREBOARD, scoreboard } from "./scoreboard.js";
 import { terminal } from "./terminal.js";
@@ -21,6 +21,8 @@ const BASELINES = { popularity: "Popularity", trending: "Trending", bias: "Avera
 export function modelView(manifest, signal) {
   const { counts, scale, choices, created_at: built } = manifest;
   const since = el("time", { datetime: built, title: new Date(built).toLocaleString() }, age(built));
+  const trouble = el("div.failed", { role: "status" }, failedBuilds(manifest.builds));
+  let failures = manifest.builds.failures_in_a_row;
   const totals = {
     [scale ? "Ratings" : "Watches"]: counts.ratings,
     Users: counts.users,
@@ -42,6 +44,8 @@ export function modelView(manifest, signal) {
     if (signal.aborted) return;
     if (served?.version !== manifest.version) return restart();
     since.textContent = age(built);
+    if (served.builds.failures_in_a_row !== failures) fill(trouble, failedBuilds(served.builds));
+    failures = served.builds.failures_in_a_row;
     setTimeout(poll, POLL_MILLISECONDS);
   }
 
@@ -53,6 +57,7 @@ export function modelView(manifest, signal) {
       ["The model, ", el("em", {}, "as built.")],
       "What it learned from, and how it did on what it was not shown.",
     ),
+    trouble,
     definitions("dl.totals", totals),
     el(
       "div.model",
@@ -67,6 +72,15 @@ export function modelView(manifest, signal) {
     ),
     terminal(MANIFEST, ...(hasKey() ? [SCOREBOARD] : [])),
   ];
+}
+
+function failedBuilds({ failures_in_a_row: failures, last_success: success, last_error: error }) {
+  if (!failures) return [];
+  return notice(
+    failures === 1 ? "The last build failed" : `The last ${number(failures)} builds failed`,
+    el("p", {}, error ?? "Give a key to see the cause."),
+    el("p.quiet", {}, `The last success was ${age(success)}. This model serves until there is another.`),
+  );
 }
 
 const section = (title, content) => el("section", {}, rule(title), content);
