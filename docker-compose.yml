@@ -33,8 +33,10 @@ x-server-settings: &server-settings
   REELKIN_PUBLIC_ATTRIBUTES: ${REELKIN_PUBLIC_ATTRIBUTES:-}
   REELKIN_CORS_ORIGINS: ${REELKIN_CORS_ORIGINS:-}
   REELKIN_POSTER_URL: ${REELKIN_POSTER_URL:-}
-  # Only while the port is on loopback does a request count as local, and get a stored user's lists with no key.
-  REELKIN_PUBLISHED_ON: &bind ${REELKIN_BIND:-127.0.0.1}
+  REELKIN_TOKEN_SECRET: ${REELKIN_TOKEN_SECRET:-}
+  REELKIN_WHERE: ${REELKIN_WHERE:-}
+
+x-bind: &bind ${REELKIN_BIND:-127.0.0.1}
 
 # The password stays out of the URL, where some characters have a meaning.
 x-postgres-settings: &postgres-settings

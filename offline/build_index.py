@@ -7,8 +7,9 @@ from typing import Annotated, Any
 from typer import Option
 
 from offline.building import Job, build
-from offline.building.schedule import build_every, parse_duration
+from offline.building.schedule import build_every
 from offline.commands.console import command
+from offline.commands.durations import parse_duration
 from offline.compute.cluster import Scheduler
 from offline.fitting.model import check_options
 from offline.fitting.options import FitOptions

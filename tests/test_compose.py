@@ -42,12 +42,11 @@ def test_a_database_is_passed_on_and_read_again_at_an_interval(services):
 
 
 @pytest.mark.parametrize(("settings", "address"), [({}, "127.0.0.1"), ({"REELKIN_BIND": "0.0.0.0"}, "0.0.0.0")])
-def test_each_server_has_a_port_and_knows_where_it_is_published(services, settings, address):
+def test_each_server_has_a_port(services, settings, address):
     found = services(**settings)
     for name, number in (("server", "8000"), ("replica", "8001"), ("replica-2", "8002")):
         (port,) = found[name]["ports"]
         assert (port["host_ip"], port["published"]) == (address, number)
-        assert found[name]["environment"]["REELKIN_PUBLISHED_ON"] == address
 
 
 def test_any_password_reaches_postgresql_outside_the_url(services):

@@ -8,7 +8,7 @@ import numpy as np
 
 from app.schemas.users import HeldEvent, NewEvents, NewRating, NewRatings, StoredRating, StoredRatings
 from app.schemas.values import PathId
-from app.serving.context import Context, Writer
+from app.serving.context import Context, EventWriter
 from app.serving.lean import lean
 from app.serving.problems import ProblemError
 from app.serving.route import api_router
@@ -30,7 +30,7 @@ _TYPES: dict[int, dict[str, Any]] = {
 
 @router.put("/users/{user}/ratings/{movie}")
 @lean
-async def rate_movie(context: Writer, user: PathId, movie: PathId, body: NewRating) -> StoredRating:
+async def rate_movie(context: EventWriter, user: PathId, movie: PathId, body: NewRating) -> StoredRating:
     """Store a rating, or with no rating a watch, which never erases an opinion. The reply says what holds now."""
     event = Event(user, movie, Kind.WATCHED, math.nan if body.rating is None else body.rating, body.timestamp)
     await _check(context, [event], "")
@@ -40,7 +40,7 @@ async def rate_movie(context: Writer, user: PathId, movie: PathId, body: NewRati
 
 
 @router.delete("/users/{user}/ratings/{movie}", status_code=204)
-async def remove_rating(context: Writer, user: PathId, movie: PathId) -> None:
+async def remove_rating(context: EventWriter, user: PathId, movie: PathId) -> None:
     """Clear all that is known of this user and movie, whether it came live or from the input."""
     removal = Event(user, movie, None)
     await _check(context, [removal], "")
@@ -49,14 +49,14 @@ async def remove_rating(context: Writer, user: PathId, movie: PathId) -> None:
 
 @router.post("/ratings", responses=_UNKNOWN_MOVIE)
 @lean
-async def rate_movies(context: Writer, body: NewRatings) -> StoredRatings:
+async def rate_movies(context: EventWriter, body: NewRatings) -> StoredRatings:
     """Store many ratings: all of them or none."""
     return await _store(context, body.ratings, "ratings[{}].")
 
 
 @router.post("/events", responses=_UNKNOWN_MOVIE)
 @lean
-async def store_events(context: Writer, body: NewEvents) -> StoredRatings:
+async def store_events(context: EventWriter, body: NewEvents) -> StoredRatings:
     """Store plays, likes, dislikes, dismissals and saves: all of them or none. A play short of 0.1 is not stored."""
     return await _store(context, body.events, "events[{}].")
 
@@ -93,7 +93,8 @@ async def _store(context: Context, entries: Sequence[Mapping[str, Any]], field: 
 
 async def _check(context: Context, events: Sequence[Event], field: str) -> None:
     """`field` leads the name of the field at fault, and `{}` in it stands for the event's position."""
-    if UNKNOWN in context.live.catalog.rows([event.movie for event in events]).tolist():
+    context.check_events([event.user for event in events], [event.time for event in events], field)
+    if UNKNOWN in context.movie_rows([event.movie for event in events]).tolist():
         follower = context.service.follower
         await follower.ask(follower.follow)  # another worker may have added it just now
         for at, event in enumerate(events):

@@ -71,8 +71,8 @@ async def find_similar_movies(context: Public, movie: PathId, query: Annotated[S
 def stored_viewer(context: Context, user: str, explained: bool) -> Viewer:
     """Explanations quote a user's ratings, so they need a key as the history itself does."""
     if explained:
-        context.require(Access.KEY)
-    return context.live.viewer(user, context.now)
+        context.require(Access.HISTORY)
+    return context.viewer(user)
 
 
 def cost_of(context: Context, viewer: Viewer, query: ListQuery, lists: int = 1) -> float:
@@ -84,8 +84,7 @@ def cost_of(context: Context, viewer: Viewer, query: ListQuery, lists: int = 1) 
 
 def options_of(context: Context, query: ListQuery) -> ListOptions:
     """Refuses an attribute that the catalog lacks or the caller may not see."""
-    visible = context.visible_attributes if query.where or query.fields else None
-    return query.options(query.filters(context.live.catalog, visible))
+    return query.options(context.filters(query))
 
 
 def count_source(context: Context, personal: bool) -> ListSource:

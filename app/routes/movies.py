@@ -1,12 +1,12 @@
 """Finding, reading and changing movies."""
 
+from collections.abc import Iterable
 from typing import Annotated, cast
 
 from fastapi import Query
 
 from app.routes.items import page_items
 from app.schemas.movies import (
-    Attribute,
     Attributes,
     FoundMovies,
     MovieChange,
@@ -14,6 +14,7 @@ from app.schemas.movies import (
     MovieDetails,
     SearchQuery,
     StoredMovies,
+    ValueCount,
 )
 from app.schemas.values import PathId
 from app.serving.context import Context, Public, Writer
@@ -21,11 +22,11 @@ from app.serving.lean import lean
 from app.serving.route import api_router
 from app.serving.work import estimate
 from reelkin.base.errors import FieldError
-from reelkin.catalog.filters import Visible, is_visible
+from reelkin.catalog.filters import NO_FILTERS, Filters, Visible, is_visible
 from reelkin.catalog.live import LiveCatalog
 from reelkin.catalog.movie import Movie, MoviePatch, combined, patched
 from reelkin.catalog.search import QUERY_WORDS
-from reelkin.catalog.values import conformed
+from reelkin.catalog.values import AttributeKind, conformed
 from reelkin.recommend.charts import Chart, chart
 
 router = api_router("Movies")
@@ -44,7 +45,7 @@ async def find_movies(context: Public, query: Annotated[SearchQuery, Query()]) -
 
 def _find(context: Context, query: SearchQuery) -> FoundMovies:
     model, catalog, count = context.live.model, context.live.catalog, query.offset + query.n
-    filters, words = query.filters(catalog, context.visible_attributes), query.q.strip()
+    filters, words = context.filters(query), query.q.strip()
     if words and not query.sort:
         ranked = catalog.search(words, count, filters, model.activity.popular)
     else:
@@ -89,22 +90,28 @@ def _patches(catalog: LiveCatalog, body: MovieChanges) -> dict[str, MoviePatch]:
 
 
 @router.get("/attributes")
-def list_attributes(context: Public) -> Attributes:
+async def list_attributes(context: Public) -> Attributes:
     """All that `where` and `fields` can name, each with its commonest values."""
+    kinds = context.live.catalog.kinds(context.visible_attributes)
+    return await context.run(estimate(lists=len(kinds), depth=_COMMONEST), _attributes, context, kinds)
+
+
+def _attributes(context: Context, kinds: dict[str, AttributeKind]) -> Attributes:
     catalog = context.live.catalog
-    names = catalog.kinds(context.visible_attributes)
-    return {"items": [attribute for attribute in catalog.derived(_attributes) if attribute["name"] in names]}
+    if imposed := context.imposed:
+        values = _commonest(catalog, kinds, Filters(where=imposed))
+    else:
+        values = catalog.derived(_commonest)
+    return {"items": [{"name": name, "kind": kind, "values": values[name]} for name, kind in kinds.items()]}
 
 
-def _attributes(catalog: LiveCatalog) -> list[Attribute]:
-    return [
-        Attribute(
-            name=name,
-            kind=kind,
-            values=[{"value": value, "count": count} for value, count in catalog.commonest(name, _COMMONEST)],
-        )
-        for name, kind in catalog.kinds().items()
-    ]
+def _commonest(
+    catalog: LiveCatalog, names: Iterable[str] | None = None, filters: Filters = NO_FILTERS
+) -> dict[str, list[ValueCount]]:
+    return {
+        name: [{"value": value, "count": count} for value, count in catalog.commonest(name, _COMMONEST, filters)]
+        for name in names or catalog.kinds()
+    }
 
 
 def _details(movie: Movie, visible: Visible = None) -> MovieDetails:

@@ -24,7 +24,7 @@ router = api_router("Predictions", responses=_NO_RATINGS)
 async def predict_rating(context: Trusted, query: Annotated[PairQuery, Query()]) -> Prediction:
     """A rating within the data's scale. An unknown user gets the baseline."""
     live, user, rows = context.live, query.user, np.array([context.movie_row(query.movie)], np.int32)
-    viewer = live.viewer(user, context.now)
+    viewer = context.viewer(user)
     predicted = await context.run(estimate(history=len(viewer.history.movies)), predict, live.model, viewer, rows)
     return _prediction(context, user, query.movie, predicted, 0)
 
@@ -38,14 +38,14 @@ async def predict_ratings(context: Trusted, body: Pairs) -> Predictions:
 def _predict_pairs(context: Context, pairs: list[Pair]) -> Predictions:
     """The model is asked once for each user."""
     live = context.live
-    rows = live.catalog.rows([pair["movie"] for pair in pairs])
+    rows = context.movie_rows([pair["movie"] for pair in pairs])
     places_of: dict[str, list[int]] = {}
     for place, pair in enumerate(pairs):
         places_of.setdefault(pair["user"], []).append(place)
     answers: dict[int, tuple[Predicted | None, int]] = {}
     for user, places in places_of.items():
         known = [place for place in places if rows[place] != UNKNOWN]
-        predicted = predict(live.model, live.viewer(user, context.now), rows[known])
+        predicted = predict(live.model, context.viewer(user), rows[known])
         answers |= {place: (predicted, at) for at, place in enumerate(known)}
     return {
         "predictions": [

@@ -7,18 +7,20 @@ from fastapi import Query
 from app.routes.events import described
 from app.schemas.users import History, HistoryItem, HistoryQuery, Neighbors, NeighborsQuery
 from app.schemas.values import PathId
-from app.serving.context import KeyHolder, Writer
+from app.serving.context import HistoryReader, KeyHolder, Writer
 from app.serving.route import api_router
 
 router = api_router("Users and ratings")
 
 
 @router.get("/users/{user}/ratings")
-def read_ratings(context: KeyHolder, user: PathId, query: Annotated[HistoryQuery, Query()]) -> History:
+def read_ratings(context: HistoryReader, user: PathId, query: Annotated[HistoryQuery, Query()]) -> History:
     """The build's ratings and events and the live ones, merged, oldest first. An unknown user has none."""
     catalog, follower = context.live.catalog, context.service.follower
     reply: History = {"items": []}
-    for row, stars, time, kind in zip(*(column.tolist() for column in context.live.history(user)), strict=True):
+    history = context.live.history(user)
+    disclosed = context.disclosed(history.movies)
+    for row, stars, time, kind in zip(*(column[disclosed].tolist() for column in history), strict=True):
         movie = catalog.movie(row, ())
         item: HistoryItem = {"movie": movie.id, "title": movie.title, **described(kind, stars, time)}  # type: ignore[typeddict-item]
         if query.details:

@@ -20,7 +20,7 @@ def visitor_of(context: Context, entries: list[MovieRating]) -> tuple[Viewer, li
     """Also returns the movies that are not known."""
     live, now = context.live, context.now
     movies = list(map(_MOVIE, entries))
-    rows, kinds = live.catalog.rows(movies), np.zeros(len(entries), np.uint8)
+    rows, kinds = context.movie_rows(movies), np.zeros(len(entries), np.uint8)
     unknown = [movies[at] for at in (rows == UNKNOWN).nonzero()[0].tolist()]
     stars = np.array([entry.get("rating") for entry in entries], np.float32)
     context.check_scale(stars, "ratings[{}].rating")

@@ -67,7 +67,7 @@ class _Fields(TypedDict, total=False):
     title: Annotated[Title, _NoNul] | None
     year: Year | None
     genres: Annotated[list[Annotated[Genre, _NoNul]], Field(max_length=100, fail_fast=True)]
-    hidden: Annotated[bool, Field(description="A hidden movie is in no list and no search, but can be read and rated.")]
+    hidden: Annotated[bool, Field(description="It is in no list or search, and only a key can read or rate it.")]
     attributes: Annotated[dict[_Name, _Value], Field(max_length=_MAX_ATTRIBUTES, description="Merged with its others.")]
 
 

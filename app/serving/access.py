@@ -1,94 +1,147 @@
 """Who may call what."""
 
 import re
+from collections.abc import Sequence
 from enum import Enum
 from hmac import compare_digest
+from typing import NamedTuple
 
 from starlette.types import Scope
 
 from app.serving.problems import ProblemError
-from reelkin.base.settings import Settings
+from app.serving.tokens import RateLimit, Token, read_token
+from reelkin.base.errors import InputError
+from reelkin.base.sample import is_simulated
+from reelkin.base.settings import Settings, keys_in
+from reelkin.base.tokens import token_key
+from reelkin.catalog.filters import read_where
+from reelkin.live.model import LiveModel
 
 _LOOPBACK = r"127\.\d+\.\d+\.\d+"
 _LOOPBACK_ADDRESS = re.compile(rf"(::ffff:)?{_LOOPBACK}|::1")
 _LOOPBACK_HOST = re.compile(rf"(localhost|{_LOOPBACK}|\[::1\])(:\d+)?".encode(), re.IGNORECASE)
 _PROXY_HEADERS = (b"forwarded", b"x-forwarded-", b"x-real-ip", b"via")
+_CHALLENGE = {"WWW-Authenticate": "Bearer"}
+_CALLER = "reelkin.caller"  # in a request's scope
 
 
 class Access(Enum):
     """Each value is the sentence that the OpenAPI document gives."""
 
     EVERYONE = "Open to everyone."
-    PUBLIC = "Needs either key, unless reads are public, or no key is set and the request is local."
-    TRUSTED = "Needs either key. A local request will do if no key is set, or if reads are public."
+    PUBLIC = "Needs a key or a viewer's token, unless reads are public or the server has no key."
+    TRUSTED = "Needs either key or this user's token, unless the server has no key."
+    HISTORY = "Needs either key, or this user's token."
     KEY = "Needs either key."
+    EVENTS = "Needs `REELKIN_API_KEY`, or this user's token."
     WRITE = "Needs `REELKIN_API_KEY`."
 
+    @property
+    def writes(self) -> bool:
+        return self in (Access.EVENTS, Access.WRITE)
+
+
+class Caller(NamedTuple):
+    granted: Sequence[Access]  # whichever user the request is about
+    token: Token | None = None
+
+
+_PUBLIC = (Access.EVERYONE, Access.PUBLIC)
+_FOR_OWN_USER = (Access.TRUSTED, Access.HISTORY, Access.EVENTS)
+_WRITER = Caller(tuple(Access))
+_READER = Caller(tuple(access for access in Access if not access.writes))
+_LOCAL = Caller((*_PUBLIC, Access.TRUSTED))
 
 _EITHER_KEY = "REELKIN_READ_KEY or REELKIN_API_KEY"
-_HTTP_1_0 = ". A request in HTTP/1.0 is never local, since that is how a proxy such as nginx relays one"
-_REMEDIES = {
-    Access.PUBLIC: f"with no key, only local requests are answered: set {_EITHER_KEY}, or REELKIN_PUBLIC_READS=true",
-    Access.TRUSTED: f"this tells of a stored user, so it needs a key or a local request: set {_EITHER_KEY}",
-    Access.KEY: f"this needs a key, and the server has none: set {_EITHER_KEY}",
-    Access.WRITE: "writes are off: set REELKIN_API_KEY to allow them",
-}
 
 
 class Gate:
     def __init__(self, settings: Settings) -> None:
-        self._write_keys, read_keys = (
-            [key.get_secret_value().encode()] if key else [] for key in (settings.api_key, settings.read_key)
-        )
-        self._any_keys = self._write_keys + read_keys
+        self.where = read_where("REELKIN_WHERE", settings.where)
+        self.token_requests, self.token_events = RateLimit(600, "requests"), RateLimit(120, "events")
+        callers = ((settings.api_key, _WRITER), (settings.read_key, _READER))
+        self._keys = {key.encode(): caller for setting, caller in callers for key in keys_in(setting)}
+        self._token_key = token_key(settings)
         self._public_reads = settings.public_reads
-        published_on = settings.published_on or ""
-        self._published_on_loopback = bool(_LOOPBACK_ADDRESS.fullmatch(published_on.strip("[]")))
+        self._stranger = Caller(_PUBLIC if settings.public_reads else (Access.EVERYONE,))
 
-    def allows(self, access: Access, scope: Scope) -> bool:
-        given = _bearer_key(scope)
-        for key in self._keys_for(access):
-            if compare_digest(given, key):
-                return True
-        if access is Access.EVERYONE or (access is Access.PUBLIC and self._public_reads):
-            return True
-        return self._takes_local(access) and self._is_local(scope)
+    def caller(self, scope: Scope) -> Caller:
+        """Worked out once for each request."""
+        caller: Caller | None = scope.get(_CALLER)
+        if caller is None:
+            caller = scope[_CALLER] = self._identify(scope)
+        return caller
 
-    def check(self, access: Access, scope: Scope) -> None:
-        """Raises 401 for a missing or wrong key, and 403 where no key is set that would do."""
-        if self.allows(access, scope):
-            return
-        hint = _HTTP_1_0 if self._takes_local(access) and scope["http_version"] == "1.0" else ""
-        if not self._keys_for(access):
-            raise ProblemError(403, _REMEDIES[access] + hint)
-        wanted = "REELKIN_API_KEY" if access is Access.WRITE else _EITHER_KEY
-        fault = "wrong" if _bearer_key(scope) else "missing"
-        detail = f"the key is {fault}: send {wanted} as 'Authorization: Bearer KEY'{hint}"
-        raise ProblemError(401, detail, headers={"WWW-Authenticate": "Bearer"})
+    def check(self, access: Access, scope: Scope, live: LiveModel | None, user: str | None = None) -> bool:
+        """Raises 401 or 403. Returns False if the caller has this access only for some users.
 
-    def _takes_local(self, access: Access) -> bool:
-        return access in (Access.PUBLIC, Access.TRUSTED) and (self._public_reads or not self._any_keys)
-
-    def _keys_for(self, access: Access) -> list[bytes]:
-        return self._write_keys if access is Access.WRITE else self._any_keys
-
-    def _is_local(self, scope: Scope) -> bool:
-        """From this machine, not relayed by a proxy, and under a name that no web page can rebind to this machine.
-
-        In a container no request comes from loopback, but all are from this machine if only it can reach the port.
+        `user` is by default the one in the path. Where there is none, each one that the request names must be checked.
         """
-        ends = (scope.get("server"), scope.get("client"))
-        if not (self._published_on_loopback or all(end and _LOOPBACK_ADDRESS.fullmatch(end[0]) for end in ends)):
+        if access is Access.EVERYONE or access in (caller := self.caller(scope)).granted:
+            return True
+        user = scope.get("path_params", {}).get("user") if user is None else user
+        if caller.token:
+            if access not in _FOR_OWN_USER:
+                raise ProblemError(403, f"a viewer's token does not open this. {access.value}")
+            if user not in (None, caller.token.user):
+                raise ProblemError(403, "this token is another user's")
             return False
-        if scope["http_version"] == "1.0":  # all that a bare nginx proxy_pass shows of itself
+        may_be_sample = live is None or live.manifest.simulated  # with no model, the answer will be 503
+        if access is Access.TRUSTED and self._public_reads and may_be_sample and (user is None or is_simulated(user)):
             return False
-        return not any(
-            name.startswith(_PROXY_HEADERS) or (name == b"host" and not _LOOPBACK_HOST.fullmatch(value))
-            for name, value in scope["headers"]
-        )
+        raise self._refusal(access, scope)
+
+    def _identify(self, scope: Scope) -> Caller:
+        bearer = _bearer(scope)
+        for key, caller in self._keys.items():
+            if compare_digest(bearer, key):
+                return caller
+        if bearer.count(b".") == 2:
+            return Caller(_PUBLIC, self._token(bearer))
+        return _LOCAL if not (self._keys or self._token_key) and _is_local(scope) else self._stranger
+
+    def _token(self, bearer: bytes) -> Token:
+        """A bad one is refused even where none is needed, since the answer would lack its `where`."""
+        try:
+            if not self._token_key:
+                raise InputError("the server has no REELKIN_TOKEN_SECRET")
+            token = read_token(bearer, self._token_key)
+        except InputError as error:
+            raise ProblemError(401, f"the token is refused: {error}", headers=_CHALLENGE) from None
+        self.token_requests.spend(token.user)
+        return token
+
+    def _refusal(self, access: Access, scope: Scope) -> ProblemError:
+        """401 for a missing or wrong key, and 403 where no key is set that would do."""
+        wanted = "REELKIN_API_KEY" if access.writes else _EITHER_KEY
+        takes_token = self._token_key and access in (Access.PUBLIC, *_FOR_OWN_USER)
+        if takes_token or any(access in caller.granted for caller in self._keys.values()):
+            fault, other = "wrong" if _bearer(scope) else "missing", " (or a viewer's token)" if takes_token else ""
+            detail = f"the key is {fault}: send {wanted}{other} as 'Authorization: Bearer KEY'"
+            return ProblemError(401, detail, headers=_CHALLENGE)
+        if access.writes:
+            return ProblemError(403, f"writes are off: set {wanted} to allow them")
+        if access in _LOCAL.granted:
+            other = ", or REELKIN_PUBLIC_READS=true" if access is Access.PUBLIC else ""
+            return ProblemError(403, f"with no key, only local requests are answered: set {wanted}{other}")
+        return ProblemError(403, f"this needs a key, and the server has none: set {wanted}")
 
 
-def _bearer_key(scope: Scope) -> bytes:
+def _is_local(scope: Scope) -> bool:
+    """From this machine, under a name that no web page can rebind to it, and with no sign of a proxy.
+
+    A proxy need not give any sign, which is why this counts only on a server that has no key at all.
+    """
+    ends = (scope.get("server"), scope.get("client"))
+    if scope["http_version"] == "1.0" or not all(end and _LOOPBACK_ADDRESS.fullmatch(end[0]) for end in ends):
+        return False
+    return not any(
+        name.startswith(_PROXY_HEADERS) or (name == b"host" and not _LOOPBACK_HOST.fullmatch(value))
+        for name, value in scope["headers"]
+    )
+
+
+def _bearer(scope: Scope) -> bytes:
     headers: list[tuple[bytes, bytes]] = scope["headers"]
     for name, value in headers:
         if name == b"authorization" and value[:7].lower() == b"bearer ":

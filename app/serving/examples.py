@@ -33,7 +33,7 @@ class Examples(NamedTuple):
         for operation in (operation for path in document["paths"].values() for operation in path.values()):
             if "x-access" not in operation:
                 continue
-            examples = throwaway if operation["x-access"] == Access.WRITE.name else self
+            examples = throwaway if Access[operation["x-access"]].writes else self
             for parameter in operation.get("parameters", ()):
                 if parameter["required"] and (name := parameter["name"]) in ("user", "movie"):
                     parameter["example"] = examples._replaced({name: ""})[name]

@@ -26,8 +26,6 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 from typing_extensions import is_typeddict
 
 from app.schemas.values import to_json
-from app.serving.access import Access
-from app.serving.context import Context
 from app.serving.metrics import Measured
 from app.serving.reading import SHORT_BODY, parse_json, read_query
 from app.serving.route import escaped_path, guards, is_json, query_names, unescape
@@ -90,14 +88,12 @@ class LeanRoutes:
             ids = {name: unescape(text) for name, text in ids.items()}
         scope["route"], scope["endpoint"], scope["path_params"] = route.declared, route.function, ids
         try:
-            service.gate.check(route.guard.access, scope)
+            route.guard.check_early(service, scope)
             body = await service.uploads.read(scope, receive) if route.body else b""
             arguments = route.arguments(scope, body)
             if not route.body:  # one with a body takes its turn once it has turned that into arrays
                 await next_turn()
-            if route.guard.reads and (catching_up := service.follower.catching_up()):
-                await catching_up
-            content = to_json(await route.function(Context(service, scope, receive), **arguments))
+            content = to_json(await route.function(await route.guard.enter(service, scope, receive), **arguments))
         except Exception as error:
             await service.metrics.measure(self._refusing(error), scope, receive, send, start)
             return
@@ -154,7 +150,7 @@ class _LeanRoute:
             if self.body:
                 place = ("body",)
                 if len(body) > SHORT_BODY:
-                    parsed = parse_json(body, writes=self.guard.access is Access.WRITE)
+                    parsed = parse_json(body, writes=self.guard.access.writes)
                     arguments["body"] = self.body.validate_python(parsed)
                 else:
                     arguments["body"] = self.body.validate_json(body or b"{}")

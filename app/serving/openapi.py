@@ -27,11 +27,12 @@ change no real record: add that movie first, with `PUT /movies/{movie}`.
 """
 
 _SCHEMAS = "#/components/schemas/{model}"
-_KEY = {"type": "http", "scheme": "bearer", "description": "The value of REELKIN_API_KEY or REELKIN_READ_KEY."}
+_KEY = {"type": "http", "scheme": "bearer", "description": "REELKIN_API_KEY, REELKIN_READ_KEY or a viewer's token."}
 _INVALID = "A value can't be used. `errors` names each field."
 _GUARDED = {
-    "401": "The key is missing or wrong.",
-    "403": "The server has no key that could open this route.",
+    "401": "The key or token is missing, wrong or expired.",
+    "403": "The token does not open this, or the server has no key that could.",
+    "429": "The token's user has made too many requests.",
     "503": "There is no model yet, the server is busy or, for a write, the database can't be reached.",
 }
 
@@ -89,6 +90,7 @@ def _describe_route(operation: dict[str, Any], route: RouteContext, schemas: dic
         if route.dependant.path_params:
             refusals["404"] = "There is no such movie, or an id in the path is empty."
         if body := operation.get("requestBody"):
+            refusals["400"] = "The body never arrived."
             refusals |= {"408": "The body was too slow to arrive.", "413": "The body is too large."}
             if is_json(route.body_field) and (name := body["content"]["application/json"]["schema"].get("$ref")):
                 body["required"] = "required" in schemas[name.rpartition("/")[2]]  # an empty body is read as {}

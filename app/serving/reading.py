@@ -15,6 +15,7 @@ _MAX_UNFINISHED = 32 << 20  # bytes, in all the uploads that one worker is still
 _BODY_SECONDS = 10
 _MAX_FIELDS = 1_000  # in one JSON object
 _MAX_VALUES = 200_000  # room for the longest history, or for every id of a large catalog
+_CLOSE = {"Connection": "close"}
 
 SHORT_BODY = 8 << 10  # bytes, too few to hold many more than _MAX_FIELDS
 
@@ -74,15 +75,24 @@ class Uploads:
                     if held > _MAX_BODY:
                         raise _too_long()
                     if not message.get("more_body"):
+                        if not held:
+                            _refuse_lost_body(dict(scope["headers"]))
                         return b"".join(parts)
                     if held > SHORT_BODY and self._unfinished > _MAX_UNFINISHED:
                         raise ProblemError.unavailable("the server is busy with other large uploads")
         except TimeoutError:
             detail = f"body: it took over {_BODY_SECONDS} seconds to arrive"
-            raise ProblemError(408, detail, headers={"Connection": "close"}) from None
+            raise ProblemError(408, detail, headers=_CLOSE) from None
         finally:
             self._unfinished -= held
             parts.clear()  # at once, though a traceback may keep this frame
+
+
+def _refuse_lost_body(headers: dict[bytes, bytes]) -> None:
+    """Taken for an empty one, it would turn a rating into a watch, and a filtered list into an unfiltered one."""
+    if int(headers.get(b"content-length", 0)) or {b"transfer-encoding", b"upgrade"} <= headers.keys():
+        cause = "plain uvicorn drops it when a client offers `Upgrade: h2c`: use `reelkin serve`, or ask for HTTP/1.1"
+        raise ProblemError(400, f"body: it was declared, and never arrived; {cause}", headers=_CLOSE)
 
 
 def _too_long() -> ProblemError:

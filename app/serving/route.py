@@ -12,7 +12,6 @@ from starlette.datastructures import MutableHeaders
 from starlette.routing import Match
 from starlette.types import Message, Scope
 
-from app.serving.access import Access
 from app.serving.context import Guard
 from app.serving.reading import parse_json, read_query
 from app.serving.service import Service
@@ -41,7 +40,7 @@ class StrictRoute(APIRoute):
     def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
         handle = super().get_route_handler()
         takes_json = is_json(self.body_field)
-        writes = any(guard.access is Access.WRITE for guard in guards(self.dependant))
+        writes = any(guard.access.writes for guard in guards(self.dependant))
         known: list[str] | None = None
 
         async def handle_strictly(request: Request) -> Response:
@@ -50,7 +49,7 @@ class StrictRoute(APIRoute):
             service: Service = app.state.service
             for guard in guards(self.dependant):
                 if guard not in app.dependency_overrides:
-                    service.gate.check(guard.access, scope)
+                    guard.check_early(service, scope)
             if known is None:  # the app and its routers may have added dependencies to this route's own
                 included = (one for one in iter_route_contexts(app.routes) if one.original_route is self)
                 known = [name for one in included for name in query_names(one.dependant)]

@@ -1,7 +1,6 @@
 """`--every`: builds at an interval, until it is told to stop."""
 
 import multiprocessing
-import re
 import signal
 import sys
 import time
@@ -10,17 +9,6 @@ from datetime import datetime, timedelta
 
 from offline.building import Job, build
 from offline.commands.console import one_line_errors
-
-_UNITS = {"s": 1, "m": 60, "h": 3_600, "d": 86_400}
-_LONGEST = 366 * _UNITS["d"]
-
-
-def parse_duration(text: str) -> timedelta:
-    parts = re.findall(r"(\d+(?:\.\d+)?)([smhd])", text)
-    seconds = sum(float(number) * _UNITS[unit] for number, unit in parts)
-    if "".join(map("".join, parts)) != text or not 1 <= seconds <= _LONGEST:
-        raise ValueError(f"{text!r} is not a duration from a second to a year, such as 90s, 30m, 1h30m or 1d")
-    return timedelta(seconds=seconds)
 
 
 def build_every(interval: timedelta, job: Job) -> None:

@@ -17,6 +17,7 @@ _COMMANDS = {
     "serve": ("offline.commands.serve", "Serve the current model."),
     "evaluate": ("offline.evaluate", "Compare methods on your data."),
     "export": ("offline.commands.export", "Write every user's top movies to Parquet or CSV."),
+    "token": ("offline.commands.token", "Make a token with which an app calls the API for one viewer."),
     "models": ("offline.commands.models", "List the model versions, or roll back."),
 }
 

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any
 
-import orjson
 from pydantic import FiniteFloat
 from typer import Argument, Option
 
@@ -18,8 +17,8 @@ from offline.upgrading import upgrade
 from reelkin.artifacts.versions import ModelFolder
 from reelkin.base.errors import InputError
 from reelkin.base.ids import Texts
-from reelkin.base.settings import load_settings
-from reelkin.catalog.filters import Condition, Filters, parse_where
+from reelkin.base.settings import Settings, load_settings
+from reelkin.catalog.filters import Filters, read_where
 from reelkin.live.model import LiveModel
 from reelkin.recommend.lists import ListOptions
 from reelkin.recommend.rank import MAX_DEPTH
@@ -46,18 +45,13 @@ class ListArguments:
     diversity: Annotated[FiniteFloat, _option("0..1", "Higher puts less alike movies on top.", min=0, max=1)] = 0
     explain: Annotated[bool, _option(None, "Add the predicted rating and the reasons.", "--explain")] = False
 
-    def request(self) -> Request:
+    def request(self, settings: Settings) -> Request:
         if self.offset + self.n > MAX_DEPTH:
             raise InputError(f"-n and --offset add up to at most {MAX_DEPTH:,}, not {self.offset + self.n:,}")
-        filters = Filters(self.genre, self.year_from, self.year_to, self.exclude, self.only or None, self._conditions())
+        where = read_where("--where", *self.where) + read_where("REELKIN_WHERE", settings.where)
+        filters = Filters(self.genre, self.year_from, self.year_to, self.exclude, self.only or None, tuple(where))
         options = ListOptions(self.n, self.offset, filters, self.diversity, self.min_rating)
         return Request(options, tuple(dict.fromkeys(self.fields)), self.explain, time.time())
-
-    def _conditions(self) -> tuple[Condition, ...]:
-        try:
-            return tuple(parse_where(*map(orjson.loads, self.where)))
-        except (orjson.JSONDecodeError, InputError) as error:
-            raise InputError(f"--where can't be used: {error}") from None
 
 
 @command("reelkin export")
@@ -68,7 +62,8 @@ def main(
     scheduler: Scheduler = None,
 ) -> None:
     """Write every user's top movies, live changes included."""
-    path, request, settings = file.expanduser(), lists.request(), load_settings()
+    path, settings = file.expanduser(), load_settings()
+    request = lists.request(settings)
     if path.suffix.lower() not in {".parquet", ".csv"}:
         raise InputError(f"{path} must end in .parquet or .csv")
     if not path.parent.is_dir():

@@ -1,6 +1,7 @@
 """`reelkin serve`: uvicorn, with the server's application named."""
 
 import os
+import resource
 import secrets
 from pathlib import Path
 from typing import Annotated
@@ -15,6 +16,7 @@ from reelkin.base.settings import load_settings
 LOOPBACK = "127.0.0.1"
 
 _SHUTDOWN_SECONDS = 9  # for requests under way. Docker waits 10.
+_OPEN_FILES = 10_240  # each connection is one. A shell allows as few as 256, and macOS at most this many.
 
 Port = Annotated[int, Option(min=1, max=65_535, help="The port to listen on.")]
 
@@ -36,11 +38,14 @@ def main(
 
 
 def serve(host: str, port: int, workers: int = 1, *, access_log: bool = False) -> None:
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, min(hard, _OPEN_FILES)), hard))
     uvicorn.run(
         "app.main:app",
         host=host,
         port=port,
         workers=workers,
+        http="app.serving.connections:Connection",
         access_log=access_log,
         timeout_graceful_shutdown=_SHUTDOWN_SECONDS,
     )

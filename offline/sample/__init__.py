@@ -12,11 +12,13 @@ import polars as pl
 from numpy.typing import NDArray
 from scipy.special import expit
 
+from reelkin.base.sample import SIMULATED_USERS
+
 Matrix = NDArray[np.float64]
 
 _FILMS = Path(__file__).with_name("films.csv")
 
-_VIEWERS = 1500
+_VIEWERS = SIMULATED_USERS
 _DAY = 86_400
 _START, _DAYS = 1_735_689_600, 365  # the year 2025
 

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 DEFAULT_DATABASE = "live.db"  # in the model folder, beside the versions
 
 _PREFIX = "REELKIN_"
+_SECRET_BYTES = 32  # the least for HS256, by RFC 7518
 _EXPECTED_URL = "expected sqlite:///PATH or postgresql://USER:PASSWORD@HOST/DATABASE"
 # A password ends at the last `@` ahead of the query, and not at the first.
 _PASSWORD = re.compile(r"(?P<before>[\w+]+://[^:/]*:)(?P<password>.*?)(?P<after>@[^@]*?(\?\w+=.*)?)", re.DOTALL)
@@ -39,8 +40,9 @@ class Settings(BaseSettings):
     api_key: SecretStr | None = None
     read_key: SecretStr | None = None
     public_reads: bool = False
-    published_on: str | None = None  # the address on which a container's port is published
-    public_attributes: _CommaSeparated = ()  # all that a caller with no key, from elsewhere, may see and filter by
+    token_secret: SecretStr | None = None
+    where: str | None = None  # as JSON: conditions on every list, search and export
+    public_attributes: _CommaSeparated = ()  # all that a public caller or a token may see and filter by
     cors_origins: _CommaSeparated = ()  # as browsers send them, or `*`
     poster_url: str | None = None  # with an attribute's name in braces
 
@@ -69,6 +71,13 @@ class Settings(BaseSettings):
             raise ValueError("a key travels in a header, so it can hold only printable ASCII")
         return SecretStr(text) if text else None
 
+    @field_validator("token_secret")
+    @classmethod
+    def _check_secret(cls, secret: SecretStr | None) -> SecretStr | None:
+        if secret is not None and len(secret.get_secret_value().encode()) < _SECRET_BYTES:
+            raise ValueError(f"it needs at least {_SECRET_BYTES} characters, or it could be guessed from any token")
+        return secret
+
     @field_validator("cors_origins")
     @classmethod
     def _check_origins(cls, given: tuple[str, ...]) -> tuple[str, ...]:
@@ -86,9 +95,16 @@ class Settings(BaseSettings):
 
     @model_validator(mode="after")
     def _check_keys_differ(self) -> Self:
-        if self.read_key is not None and self.read_key == self.api_key:
+        if set(keys_in(self.read_key)) & set(keys_in(self.api_key)):
             raise ValueError(f"{_PREFIX}READ_KEY is the same as {_PREFIX}API_KEY, so it would allow writes")
+        if self.token_secret and self.token_secret.get_secret_value() in keys_in(self.read_key):
+            raise ValueError(f"{_PREFIX}READ_KEY is the same as {_PREFIX}TOKEN_SECRET, so it could sign tokens")
         return self
+
+
+def keys_in(setting: SecretStr | None) -> list[str]:
+    """A setting may hold several, so that one can be replaced with no outage."""
+    return setting.get_secret_value().split() if setting else []
 
 
 def load_settings() -> Settings:

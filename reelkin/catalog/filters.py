@@ -2,10 +2,12 @@
 
 import math
 import sys
-from collections.abc import Container, Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
+from itertools import islice
 from typing import Any, NamedTuple
 
 import numpy as np
+import orjson
 
 from reelkin.base.errors import FieldError, InputError
 from reelkin.catalog.movie import FILTERED_FIELDS, Scalar
@@ -15,23 +17,30 @@ MAX_CONDITIONS = 50
 MAX_OPERANDS = 1000  # in all the conditions together
 
 BOUNDS = {"lt": np.less, "lte": np.less_equal, "gt": np.greater, "gte": np.greater_equal}
-OPERATORS = ("in", "not", *BOUNDS)
+OPERATORS = ("in", "not", "all", "exists", *BOUNDS)
+EITHER = "$or"
+NOW = "now"  # as a bound: the moment at which the filter is applied
 
 
 class Condition(NamedTuple):
-    """A movie with no value for `name` meets no condition on it."""
+    """A test of one attribute or, under the name `EITHER`, a choice of `branches`.
+
+    A movie with no value meets no condition but `exists: false`, since its gap could hide anything.
+    """
 
     name: str
     operator: str
-    operands: Sequence[Scalar]  # one for a bound
+    operands: Sequence[Scalar]  # one for a bound and for `exists`
+    branches: Sequence[Sequence["Condition"]] = ()
 
     def check(self, kind: AttributeKind) -> None:
         """Refuse a condition that can't be meant for an attribute of this kind."""
-        if not all(fits(kind_of(operand), kind) for operand in self.operands):
+        if self.operator != "exists" and not all(fits(kind_of(operand), kind) for operand in self.operands):
             raise FieldError("where", f"{self.name!r} holds {NOUNS[kind]}, and can be compared with nothing else")
         # The alphabet would put NC-17 below PG.
-        if self.operator in BOUNDS and math.isnan(magnitude(self.operands[0])):
-            raise FieldError("where", f"{self.operator!r} on {self.name!r} takes only numbers and dates, as 2024-05-01")
+        if self.operator in BOUNDS and self.operands[0] != NOW and math.isnan(magnitude(self.operands[0])):
+            takes = 'only numbers and dates, such as 2024-05-01 or "now"'
+            raise FieldError("where", f"{self.operator!r} on {self.name!r} takes {takes}")
 
 
 class Filters(NamedTuple):
@@ -54,6 +63,9 @@ class Filters(NamedTuple):
             conditions.append(Condition("year", "lte", [self.year_to]))
         return conditions
 
+    def narrowed(self, where: Sequence[Condition]) -> "Filters":
+        return self._replace(where=(*self.where, *where)) if where else self
+
 
 NO_FILTERS = Filters()
 
@@ -64,29 +76,73 @@ def is_visible(name: str, visible: Visible) -> bool:
     return visible is None or name in visible or name in FILTERED_FIELDS
 
 
+def on_attributes(where: Iterable[Condition]) -> Iterator[Condition]:
+    """Every test of an attribute, at any depth."""
+    for condition in where:
+        if condition.name != EITHER:
+            yield condition
+        for branch in condition.branches:
+            yield from on_attributes(branch)
+
+
+def read_where(source: str, *texts: str | None) -> list[Condition]:
+    """From the JSON text of a setting or an option, which `source` names."""
+    try:
+        return parse_where(*(orjson.loads(text) for text in texts if text is not None))
+    except (orjson.JSONDecodeError, InputError) as error:
+        raise InputError(f"{source} can't be used: {error}") from None
+
+
 def parse_where(*objects: Any) -> list[Condition]:
     """From parsed JSON, such as `{"regions": "DE", "runtime": {"lte": 100}}`."""
-    if not all(isinstance(where, dict) for where in objects):
-        raise InputError('it should be a JSON object, such as {"year": {"gte": 1990}}')
-    if sum(map(len, objects)) > MAX_CONDITIONS:
+    if any(islice(_names(objects), MAX_CONDITIONS, None)):
         raise InputError(f"it can name at most {MAX_CONDITIONS} attributes")
-    conditions = [found for where in objects for name, test in where.items() for found in _conditions(name, test)]
-    if sum(len(condition.operands) for condition in conditions) > MAX_OPERANDS:
+    conditions = [condition for where in objects for condition in _parsed(where)]
+    if sum(len(condition.operands) for condition in on_attributes(conditions)) > MAX_OPERANDS:
         raise InputError(f"it can hold at most {MAX_OPERANDS:,} values")
     return conditions
 
 
-def _conditions(name: str, test: Any) -> Iterator[Condition]:
-    if isinstance(test, list):
-        raise InputError(f'the condition on {name!r} is an array; for any of its values, write {{"in": [...]}}')
-    if test == {}:
-        raise InputError(f"the condition on {name!r} has no operator")
-    for operator, given in test.items() if isinstance(test, dict) else [("in", test)]:
-        if operator not in OPERATORS:
-            raise InputError(f"{operator!r} is not an operator; use {', '.join(OPERATORS)}")
-        operands = given if isinstance(given, list) and operator not in BOUNDS else [given]
-        if not all(map(_is_scalar, operands)):
-            raise InputError(f"a value in the condition on {name!r} is not text, a number, true or false")
+def _names(objects: Iterable[Any]) -> Iterator[bool]:
+    """True for each name and each empty object, lazily, so that a huge or deep `where` is quick to refuse."""
+    for where in objects:
+        if not isinstance(where, dict):
+            raise InputError('it should be a JSON object, such as {"year": {"gte": 1990}}')
+        yield from (True for _ in where or [None])
+        if not isinstance(branches := where.get(EITHER, []), list):
+            raise InputError(f'{EITHER!r} takes an array of objects, such as [{{"year": 1999}}, {{"genres": "War"}}]')
+        yield from _names(branches)
+
+
+def _parsed(where: dict[str, Any]) -> Iterator[Condition]:
+    for name, test in where.items():
+        if name == EITHER:
+            yield Condition(EITHER, "in", (), [list(_parsed(branch)) for branch in test])
+        elif isinstance(test, list):
+            raise InputError(f'the condition on {name!r} is an array; for any of its values, write {{"in": [...]}}')
+        elif test == {}:
+            raise InputError(f"the condition on {name!r} has no operator")
+        else:
+            for operator, given in test.items() if isinstance(test, dict) else [("in", test)]:
+                yield from _conditions(name, operator, given)
+
+
+def _conditions(name: str, operator: str, given: Any) -> Iterator[Condition]:
+    if operator not in OPERATORS:
+        raise InputError(f"{operator!r} is not an operator; use {', '.join(OPERATORS)}")
+    if operator == "exists" and not isinstance(given, bool):
+        raise InputError(f"'exists' on {name!r} takes true or false")
+    operands = given[: MAX_OPERANDS + 1] if isinstance(given, list) and operator not in BOUNDS else [given]
+    if not all(map(_is_scalar, operands)):
+        raise InputError(f"a value in the condition on {name!r} is not text, a number, true or false")
+    if operator == "all" and operands:
+        yield from (Condition(name, "in", [operand]) for operand in operands)
+    elif operator == "all":
+        raise InputError(f"'all' on {name!r} has no values")
+    elif (name, operator) == ("series", "not"):  # most movies stand alone, so here no value is a fact and not a gap
+        branches = [Condition(name, "not", operands)], [Condition(name, "exists", [False])]
+        yield Condition(EITHER, "in", (), branches)
+    else:
         yield Condition(name, operator, operands)
 
 

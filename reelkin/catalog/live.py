@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from functools import reduce
 from threading import Lock
 from typing import Any, TypeVar, cast
 
@@ -14,8 +15,8 @@ from reelkin.base.errors import FieldError
 from reelkin.base.live_ids import UNKNOWN, LiveIds
 from reelkin.base.selection import Ranked, highest
 from reelkin.catalog.columns import Catalog, Column
-from reelkin.catalog.filters import NO_FILTERS, Condition, Filters, Visible, is_visible
-from reelkin.catalog.matching import LiveColumn
+from reelkin.catalog.filters import EITHER, NO_FILTERS, Condition, Filters, Visible, is_visible, on_attributes
+from reelkin.catalog.matching import Bits, LiveColumn
 from reelkin.catalog.movie import FILTERED_FIELDS, Movie, MoviePatch, Scalar, Value, combined, patched
 from reelkin.catalog.postings import Growing
 from reelkin.catalog.search import Grades, LiveTitles
@@ -36,7 +37,7 @@ class LiveCatalog:
         self._columns = {column.name: LiveColumn(column) for column in (built.genres, built.years, *built.attributes)}
         self._kinds = {name: column.kind for name, column in self._columns.items()}
         self._titles = LiveTitles(built.title_index)
-        self._shown = Growing(built.shown, False)
+        self._shown, self._hidden = Growing(built.shown, False), Growing(built.hidden, False)
         self._withheld = len(built) - int(built.shown.sum())
         self._lock = Lock()
         self._changes: Counter[str] = Counter()  # by attribute
@@ -84,7 +85,7 @@ class LiveCatalog:
 
     def check(self, where: Sequence[Condition], fields: Iterable[str] = (), visible: Visible = None) -> None:
         """Refuses an attribute that is not `visible` exactly as it refuses one that does not exist."""
-        kinds = self.kinds(visible)
+        kinds, where = self.kinds(visible), list(on_attributes(where))
         for option, names in (("where", [condition.name for condition in where]), ("fields", fields)):
             for name in names:
                 if name not in kinds:
@@ -98,9 +99,7 @@ class LiveCatalog:
             return self._shown.first(len(self)) if self._withheld else None
         with self._lock:
             size = len(self)
-            passed = np.packbits(self._shown.first(size))
-            for condition in filters.conditions():
-                passed &= self._columns[condition.name].meeting(condition, size)
+            passed = self._meeting(filters.conditions(), np.packbits(self._shown.first(size)), size)
         mask = np.unpackbits(passed, count=size).view(np.bool_)
         if filters.only is not None:
             named = np.zeros_like(mask)
@@ -109,6 +108,16 @@ class LiveCatalog:
         if filters.exclude:
             mask[self._known_rows(size, filters.exclude)] = False
         return mask
+
+    def disclosed(self, rows: Rows, where: Sequence[Condition]) -> Mask:
+        """Which of these a public caller may know of: those that are not hidden, and meet the checked conditions."""
+        with self._lock:
+            size = len(self)
+            passed = ~self._hidden.first(size).take(rows)
+            if where:
+                bits = self._meeting(where, np.full((size + 7) // 8, 0xFF, np.uint8), size)
+                passed &= np.unpackbits(bits).view(np.bool_).take(rows)
+        return cast(Mask, passed)
 
     @property
     def years(self) -> NDArray[np.float64]:
@@ -143,10 +152,12 @@ class LiveCatalog:
         with self._lock:
             return self._titles.with_word(word)
 
-    def commonest(self, name: str, count: int) -> list[tuple[Scalar, int]]:
-        """An attribute's values, with how many of the movies that are shown have each."""
+    def commonest(self, name: str, count: int, filters: Filters = NO_FILTERS) -> list[tuple[Scalar, int]]:
+        """An attribute's values, with how many of the allowed movies have each."""
+        allowed = self.allowed(filters)
         with self._lock:
-            return self._columns[name].commonest(self._shown.first(len(self)), count)
+            counted = self._shown.first(len(self)) if allowed is None else Growing(allowed, False).first(len(self))
+            return self._columns[name].commonest(counted, count)
 
     def matches(self, query: str, filters: Filters = NO_FILTERS) -> Grades:
         """By row, how well the title of an allowed movie matches, from 1 to 4. Otherwise 0."""
@@ -176,6 +187,7 @@ class LiveCatalog:
                 self._openings.pop(row, None)
                 self._index(row, old, new, (*FILTERED_FIELDS, *patch.get("attributes", ())))
                 self._show(row, not new.hidden)
+                self._hidden[row] = new.hidden
         self._revision += 1
         return {row: self.movie(row) for row in rows}
 
@@ -188,6 +200,16 @@ class LiveCatalog:
                 row = int(self._rows.add([movie])[0])
                 self._revision += 1
         return row
+
+    def _meeting(self, where: Sequence[Condition], among: Bits, size: int) -> Bits:
+        """Those `among` the first `size` movies that meet all the conditions."""
+        for condition in where:
+            if condition.name == EITHER:
+                branches = (self._meeting(branch, among, size) for branch in condition.branches)
+                among = reduce(np.bitwise_or, branches, np.zeros_like(among))
+            else:
+                among = among & self._columns[condition.name].meeting(condition, size)
+        return among
 
     def _index(self, row: int, old: Movie, new: Movie, names: Iterable[str]) -> None:
         if (old.title, old.year) != (new.title, new.year):

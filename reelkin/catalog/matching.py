@@ -1,6 +1,7 @@
 """Which movies meet a condition on one attribute, live changes included."""
 
 import math
+import time
 from functools import reduce
 
 import numpy as np
@@ -8,7 +9,7 @@ from numpy.typing import NDArray
 
 from reelkin.base.arrays import NO_ROWS, Mask, Rows
 from reelkin.catalog.columns import Column
-from reelkin.catalog.filters import BOUNDS, Condition
+from reelkin.catalog.filters import BOUNDS, NOW, Condition
 from reelkin.catalog.movie import FILTERED_FIELDS, Scalar, Value
 from reelkin.catalog.postings import Growing, LivePostings
 from reelkin.catalog.values import fits, kind_of, labels_of, magnitude, scalar_of
@@ -53,7 +54,11 @@ class LiveColumn:
     def meeting(self, condition: Condition, size: int) -> Bits:
         """Among the first `size` movies."""
         if compare := BOUNDS.get(condition.operator):
-            return np.packbits(compare(self.numbers.first(size), magnitude(condition.operands[0])))
+            (bound,) = condition.operands
+            return np.packbits(compare(self.numbers.first(size), time.time() if bound == NOW else magnitude(bound)))
+        if condition.operator == "exists":
+            filled = self._filled.first((size + 7) // 8)
+            return filled if condition.operands[0] else ~filled
         bits = self._holding({label.casefold() for value in condition.operands for label in labels_of(value)}, size)
         return bits if condition.operator == "in" else self._filled.first(len(bits)) & ~bits
 

@@ -1,9 +1,15 @@
+"""Every route, for every kind of caller. A new route goes in the table, and its user is 7."""
+
+import json
 import re
+import time
 from itertools import product
 
+import jwt
 import pytest
 
-from tests.support.site import client_of, refusal
+from tests.support.commands import run
+from tests.support.site import SECRET, Site, bearer, client_of, ok, refusal, token
 
 WRITE_KEY, READ_KEY, ELSEWHERE = "write-key", "read-key", "192.0.2.7"  # the address is only a label on a mock request
 TABLE = {
@@ -23,24 +29,29 @@ TABLE = {
         "POST /users/{user}/recommendations",
         "GET /users/{user}/home",
         "POST /users/{user}/home",
-        "POST /groups/recommendations",
-        "GET /movies/{movie}/similar?user=s0",
+        "GET /movies/{movie}/similar?user=7",
         "GET /predict",
         "POST /predict",
     ],
-    "key": [
+    "groups": ["POST /groups/recommendations"],
+    "history": [
         "GET /users/{user}/ratings",
-        "GET /users/{user}/neighbors",
         "GET /users/{user}/recommendations?explain=true",
         "GET /users/{user}/home?explain=true",
+        "GET /movies/{movie}/similar?user=7&explain=true",
+    ],
+    "key": [
+        "GET /users/{user}/neighbors",
         "GET /scoreboard",
         "GET /metrics",
     ],
-    "write": [
+    "events": [
         "PUT /users/{user}/ratings/{movie}",
         "DELETE /users/{user}/ratings/{movie}",
         "POST /ratings",
         "POST /events",
+    ],
+    "write": [
         "PUT /movies/{movie}",
         "POST /movies",
         "DELETE /users/{user}",
@@ -52,21 +63,22 @@ ARGUMENTS = {
     "POST /recommendations": {"json": {"ratings": [], "explain": True}},
     "GET /predict": {"params": {"user": "7", "movie": "7"}},
     "POST /groups/recommendations": {"json": {"users": ["7", "s0"]}},
-    "POST /predict": {"json": {"pairs": []}},
-    "POST /events": {"json": {"events": []}},
-    "POST /ratings": {"json": {"ratings": []}},
+    "POST /predict": {"json": {"pairs": [{"user": "7", "movie": "7"}]}},
+    "POST /events": {"json": {"events": [{"user": "7", "movie": "7", "type": "like"}]}},
+    "POST /ratings": {"json": {"ratings": [{"user": "7", "movie": "7"}]}},
 }
 
 
-def send(client, route, headers):
-    method, path = re.sub(r"\{\w+\}", "7", route).split()
-    return client.request(method, path, headers=headers, **ARGUMENTS.get(route, {}))
+def send(client, route, headers, user="7"):
+    method, path = re.sub(r"\{\w+\}", "7", route.replace("{user}", user)).replace("user=7", f"user={user}").split()
+    arguments = json.dumps(ARGUMENTS.get(route, {})).replace('"user": "7"', f'"user": "{user}"')
+    return client.request(method, path, headers=headers, **json.loads(arguments))
 
 
 def expected_status(level, api_key, read_key, public, local, sent):
-    keys = {key for key in ([api_key] if level == "write" else [api_key, read_key]) if key}
-    counts_as_local = local and (public or not keys)
-    open_without_key = {"everyone": True, "public": public or counts_as_local, "trusted": counts_as_local}
+    keys = {key for key in ([api_key] if level in ("events", "write") else [api_key, read_key]) if key}
+    keyless = local and not (api_key or read_key)
+    open_without_key = {"everyone": True, "public": public or keyless, "trusted": keyless, "groups": keyless}
     if open_without_key.get(level) or sent in keys:
         return 200
     return 401 if keys else 403
@@ -78,25 +90,48 @@ def test_the_table_covers_every_route(reader):
     assert declared <= {route for routes in TABLE.values() for route in routes}
 
 
-def test_each_route_asks_for_what_the_table_says(site):
-    """Each level refuses the caller who is one step short of it."""
-    callers = {
-        "stranger": {"X-Forwarded-For": ELSEWHERE},
-        "local": {},
-        "reader": {"Authorization": f"Bearer {READ_KEY}"},
-        "writer": {"Authorization": f"Bearer {WRITE_KEY}"},
+@pytest.mark.parametrize("public", [False, True])
+def test_each_route_opens_to_the_callers_that_the_table_says(site, public):
+    bad_tokens = {
+        "expired": token("7", exp=1),
+        "endless": token("7", exp=None),
+        "nobody's": token(None),
+        "unsigned": bearer(jwt.encode({"sub": "7", "exp": time.time() + 60}, None, "none")),
+        "signed by others": token("7", SECRET[::-1]),
+        "with a bad filter": token("7", where={"year": {"under": 2000}}),
     }
-    steps = {"trusted": ("stranger", "local"), "key": ("local", "reader"), "write": ("reader", "writer")}
-    with site.client(api_key=WRITE_KEY, read_key=READ_KEY, public_reads=True) as client:
+    callers = {  # the headers, the levels that they open, and the status elsewhere
+        "local, with no key": ({}, {"public"} if public else set(), 401),
+        **{name: (headers, set(), 401) for name, headers in bad_tokens.items()},
+        "another user": (token("s0"), {"public"}, 403),
+        "the user": (token(7), {"public", "trusted", "history", "events"}, 403),
+        "reader": (bearer(READ_KEY), TABLE.keys() - {"events", "write"}, 401),
+        "writer": (bearer(WRITE_KEY), TABLE.keys(), None),
+    }
+    keys = {"api_key": f"older {WRITE_KEY}", "read_key": f"{READ_KEY}  newer", "token_secret": SECRET}
+    with site.client(public_reads=public, **keys) as client:
         del client.headers["Authorization"]
-        for level, routes in TABLE.items():
-            short, enough = steps.get(level, (None, "stranger"))
-            for route in routes:
-                assert send(client, route, callers[enough]).is_success, route
-                assert not short or send(client, route, callers[short]).status_code == 401, route
+        for (name, (headers, opened, status)), level in product(callers.items(), list(TABLE)[1:]):
+            for route in TABLE[level]:
+                response = send(client, route, headers)
+                assert response.is_success if level in opened else response.status_code == status, (name, route)
+        for route in TABLE["everyone"]:
+            assert send(client, route, {}).is_success
+
+
+def test_of_stored_users_only_the_samples_simulated_ones_are_public(tmp_path):
+    run(site := Site(tmp_path), "build", "--space", "cosine")
+    with site.client(ELSEWHERE, public_reads=True) as client:
+        ok(client.put("/users/ada/ratings/1", json={"rating": 5}))
+        del client.headers["Authorization"]
+        for route in TABLE["trusted"]:
+            assert send(client, route, {}).is_success, route
+            refusal(send(client, route, {}, "ada"), 401)
+        ok(client.post("/groups/recommendations", json={"users": [1, 1500]}))
+        refusal(client.post("/groups/recommendations", json={"users": [1, 1501]}), 401)
+        refusal(client.get("/users/1/ratings"), 401)
     with site.client() as client:
-        for level, status in (("everyone", 200), ("public", 401)):
-            assert {send(client, route, {"Authorization": ""}).status_code for route in TABLE[level]} == {status}
+        refusal(client.get("/users/1/recommendations", headers=bearer("")), 401)
 
 
 @pytest.mark.parametrize(
@@ -134,18 +169,6 @@ def test_a_proxy_or_a_rebound_name_is_not_local(site):
         refusal(client.get("/model", headers={"Host": "localhost"}), 403)
 
 
-@pytest.mark.parametrize(
-    ("published_on", "status"), [("127.0.0.1", 200), ("0.0.0.0", 401), (ELSEWHERE, 401), ("", 401)]
-)
-def test_in_a_container_a_request_is_local_only_if_the_port_is_published_on_loopback(built, published_on, status):
-    with built.client(ELSEWHERE, public_reads=True, published_on=published_on) as client:
-        del client.headers["Authorization"]
-        address = "http://localhost:8000/users/s0/recommendations"
-        assert client.get(address).status_code == status
-        refusal(client.get(address, headers={"X-Forwarded-For": ELSEWHERE}), 401)
-        refusal(client.get(address, headers={"Host": "rebound.example"}), 401)
-
-
 def test_only_the_listed_origins_may_call_from_a_page(built, reader):
     allow, page = "access-control-allow-origin", {"Origin": "https://films.example"}
     asking = {"Access-Control-Request-Method": "PUT", "Access-Control-Request-Headers": "authorization,content-type"}
@@ -161,12 +184,11 @@ def test_access_is_checked_before_the_input(reader):
     refusal(reader.post("/ratings", content=b"{", headers={"Authorization": b"Bearer \xff"}), 401)
 
 
-@pytest.mark.parametrize(("settings", "status"), [({"api_key": ""}, 403), ({"public_reads": True}, 401)])
-def test_a_bare_proxy_is_known_by_its_http_version(built, settings, status):
-    app = built.app(**settings)
+def test_an_older_bare_proxy_is_known_by_its_http_version(built):
+    app = built.app(api_key="")
 
     async def relayed(scope, receive, send):
         await app(scope | {"http_version": "1.0"}, receive, send)
 
     with client_of(relayed) as client:
-        assert "HTTP/1.0" in refusal(client.get("/users/s0/recommendations", headers={"Authorization": ""}), status)
+        refusal(client.get("/users/s0/recommendations"), 403)

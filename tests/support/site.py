@@ -16,6 +16,7 @@ from unittest import mock
 from urllib.parse import quote
 
 import httpx
+import jwt
 import uvicorn
 from fastapi.testclient import TestClient
 
@@ -25,6 +26,7 @@ from reelkin.artifacts.versions import ModelFolder
 from reelkin.base.settings import load_settings
 
 KEY = "the-key-that-writes"
+SECRET = "the secret that signs viewers' tokens"
 THEN = 1_600_000_000  # the time of the file's first rating
 
 # Two tastes: users s0-s29 watch and love the space films, w0-w29 the westerns. Nobody has rated "unrated".
@@ -100,7 +102,7 @@ class Site:
         return client_of(self.app(**settings), address)
 
     @contextmanager
-    def server(self, workers=1, constants=()):
+    def server(self, workers=1, constants=(), http="app.serving.connections:Connection", keep_alive=5):
         """Real uvicorn on loopback. Yields a client, with the process as its `process`, once all workers serve.
 
         `constants` gives a single worker other values, by dotted name, such as a shorter timeout.
@@ -110,7 +112,8 @@ class Site:
         # Forked from a process that has done the imports, which are most of the cost of a start.
         context = multiprocessing.get_context("forkserver")
         context.set_forkserver_preload([__name__])
-        process = context.Process(target=_run_uvicorn, args=(self.environment(), self.log, port, workers, constants))
+        words = [f"--port={port}", f"--workers={workers}", f"--http={http}", f"--timeout-keep-alive={keep_alive}"]
+        process = context.Process(target=_run_uvicorn, args=(self.environment(), self.log, words, constants))
         process.start()
         options = {"headers": {"Authorization": f"Bearer {KEY}"}, "timeout": 30, "trust_env": False}
         try:
@@ -151,7 +154,7 @@ def _is_starting(client):
     return "is starting" in client.get("/readyz").text
 
 
-def _run_uvicorn(environment, log, port, workers, constants):
+def _run_uvicorn(environment, log, words, constants):
     os.setsid()
     sys.stdin = None  # which uvicorn would try to hand to its workers
     os.environ.clear()
@@ -162,7 +165,18 @@ def _run_uvicorn(environment, log, port, workers, constants):
             os.dup2(file.fileno(), descriptor)
     for name, value in dict(constants).items():
         mock.patch(name, value).start()
-    uvicorn.main(["app.main:app", f"--port={port}", f"--workers={workers}"])
+    uvicorn.main(["app.main:app", *words])
+
+
+def bearer(key):
+    return {"Authorization": f"Bearer {key}"}
+
+
+def token(user, secret=SECRET, **claims):
+    """The header for a server whose `token_secret` is SECRET."""
+    claims = {"sub": user, "exp": time.time() + 600, **claims}
+    key = jwt.Key.from_secret(secret, "HS256")
+    return bearer(jwt.encode({name: value for name, value in claims.items() if value is not None}, key))
 
 
 def ok(response):

@@ -41,11 +41,13 @@ PATCHES = st.fixed_dictionaries(
 def conditions_on(name):
     values = SCALARS[name]
     operators = dict.fromkeys(("in", "not"), values | st.lists(values, max_size=2))
+    operators |= {"exists": st.booleans(), "all": st.lists(values, min_size=1, max_size=2)}
     operators |= dict.fromkeys(COMPARE if name in {"runtime", "until", "year"} else (), values)
     return values | st.one_of(st.fixed_dictionaries({key: value}) for key, value in operators.items())
 
 
-WHERE = st.sampled_from(list(SCALARS)).flatmap(lambda name: st.fixed_dictionaries({name: conditions_on(name)}))
+PLAIN = st.sampled_from(list(SCALARS)).flatmap(lambda name: st.fixed_dictionaries({name: conditions_on(name)}))
+WHERE = st.recursive(PLAIN, lambda where: st.fixed_dictionaries({"$or": st.lists(where, max_size=3)}), max_leaves=3)
 
 
 def folded(value):
@@ -54,8 +56,14 @@ def folded(value):
 
 
 def meets(movie, name, condition):
+    if name == "$or":
+        return any(meets(movie, *pair) for branch in condition for pair in branch.items())
     held = folded(movie.value(name))
     [(kind, operand)] = condition.items() if isinstance(condition, dict) else [("in", condition)]
+    if kind == "exists":
+        return bool(held) == operand
+    if kind == "all":
+        return folded(operand) <= held
     if kind in COMPARE:
         return any(COMPARE[kind](value, operand) for value in held)
     return bool(held) and bool(held & folded(operand)) == (kind == "in")
@@ -85,7 +93,7 @@ def test_filters_counts_and_movies_equal_a_plain_reading_after_each_edit(built, 
             movies[movie_id] = patched(movies.get(movie_id, Movie(movie_id)), patch)
             assert catalog.apply({movie_id: patch}) == {catalog.row(movie_id): movies[movie_id]}
         shown = [movie for movie in movies.values() if not movie.hidden]
-        known = [where for where in wheres if where.keys() <= catalog.kinds().keys()]
+        known = [where for where in wheres if not any(name in str(where) for name in SCALARS - catalog.kinds().keys())]
         for where in [{}, *known, {name: test for part in known for name, test in part.items()}]:
             expected = {movie.id for movie in shown if all(meets(movie, *pair) for pair in where.items())}
             assert passing(catalog, where) == expected
@@ -123,6 +131,12 @@ def catalog():
         ({"rated": {"not": [12]}}, "holds text"),
         ({"rated": {"lte": "PG"}}, "only numbers and dates"),
         ({"rated": ["G", "PG"]}, '{"in": '),
+        ({"year": {"lte": "now"}}, "holds numbers"),
+        ({"rated": {"exists": "yes"}}, "takes true or false"),
+        ({"genres": {"all": []}}, "has no values"),
+        ({"$or": {"year": 1990}}, "takes an array of objects"),
+        ({"$or": [{"year": 1990}, {"$or": [{"length": 90}]}]}, "'length' is not an attribute"),
+        ({"$or": [{}] * 60}, "at most 50"),
         ({"rated": {"in": ["G"] * 1001}}, "at most 1,000 values"),
     ],
 )
@@ -136,6 +150,21 @@ def test_the_plain_options_combine_with_where(catalog):
     assert passing(catalog, {"genres": "drama"}, year_to=2000, exclude=["b", "unknown"]) == {"a"}
     assert passing(catalog, only=["c", "unknown"]) == {"c"}
     assert passing(catalog, only=[]) == set()
+
+
+def test_now_is_the_moment_at_which_the_filter_is_applied(catalog, monkeypatch):
+    catalog.apply({"a": {"attributes": {"from": "2020-01-01"}}, "b": {"attributes": {"from": "2020-01-01T12:00Z"}}})
+    started = Filters(where=parse_where({"from": {"lte": "now"}}))
+    for hours, expected in ((-1, []), (1, [0]), (13, [0, 1])):
+        monkeypatch.setattr("time.time", lambda hours=hours: 1_577_836_800 + 3600 * hours)
+        assert np.flatnonzero(catalog.allowed(started)).tolist() == expected
+
+
+def test_not_keeps_a_movie_that_is_in_no_series_and_drops_one_whose_rating_is_unknown(catalog):
+    catalog.apply({"a": {"attributes": {"series": "Star Wars"}}, "b": {"attributes": {"series": "Alien"}}})
+    assert passing(catalog, {"series": {"not": "Star Wars"}}) == {"b", "c"}
+    assert passing(catalog, {"rated": {"not": "NC-17"}}) == {"a"}
+    assert passing(catalog, {"$or": [{"rated": {"not": "NC-17"}}, {"rated": {"exists": False}}]}) == {"a", "c"}
 
 
 def test_a_list_widens_a_text_attribute(catalog):

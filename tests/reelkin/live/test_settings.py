@@ -17,7 +17,7 @@ def test_empty_settings_are_unset(tmp_path):
 def test_any_usual_postgresql_url_will_do_and_secrets_do_not_print(tmp_path, scheme):
     settings = Site(tmp_path).load_settings(database_url=f"{scheme}://me:secret@db/reelkin", api_key="secret")
     assert (settings.database.drivername, settings.database.password) == ("postgresql+psycopg", "secret")
-    assert "secret" not in repr(settings.model_copy(update={"model_dir": "models"}))
+    assert "secret" not in repr(settings.model_copy(update={"model_dir": "models"})).replace("token_secret", "")
 
 
 @pytest.mark.parametrize("password", ["se@cret", "se%cret", "@se/cr?et#@", "se:cret"])
@@ -54,6 +54,8 @@ def test_lists_are_separated_by_commas(tmp_path):
         ({"poster_url": "https://images.example/secret"}, "REELKIN_POSTER_URL: .*braces"),
         ({"api_key": "secret\u00e9"}, "REELKIN_API_KEY: .*ASCII"),
         ({"api_key": "secret", "read_key": "secret"}, "REELKIN_READ_KEY is the same"),
+        ({"api_key": "a secret", "read_key": "secret b"}, "REELKIN_READ_KEY is the same"),
+        ({"token_secret": "secret"}, "REELKIN_TOKEN_SECRET: .*32 characters"),
     ],
 )
 def test_a_bad_setting_is_named_and_its_value_is_not(tmp_path, given, cause):
