@@ -17,9 +17,10 @@ from reelkin.base.settings import Settings
 from reelkin.catalog.columns import Catalog
 from reelkin.catalog.movie import Movie, MoviePatch, patched
 from reelkin.data.dataset import Dataset
+from reelkin.live.erasures import Erasure
 from reelkin.live.overlay import UPDATE, Overlay, Updates, updates_of
 from reelkin.live.records import NO_EVENT, off_scale
-from reelkin.live.snapshot import Erasure, Field, Snapshot, patches_of
+from reelkin.live.snapshot import Field, Snapshot, patches_of
 from reelkin.live.store import LiveStore
 from reelkin.live.usage import UsageNote
 
@@ -40,12 +41,16 @@ class LiveMerge:
 
     def __init__(self, settings: Settings, current: Manifest | None) -> None:
         self.has_changes = False
+        self.erasures: list[Erasure] = []
         self._settings, self._current = settings, current
         self._settled: dict[bool, tuple[Offsets, Offsets]] = {}  # entries and fields, by whether that is final
         with LiveStore(settings) as store:
             note = UsageNote(settings, store)
             note.check(current.live if current else None)
-            self.mark = None if store.is_unmade else store.take_mark()
+            self.mark: LiveMark | None = None
+            if not store.is_unmade:
+                store.check_journal()
+                self.erasures, self.mark = store.erasures(), store.take_mark()
             self._is_served = note.is_own
             if self.mark and self._is_served is None:
                 with store.reading() as snapshot:

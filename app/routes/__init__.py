@@ -1,7 +1,8 @@
 """The routes of the API. Each parses, calls the core and replies. Paths are tried in this order."""
 
-from app.routes import events, imports, lists, movies, operations, predictions, scoreboard, screens, users
+from app.routes import erasures, events, imports, lists, movies, operations, predictions, scoreboard, screens, users
 
 ROUTERS = [
-    module.router for module in (lists, screens, predictions, movies, imports, users, events, operations, scoreboard)
+    module.router
+    for module in (lists, screens, predictions, movies, imports, users, events, erasures, operations, scoreboard)
 ]

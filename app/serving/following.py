@@ -165,6 +165,7 @@ class Follower:
             self.follow(self._store)
             self._usage.leave(self.live.origin)
             self._note_served(self.live)
+            self._store.finish_erasing()
             if self._failed:
                 self._store.probe()
             self._note(None)

@@ -1,14 +1,16 @@
 """One build: read the input, take in the live changes, fit, check and publish."""
 
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from importlib.metadata import version
 
-import numpy as np
 import xxhash
 
 from offline.building import guards
+from offline.building.publishing import build_without_erased, counts_of, publish
 from offline.commands.console import Progress, print_facts
 from offline.compute.cluster import open_executor
+from offline.compute.executor import Executor
 from offline.compute.precompile import compiling_ahead
 from offline.dataset import summary
 from offline.fitting.model import fit_model
@@ -16,8 +18,9 @@ from offline.fitting.options import FitOptions
 from offline.live_merge import LiveMerge
 from offline.reading import read_data
 from offline.reading.options import DataOptions
-from reelkin.artifacts.manifest import FIT, FORMAT, Counts, Description, Manifest, Scale
+from reelkin.artifacts.manifest import FIT, FORMAT, Description, Manifest, Scale
 from reelkin.artifacts.versions import LEFTOVER_PREFIX, ModelFolder
+from reelkin.base.errors import ReelkinError
 from reelkin.base.settings import Settings
 from reelkin.data.dataset import Dataset
 
@@ -34,65 +37,74 @@ class Job:
 
 
 def build(job: Job) -> None:
-    folder, progress = ModelFolder(job.settings.model_dir), Progress()
+    folder = ModelFolder(job.settings.model_dir)
     with (
         folder.building(),
         folder.builds.recording(),
         compiling_ahead(),
         open_executor(job.scheduler, folder.path, LEFTOVER_PREFIX) as executor,
     ):
-        current = folder.current_manifest()
-        guarded = None if job.force else current
-        if job.if_changed and job.source.is_sample and guarded and not guarded.simulated:
-            print(f"Model {guarded.version} in {folder.path}, built from {guarded.source}, stays current.")
-            return
+        try:
+            is_built = _build_from_input(job, folder, executor)
+        except (ReelkinError, OSError):
+            if job.if_changed:
+                with suppress(ReelkinError):
+                    build_without_erased(folder, job.settings, executor)
+            raise
+        if not is_built:
+            build_without_erased(folder, job.settings, executor)
 
-        live = LiveMerge(job.settings, current)
-        progress("Reading the ratings")
-        reading = read_data(job.source)
-        name, simulated, facts = reading.source, reading.simulated, reading.summary
-        fingerprint = _fingerprint(reading.data, job)
-        if job.if_changed and current and (why := guards.why_not_to_build(folder, current, fingerprint, live.mark)):
-            print(f"Model {current.version} in {folder.path} stays current: {why}.")
-            return
-        data, live_facts = live.merge(reading.data, input_is_complete=job.input_is_complete)
-        del reading
-        if guarded:
-            guards.check_input(guarded, simulated, len(data.ratings), has_live_changes=live.has_changes)
 
-        data = replace(data, ratings=executor.share(data.ratings))
-        fitted = fit_model(data, job.options, executor, progress)
-        if guarded:
-            guards.check_validation(guarded, fitted.validation)
+def _build_from_input(job: Job, folder: ModelFolder, executor: Executor) -> bool:
+    """False if there is no need."""
+    current, progress = folder.current_manifest(), Progress()
+    guarded = None if job.force else current
+    if job.if_changed and job.source.is_sample and guarded and not guarded.simulated:
+        print(f"Model {guarded.version} in {folder.path}, built from {guarded.source}, stays current.")
+        return False
 
-        progress("Writing the model")
-        description = Description(
-            source=name,
-            simulated=simulated,
-            fingerprint=fingerprint,
-            space=job.options.space,
-            choices=fitted.choices | {"seed": job.options.seed},
-            config=fitted.config,
-            counts=_counts(data),
-            scale=Scale(**data.scale._asdict()) if data.scale else None,
-            validation=fitted.validation,
-            live=live.mark,
-            build_seconds=round(progress.seconds, 1),
-        )
-        manifest = folder.publish(fitted.model, description)
-        live.settle(manifest, folder.manifests())
+    live = LiveMerge(job.settings, current)
+    progress("Reading the ratings")
+    reading = read_data(job.source)
+    name, simulated, facts = reading.source, reading.simulated, reading.summary
+    fingerprint = _fingerprint(reading.data, job)
+    if job.if_changed and current and (why := guards.why_not_to_build(folder, current, fingerprint, live.mark)):
+        print(f"Model {current.version} in {folder.path} stays current: {why}.")
+        return False
+    data, live_facts = live.merge(reading.data, input_is_complete=job.input_is_complete)
+    del reading
+    if guarded:
+        guards.check_input(guarded, simulated, len(data.ratings), has_live_changes=live.has_changes)
+
+    data = replace(data, ratings=executor.share(data.ratings))
+    fitted = fit_model(data, job.options, executor, progress)
+    if guarded:
+        guards.check_validation(guarded, fitted.validation)
+
+    progress("Writing the model")
+    description = Description(
+        source=name,
+        simulated=simulated,
+        fingerprint=fingerprint,
+        space=job.options.space,
+        choices=fitted.choices | {"seed": job.options.seed},
+        config=fitted.config,
+        counts=counts_of(data),
+        scale=Scale(**data.scale._asdict()) if data.scale else None,
+        validation=fitted.validation,
+        live=live.mark,
+        build_seconds=round(progress.seconds, 1),
+    )
+    manifest = publish(folder, fitted.model, description, live)
+    live.settle(manifest, folder.manifests())
     progress("Done")
     print_facts([*facts, *live_facts, *summary.describe_data(data), *_model_facts(manifest, folder)])
+    return True
 
 
 def _fingerprint(data: Dataset, job: Job) -> str:
     parts = version("reelkin"), FORMAT, FIT, summary.fingerprint(data), job.options, job.input_is_complete
     return xxhash.xxh3_128_hexdigest(repr(parts).encode())
-
-
-def _counts(data: Dataset) -> Counts:
-    rated, listed = np.count_nonzero(data.ratings.watch_counts()), np.count_nonzero(data.catalog.listed)
-    return Counts(ratings=len(data.ratings), users=len(data.users), movies=int(rated), catalog=int(listed))
 
 
 def _model_facts(manifest: Manifest, folder: ModelFolder) -> list[tuple[str, str]]:

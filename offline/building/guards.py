@@ -12,6 +12,8 @@ def why_not_to_build(folder: ModelFolder, current: Manifest, fingerprint: str, m
     for other in folder.manifests():
         if fingerprint == other.fingerprint and other.version not in folder.names():
             return f"the input and the options are those of {other.version}, which was rolled back"
+    if fingerprint in current.rolled_back:
+        return "the input and the options are those of a version that was rolled back"
     if fingerprint == current.fingerprint:
         unchanged = mark is None or mark.position == 0 or mark == current.live
         return "the input, the options and the live data are unchanged" if unchanged else None

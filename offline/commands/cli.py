@@ -19,6 +19,8 @@ _COMMANDS = {
     "export": ("offline.commands.export", "Write every user's top movies to Parquet or CSV."),
     "token": ("offline.commands.token", "Make a token with which an app calls the API for one viewer."),
     "models": ("offline.commands.models", "List the model versions, or roll back."),
+    "backup": ("offline.commands.backup", "Write the database of live ratings to a file."),
+    "restore": ("offline.commands.restore", "Replace the database of live ratings with a backup."),
 }
 
 

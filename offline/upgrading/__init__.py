@@ -26,7 +26,7 @@ def upgrade(original: Path, target: Path) -> None:
     """The new version has the name, the date, the source and the place in the live log of the original."""
     manifest = files.read_manifest(original)
     with compiling_ahead():
-        fitted = fit_model(READERS[manifest.format](original, manifest), _options(manifest))
+        fitted = fit_model(read_version(original), options_of(manifest))
     choices = fitted.choices | {"seed": manifest.choices["seed"], "upgraded_from_format": manifest.format}
     description = manifest.model_copy(
         update={"choices": choices, "config": fitted.config, "validation": fitted.validation}
@@ -37,7 +37,12 @@ def upgrade(original: Path, target: Path) -> None:
         draft.rename(target)
 
 
-def _options(manifest: Manifest) -> FitOptions:
+def read_version(folder: Path) -> Dataset:
+    manifest = files.read_manifest(folder)
+    return READERS[manifest.format](folder, manifest)
+
+
+def options_of(manifest: Manifest) -> FitOptions:
     choices = manifest.choices
     # Unless it is given a count, a classic space takes one for lists and another for ratings.
     one_count = choices.get("rating_neighbors", choices["neighbors"]) == choices["neighbors"]

@@ -74,6 +74,10 @@ class Description(BaseModel):
     validation: list[Score]
     live: LiveMark | None
     build_seconds: float
+    recent_builds: list[int] = Field([], description="The `live` positions of this build and the two before it.")
+    rolled_back: list[str] = Field(
+        [], description="Fingerprints that were rolled back, though their versions are gone."
+    )
 
 
 class Manifest(Description):

@@ -12,7 +12,7 @@ from pathlib import Path
 class SharedFolder:
     """Those who give the same key get the same folder, and each object holds a shared lock on it for life.
 
-    Whoever lets go of one removes all that nobody holds, so the folders of killed processes go too.
+    Whoever takes or lets go of one removes all that nobody holds, so the folders of killed processes go too.
     """
 
     def __init__(self, key: str) -> None:
@@ -21,6 +21,7 @@ class SharedFolder:
             self.path.mkdir(exist_ok=True)
             descriptor = _lock(self.path, fcntl.LOCK_SH)
         weakref.finalize(self, _release, descriptor, self.path.parent)
+        _sweep(self.path.parent)
 
 
 def _own_root() -> Path:
@@ -45,6 +46,10 @@ def _lock(path: Path, kind: int) -> int | None:
 
 def _release(descriptor: int, root: Path) -> None:
     os.close(descriptor)
+    _sweep(root)
+
+
+def _sweep(root: Path) -> None:
     for folder in root.glob("*"):
         if (alone := _lock(folder, fcntl.LOCK_EX | fcntl.LOCK_NB)) is not None:
             shutil.rmtree(folder, ignore_errors=True)

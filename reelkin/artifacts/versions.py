@@ -8,7 +8,7 @@ import logging
 import os
 import secrets
 import shutil
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
 from pathlib import Path
@@ -63,6 +63,9 @@ class ModelFolder:
                 found.append(self.manifest(name))
         return found
 
+    def path_of(self, name: str) -> Path:
+        return self._versions / name
+
     def manifest(self, name: str) -> Manifest:
         with opening(name):
             return files.read_manifest(self._versions / name)
@@ -113,7 +116,7 @@ class ModelFolder:
                 shutil.rmtree(leftover)
             yield
 
-    def publish(self, model: Model, description: Description) -> Manifest:
+    def publish(self, model: Model, description: Description, dropping: Collection[str] = ()) -> Manifest:
         """Write aside, sync, move into place, then replace the pointer. Call while `building`."""
         now = datetime.now(UTC)
         name = f"{now:%Y%m%d-%H%M%S-%f}"[:-3]
@@ -122,7 +125,7 @@ class ModelFolder:
             with self._pointer_lock():
                 draft.rename(self._versions / name)
                 files.sync(self._versions)
-                kept = [name, *self.names()][:KEPT_VERSIONS]
+                kept = [name, *(old for old in self.names() if old not in dropping)][:KEPT_VERSIONS]
                 self._point_to(kept)
                 for stale in set(self._on_disk()).difference(kept):
                     shutil.rmtree(self._versions / stale, ignore_errors=True)

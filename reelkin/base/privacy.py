@@ -5,6 +5,7 @@ A folder is shared by its setgid bit (`chmod g+rwxs`), which also gives that gro
 
 import os
 import stat
+from contextlib import suppress
 from pathlib import Path
 
 
@@ -24,4 +25,16 @@ def make_private_folder(path: Path) -> None:
     mode = folder_mode(path.parent)
     path.mkdir(mode, exist_ok=True)
     if path.stat().st_uid == os.geteuid():
+        path.chmod(mode)
+
+
+def make_private_file(path: Path) -> None:
+    """Makes the file, or corrects the mode of one that is there and ours. That one is not opened, since closing a file
+    drops every lock that the process has on it, SQLite's included.
+    """
+    mode = file_mode(path.parent)
+    with suppress(FileExistsError):
+        path.touch(mode, exist_ok=False)
+    found = path.stat()
+    if found.st_uid == os.geteuid() and stat.S_IMODE(found.st_mode) != mode:
         path.chmod(mode)

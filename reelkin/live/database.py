@@ -6,11 +6,14 @@ Statements go straight to the driver, in SQL that both understand, since SQLAlch
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from reelkin.base.errors import StoreUnavailableError
 
-REVISION = "0002"  # the newest in migrations/versions
+if TYPE_CHECKING:
+    from sqlalchemy import Connection
+
+REVISION = "0003"  # the newest in migrations/versions
 VERSION_TABLE = "reelkin_schema"
 PATIENCE_SECONDS = 3  # for a connection or a lock
 
@@ -22,6 +25,7 @@ class Database(ABC):
     concatenate: str  # the aggregate that joins texts
     for_update: str  # the clause that locks the rows that are selected
     find_table: str  # the query that gives a row if the table that it is given exists
+    find_user_tables: str  # the query that names each of Reelkin's tables that has a `user_id`
 
     _prepared = False
 
@@ -34,13 +38,20 @@ class Database(ABC):
             with self._transaction(writing=writing):
                 yield
         except (self.error, OSError) as error:
-            self._prepared = False
-            cause = str(error).partition("\n")[0]
-            raise StoreUnavailableError(f"can't use the database of live ratings, {self.location}: {cause}") from None
+            raise self._failure(error) from None
 
-    def head(self, *, lock: bool = False) -> tuple[str, int]:
-        """The store's name, and the position of its last change."""
-        rows = self.execute(f"SELECT store, position FROM reelkin_head {self.for_update * lock}")
+    @contextmanager
+    def whole(self, *, writing: bool = False) -> Iterator["Connection"]:
+        """The same for long work on whole tables, on a connection of its own. It migrates nothing."""
+        try:
+            with self._whole(writing=writing) as connection:
+                yield connection
+        except (self.error, OSError) as error:
+            raise self._failure(error) from None
+
+    def head(self, *, lock: bool = False) -> tuple[str, int, int]:
+        """The store's name, the position of its last change, and its epoch."""
+        rows = self.execute(f"SELECT store, position, epoch FROM reelkin_head {self.for_update * lock}")
         if not rows:
             raise OSError("it was emptied just now")
         return rows[0]  # type: ignore[no-any-return]
@@ -68,15 +79,21 @@ class Database(ABC):
         """The position of the last write by any process, or 0 if only a query could tell. For any thread; no wait."""
         return 0
 
-    def drop_old_pages(self) -> None:  # noqa: B027
-        """Rids the disk of what was deleted, where that can be done."""
+    def drop_old_pages(self, *, waiting: bool = True) -> bool:
+        """Rids the disk of what was deleted, where that can be done. False if it must be tried again."""
+        return True
 
     @abstractmethod
     def _transaction(self, *, writing: bool) -> AbstractContextManager[None]: ...
 
     @abstractmethod
-    def _migrate(self) -> None:
-        """Any number of processes may do so at once."""
+    def _whole(self, *, writing: bool) -> AbstractContextManager["Connection"]:
+        """Of those that are writing, one runs at a time."""
+
+    def _failure(self, error: Exception) -> StoreUnavailableError:
+        self._prepared = False
+        cause = str(error).partition("\n")[0]
+        return StoreUnavailableError(f"can't use the database of live ratings, {self.location}: {cause}")
 
     def _prepare(self) -> None:
         with self._transaction(writing=False):
@@ -86,5 +103,8 @@ class Database(ABC):
         if revision > REVISION:
             raise OSError("it was set up by a newer Reelkin: upgrade this one")
         if not ready:
-            self._migrate()
+            from reelkin.live.schema import migrate  # which is slow to import
+
+            with self._whole(writing=True) as connection:
+                migrate(connection)
         self._prepared = True

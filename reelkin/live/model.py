@@ -15,10 +15,11 @@ from reelkin.catalog.live import LiveCatalog
 from reelkin.catalog.movie import MoviePatch
 from reelkin.data.events import Kind
 from reelkin.data.history import NO_HISTORY, History
+from reelkin.live.erasures import Erasure
 from reelkin.live.histories import Histories
 from reelkin.live.overlay import updates_of
 from reelkin.live.records import NEVER, NO_EVENT, Entries, Entry, Event, off_scale
-from reelkin.live.snapshot import LISTED, Erasure, Field, Snapshot, patches_of
+from reelkin.live.snapshot import LISTED, Field, Snapshot, patches_of
 from reelkin.live.store import Commit, LiveStore
 from reelkin.live.usage import UsageNote
 from reelkin.models.space import Viewer
@@ -73,7 +74,9 @@ class LiveModel:
                 if snapshot.mark.position > self.position:
                     self._take(snapshot, self.position)
                 return self
-            live = type(self)(self._version) if self.origin else self
+        store.check_journal()
+        live = type(self)(self._version) if self.origin else self
+        with store.reading() as snapshot:
             live._take(snapshot, snapshot.position_of(self.manifest.live))
         live.learn()
         return live

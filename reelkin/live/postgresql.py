@@ -6,11 +6,11 @@ import socket
 import threading
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from typing import Any
 
 import psycopg
-from sqlalchemy import URL
+from sqlalchemy import URL, Connection
 
 from reelkin.base.settings import describe_url
 from reelkin.live.database import PATIENCE_SECONDS, Database
@@ -21,13 +21,18 @@ _DEFAULTS = {"connect_timeout": PATIENCE_SECONDS, "client_encoding": "utf8", "ap
 _PATIENT = f"SET LOCAL lock_timeout = '{PATIENCE_SECONDS}s'"
 _READ = f"BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY; {_PATIENT}"
 _WRITE = f"BEGIN ISOLATION LEVEL READ COMMITTED; {_PATIENT}; SET LOCAL idle_in_transaction_session_timeout = '10s'"
-_MIGRATION_LOCK = int.from_bytes(b"reelkin")
+_READ_WHOLE = "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ READ ONLY"
+_WRITE_WHOLE = f"{_PATIENT}; SELECT pg_advisory_xact_lock({int.from_bytes(b'reelkin')})"
 
 
 class PostgreSQL(Database):
     error = psycopg.Error
     concatenate, for_update = "string_agg", "FOR UPDATE"
     find_table = "SELECT 1 WHERE to_regclass(?) IS NOT NULL"
+    find_user_tables = """
+        SELECT relname FROM pg_class JOIN pg_attribute ON attrelid = pg_class.oid
+        WHERE relkind = 'r' AND starts_with(relname, 'reelkin_') AND attname = 'user_id'
+        AND pg_table_is_visible(pg_class.oid)"""
 
     def __init__(self, url: URL) -> None:
         self._url = url
@@ -70,10 +75,10 @@ class PostgreSQL(Database):
     def _connect(self, *, autocommit: bool = False) -> psycopg.Connection[Any]:
         return psycopg.connect(**self._options, autocommit=autocommit, prepare_threshold=None)
 
-    def _migrate(self) -> None:
-        from reelkin.live.schema import migrate  # which is slow to import
+    def _whole(self, *, writing: bool) -> AbstractContextManager[Connection]:
+        from reelkin.live.schema import connected  # which is slow to import
 
-        migrate("postgresql+psycopg://", self._connect, f"{_PATIENT}; SELECT pg_advisory_xact_lock({_MIGRATION_LOCK})")
+        return connected("postgresql+psycopg://", self._connect, _WRITE_WHOLE if writing else _READ_WHOLE)
 
 
 class _Watched:

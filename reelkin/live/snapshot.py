@@ -10,18 +10,13 @@ from reelkin.artifacts.manifest import LiveMark
 from reelkin.base.arrays import Offsets
 from reelkin.catalog.movie import MoviePatch
 from reelkin.live.database import Database
+from reelkin.live.erasures import Erasure
 from reelkin.live.records import Entries
 
 LISTED = "listed"  # a field of its own, which says that the movie was added to the catalog live
 
 _ATTRIBUTE = "attributes."
 _CHUNK = 100_000
-
-
-class Erasure(NamedTuple):
-    user: str
-    position: int
-    until: float  # what the input dates after this counts
 
 
 class Field(NamedTuple):
@@ -58,9 +53,10 @@ class Snapshot:
 
     def __init__(self, database: Database) -> None:
         self._database = database
-        store, position = database.head()
+        store, position, epoch = database.head()
         self.mark = LiveMark(store=store, position=position)
-        self.origin = f"{store}/{database.file_identity()}"  # differs for another store, or a copy of its file
+        # Differs for another store, for a copy of its file, and after a restore.
+        self.origin = f"{store}/{database.file_identity()}" + (f"/{epoch}" if epoch else "")
 
     def position_of(self, mark: LiveMark | None) -> int:
         """Up to where a model with this mark holds this database's changes.
@@ -78,7 +74,7 @@ class Snapshot:
         return cast(str | None, self._database.execute("SELECT served FROM reelkin_head")[0][0])
 
     def erasures(self, after: int = 0) -> list[Erasure]:
-        query = "SELECT user_id, position, until FROM reelkin_erasures WHERE position > ?"
+        query = "SELECT user_id, position, until FROM reelkin_erasures WHERE position > ? ORDER BY position"
         return list(map(Erasure._make, self._database.execute(query, [after])))
 
     def fields(self, after: int) -> list[Field]:

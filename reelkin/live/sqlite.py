@@ -6,11 +6,15 @@ import os
 import sqlite3
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import closing, contextmanager, suppress
+from contextlib import closing, contextmanager, nullcontext, suppress
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
+from reelkin.base.privacy import make_private_file
 from reelkin.live.database import PATIENCE_SECONDS, Database
+
+if TYPE_CHECKING:
+    from sqlalchemy import Connection
 
 _QUIET_SECONDS = 1
 _CHECKPOINT_MILLISECONDS = 1000  # of waiting for readers, while writers wait in turn
@@ -31,6 +35,9 @@ class SQLite(Database):
     error = sqlite3.Error
     concatenate, for_update = "group_concat", ""
     find_table = "SELECT name FROM sqlite_master WHERE name = ?"
+    find_user_tables = """
+        SELECT own.name FROM sqlite_master AS own, pragma_table_info(own.name) AS columns
+        WHERE own.type = 'table' AND own.name GLOB 'reelkin_*' AND columns.name = 'user_id'"""
 
     def __init__(self, path: Path) -> None:
         self.path = path.absolute()
@@ -65,14 +72,16 @@ class SQLite(Database):
         except OSError:  # it is not open
             return 0
 
-    def drop_old_pages(self) -> None:
+    def drop_old_pages(self, *, waiting: bool = True) -> bool:
         """The write-ahead log still holds what was overwritten. It is left alone while a long read needs it."""
         with suppress(OSError, sqlite3.Error), _locked(self._lock_file):
-            self.execute(f"PRAGMA busy_timeout = {_CHECKPOINT_MILLISECONDS}")
+            self.execute(f"PRAGMA busy_timeout = {_CHECKPOINT_MILLISECONDS * waiting}")
             try:
-                self.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+                is_busy, *_ = self.execute("PRAGMA wal_checkpoint(TRUNCATE)")[0]
             finally:
                 self.execute(f"PRAGMA busy_timeout = {1000 * PATIENCE_SECONDS}")
+            return not is_busy
+        return False
 
     @contextmanager
     def _transaction(self, *, writing: bool) -> Iterator[None]:
@@ -108,6 +117,8 @@ class SQLite(Database):
                     with _locked(self._lock_file):  # SQLite does not wait its turn for this
                         self.execute("PRAGMA journal_mode = WAL")
                 self.execute("PRAGMA schema_version")  # which opens the log
+                for suffix in ("-wal", "-shm"):  # which an earlier release may have left
+                    make_private_file(Path(f"{self.location}{suffix}"))
             except BaseException:
                 self._disconnect()
                 raise
@@ -116,6 +127,7 @@ class SQLite(Database):
         return self._connection
 
     def _connect(self) -> sqlite3.Connection:
+        make_private_file(Path(self.location))  # SQLite gives the same mode to the files that it adds
         connection = sqlite3.connect(self.path, PATIENCE_SECONDS, isolation_level=None, check_same_thread=False)
         connection.executescript(_PRAGMAS)
         return connection
@@ -128,7 +140,8 @@ class SQLite(Database):
             os.close(lock_file)
 
     def _open_lock(self) -> int:
-        return os.open(f"{self.location}.lock", os.O_RDWR | os.O_CREAT, 0o666)
+        make_private_file(lock := Path(f"{self.location}.lock"))
+        return os.open(lock, os.O_RDWR)
 
     def _moved(self) -> bool:
         return list(map(_inode, self._files)) != self._inodes
@@ -142,16 +155,22 @@ class SQLite(Database):
             if not self.path.exists():
                 for stale in (draft, Path(f"{self.location}-wal"), Path(f"{self.location}-shm")):
                     stale.unlink(missing_ok=True)
+                make_private_file(draft)
                 with closing(sqlite3.connect(draft)) as copy:
                     self._connection.backup(copy)
                 draft.replace(self.location)
                 _log.warning("%s was moved or removed while in use, and has been written again", self.location)
 
-    def _migrate(self) -> None:
-        from reelkin.live.schema import migrate  # which is slow to import
+    @contextmanager
+    def _whole(self, *, writing: bool) -> Iterator["Connection"]:
+        from reelkin.live.schema import connected  # which is slow to import
 
-        with _locked(self._lock_file):
-            migrate("sqlite://", self._connect, "BEGIN IMMEDIATE")
+        with (
+            os.fdopen(self._open_lock(), "rb") as lock,
+            _locked(lock.fileno()) if writing else nullcontext(),
+            connected("sqlite://", self._connect, "BEGIN IMMEDIATE" if writing else "BEGIN") as connection,
+        ):
+            yield connection
 
 
 def _is_quiet(folder: Path) -> bool:

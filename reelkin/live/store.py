@@ -5,6 +5,7 @@ Positions therefore become visible in order, which a sequence would not promise,
 it saw.
 """
 
+import math
 import secrets
 import time
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -19,6 +20,7 @@ from reelkin.artifacts.manifest import LiveMark, Manifest
 from reelkin.base.arrays import Offsets
 from reelkin.base.settings import Settings
 from reelkin.live.database import Database
+from reelkin.live.erasures import Erasure, Journal, not_among
 from reelkin.live.records import Entries, Entry, Event
 from reelkin.live.snapshot import Snapshot
 from reelkin.live.sqlite import SQLite
@@ -49,9 +51,10 @@ _SAVE_FIELDS = """
     INSERT INTO reelkin_fields (position, movie_id, field, value) VALUES {}
     ON CONFLICT (movie_id, field) DO UPDATE SET position = excluded.position, value = excluded.value, settled = 0"""
 _SAVE_ERASURE = """
-    INSERT INTO reelkin_erasures AS old (user_id, position, until) VALUES (?, ?, ?) ON CONFLICT (user_id) DO UPDATE
+    INSERT INTO reelkin_erasures AS old (user_id, position, until) VALUES {} ON CONFLICT (user_id) DO UPDATE
     SET position = excluded.position,
         until = CASE WHEN old.until > excluded.until THEN old.until ELSE excluded.until END"""
+_FIND_ERASURES = "SELECT user_id, position, until FROM reelkin_erasures WHERE user_id IN (VALUES {})"
 _ADD_SCORES = """
     INSERT INTO reelkin_scoreboard AS old (day, watches, hits, trending_hits) VALUES {} ON CONFLICT (day) DO UPDATE
     SET watches = old.watches + excluded.watches, hits = old.hits + excluded.hits,
@@ -75,9 +78,12 @@ class Commit(NamedTuple):
 class LiveStore:
     """For one thread at a time. Every method may raise StoreUnavailableError. A write is on disk when it returns."""
 
-    def __init__(self, settings: Settings) -> None:
-        self._place = place = settings.database
-        self._configured = settings.database_url is not None
+    def __init__(self, settings: Settings | Path) -> None:
+        """That of the settings, or the one in a SQLite file."""
+        self._place = place = settings if isinstance(settings, Path) else settings.database
+        self._configured = isinstance(settings, Path) or settings.database_url is not None
+        self._has_old_pages = False
+        self.journal = Journal(place if isinstance(place, Path) else None)
         self._own = 0, 0  # the head before and after this store's last write
         self.database: Database
         if isinstance(place, Path):
@@ -134,9 +140,37 @@ class LiveStore:
     def erase(self, user: str, until: float) -> None:
         """Leaves nothing but the id, which keeps the user's rows up to that time out of later builds."""
         with self._advancing() as positions:
-            self.database.execute("DELETE FROM reelkin_entries WHERE user_id = ?", [user])
-            self.database.execute(_SAVE_ERASURE, [user, next(positions), until])
-        self.database.drop_old_pages()
+            erasures = [Erasure(user, next(positions), until)]
+            self._erase(erasures)
+            self.journal.add(erasures)
+        self._has_old_pages = not self.database.drop_old_pages()
+
+    def repeat(self, erasures: Iterable[Erasure]) -> int:
+        """Carries out those that the database lacks, and counts them. Followers then start afresh."""
+        if lacking := not_among(erasures, self.erasures()):
+            with self.database.transaction(writing=True):
+                position = max(self.database.head(lock=True)[1], lacking[-1].position)
+                self._erase(lacking)
+                self.database.execute("UPDATE reelkin_head SET position = ?, epoch = epoch + 1", [position])
+            self._has_old_pages = not self.database.drop_old_pages()
+        return len(lacking)
+
+    def check_journal(self) -> None:
+        """Gives the database and its journal each other's erasures."""
+        if self.journal.is_kept:
+            self.repeat(noted := self.journal.read())
+            if unnoted := not_among(self.erasures(), noted):
+                with self.database.transaction(writing=True):
+                    self.journal.add(unnoted)
+
+    def finish_erasing(self) -> None:
+        """Drops the old pages that a long read was holding at the time."""
+        self._has_old_pages = self._has_old_pages and not self.database.drop_old_pages(waiting=False)
+
+    def erasures(self) -> list[Erasure]:
+        """Oldest first."""
+        with self.reading() as snapshot:
+            return snapshot.erasures()
 
     def has_erased(self, user: str) -> bool:
         with self.database.transaction():
@@ -158,7 +192,7 @@ class LiveStore:
     def take_mark(self) -> LiveMark:
         """For a build: the present position, of which the database keeps a note. See `Snapshot.position_of`."""
         with self.database.transaction(writing=True):
-            store, position = self.database.head(lock=True)
+            store, position, _ = self.database.head(lock=True)
             self.database.execute("INSERT INTO reelkin_marks VALUES (?) ON CONFLICT DO NOTHING", [position])
         return LiveMark(store=store, position=position)
 
@@ -219,7 +253,7 @@ class LiveStore:
     def _advancing(self, followed: int = 0) -> Iterator[Iterator[int]]:
         """A transaction, and positions for its rows."""
         with self.database.transaction(writing=True):
-            _, before = self.database.head(lock=True)
+            _, before, _ = self.database.head(lock=True)
             if before < followed:
                 # A backup was restored. This write would hide that from followers, were it not for a new name.
                 self.database.execute("UPDATE reelkin_head SET store = ?", [secrets.token_hex(8)])
@@ -233,11 +267,22 @@ class LiveStore:
                 self.database.announce(after)
             self._own = before, after
 
+    def _erase(self, erasures: Sequence[Erasure]) -> None:
+        """From every table that names users."""
+        for (table,) in self.database.execute(self.database.find_user_tables):
+            if table != "reelkin_erasures":
+                self._for_rows(f"DELETE FROM {table} WHERE user_id IN (VALUES {{}})", [one[:1] for one in erasures])
+        self._for_rows(_SAVE_ERASURE, erasures)
+
     def _entries_after(self, arrivals: Sequence[Arrival]) -> dict[tuple[str, str], str]:
         """The packed entries that these events change, in the order of their last change."""
         stored = self._open_entries([arrival.event[:2] for arrival in arrivals])
         changed: dict[tuple[str, str], str] = {}
+        dated = {event.user for event, _, _ in arrivals if event.time is not None}
+        erased = {row[0]: Erasure(*row).time for row in self._for_rows(_FIND_ERASURES, [(user,) for user in dated])}
         for event, now, held in arrivals:
+            if event.time is not None and event.time < erased.get(event.user, -math.inf):
+                continue
             pair = event.user, event.movie
             old = stored.get(pair)
             new = (Entry.unpack(old) if old else Entry()).after(event, now, held).pack()

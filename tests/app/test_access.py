@@ -43,6 +43,7 @@ TABLE = {
     "key": [
         "GET /users/{user}/neighbors",
         "GET /scoreboard",
+        "GET /erasures",
         "GET /metrics",
     ],
     "events": [

@@ -258,7 +258,7 @@ def test_erasure_holds_at_once_after_a_build_and_after_a_rollback(built, tmp_pat
         await_model(client, site.folder.roll_back().version)
         assert_erased()
 
-        ok(rate(client, erased, "western0", rating=4, timestamp=0))
+        ok(rate(client, erased, "western0", rating=4))
         assert history(client, erased) == {"western0": 4}
         assert erased not in neighbors(client, "s0")
         await_model(client, site.build())

@@ -133,7 +133,8 @@ def test_every_version_shows_the_same_histories(manifest, empty_database, tmp_pa
             elif action == "send":
                 event = Event(*pair, *kind_and_stars(step[2]), step[3])
                 store.write([Arrival(event, NOW, followers[0].held(*pair, after=NOW))])
-                send(from_input, sent, pair, *step[2:])
+                if step[3] is None or not store.has_erased(step[0]):
+                    send(from_input, sent, pair, *step[2:])
             else:
                 if action == "erase":
                     store.erase(step[0], until=3.0)
