@@ -9,8 +9,9 @@ from collections.abc import Iterator
 from contextlib import suppress
 from datetime import UTC, datetime
 from itertools import islice
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
+from app.schemas.archives import LIKES, RATINGS, is_archive, read_archive
 from app.schemas.values import MAX_ENTRIES
 from reelkin.base.errors import FieldError
 from reelkin.catalog.recognition import Film, imdb_number
@@ -26,17 +27,30 @@ _HEADERS = {  # for each part of a row, the columns that may hold it, the best f
     "rating": ("your rating", "you rated", "rating"),
     "date": ("watched date", "watcheddate", "date rated", "date", "created"),
 }
-_NOT_A_MOVIE = re.compile(r"episode|game|podcast|tv ?series", re.IGNORECASE)
+# IMDb writes a title's type in the viewer's language. One that is not known here is matched by its id alone.
+_MOVIE_TYPE = re.compile(
+    r"^$|movie|film|pel[ií]cula|фильм|िल्म|short|court|cort|curta|documentar|mini|spe[cz]ial|spécial|^v[ií]d[eé]o$",
+    re.IGNORECASE,
+)
 _LOCAL_DATE = re.compile(r"(\d\d?)([./-])(\d\d?)\2(\d{4}|\d\d)\b")
 _LONGEST_TITLE = 300
 
 Cells = dict[str, str]
+Event = Literal["like", "save"] | None
 
 
 class Entry(NamedTuple):
     film: Film
     stars: float | None
     time: float | None
+    event: Event  # what it is if it has no stars, and is not a watch
+    is_current: bool  # it gives today's rating, whatever a diary says
+
+    @property
+    def precedence(self) -> tuple[object, ...]:
+        """Of the entries for one film, stars count before a like, a like before a watch, and that before a save."""
+        is_rated = self.stars is not None
+        return is_rated, is_rated and self.is_current, self.event == "like", self.event != "save", self.time or 0
 
 
 class Export(NamedTuple):
@@ -52,13 +66,31 @@ class Export(NamedTuple):
         return min(max(round(value, 2), target.lowest), target.highest)
 
 
-def read_export(body: bytes) -> Export:
+def read_export(body: bytes, name: str = "") -> Export:
+    """One CSV file, or Letterboxd's whole archive. Only its `name` tells a watchlist from a list of watches."""
+    if not is_archive(body):
+        return _read_file(body, name.lower())
+    entries: list[Entry] = []
+    for inner, content in read_archive(body).items():
+        try:
+            entries += _read_file(content, inner).entries
+        except FieldError as error:
+            raise FieldError("body", f"{inner}: {error.message}") from None
+    if len({entry.film for entry in entries}) > MAX_ENTRIES:
+        raise FieldError("body", f"an export can name at most {MAX_ENTRIES:,} films")
+    return Export(entries, _LETTERBOXD)
+
+
+def _read_file(body: bytes, name: str) -> Export:
+    event: Event = "save" if "watchlist" in name else "like" if name.endswith(LIKES) else None
     text = re.sub(r"\Asep=.\s+", "", _decoded(body))
     delimiter = max(",;\t", key=text.partition("\n")[0].count)
     reader = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter)
     try:
         header = [name.strip().lower() for name in next(reader, [])]
         places = _places(header)
+        if "const" in header and not (places["rating"] or event):
+            raise FieldError("body", "this IMDb export has no column Your Rating; export your ratings, not a list")
         numbered = ((reader.line_num, _cells(row, places)) for row in reader if any(row))
         rows = list(islice(numbered, MAX_ENTRIES + 1))
     except csv.Error as error:
@@ -68,15 +100,14 @@ def read_export(body: bytes) -> Export:
     scale = _IMDB if "const" in header else _LETTERBOXD
     day_first = _is_day_first([cells["date"] for _, cells in rows], delimiter)
     entries = [
-        Entry(_film(row), _stars(row["rating"], scale, line), _time(row["date"], day_first)) for line, row in rows
+        Entry(_film(row), _stars(row["rating"], scale, line), _time(row["date"], day_first), event, name == RATINGS)
+        for line, row in rows
     ]
-    # IMDb records no watches: a row with no rating comes from a watchlist.
-    return Export([entry for entry in entries if scale is _LETTERBOXD or entry.stars], scale)
+    # IMDb records no watches: a row with no rating comes from some list.
+    return Export([entry for entry in entries if scale is _LETTERBOXD or entry.stars or event], scale)
 
 
 def _decoded(body: bytes) -> str:
-    if body.startswith(b"PK\x03\x04"):
-        raise FieldError("body", "this is a ZIP archive or a workbook; send one CSV file, such as ratings.csv")
     with suppress(UnicodeDecodeError):
         return body.decode("utf-16" if body.startswith(codecs.BOM_UTF16_LE) else "utf-8-sig")
     return body.decode("cp1252", "replace")
@@ -86,8 +117,6 @@ def _places(header: list[str]) -> dict[str, list[int]]:
     places = {part: [header.index(name) for name in names if name in header] for part, names in _HEADERS.items()}
     if not (places["title"] and places["year"]) and not places["imdb"]:
         raise FieldError("body", "this is no Letterboxd or IMDb export: its first line lacks Name and Year, or Const")
-    if "const" in header and not places["rating"]:
-        raise FieldError("body", "this IMDb export has no column Your Rating; export your ratings, not a list")
     return places
 
 
@@ -101,7 +130,7 @@ def _cells(row: list[str], places: dict[str, list[int]]) -> Cells:
 def _film(cells: Cells) -> Film:
     title, original = (html.unescape(cells[part][:_LONGEST_TITLE]) for part in ("title", "original"))
     year = int(found[0]) if (found := re.match(r"\d{4}\b", cells["year"])) else None
-    return Film(title, year, original, imdb_number(cells["imdb"]), not _NOT_A_MOVIE.search(cells["type"]))
+    return Film(title, year, original, imdb_number(cells["imdb"]), bool(_MOVIE_TYPE.search(cells["type"])))
 
 
 def _stars(text: str, scale: Scale, line: int) -> float | None:

@@ -1,17 +1,30 @@
 """A history from another site."""
 
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal, NotRequired
 
-from pydantic import Field, with_config
+from pydantic import BaseModel, Field, with_config
 from typing_extensions import TypedDict
 
 from app.schemas.values import Score, example
 
 _EXAMPLE = "Date,Name,Year,Letterboxd URI,Rating\n2024-05-01,The Matrix,1999,,4.5\n"
 
-CSV_BODY: dict[str, Any] = {
-    "requestBody": {"required": True, "content": {"text/csv": {"schema": {"type": "string"}, "example": _EXAMPLE}}}
+_FILE = {"type": "string", "format": "binary"}
+
+# Any content type is taken. This one is what generated clients know how to send.
+FILE_BODY: dict[str, Any] = {
+    "requestBody": {
+        "required": True,
+        "content": {
+            "text/csv": {"schema": {"type": "string"}, "example": _EXAMPLE},
+            "application/octet-stream": {"schema": _FILE},
+        },
+    }
 }
+
+
+class ImportQuery(BaseModel):
+    filename: str = Field("", max_length=1000, description="A file with `watchlist` in its name is read as saves.")
 
 
 @with_config(example(movie="2571", rating=4.5, timestamp=1714521600))
@@ -19,6 +32,7 @@ class ImportedRating(TypedDict):
     movie: str
     rating: Annotated[Score | None, Field(description="On the model's scale. Null for a watch, or if it has no scale.")]
     timestamp: Annotated[float | None, Field(description="Unix seconds. Null if the row has no usable date.")]
+    type: NotRequired[Annotated[Literal["like", "save"], Field(description="Left out for a rating or a watch.")]]
 
 
 @with_config(example(title="Stalker", year=1979))

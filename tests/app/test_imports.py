@@ -57,6 +57,17 @@ FORMS = {
 }
 
 
+def zipped(files):
+    with zipfile.ZipFile(buffer := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, text in files.items():
+            archive.writestr(name, text)
+    return buffer.getvalue()
+
+
+def undated(*titles):
+    return "Date,Name,Year,Letterboxd URI\n" + "".join(f",{title},\n" for title in titles)
+
+
 def post(client, export, **headers):
     return client.post("/imports", content=export, headers={"Content-Type": "text/csv", **headers})
 
@@ -70,6 +81,37 @@ def test_every_form_of_export_gives_the_same_ratings(reader, form):
         ],
         "unmatched": [{"title": "Lost, and Never Found", "year": 1950}],
     }
+
+
+@pytest.mark.parametrize("folder", ["", "letterboxd-ada-2024/"])
+def test_letterboxds_whole_archive_gives_the_strongest_word_on_each_film(reader, folder):
+    files = {
+        "ratings.csv": RATINGS,
+        "diary.csv": "Name,Year,Rating,Watched Date\nThe Matrix,1999,1,2025-01-01\nOrbit 1,1981,3,\n",
+        "watched.csv": undated("The Matrix,1999", "Orbit 2,1982", "Orbit 3,1983"),
+        "likes/films.csv": undated("The Matrix,1999", "Orbit 2,1982"),
+        "watchlist.csv": undated("Orbit 3,1983", "Orbit 4,1984"),
+        "deleted/diary.csv": undated("Orbit 5,1985"),
+        "lists/watchlist.csv": "Letterboxd list export v7",
+    }
+    ratings = ok(post(reader, zipped({folder + name: text for name, text in files.items()})))["ratings"]
+    said = {one["movie"]: one["rating"] or one.get("type") for one in ratings}
+    assert said == {"space0": 4.5, "western0": 2, "space3": 3, "space4": "like", "space5": None, "space6": "save"}
+    ok(reader.post("/recommendations", json={"ratings": ratings}))
+
+
+@pytest.mark.parametrize("export", [undated("The Matrix,1999"), "Const,Title,Year\ntt0133093,The Matrix,1999\n"])
+def test_a_file_that_is_named_a_watchlist_holds_saves(reader, export):
+    reply = ok(reader.post("/imports?filename=Watchlist (1).csv", content=export))
+    assert reply["ratings"] == [{"movie": "space0", "rating": None, "timestamp": None, "type": "save"}]
+
+
+def test_only_a_type_that_is_known_to_be_a_film_is_matched_by_its_title(reader):
+    films = ["Movie", "TV Movie", "Fernsehfilm", "Película", "Court-métrage", "Vidéo", "TV Mini Series", "फ़िल्म"]
+    others = ["TV Series", "Videospiel", "Fernsehserie", "Épisode télévisé", "Jeu vidéo", "Serie de TV", "テレビ"]
+    for kind in films + others:
+        export = f"Const,Your Rating,Title,Title Type,Year\ntt9000001,2,The Matrix,{kind},1999\n"
+        assert len(ok(post(reader, export))["ratings"]) == (kind in films), kind
 
 
 def test_what_is_imported_can_be_sent_back_as_a_visitors_history(reader):
@@ -98,14 +140,17 @@ def test_a_stranger_cannot_find_a_hidden_movie_by_importing_its_title(site):
     [
         ("", "no Letterboxd or IMDb export"),
         ("userId,movieId,rating\n1,2,3\n", "no Letterboxd or IMDb export"),
-        ("PK\x03\x04...", "ZIP archive"),
+        ("PK\x03\x04...", "ZIP archive is damaged"),
+        (zipped({"xl/workbook.xml": ""}), "no Letterboxd export"),
+        (zipped({"watched.csv": " " * (5 << 20)}), "at most 4 MB"),
+        (zipped({"diary.csv": "Name,Year,Rating\nHeat,1995,9"}), "diary.csv: line 2"),
         ("Const,Title,Year\ntt1,A,1999\n", "no column Your Rating"),
         (RATINGS + "2024-05-02,Heat,1995,,9\n", "line 5: '9' is not a rating from 0.5 to 5"),
         (RATINGS + "2024-05-02,Heat,1995,,nan\n", "line 5: 'nan' is not a rating"),
         (RATINGS + '2024-05-02,"Heat' + "x" * 200_000, "line 5 is not CSV"),
         ("Name,Year\n" + "A,1999\n" * 20_001, "at most 20,000 rows"),
     ],
-    ids=lambda text: text[:20],
+    ids=lambda text: text[:20] if isinstance(text, str) else "zip",
 )
 def test_what_is_no_export_is_refused(reader, export, cause):
     assert cause in refusal(post(reader, export), 422)

@@ -135,9 +135,12 @@ def test_an_import_shows_what_it_could_not_match(visit, demo):
         visitor.sees("Because you liked The Thing")
         visitor.upload("Date,Name,Year\n2024-05-04,The Thing,2010\n")  # watched.csv, which has no stars
         visitor.sees("Imported 1 movie.")
+        visitor.upload("Date,Name,Year\n2024-05-05,The Thing,2010\n2024-05-05,True Grit,2010\n", "watchlist.csv")
+        visitor.sees("On your watchlist")
         assert visitor.sent()["ratings"] == [
             {"movie": "Horror10", "rating": 4.5, "timestamp": 1714780800},
             {"movie": "Western20", "rating": 2, "timestamp": 1714608000},
+            {"movie": "Western21", "type": "save", "timestamp": 1714867200},
         ]
 
 

@@ -38,8 +38,8 @@ class Visitor:
         label = re.compile(rf"^Rate {re.escape(name)}( \(\d+\))?$")
         self.to_rate.get_by_role("toolbar", name=label).get_by_role("button", name=f"{stars} star").click()
 
-    def upload(self, text):
-        file = {"name": "ratings.csv", "mimeType": "text/csv", "buffer": text.encode()}
+    def upload(self, text, name="ratings.csv"):
+        file = {"name": name, "mimeType": "text/csv", "buffer": text.encode()}
         self.page.get_by_label("Import from Letterboxd or IMDb").set_input_files(file)
 
     def look_up(self, user):

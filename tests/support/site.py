@@ -215,7 +215,8 @@ def send_examples(client):
             address = path.format(**{name: quote(value, safe="") for name, value in given["path"].items()})
             arguments = {"params": given["query"]}
             for kind, body in operation.get("requestBody", {}).get("content", {}).items():
-                arguments["json" if kind == "application/json" else "content"] = body["example"]
+                if "example" in body:
+                    arguments["json" if kind == "application/json" else "content"] = body["example"]
             yield operation["x-access"], client.request(method, address, **arguments)
 
 

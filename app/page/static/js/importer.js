@@ -7,7 +7,7 @@ import { counted, nameOf, sentence } from "./text.js";
 const FIRST_ROWS = 5;
 
 export function importer(picks) {
-  const input = el("input", { type: "file", accept: ".csv,text/csv", onchange: read });
+  const input = el("input", { type: "file", accept: ".zip,.csv,text/csv", onchange: read });
   const [outcome, missed] = [el("p", { role: "status" }), el("div")];
 
   async function read() {
@@ -16,7 +16,7 @@ export function importer(picks) {
     fill(outcome, "Matching the titles…");
     fill(missed);
     try {
-      const { ratings, unmatched } = await send({ path: "imports", csv });
+      const { ratings, unmatched } = await send({ path: "imports", query: { filename: csv.name }, csv });
       const imported = `Imported ${counted(await picks.import(ratings), "movie")}.`;
       const row = (film, at) => item("li", at, nameOf({ ...film, title: film.title || "No title" }));
       fill(outcome, imported, unmatched.length > 0 && ` No sure match for ${counted(unmatched.length, "row")}:`);
@@ -32,7 +32,7 @@ export function importer(picks) {
     "section.importer",
     { "aria-label": "Import" },
     el("label.file", {}, "Import from Letterboxd or IMDb", input),
-    el("p.quiet", {}, "Letterboxd's ratings.csv, diary.csv or watched.csv, or IMDb's export of your ratings."),
+    el("p.quiet", {}, "Letterboxd's whole ZIP file, or IMDb's export of your ratings."),
     outcome,
     missed,
   );

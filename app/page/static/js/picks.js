@@ -1,7 +1,8 @@
 // What the visitor has said of movies, oldest first. It stays in this browser, and outlives models and catalogs.
 //
-// A pick is {movie, title, year, stars, timestamp?, dismissed?, apart?}. Its stars are the page's five, whatever the
-// model's scale, or null. One that is apart names a movie that the catalog lacks: its id may now be another movie's.
+// A pick is {movie, title, year, stars, timestamp?, dismissed?, type?, apart?}. Its stars are the page's five, whatever
+// the model's scale, or null. Its type is an imported like or save. One that is apart names a movie that the catalog
+// lacks: its id may now be another movie's.
 
 import { describe } from "./api.js";
 import { recognize } from "./recognize.js";
@@ -39,10 +40,11 @@ export class Picks extends EventTarget {
 
   /** As the API takes them. */
   get ratings() {
-    return [...this.byMovie.values()].map(({ movie, stars, timestamp, dismissed }) => ({
+    return [...this.byMovie.values()].map(({ movie, stars, timestamp, dismissed, type }) => ({
       movie,
       ...(this.scale && stars !== null && { rating: this.scale.ratingOf(stars) }),
       ...(timestamp && { timestamp }),
+      ...(type && { type }),
       ...(dismissed && { type: "dismiss" }),
     }));
   }
@@ -67,16 +69,18 @@ export class Picks extends EventTarget {
     this.#change(`Removed all ${number(this.all.length)}`, []);
   }
 
-  /** Takes the ratings that POST /imports gave, and resolves to their count. A watch never erases stars. */
+  /** Takes the ratings that POST /imports gave, and resolves to their count. Nothing weaker erases an opinion. */
   async import(ratings) {
     const movies = await describe(ratings.map(({ movie }) => movie));
     const held = this.byMovie;
     const picks = ratings
       .filter(({ movie }) => movies.has(movie))
+      .filter(({ movie, type }) => type !== "save" || !held.has(movie) || held.get(movie).type === "save")
       .sort((one, other) => one.timestamp - other.timestamp)
-      .map(({ movie, rating, timestamp }) => {
+      .map(({ movie, rating, timestamp, type }) => {
         const stars = this.scale?.starsOf(rating) ?? held.get(movie)?.stars ?? null;
-        return { ...identity(movies.get(movie)), stars, timestamp };
+        const liked = held.get(movie)?.type === "like" ? "like" : undefined;
+        return { ...identity(movies.get(movie)), stars, timestamp, type: stars ? undefined : (type ?? liked) };
       });
     this.#change(`Imported ${counted(picks.length, "movie")}`, [...this.all, ...picks]);
     return picks.length;
