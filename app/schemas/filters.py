@@ -1,10 +1,18 @@
 """The options that choose and page movies, in every kind of list."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
 import orjson
-from pydantic import AfterValidator, BaseModel, Field, PlainValidator, ValidationInfo, WithJsonSchema, field_validator
-from pydantic_core import PydanticCustomError
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    Field,
+    GetCoreSchemaHandler,
+    GetPydanticSchema,
+    ValidationInfo,
+    field_validator,
+)
+from pydantic_core import CoreSchema, PydanticCustomError, core_schema
 
 from app.schemas.values import BodyId, FailFast, Genre, Year
 from reelkin.base.errors import InputError
@@ -32,13 +40,19 @@ def _names(given: list[str]) -> list[str]:
     return list(dict.fromkeys(name.strip() for part in given for name in part.split(",")))
 
 
+def _where_schema(_source: Any, _handler: GetCoreSchemaHandler) -> CoreSchema:
+    """One named schema, so that a generated client has one type for it."""
+    given = core_schema.dict_schema(core_schema.str_schema(), ref="Where")
+    return core_schema.no_info_plain_validator_function(_conditions, json_schema_input_schema=given)
+
+
 Where = Annotated[
     list[Condition] | None,
-    PlainValidator(_conditions),
-    WithJsonSchema({"type": ["string", "object"]}),
+    GetPydanticSchema(_where_schema),
     Field(
-        description="A JSON object of conditions on attributes, `genres` and `year`, which must all hold: "
-        '`{"regions": "DE", "runtime": {"lte": 100}}`. The operators are `in`, `not`, `lt`, `lte`, `gt` and `gte`.'
+        description="Conditions on attributes, `genres` and `year`, which must all hold: "
+        '`{"regions": "DE", "runtime": {"lte": 100}}`. The operators are `in`, `all`, `not`, `exists`, `lt`, `lte`, '
+        "`gt` and `gte`, and `$or` takes an array of such objects. In a query, give it as JSON text."
     ),
 ]
 Fields = Annotated[

@@ -8,19 +8,10 @@ from typing_extensions import TypedDict
 from app.schemas.values import Score, example
 
 _EXAMPLE = "Date,Name,Year,Letterboxd URI,Rating\n2024-05-01,The Matrix,1999,,4.5\n"
+_FILE = {"schema": {"type": "string", "format": "binary"}, "example": _EXAMPLE}
 
-_FILE = {"type": "string", "format": "binary"}
-
-# Any content type is taken. This one is what generated clients know how to send.
-FILE_BODY: dict[str, Any] = {
-    "requestBody": {
-        "required": True,
-        "content": {
-            "text/csv": {"schema": {"type": "string"}, "example": _EXAMPLE},
-            "application/octet-stream": {"schema": _FILE},
-        },
-    }
-}
+# Any content type is taken. This is the one that generated clients know how to send.
+FILE_BODY: dict[str, Any] = {"requestBody": {"required": True, "content": {"application/octet-stream": _FILE}}}
 
 
 class ImportQuery(BaseModel):

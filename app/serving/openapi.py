@@ -71,6 +71,9 @@ def _describe(app: FastAPI) -> dict[str, Any]:
     schemas = components["schemas"]
     del schemas["HTTPValidationError"], schemas["ValidationError"]
     schemas |= problem.pop("$defs") | {"Problem": problem}
+    for schema in schemas.values():
+        for field in schema.get("properties", {}).values():
+            _describe_default(field, field)
     components.setdefault("securitySchemes", {})["key"] = _KEY
     for route in iter_route_contexts(app.routes):
         for method in route.methods or ():
@@ -79,14 +82,30 @@ def _describe(app: FastAPI) -> dict[str, Any]:
     return document
 
 
+def _describe_default(schema: dict[str, Any], described: dict[str, Any]) -> None:
+    """In words only. Generators require a field that has a `default`, or send it, so that a row overrides its page."""
+    if (default := schema.pop("default", None)) not in (None, "", [], {}):
+        about = described.get("description", "")
+        described["description"] = f"{about} By default, `{orjson.dumps(default).decode()}`.".lstrip()
+
+
+def _describe_parameter(parameter: dict[str, Any], schemas: dict[str, Any]) -> None:
+    """A query can't hold a null, and holds an object as JSON text."""
+    schema = parameter.get("schema", {})
+    schema |= schema.pop("anyOf", [{}])[0]
+    _describe_default(schema, parameter)
+    if schemas.get(schema.get("$ref", "").rpartition("/")[2], schema).get("type") == "object":
+        parameter["schema"] = {"type": "string"}
+
+
 def _describe_route(operation: dict[str, Any], route: RouteContext, schemas: dict[str, Any]) -> None:
     responses = operation["responses"]
     refusals = {"422": _INVALID} if "422" in responses else {}
     if isinstance(route.original_route, StrictRoute):
         operation["operationId"] = route.operation_id or route.name
         refusals["422"] = _INVALID
-        for schema in (parameter.get("schema", {}) for parameter in operation.get("parameters", ())):
-            schema |= schema.pop("anyOf", [{}])[0]  # without the null, which a query can't hold
+        for parameter in operation.get("parameters", ()):
+            _describe_parameter(parameter, schemas)
         if route.dependant.path_params:
             refusals["404"] = "There is no such movie, or an id in the path is empty."
         if body := operation.get("requestBody"):

@@ -215,8 +215,7 @@ def send_examples(client):
             address = path.format(**{name: quote(value, safe="") for name, value in given["path"].items()})
             arguments = {"params": given["query"]}
             for kind, body in operation.get("requestBody", {}).get("content", {}).items():
-                if "example" in body:
-                    arguments["json" if kind == "application/json" else "content"] = body["example"]
+                arguments["json" if kind == "application/json" else "content"] = body["example"]
             yield operation["x-access"], client.request(method, address, **arguments)
 
 
