@@ -3,9 +3,14 @@
 import json
 import os
 import subprocess
+import time
 from pathlib import Path
+from unittest import mock
 
 import pytest
+
+from tests.support.commands import run
+from tests.support.site import Site
 
 ROOT = Path(__file__).parents[1]
 
@@ -14,8 +19,9 @@ ROOT = Path(__file__).parents[1]
 def services(compose):
     def resolve(**settings):
         command = [compose, "--env-file", os.devnull, "--profile=postgres", "config", "--format=json"]
-        printed = subprocess.run(command, cwd=ROOT, env=settings, check=True, capture_output=True).stdout
-        return json.loads(printed)["services"]
+        printed = subprocess.run(command, cwd=ROOT, env=settings, check=True, capture_output=True)
+        assert not printed.stderr, "there is no warning"
+        return json.loads(printed.stdout)["services"]
 
     return resolve
 
@@ -59,3 +65,24 @@ def test_any_password_reaches_postgresql_outside_the_url(services):
 def test_a_single_build_keeps_the_build_options(services):
     build = services(REELKIN_BUILD_OPTIONS="--scale 1 10")["build"]
     assert build["entrypoint"] == ["reelkin", "build", "--scale", "1", "10"]
+
+
+@pytest.mark.parametrize("later", ["/srv/ratings.csv//deleted", "/srv/ratings.old"])
+def test_the_build_ends_when_its_mounted_input_is_replaced_and_compose_restarts_it(
+    services, tmp_path, monkeypatch, later
+):
+    def mount(source):
+        table.write_text(
+            f"21 20 8:1 / / rw - ext4 /dev/a rw\n22 21 8:1 {source} {tmp_path}/a\\040b.csv ro - ext4 a rw\n"
+        )
+
+    monkeypatch.setattr("offline.building.mounts._TABLE", table := tmp_path / "mountinfo")
+    monkeypatch.setattr("offline.building.schedule.multiprocessing", mock.MagicMock())
+    monkeypatch.setattr("offline.building.schedule.signal", mock.Mock())
+    sources = iter(["/srv/ratings.csv", later])
+    monkeypatch.setattr("offline.building.schedule.time", mock.Mock(wraps=time, sleep=lambda _: mount(next(sources))))
+    mount("/srv/ratings.csv")
+    with pytest.raises(SystemExit, match=r"a b\.csv was replaced on the host"):
+        run(Site(tmp_path), "build", "--ratings", tmp_path / "a b.csv", "--every", "1h")
+    assert not list(sources)
+    assert services()["build"]["restart"] == "unless-stopped"
