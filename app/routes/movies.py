@@ -22,7 +22,7 @@ from app.serving.lean import lean
 from app.serving.route import api_router
 from app.serving.work import estimate
 from reelkin.base.errors import FieldError
-from reelkin.catalog.filters import NO_FILTERS, Filters, Visible, is_visible
+from reelkin.catalog.filters import NO_FILTERS, Filters, Scope, Visible, is_visible
 from reelkin.catalog.live import LiveCatalog
 from reelkin.catalog.movie import Movie, MoviePatch, combined, patched
 from reelkin.catalog.search import QUERY_WORDS
@@ -46,6 +46,8 @@ async def find_movies(context: Public, query: Annotated[SearchQuery, Query()]) -
 def _find(context: Context, query: SearchQuery) -> FoundMovies:
     model, catalog, count = context.live.model, context.live.catalog, query.offset + query.n
     filters, words = context.filters(query), query.q.strip()
+    if words or filters.only:  # whoever names a movie finds it before its release too
+        filters = filters._replace(scope=Scope.ANY)
     if words and not query.sort:
         ranked = catalog.search(words, count, filters, model.activity.popular)
     else:

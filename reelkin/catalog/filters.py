@@ -3,6 +3,7 @@
 import math
 import sys
 from collections.abc import Container, Iterable, Iterator, Sequence
+from enum import Enum, auto
 from itertools import islice
 from typing import Any, NamedTuple
 
@@ -43,6 +44,14 @@ class Condition(NamedTuple):
             raise FieldError("where", f"{self.operator!r} on {self.name!r} takes {takes}")
 
 
+class Scope(Enum):
+    """Which of the catalog's shows and films there are to choose from."""
+
+    RELEASED = auto()
+    UPCOMING = auto()
+    ANY = auto()
+
+
 class Filters(NamedTuple):
     """A movie passes if it meets all of them."""
 
@@ -52,6 +61,7 @@ class Filters(NamedTuple):
     exclude: Sequence[str] = ()
     only: Sequence[str] | None = None
     where: Sequence[Condition] = ()
+    scope: Scope = Scope.RELEASED
 
     def conditions(self) -> list[Condition]:
         conditions = list(self.where)

@@ -1,9 +1,9 @@
 """The catalog as it is now: the build's columns, with the live changes laid over them."""
 
+import time
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
-from functools import reduce
-from threading import Lock
+from threading import RLock
 from typing import Any, TypeVar, cast
 
 import numpy as np
@@ -15,11 +15,24 @@ from reelkin.base.errors import FieldError
 from reelkin.base.live_ids import UNKNOWN, LiveIds
 from reelkin.base.selection import Ranked, highest
 from reelkin.catalog.columns import Catalog, Column
-from reelkin.catalog.filters import EITHER, NO_FILTERS, Condition, Filters, Visible, is_visible, on_attributes
-from reelkin.catalog.matching import Bits, LiveColumn
-from reelkin.catalog.movie import FILTERED_FIELDS, Movie, MoviePatch, Scalar, Value, combined, patched
+from reelkin.catalog.filters import NO_FILTERS, Condition, Filters, Scope, Visible, is_visible, on_attributes
+from reelkin.catalog.matching import LiveColumn, meeting_all
+from reelkin.catalog.movie import (
+    FILTERED_FIELDS,
+    PARENT,
+    RELEASE_DATE,
+    SHOW_ATTRIBUTES,
+    Movie,
+    MoviePatch,
+    Scalar,
+    Value,
+    combined,
+    patched,
+)
 from reelkin.catalog.postings import Growing
+from reelkin.catalog.releases import Listings
 from reelkin.catalog.search import Grades, LiveTitles
+from reelkin.catalog.shows import NO_SHOWS, Shows
 from reelkin.catalog.values import AttributeKind, kind_of
 
 _REMEMBERED = 16_384  # movies whose JSON is kept
@@ -38,8 +51,9 @@ class LiveCatalog:
         self._kinds = {name: column.kind for name, column in self._columns.items()}
         self._titles = LiveTitles(built.title_index)
         self._shown, self._hidden = Growing(built.shown, False), Growing(built.hidden, False)
-        self._withheld = len(built) - int(built.shown.sum())
-        self._lock = Lock()
+        self._shows: Shows | None = None  # these two are made when they are next needed
+        self._listings: Listings | None = None
+        self._lock = RLock()
         self._changes: Counter[str] = Counter()  # by attribute
         self._derived: dict[object, tuple[object, object]] = {}
         self._revision = 0
@@ -57,7 +71,7 @@ class LiveCatalog:
         return self._rows[row]
 
     def is_shown(self, row: int) -> bool:
-        """Whether a list may hold it: it is neither hidden nor missing from a catalog that says what may be shown."""
+        """Whether it is neither hidden nor missing from a catalog that says what may be shown."""
         return bool(self._shown[row])
 
     def movie(self, row: int, names: Iterable[str] | None = None) -> Movie:
@@ -94,12 +108,13 @@ class LiveCatalog:
             condition.check(kinds[condition.name])
 
     def allowed(self, filters: Filters = NO_FILTERS) -> Mask | None:
-        """The movies that are shown and pass the checked `filters`, or None for all. It is not to be written to."""
+        """The shows and films that pass the checked `filters`, or None for all rows. It is not to be written to."""
         if filters == NO_FILTERS:
-            return self._shown.first(len(self)) if self._withheld else None
+            return self._listed().masks[Scope.RELEASED]
         with self._lock:
-            size = len(self)
-            passed = self._meeting(filters.conditions(), np.packbits(self._shown.first(size)), size)
+            size, listed = len(self), self._listed().masks[filters.scope]
+            among = np.packbits(np.ones(size, np.bool_) if listed is None else listed)
+            passed = meeting_all(filters.conditions(), among, lambda one: self._columns[one.name].meeting(one, size))
         mask = np.unpackbits(passed, count=size).view(np.bool_)
         if filters.only is not None:
             named = np.zeros_like(mask)
@@ -110,20 +125,47 @@ class LiveCatalog:
         return mask
 
     def disclosed(self, rows: Rows, where: Sequence[Condition]) -> Mask:
-        """Which of these a public caller may know of: those that are not hidden, and meet the checked conditions."""
+        """Which of these a public caller may know of: those that are not hidden, and meet the checked conditions.
+
+        An episode's show must pass too, and lends it the values that it lacks.
+        """
         with self._lock:
-            size = len(self)
-            passed = ~self._hidden.first(size).take(rows)
-            if where:
-                bits = self._meeting(where, np.full((size + 7) // 8, 0xFF, np.uint8), size)
-                passed &= np.unpackbits(bits).view(np.bool_).take(rows)
-        return cast(Mask, passed)
+            size, both, shows = len(self), rows, rows
+            if self.shows is not NO_SHOWS:
+                titles = self.shows.titles(rows)
+                both, shows = np.append(rows, titles), np.tile(titles, 2)
+            shown: Mask = ~self._hidden.first(size).take(both)
+            passed = meeting_all(where, shown, lambda one: self._columns[one.name].meeting_at(one, size, both, shows))
+        return passed if both is rows else passed[: len(rows)] & passed[len(rows) :]
+
+    def playable(self, rows: Rows, filters: Filters) -> Mask:
+        """Which of these films and episodes pass the checked `filters`, whether or not they are released."""
+        with self._lock:
+            passed, titles = self.disclosed(rows, filters.conditions()), self.shows.titles(rows)
+            passed &= self._shown.first(len(self)).take(rows)
+        for movies, wanted in ((filters.only, True), (filters.exclude or None, False)):
+            if movies is not None:
+                passed &= np.isin([rows, titles], self.rows(movies)).any(axis=0) == wanted
+        return passed
+
+    @property
+    def shows(self) -> Shows:
+        """The same object until an episode changes."""
+        if (shows := self._shows) is None:
+            with self._lock:
+                postings = {name: column.postings for name, column in self._columns.items()}
+                shows = self._shows = Shows.of(len(self), postings, self.row) if PARENT in postings else NO_SHOWS
+        return shows
+
+    def numbers(self, name: str) -> NDArray[np.float64]:
+        """An attribute's numbers, or its dates as Unix seconds, by row. NaN for none."""
+        with self._lock:
+            column = self._columns.get(name)
+            return column.numbers.first(len(self)) if column else np.full(len(self), np.nan)
 
     @property
     def years(self) -> NDArray[np.float64]:
-        """By row, NaN for none."""
-        with self._lock:
-            return self._columns["year"].numbers.first(len(self))
+        return self.numbers("year")
 
     def derived(self, make: Callable[..., Derived], *names: str, given: tuple[object, ...] = ()) -> Derived:
         """`make(self, *given)`, kept until a named attribute changes or, with none named, until anything does.
@@ -178,7 +220,8 @@ class LiveCatalog:
 
     def apply(self, patches: Mapping[str, MoviePatch]) -> dict[int, Movie]:
         """Add or change these movies, and return them as they are now, by row."""
-        rows = [self.reserve(movie) for movie in patches]
+        rows, hidden = [self.reserve(movie) for movie in patches], []
+        episode_changes = sum(self._changes[name] for name in SHOW_ATTRIBUTES)
         for row, patch in zip(rows, patches.values(), strict=True):
             old = self.movie(row, patch.get("attributes", ()))
             new = patched(old, patch)
@@ -186,30 +229,35 @@ class LiveCatalog:
                 self._patches[row] = orjson.dumps(combined(orjson.loads(self._patches.get(row, "{}")), patch)).decode()
                 self._openings.pop(row, None)
                 self._index(row, old, new, (*FILTERED_FIELDS, *patch.get("attributes", ())))
-                self._show(row, not new.hidden)
-                self._hidden[row] = new.hidden
-        self._revision += 1
+                hidden.append(new.hidden)
+        with self._lock:  # in one step, so that no new episode is listed as a film meanwhile
+            for row, is_hidden in zip(rows, hidden, strict=True):
+                self._shown[row], self._hidden[row] = not is_hidden, is_hidden
+            if episode_changes != sum(self._changes[name] for name in SHOW_ATTRIBUTES):
+                self._shows = None
+            self._listings = None
+            self._revision += 1
         return {row: self.movie(row) for row in rows}
 
     def reserve(self, movie: str) -> int:
         """The movie's row. A new one is uncatalogued, like any movie that only ratings name, until it is patched."""
         if (row := self.row(movie)) is None:
             with self._lock:
-                self._withheld += 1
-                self._shown[len(self)] = False
+                self._shown[len(self)], self._listings = False, None
+                if len(self.holders(PARENT, movie)):  # a show may come after its episodes
+                    self._shows = None
                 row = int(self._rows.add([movie])[0])
                 self._revision += 1
         return row
 
-    def _meeting(self, where: Sequence[Condition], among: Bits, size: int) -> Bits:
-        """Those `among` the first `size` movies that meet all the conditions."""
-        for condition in where:
-            if condition.name == EITHER:
-                branches = (self._meeting(branch, among, size) for branch in condition.branches)
-                among = reduce(np.bitwise_or, branches, np.zeros_like(among))
-            else:
-                among = among & self._columns[condition.name].meeting(condition, size)
-        return among
+    def _listed(self) -> Listings:
+        """As the catalog and the clock stand."""
+        if (listings := self._listings) is None or time.time() >= listings.until:
+            with self._lock:
+                titles = self._shown.first(len(self)).copy()
+                titles[np.flatnonzero(self.shows.is_episode)] = False
+                listings = self._listings = Listings.of(titles, self.numbers(RELEASE_DATE), time.time())
+        return listings
 
     def _index(self, row: int, old: Movie, new: Movie, names: Iterable[str]) -> None:
         if (old.title, old.year) != (new.title, new.year):
@@ -222,11 +270,6 @@ class LiveCatalog:
                 self._columns[name].replace(row, before, after)
                 self._changes[name] += 1
                 self._kinds = {key: column.kind for key, column in self._columns.items() if not column.is_withdrawn}
-
-    def _show(self, row: int, shown: bool) -> None:
-        change = self._shown[row] - shown
-        self._shown[row] = shown
-        self._withheld += change
 
     def _value(self, row: int, name: str) -> Value | None:
         if row in self._patches or row >= len(self._built):

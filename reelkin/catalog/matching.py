@@ -2,19 +2,23 @@
 
 import math
 import time
+from collections.abc import Callable, Sequence
 from functools import reduce
+from typing import TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 from reelkin.base.arrays import NO_ROWS, Mask, Rows
 from reelkin.catalog.columns import Column
-from reelkin.catalog.filters import BOUNDS, NOW, Condition
+from reelkin.catalog.filters import BOUNDS, EITHER, NOW, Condition
 from reelkin.catalog.movie import FILTERED_FIELDS, Scalar, Value
 from reelkin.catalog.postings import Growing, LivePostings
 from reelkin.catalog.values import fits, kind_of, labels_of, magnitude, scalar_of
 
 Bits = NDArray[np.uint8]  # a mask packed eight to a byte, so that 100,000 movies combine in a microsecond
+
+Chosen = TypeVar("Chosen", Bits, Mask)
 
 _COMMON = 256  # a label gets a bitmap if one movie in this many has it
 
@@ -62,6 +66,11 @@ class LiveColumn:
         bits = self._holding({label.casefold() for value in condition.operands for label in labels_of(value)}, size)
         return bits if condition.operator == "in" else self._filled.first(len(bits)) & ~bits
 
+    def meeting_at(self, condition: Condition, size: int, rows: Rows, shows: Rows) -> Mask:
+        """For a few rows. One with no value has that of its show."""
+        valued = np.where(_bits_at(self._filled.first((size + 7) // 8), rows), rows, shows)
+        return _bits_at(self.meeting(condition, size), valued)
+
     def commonest(self, counted: Mask, count: int) -> list[tuple[Scalar, int]]:
         """Values with how many of the `counted` movies have each, under its commonest spelling."""
         spellings = {label.casefold(): label for label in reversed(self.postings.commonest(counted, count))}
@@ -86,6 +95,21 @@ class LiveColumn:
         if rare or not parts:
             parts.append(_packed(np.concatenate([NO_ROWS, *rare]), size))
         return reduce(np.bitwise_or, parts)
+
+
+def meeting_all(where: Sequence[Condition], among: Chosen, meeting: Callable[[Condition], Chosen]) -> Chosen:
+    """Those `among` some movies that meet all the conditions, given those that meet a test of one attribute."""
+    for condition in where:
+        if condition.name == EITHER:
+            branches = (meeting_all(branch, among, meeting) for branch in condition.branches)
+            among = reduce(np.bitwise_or, branches, np.zeros_like(among))
+        else:
+            among = among & meeting(condition)
+    return among
+
+
+def _bits_at(bits: Bits, rows: Rows) -> Mask:
+    return (bits.take(rows >> 3) & (0x80 >> (rows & 7))).astype(np.bool_)
 
 
 def _packed(rows: Rows, size: int) -> Bits:

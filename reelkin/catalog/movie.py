@@ -23,6 +23,10 @@ class Movie(NamedTuple):
 FILTERED_FIELDS = ("genres", "year")
 RESERVED_NAMES = frozenset({"movie", "title", *FILTERED_FIELDS})  # no attribute has one of these
 
+# Attributes that have a meaning of their own.
+RELEASE_DATE = "release_date"
+PARENT, SEASON, EPISODE = SHOW_ATTRIBUTES = "parent", "season", "episode"
+
 
 class MoviePatch(TypedDict, total=False):
     """The fields that were set live, as JSON holds them. The others follow the catalog that the build read."""

@@ -5,7 +5,7 @@ from bisect import bisect_left, bisect_right, insort
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from itertools import chain
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -49,6 +49,14 @@ class Postings:
         start = bisect_left(self.vocabulary, first, lows[0], highs[0], key=str.casefold)
         stop = bisect_right(self.vocabulary, last, lows[1], highs[1], key=str.casefold)
         return self.rows[self.offsets.item(start) : self.offsets.item(stop)]
+
+
+class Labelled(NamedTuple):
+    """Movie `rows[i]` has the label `labels[codes[i]]`."""
+
+    rows: Rows
+    codes: Rows
+    labels: list[str]
 
 
 class Growing:
@@ -116,16 +124,20 @@ class LivePostings:
         added = b"".join(map(self._rows.__getitem__, labels))
         return np.concatenate((rows.compress(~self._replaced.take(rows)), np.frombuffer(added, np.int32)))
 
-    def pairs(self) -> tuple[Rows, Rows]:
-        """Each movie's row beside a code for each of its labels. The spellings of a label share a code."""
-        built, code_of = self.built, dict[str, int]()
-        codes = [code_of.setdefault(label.casefold(), len(code_of)) for label in (*built.vocabulary, *self._rows)]
+    def labelled(self) -> Labelled:
+        built = self.built
         lengths = np.diff(built.offsets).tolist() + list(map(len, self._rows.values()))
         rows = np.concatenate((built.rows, np.frombuffer(b"".join(self._rows.values()), np.int32)))
         current = np.ones(len(rows), np.bool_)
         if self._replaced is not None:
             current[: len(built.rows)] = ~self._replaced[built.rows]
-        return rows[current], np.repeat(np.array(codes, np.int32), lengths)[current]
+        codes = np.repeat(np.arange(len(lengths), dtype=np.int32), lengths)
+        return Labelled(rows[current], codes[current], [*built.vocabulary, *self._rows])
+
+    def pairs(self) -> tuple[Rows, Rows]:
+        """Each movie's row beside a code for each of its labels. The spellings of a label share a code."""
+        (rows, codes, labels), shared = self.labelled(), dict[str, int]()
+        return rows, np.array([shared.setdefault(label.casefold(), len(shared)) for label in labels], np.int32)[codes]
 
     def commonest(self, counted: NDArray[np.bool_], count: int) -> list[str]:
         """The `count` labels that most of the `counted` movies have in the build, then as many that were set live."""

@@ -77,7 +77,7 @@ class _Recognizer:
         return self._catalog.movie(row, ()).title or ""
 
     def _released(self, rows: Rows, year: int, years_off: int = 0) -> list[int]:
-        rows = rows[rows < len(self._years)]
+        rows = rows[(rows < len(self._years)) & (self._catalog.shows.titles(rows) == rows)]  # and no episode
         released: list[int] = rows.compress(abs(self._years[rows] - year) == years_off).tolist()
         return released
 

@@ -9,7 +9,7 @@ from typing import Literal, cast
 import orjson
 
 from reelkin.base.errors import FieldError
-from reelkin.catalog.movie import MoviePatch, Scalar, Value
+from reelkin.catalog.movie import PARENT, RELEASE_DATE, MoviePatch, Scalar, Value
 
 AttributeKind = Literal["number", "boolean", "text", "list"]
 
@@ -43,6 +43,10 @@ def conformed(patch: MoviePatch, kinds: dict[str, AttributeKind], field: str) ->
     for name, value in attributes.items():
         if value in (None, "", []):
             continue
+        if name == RELEASE_DATE and not (isinstance(value, str) and math.isfinite(magnitude(value))):
+            raise FieldError(f"{field}.{name}", "it should be a date, such as 2024-05-01 or 2024-05-01T18:00:00Z")
+        if name == PARENT and kind_of(value) == "number" and kinds.get(name) != "number":  # an id is text
+            attributes[name] = value = labels_of(cast(float, value))[0]
         kind = kinds.setdefault(name, kind_of(value))
         if not fits(kind_of(value), kind):
             raise FieldError(f"{field}.{name}", f"this attribute holds {NOUNS[kind]}, and can take nothing else")
