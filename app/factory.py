@@ -11,7 +11,7 @@ from fastapi_offline import FastAPIOffline
 
 from app.page import add_page
 from app.routes import ROUTERS
-from app.serving.lean import add_lean_routes
+from app.serving.lean import LeanRoutes
 from app.serving.metrics import Measured
 from app.serving.openapi import DESCRIPTION, add_docs
 from app.serving.problems import add_problem_handlers
@@ -49,7 +49,7 @@ def create_app(settings: Settings) -> FastAPI:
 
     # Each middleware goes around those before it.
     app.add_middleware(Measured, metrics=service.metrics)
-    add_lean_routes(app)
+    app.add_middleware(LeanRoutes, api=app)
     if origins := settings.cors_origins:
         app.add_middleware(CORSMiddleware, allow_origins=origins, allow_methods=["*"], allow_headers=["*"])
     return app

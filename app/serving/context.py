@@ -71,7 +71,8 @@ class Context:
 
     def filters(self, query: Filtered) -> Filters:
         """The request's own, checked, and those that are imposed. Every list takes its filters from here."""
-        return query.filters(self.live.catalog, self.visible_attributes).narrowed(self.imposed)
+        visible = self.visible_attributes if query.where or query.fields else None
+        return query.filters(self.live.catalog, visible).narrowed(self.imposed)
 
     def require(self, access: Access) -> None:
         """The guard calls this for the route. Call it too for an option that needs more."""

@@ -9,6 +9,7 @@ has dependency overrides, or FastAPI's own tracing is on, requests take the ordi
 """
 
 import asyncio
+import re
 import time
 from collections.abc import Awaitable, Callable, Iterator
 from inspect import iscoroutinefunction
@@ -20,7 +21,6 @@ from fastapi.datastructures import DefaultPlaceholder
 from fastapi.exceptions import RequestValidationError
 from fastapi.routing import RouteContext, iter_route_contexts
 from pydantic import BaseModel, TypeAdapter, ValidationError
-from starlette.middleware.errors import ServerErrorMiddleware
 from starlette.middleware.exceptions import ExceptionMiddleware
 from starlette.types import ASGIApp, Receive, Scope, Send
 from typing_extensions import is_typeddict
@@ -32,7 +32,9 @@ from app.serving.route import escaped_path, guards, is_json, query_names, unesca
 from app.serving.service import Service
 
 Function = TypeVar("Function", bound=Callable[..., Awaitable[Any]])
+Matcher = Callable[[str], re.Match[str] | None]
 
+_ANY_PATH = re.compile("")  # for a route that goes by something else, such as the host
 _JSON = (b"content-type", b"application/json")
 
 
@@ -40,20 +42,6 @@ def lean(function: Function) -> Function:
     """Goes below the router's decorator. The reply is written as it is returned, without being validated."""
     function.__dict__["is_lean"] = True
     return function
-
-
-def add_lean_routes(api: FastAPI) -> None:
-    """Goes around the middleware that was added so far. While none is added later, it goes around FastAPI's own too."""
-    api.add_middleware(LeanRoutes, api=api)
-    own, build = api.user_middleware[0], api.build_middleware_stack
-
-    def build_stack() -> ASGIApp:
-        if api.user_middleware[0] is not own:
-            return build()
-        api.user_middleware.remove(own)
-        return LeanRoutes(build(), api)
-
-    api.build_middleware_stack = build_stack  # type: ignore[method-assign]
 
 
 class LeanRoutes:
@@ -64,28 +52,22 @@ class LeanRoutes:
             raise TypeError("lean routes would skip middleware that is inside Reelkin's own: use `app.add_middleware`")
         self._app, self._api = app, api
         self._service: Service = api.state.service
-        self._routes: dict[str, list[_LeanRoute]] = {}
-        for route in iter_route_contexts(api.routes):
-            if getattr(route.endpoint, "is_lean", False):
-                for method in route.methods or ():
-                    self._routes.setdefault(method, []).append(_LeanRoute(route, method))
+        self._routes: dict[str, list[tuple[Matcher, _LeanRoute | None]]] = {}
+        routes = list(iter_route_contexts(api.routes))
+        for method in {method for route in filter(_is_lean, routes) for method in route.methods or ()}:
+            self._routes[method] = [
+                (getattr(route, "path_regex", _ANY_PATH).match, _LeanRoute(route, method) if _is_lean(route) else None)
+                for route in routes
+                if method in (route.methods or [method])
+            ]
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        if scope["type"] != "http" or self._api.dependency_overrides or "fastapi.telemetry" in scope:
-            await self._app(scope, receive, send)
-            return
-        escaped = escaped_path(scope)
-        path = (escaped or scope["path"]).removeprefix(scope.get("root_path", ""))
-        for route in self._routes.get(scope["method"], ()):
-            if match := route.match(path):
-                break
-        else:
+        is_plain = scope["type"] == "http" and not self._api.dependency_overrides and "fastapi.telemetry" not in scope
+        if not (found := is_plain and self._find(scope)):
             await self._app(scope, receive, send)
             return
 
-        start, service, ids = time.perf_counter(), self._service, match.groupdict()
-        if escaped:
-            ids = {name: unescape(text) for name, text in ids.items()}
+        start, service, (route, ids) = time.perf_counter(), self._service, found
         scope["route"], scope["endpoint"], scope["path_params"] = route.declared, route.function, ids
         try:
             route.guard.check_early(service, scope)
@@ -103,15 +85,27 @@ class LeanRoutes:
         await send({"type": "http.response.start", "status": route.status, "headers": headers})
         await send({"type": "http.response.body", "body": content})
 
+    def _find(self, scope: Scope) -> "tuple[_LeanRoute, dict[str, str]] | None":
+        """The first route that matches and the ids in its path, if it is lean. As in FastAPI, an earlier one wins."""
+        root, escaped = scope.get("root_path", ""), escaped_path(scope)
+        path = scope["path"].removeprefix(root)
+        sent = escaped.removeprefix(root) if escaped else path
+        for match, route in self._routes.get(scope["method"], ()):
+            if (found := match(sent)) and route:
+                ids = found.groupdict()
+                return route, {name: unescape(text) for name, text in ids.items()} if escaped else ids
+            if found or (escaped and not route and match(path)):
+                break
+        return None
+
     def _refusing(self, error: Exception) -> ASGIApp:
-        """Gives the error to the app's handlers. An unexpected one is then raised again, for the server's log."""
+        """Gives the error to the app's handlers. An unexpected one goes on to FastAPI's outermost middleware."""
 
         async def fail(_scope: Scope, _receive: Receive, _send: Send) -> None:
             raise error
 
-        handlers = dict(self._api.exception_handlers)
-        unexpected = handlers.pop(500, handlers.pop(Exception, None))
-        return ServerErrorMiddleware(ExceptionMiddleware(fail, handlers), unexpected)
+        handlers = self._api.exception_handlers
+        return ExceptionMiddleware(fail, {kind: handlers[kind] for kind in handlers.keys() - {500, Exception}})
 
 
 class _LeanRoute:
@@ -122,7 +116,7 @@ class _LeanRoute:
         hints, dependant = get_type_hints(function, include_extras=True), route.dependant
         if found := ", ".join(_unsupported(route, hints)):
             raise TypeError(f"{route.name} is marked @lean, which would not honor its {found}: remove the mark")
-        self.declared, self.function, self.match = route.original_route, function, route.path_regex.match
+        self.declared, self.function = route.original_route, function
         self.label, self.status = f"{method} {route.path}", route.status_code or 200
         (self.guard,) = guards(dependant)
         self._ids = {one.name: TypeAdapter(hints[one.name]).validator.validate_python for one in dependant.path_params}
@@ -163,6 +157,10 @@ class _LeanRoute:
 def next_turn() -> Awaitable[None]:
     """Under load, the waiting requests are then all parsed, all answered and all sent, each step with a warm cache."""
     return asyncio.sleep(0)
+
+
+def _is_lean(route: RouteContext) -> bool:
+    return getattr(route.endpoint, "is_lean", False)
 
 
 def _unsupported(route: RouteContext, hints: dict[str, Any]) -> Iterator[str]:

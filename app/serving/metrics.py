@@ -1,42 +1,44 @@
 """Prometheus metrics, summed over the workers of one server.
 
 A worker counts in plain Python, which is many times quicker than prometheus-client's counters. Several times a second
-it copies its totals to files of that library's multiprocess mode, and whichever worker is scraped adds them all up.
+it writes its totals to a file of its own, and whichever worker is scraped adds up all the files.
 """
 
 import asyncio
 import math
 import os
+import secrets
 import shutil
 import tempfile
 import threading
 import time
 from bisect import bisect_left
 from collections import Counter, defaultdict
-from collections.abc import Iterator
-from contextlib import closing, contextmanager
-from functools import cache
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Literal
+from typing import Literal, TypedDict
 
+import numpy as np
+import orjson
 import psutil
-from prometheus_client import Metric
-from prometheus_client.mmap_dict import MmapedDict, mmap_key
-from prometheus_client.multiprocess import MultiProcessCollector
+from prometheus_client.core import CounterMetricFamily, HistogramMetricFamily, Metric
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from app.serving.background import has_supervisor, repeating
 
 _BOUNDS = (0.0001, 0.00025, 0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1.0, 2.5, 10.0, math.inf)
 _SOURCES = {"recommendations": ("personal", "popular"), "predictions": ("personal", "baseline", "unknown")}
-_ABOUT = {
-    "requests": "Requests answered.",
-    "request_duration_seconds": "Time to answer.",
-    "model_refusals": "Damaged versions that a worker met.",
-    **dict.fromkeys(_SOURCES, "Answers by source. Any source but personal is a fallback."),
-}
 _FOLDER_PREFIX = "reelkin-metrics-"
 _SHARE_SECONDS = 0.1
+
+
+class _Totals(TypedDict):
+    """One worker's, as JSON holds them."""
+
+    requests: list[tuple[tuple[str, int], list[float]]]
+    answers: list[tuple[tuple[str, str], int]]
+    refused: int
 
 
 class Metrics:
@@ -45,20 +47,20 @@ class Metrics:
         self._requests: dict[tuple[str, int], list[float]] = defaultdict(lambda: [0.0] * (len(_BOUNDS) + 1))
         self._answers = Counter({(kind, source): 0 for kind, sources in _SOURCES.items() for source in sources})
         self._refused = 0
-        self._shared: Path | None = None
-        self._files: dict[str, Path] = {}
-        self._written: object = None
+        self._file: Path | None = None
+        self._written = b""
         self._writing = threading.Lock()
 
     @contextmanager
     def running(self) -> Iterator[None]:
-        """A worker's files outlive it, so that no counter falls. The next server to start removes them."""
+        """A worker's file outlives it, so that no counter falls. The next server to start removes it."""
         if not has_supervisor():
             yield
             return
         _remove_stale_folders()
         supervisor = psutil.Process(os.getppid())
-        self._shared = Path(tempfile.gettempdir(), f"{_FOLDER_PREFIX}{supervisor.pid}-{supervisor.create_time():.0f}")
+        folder = f"{_FOLDER_PREFIX}{supervisor.pid}-{supervisor.create_time():.0f}"
+        self._file = Path(tempfile.gettempdir(), folder, f"{secrets.token_hex(8)}.json")
         with repeating(self._share, _SHARE_SECONDS):
             yield
         self._share()
@@ -92,49 +94,27 @@ class Metrics:
 
     async def counted(self) -> list[Metric]:
         """Takes in every request that was answered before this one, by any worker."""
-        if self._shared is None:
-            with tempfile.TemporaryDirectory(prefix=_FOLDER_PREFIX) as folder:
-                self._write(Path(folder))
-                return _summed(Path(folder))
+        if self._file is None:
+            return _summed([self._totals()])
         await asyncio.sleep(2 * _SHARE_SECONDS)
         self._share()
-        return _summed(self._shared)
+        return _summed([orjson.loads(file.read_bytes()) for file in self._file.parent.glob("*.json")])
+
+    def _totals(self) -> _Totals:
+        return _Totals(
+            requests=list(self._requests.items()), answers=list(self._answers.items()), refused=self._refused
+        )
 
     def _share(self) -> None:
-        assert self._shared
+        """The totals are written whole, so a file that a cleaner of the temporary folder removed comes back whole."""
+        assert self._file
         with self._writing:
-            state = (sum(tally[-1] for tally in list(self._requests.values())), self._refused)
-            if state != self._written or not all(map(Path.exists, self._files.values())):
-                self._shared.mkdir(mode=0o700, parents=True, exist_ok=True)
-                self._write(self._shared)
-                self._written = state
-
-    def _write(self, folder: Path) -> None:
-        """The totals are written whole, so files that a cleaner of the temporary folder has removed come back whole."""
-        for kind, samples in (("counter", self._counters()), ("histogram", self._histograms())):
-            if not (kind in self._files and self._files[kind].exists()):
-                descriptor, name = tempfile.mkstemp(".db", f"{kind}_", folder)
-                os.close(descriptor)
-                self._files[kind] = Path(name)
-            with closing(MmapedDict(self._files[kind])) as file:  # type: ignore[no-untyped-call]
-                for key, value in samples.items():
-                    file.write_value(key, value, 0.0)  # type: ignore[no-untyped-call]
-
-    def _counters(self) -> dict[str, float]:
-        samples: dict[str, float] = {_key("model_refusals", "total"): self._refused}
-        for (route, status), tally in list(self._requests.items()):
-            samples[_key("requests", "total", route=route, status=str(status))] = sum(tally[:-1])
-        for (kind, source), count in list(self._answers.items()):
-            samples[_key(kind, "total", source=source)] = count
-        return samples
-
-    def _histograms(self) -> dict[str, float]:
-        samples: dict[str, float] = defaultdict(float)
-        for (route, _), (*counts, seconds) in list(self._requests.items()):
-            samples[_key("request_duration_seconds", "sum", route=route)] += seconds
-            for bound, count in zip(_BOUNDS, counts, strict=True):
-                samples[_key("request_duration_seconds", "bucket", route=route, le=str(bound))] += count
-        return samples
+            if (totals := orjson.dumps(self._totals())) != self._written or not self._file.exists():
+                self._file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+                draft = self._file.with_suffix(".draft")
+                draft.write_bytes(totals)
+                draft.replace(self._file)
+                self._written = totals
 
 
 class Measured:
@@ -150,14 +130,35 @@ class Measured:
             await self._metrics.measure(self._app, scope, receive, send, time.perf_counter())
 
 
-def _summed(folder: Path) -> list[Metric]:
-    return list(MultiProcessCollector(None, folder).collect())  # type: ignore[no-untyped-call]
+def _summed(workers: list[_Totals]) -> list[Metric]:
+    counts, answers = Counter[tuple[str, str]](), {kind: Counter[tuple[str]]() for kind in _SOURCES}
+    tallies: dict[str, list[list[float]]] = defaultdict(list)
+    for worker in workers:
+        for (route, status), tally in worker["requests"]:
+            counts[route, str(status)] += round(sum(tally[:-1]))
+            tallies[route].append(tally)
+        for (kind, source), count in worker["answers"]:
+            answers[kind][source,] += count
+    durations = HistogramMetricFamily("reelkin_request_duration_seconds", "Time to answer.", labels=["route"])
+    for route, rows in tallies.items():
+        *buckets, seconds = np.sum(rows, axis=0)
+        bounds = [*map(str, _BOUNDS[:-1]), "+Inf"]
+        durations.add_metric([route], list(zip(bounds, np.cumsum(buckets), strict=True)), seconds)
+    by_source = "Answers by source. Any source but personal is a fallback."
+    refused = sum(worker["refused"] for worker in workers)
+    return [
+        _counter("requests", "Requests answered.", ["route", "status"], counts.items()),
+        durations,
+        *(_counter(kind, by_source, ["source"], sources.items()) for kind, sources in answers.items()),
+        _counter("model_refusals", "Damaged versions that a worker met.", [], [((), refused)]),
+    ]
 
 
-@cache
-def _key(metric: str, sample: str, **labels: str) -> str:
-    name = f"reelkin_{metric}"
-    return mmap_key(name, f"{name}_{sample}", list(labels), list(labels.values()), _ABOUT[metric])
+def _counter(name: str, about: str, labels: list[str], counts: Iterable[tuple[tuple[str, ...], int]]) -> Metric:
+    family = CounterMetricFamily(f"reelkin_{name}", about, labels=labels)
+    for values, count in counts:
+        family.add_metric(values, count)
+    return family
 
 
 def _remove_stale_folders() -> None:

@@ -9,22 +9,21 @@ import sys
 from collections.abc import Iterator
 from contextlib import closing
 from pathlib import Path
-from types import SimpleNamespace
 from typing import Any
 from urllib.parse import quote, urlencode
 
 import orjson
-from fastapi import FastAPI
+from fastapi import FastAPI, Request
+from fastapi.routing import iter_route_contexts
 from pydantic import SecretStr
 from starlette.types import Message
 
 from app.routes import ROUTERS
-from app.serving.access import Gate
+from app.serving.context import Context
 from app.serving.examples import Examples
-from app.serving.metrics import Metrics
 from app.serving.problems import add_problem_handlers
-from app.serving.reading import Uploads
-from app.serving.work import Workers
+from app.serving.route import guards
+from app.serving.service import Service
 from reelkin.artifacts.versions import ModelFolder
 from reelkin.base.settings import Settings
 from reelkin.live.model import LiveModel
@@ -37,21 +36,22 @@ Question = tuple[str, dict[str, Any], dict[str, Any] | None]  # a path, a query,
 
 def warm_up(live: LiveModel) -> None:
     """Raises whatever a route raises that is not a refusal."""
-    app = FastAPI(routes=[route for router in ROUTERS for route in router.routes], openapi_url=None)
+    service = Service(_SETTINGS, warm_up)  # apart and never started, so nothing is counted and no database is opened
+    service.follower.live = live
+
+    async def context(request: Request) -> Context:
+        return Context(service, request.scope, request.receive)
+
+    app = FastAPI(openapi_url=None)
+    app.state.service = service
     add_problem_handlers(app)
-    with closing(Workers()) as workers:
-        # A service of its own, so that nothing is counted and no other model answers.
-        app.state.service = SimpleNamespace(
-            follower=SimpleNamespace(live=live, catching_up=lambda: None),
-            gate=Gate(_SETTINGS),
-            metrics=Metrics(),
-            settings=_SETTINGS,
-            uploads=Uploads(),
-            workers=workers,
-        )
-        with asyncio.Runner() as runner:
-            for question in _questions(Examples.of(live, trusted=True)):
-                runner.run(_ask(app, *question))
+    for router in ROUTERS:
+        app.include_router(router)
+    for route in iter_route_contexts(app.routes):
+        app.dependency_overrides |= dict.fromkeys(guards(route.dependant), context)
+    with closing(service.workers), asyncio.Runner() as runner:
+        for question in _questions(Examples.of(live, trusted=True)):
+            runner.run(_ask(app, *question))
 
 
 def _questions(examples: Examples) -> Iterator[Question]:

@@ -63,6 +63,18 @@ def test_an_added_route_has_all_of_fastapi(built, among_ours):
         assert 'reelkin_requests_total{route="POST /denied",status="402"} 1.0' in client.get("/metrics").text
 
 
+def test_a_lean_route_does_not_shadow_one_that_comes_before_it(built):
+    app, own = built.app(), FastAPI()
+    own.get("/{anything:path}")(lambda anything: "mounted")
+    app.get("/users/me/recommendations")(lambda: "mine")
+    app.mount("/movies/ours", own)
+    app.router.routes[:] = app.routes[-2:] + app.routes[:-2]
+    with client_of(app) as client:
+        assert [ok(client.get(f"/users/{me}/recommendations")) for me in ("me", "m%65")] == ["mine"] * 2
+        assert ok(client.get("/movies/ours/similar")) == "mounted"
+        assert ok(client.get("/users/s0/recommendations"))["user"] == "s0"
+
+
 def test_middleware_and_exception_handlers_apply_to_every_route(built):
     app, traced = built.app(), []
 
