@@ -184,7 +184,9 @@ def _patched(catalog: Catalog, ids: IdMap, patches: dict[str, MoviePatch], added
     for movie, patch in patches.items():
         if movie in movies or movie in added or catalog.show_uncatalogued:
             movies[movie] = patched(movies.get(movie, Movie(movie)), patch)
-    return Catalog.of(movies.values(), ids, show_uncatalogued=catalog.show_uncatalogued)
+    return Catalog.of(
+        movies.values(), ids, show_uncatalogued=catalog.show_uncatalogued, filter_only=catalog.filter_only
+    )
 
 
 def _renumber(rows: Rows, new_rows: Rows) -> None:

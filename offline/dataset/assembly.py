@@ -1,6 +1,6 @@
 """From a table of events in any order to each user's history, in time linear in the rows."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from itertools import pairwise
 
 import numpy as np
@@ -23,7 +23,12 @@ _ALL_TIME = 2.0**34  # more seconds than the years 1900 to 2200 have
 
 
 def assemble(
-    table: pl.DataFrame, movies: Collection[Movie] = (), *, show_uncatalogued: bool = True, scale: Scale | None = None
+    table: pl.DataFrame,
+    movies: Collection[Movie] = (),
+    *,
+    show_uncatalogued: bool = True,
+    filter_only: Sequence[str] = (),
+    scale: Scale | None = None,
 ) -> Dataset:
     """Every movie of the table or of `movies` gets a row. Of a user's events for one movie, the one that holds is kept.
 
@@ -34,7 +39,7 @@ def assemble(
     user_ids, user_row_of = _number(table["user"], ())
     movie_ids, movie_row_of = _number(table["movie"], [movie.id for movie in movies])
     ratings = _settle(_group_by_user(table, user_row_of, movie_row_of, len(movie_ids)))
-    catalog = Catalog.of(movies, movie_ids, show_uncatalogued=show_uncatalogued)
+    catalog = Catalog.of(movies, movie_ids, show_uncatalogued=show_uncatalogued, filter_only=filter_only)
     return Dataset(user_ids, movie_ids, ratings, catalog, scale or scale_of(table["rating"]))
 
 

@@ -30,7 +30,7 @@ def scale_without_strays(ratings: pl.Series) -> Scale | None:
     plain = np.ones(len(values), np.bool_)
     if len(values) > 2:
         plain[0] = not (values[0] == -1 and values[1] >= 0 and values[-1] > 2)
-        plain[-1] = not (values[-1] == 99 and values[-2] <= 10 and _is_bounded(values[:-1], counts[:-1]))
+        plain[-1] = not (values[-1] == 99 and values[-2] <= 10 and is_bounded(values[:-1], counts[:-1]))
     return _holding(_without_rare(*_without_far(values[plain], counts[plain])))
 
 
@@ -41,7 +41,7 @@ def _without_far(values: Floats, counts: Offsets) -> tuple[Floats, Offsets]:
         inside, scale = grown, _holding(values[grown])
         reach = max(scale.span, _NEAR)
         grown = slice(values.searchsorted(scale.lowest - reach), values.searchsorted(scale.highest + reach, "right"))
-    return (values[inside], counts[inside]) if _is_bounded(values[inside], counts[inside]) else (values, counts)
+    return (values[inside], counts[inside]) if is_bounded(values[inside], counts[inside]) else (values, counts)
 
 
 def _without_rare(values: Floats, counts: Offsets) -> Floats:
@@ -51,7 +51,7 @@ def _without_rare(values: Floats, counts: Offsets) -> Floats:
     inside = (values >= min(lowest, 0)) & (values <= highest)  # 0 is a rating, however rare
     at_top = inside & (values > highest - scale.span / 5)
     ends = scale in _CUSTOMARY and highest > 1 and 10 * counts[~inside].sum() < counts[at_top].sum()
-    return values[inside] if ends and _is_bounded(values[middle], counts[middle]) else values
+    return values[inside] if ends and is_bounded(values[middle], counts[middle]) else values
 
 
 def _holding(values: Floats) -> Scale:
@@ -74,7 +74,7 @@ def _middle(counts: Offsets, share: float) -> slice:
     return slice(below.searchsorted(share * below[-1], "right"), below.searchsorted((1 - share) * below[-1]) + 1)
 
 
-def _is_bounded(values: Floats, counts: Offsets) -> bool:
+def is_bounded(values: Floats, counts: Offsets) -> bool:
     """Whether these look like ratings and not like counts: two flags, or a mean well above the lowest."""
     mean = np.average(values, weights=counts)
     return values.tolist() == [0, 1] or bool(mean - values[0] > 0.35 * (values[-1] - values[0]))

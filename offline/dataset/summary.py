@@ -21,6 +21,11 @@ def describe_data(data: Dataset) -> list[Line]:
         "Scale": _scale(data, sum(kinds.values())),
         "Dates": _dates(data),
         "Attributes": ", ".join(f"{column.name!r} ({column.kind})" for column in data.catalog.attributes),
+        "Filter only": ", ".join(
+            repr(name) + ("" if data.catalog.attribute(name) else " (not in the catalog)")
+            for name in data.catalog.filter_only
+        ),
+        "Hidden": f"{hidden:,} movies" if (hidden := np.count_nonzero(data.catalog.hidden)) else "",
         "Not in the catalog": _uncatalogued(data),
         "Without a title": _untitled(data),
     }
@@ -29,7 +34,8 @@ def describe_data(data: Dataset) -> list[Line]:
 
 def fingerprint(data: Dataset) -> str:
     """Of the data itself, so it is the same wherever that was read from."""
-    digest = xxhash.xxh3_128(repr((data.scale, data.catalog.show_uncatalogued, list(data.catalog))).encode())
+    options = data.scale, data.catalog.show_uncatalogued, data.catalog.filter_only
+    digest = xxhash.xxh3_128(repr((*options, list(data.catalog))).encode())
     for whole in (data.users, data.movies, data.ratings):
         for part in (getattr(whole, field.name) for field in fields(whole)):
             digest.update(np.ascontiguousarray(0 if part is None else part).data)
@@ -63,5 +69,8 @@ def _uncatalogued(data: Dataset) -> str:
 def _untitled(data: Dataset) -> str:
     rows = np.flatnonzero(data.catalog.shown & (np.diff(data.catalog.titles.offsets) == 0))
     if len(rows) == len(data.movies):
-        return f"all {len(rows):,} movies (--movies names a file of titles)"
+        remedy = (
+            "--catalog-columns says where they are" if data.catalog.listed.any() else "--movies names a file of them"
+        )
+        return f"all {len(rows):,} movies ({remedy})"
     return f"{len(rows):,} of {len(data.movies):,} movies, such as {data.movies[rows[0]]!r}" if len(rows) else "0"

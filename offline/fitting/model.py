@@ -38,6 +38,10 @@ def fit_model(
 ) -> Fitted:
     """`on_stage` hears the name of each step as it starts. A movie row may have no rating, and so may a user row."""
     check_options(options)
+    if not len(data.ratings.watches()):
+        raise InputError(
+            "nobody has watched or rated a movie, and saves and dismissals alone are too little to learn from"
+        )
     _check_memory(data.ratings, options)
     executor = executor or Threads()
     biases = None if data.scale is None else fit_biases(data.ratings, data.scale)

@@ -1,6 +1,6 @@
 """Ratings and catalogs, as people have them, to a Dataset.
 
-`layouts` picks the files, `formats` and `database` give tables, `headers` finds their columns, and `ratings` and
+`layouts` picks the files, `formats` and `databases` give tables, `headers` finds their columns, and `ratings` and
 `catalog` read the cells.
 """
 
@@ -15,10 +15,11 @@ from offline.dataset.assembly import assemble
 from offline.dataset.summary import Line
 from offline.reading.attributes import ATTRIBUTE, movies_of
 from offline.reading.catalog import REMEDY, read_catalog, wanted_catalog, with_links
-from offline.reading.database import query_table
+from offline.reading.databases import query_table
 from offline.reading.download import fetch_dataset
 from offline.reading.formats import find_tables
 from offline.reading.headers import Wanted
+from offline.reading.ids import are_titles
 from offline.reading.layouts import find_layout, given_catalog, links_beside
 from offline.reading.names import CATALOG_NAMES
 from offline.reading.options import DataOptions
@@ -43,7 +44,9 @@ def read_data(options: DataOptions) -> Reading:
         rows, films = simulate()
         movies, _ = movies_of(films.rename(lambda name: name if name in CATALOG_NAMES else ATTRIBUTE + name))
         about = "the built-in sample: real films, simulated viewers and ratings"
-        return Reading(assemble(rows, movies), "built-in sample", True, [("Data", about)])
+        return Reading(
+            assemble(rows, movies, filter_only=options.filter_only or ()), "built-in sample", True, [("Data", about)]
+        )
 
     def tables_of(files: list[Source], wanted: Wanted) -> Iterable[Table]:
         return (table for file in files for table in find_tables(file, wanted, options.encoding))
@@ -66,19 +69,24 @@ def read_data(options: DataOptions) -> Reading:
     rows = ratings.read(name, [asked] if asked else tables_of(parts, ratings.wanted))
     summary, movies = [("Data", name), *(("Columns", remark) for remark in ratings.remarks)], []
 
+    rated = rows["movie"].unique().cast(pl.String)
     if titles or catalog:
-        rated, catalog_name = rows["movie"].unique().cast(pl.String), _names(titles) or catalog[0].name
+        catalog_name = _names(titles) or catalog[0].name
         wanted = wanted_catalog(options.catalog_columns, next(iter(ratings.columns.values())).name("movie"))
         cells, columns = read_catalog(catalog, wanted, rated, bad_rows)
         _check_ids(catalog_name, cells["movie"].cast(pl.String), rated, columns, options)
         for table in tables_of(links, wanted):
             cells = with_links(cells, _whole(table))
-        (movies, dropped), count = movies_of(cells), cells["movie"].n_unique()
+        movies, dropped = movies_of(cells, from_database=bool(options.movies_query))
+        count = cells["movie"].n_unique()
         replaced = f"; {len(movies) - count:,} replaced by a later row with the same id" * (len(movies) > count)
         summary += [("Catalog", f"{count:,} movies in {catalog_name}{replaced}"), ("Catalog columns", columns)]
         summary += [("Bad cells", f"{dropped[column]:,} in {shorten(column)}, left empty") for column in dropped]
+    show = not movies or options.uncatalogued == "show"
+    if not movies and are_titles(rated):
+        movies, _ = movies_of(pl.DataFrame({"movie": rated, "title": rated}))
 
-    data = assemble(rows, movies, show_uncatalogued=not movies or options.uncatalogued == "show", scale=ratings.scale)
+    data = assemble(rows, movies, show_uncatalogued=show, filter_only=options.filter_only or (), scale=ratings.scale)
     read, repeats = {source.path for source in (*parts, *titles, *links)}, len(rows) - len(data.ratings)
     summary += [
         ("Not read", _names([source for source in found if source.path not in read])),

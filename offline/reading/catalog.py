@@ -5,11 +5,11 @@ import re
 import polars as pl
 
 from offline.reading.attributes import ATTRIBUTE
-from offline.reading.headers import Wanted, describe, find_columns, find_header
-from offline.reading.ids import clean_ids, parse_ids
+from offline.reading.headers import Fit, Wanted, counted_header, describe, find_columns, find_header, header_names
+from offline.reading.ids import are_titles, clean_ids, parse_ids
 from offline.reading.names import CATALOG_NAMES, IGNORED, RECBOLE_TYPE, Names, plain
 from offline.reading.table import Columns, Table
-from offline.reading.values import NULL_WORDS, BadRows, as_text, is_empty, shorten
+from offline.reading.values import NULL_WORDS, BadRows, as_text, is_empty, parse_flags, shorten
 from reelkin.base.errors import InputError
 from reelkin.catalog.movie import RESERVED_NAMES
 
@@ -24,7 +24,7 @@ _FLAGS = (
 
 def wanted_catalog(order: tuple[str, ...] | None, movie_column: str = "") -> Wanted:
     """The name of the ratings' movie column is the most usual one for the catalog's."""
-    usual, likely = CATALOG_NAMES["movie"]
+    usual, likely, _ = CATALOG_NAMES["movie"]
     return Wanted(CATALOG_NAMES | {"movie": Names(f"{plain(movie_column)} {usual}", likely)}, ("movie",), REMEDY, order)
 
 
@@ -43,18 +43,55 @@ def read_catalog(tables: list[Table], wanted: Wanted, rated: pl.Series, bad_rows
     headers = [(table, table.head[line]) for table, line in zip(tables, lines, strict=True) if line is not None]
     batches, remarks = [pl.DataFrame(schema={"movie": pl.String})], dict[str, None]()
     for table, line in zip(tables, lines, strict=True):
-        order = _usual_order(table) if line is None and not wanted.order else []
-        columns = _with_attributes(find_columns(table, line, wanted, order, fit), len(wanted.order or ()))
+        names = header_names(table, line)
+        order = [] if names or wanted.order else _usual_order(table, line)
+        given = {} if wanted.order else _id_by_values(table, line or 0, names, wanted, fit)
+        columns = find_columns(table, line, wanted._replace(given=given), order, fit)
+        columns = _with_attributes(_with_titles(table, columns), len(wanted.order or ()))
         remarks[describe(columns, CATALOG_NAMES)] = None
         batches += [_as_texts(bad_rows.drop_faulty(rows, REMEDY), columns) for rows in table.rows(columns)]
-    return parse_ids(pl.concat(batches, how="diagonal"), "movie", bad_rows, REMEDY), "; or ".join(remarks)
+    cells = parse_ids(pl.concat(batches, how="diagonal"), "movie", bad_rows, REMEDY)
+    return _with_hidden(cells, bad_rows) if "hidden" in cells else cells, "; or ".join(remarks)
 
 
-def _usual_order(table: Table) -> list[str]:
+def _id_by_values(table: Table, line: int, names: list[str], wanted: Wanted, fit: Fit) -> dict[str, str]:
+    """Where no column with an id's name holds the rated ids, the one that does, whatever it is called."""
+
+    def counts_rows(at: int) -> bool:
+        """As a rank does, which holds any small ids by chance."""
+        numbers = as_text(table.first[str(at)]).cast(pl.Int64, strict=False).drop_nulls()
+        return numbers.min() in (0, 1) and numbers.max() in (len(numbers) - 1, len(numbers))
+
+    named = wanted.candidates("movie", names)
+    is_understood = any(wanted.candidates(role, names) for role in wanted.roles)
+    if not is_understood or any(fit("movie", names[at], table.sample(at, line)) for at in named):
+        return {}
+    others = (at for at, name in enumerate(names) if _is_named(name) and not (named and counts_rows(at)))
+    return next(({"movie": names[at]} for at in others if fit("movie", names[at], table.sample(at, line)) > 0.5), {})
+
+
+def _with_titles(table: Table, columns: Columns) -> Columns:
+    """Ids serve as titles if their column has a title's name, or if they look like titles and there are no others."""
+    ids = columns.places["movie"]
+    alike = "title" not in columns.places and are_titles(as_text(table.sample(ids, columns.header_line)))
+    serve = alike or plain(columns.name("movie")).endswith("title")
+    return columns._replace(places=columns.places | {"title": ids}) if serve else columns
+
+
+def _with_hidden(cells: pl.DataFrame, bad_rows: BadRows) -> pl.DataFrame:
+    def cause(at: int) -> str:
+        return f"hidden is {shorten(cells['hidden'][at])}, where true or false is expected"
+
+    flags = parse_flags(cells["hidden"])
+    return bad_rows.drop(cells.with_columns(flags), flags.is_null() & ~is_empty(cells["hidden"]), cause, REMEDY)
+
+
+def _usual_order(table: Table, header_line: int | None) -> list[str]:
     """MovieLens has id, title and genres. A column of nothing but years may stand before or after the title."""
+    rows = [row[len(counted_header(table) or ()) :] for line, row in table.head.items() if line != header_line]
 
     def all_are(pattern: str, place: int) -> bool:
-        cells = [cell for row in table.head.values() for cell in row[place : place + 1] if cell not in NULL_WORDS]
+        cells = [cell for row in rows for cell in row[place : place + 1] if cell not in NULL_WORDS]
         return bool(cells) and all(re.fullmatch(pattern, cell) for cell in cells)
 
     order = ["movie", "title", "genres"]
@@ -74,12 +111,13 @@ def _with_attributes(columns: Columns, ordered: int) -> Columns:
         role if role in (*CATALOG_NAMES, *_FLAGS) else ATTRIBUTE + role: at for role, at in columns.places.items()
     }
     for at, name in enumerate(RECBOLE_TYPE.sub("", name) for name in columns.names):
-        is_named = name not in ("", *RESERVED_NAMES) and not name.startswith("Unnamed: ")  # as pandas calls its index
-        if is_named and at >= ordered and at not in columns.places.values():
+        if _is_named(name) and name not in RESERVED_NAMES and at >= ordered and at not in columns.places.values():
             places.setdefault(ATTRIBUTE + name, at)
-    if plain(columns.name("movie")).endswith("title"):  # the ratings name their movies by title
-        places.setdefault("title", places["movie"])
     return columns._replace(places=places)
+
+
+def _is_named(name: str) -> bool:
+    return bool(name) and not name.startswith("Unnamed: ")  # as pandas calls its index
 
 
 def _as_texts(rows: pl.DataFrame, columns: Columns) -> pl.DataFrame:

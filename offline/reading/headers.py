@@ -1,7 +1,8 @@
 """Finding a table's columns: by their names and values where it has a header, and else by their order."""
 
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from itertools import dropwhile
 from statistics import mode
 from typing import NamedTuple
 
@@ -9,12 +10,13 @@ import polars as pl
 
 from offline.reading.names import IGNORED, LIKELY, Names, plain
 from offline.reading.table import Columns, Table
-from offline.reading.values import shorten
+from offline.reading.values import as_text, is_empty, shorten
 from reelkin.base.errors import InputError
 
 Fit = Callable[[str, str, pl.Series], float]  # from 0 to 1, how well a role suits a column's name and some of its cells
 
 _NEARLY = 0.8  # of columns that fit nearly as well as the best, the one with the most usual name is taken
+_NUMBERED = re.compile(r"([a-zA-Z_ ]*)(\d{1,3})")
 _is_number, _has_digit = re.compile(r"[-+]?(\d+|\d*[.,]\d+)").fullmatch, re.compile(r"\d").search
 
 
@@ -33,6 +35,18 @@ class Wanted(NamedTuple):
         return dict.fromkeys([at for at in alike if names[at] == given] or alike, 1)
 
 
+def counted_header(table: Table) -> list[str] | None:
+    """If the first row only numbers the columns, as in 0,1,2 or V1,V2,V3: a `-` for each unnamed one ahead of them."""
+    cells = next(iter(table.head.values()))
+    if not (found := [_NUMBERED.fullmatch(cell) for cell in dropwhile(lambda cell: not cell, cells)]) or None in found:
+        return None
+    words, numbers = {match[1] for match in found if match}, [int(match[2]) for match in found if match]
+    # User 1 may well give movie 2 three stars, but not at the time 4.
+    starts = (0, 1) if words != {""} or len(numbers) > 3 else (0,)
+    counts = len(words) == 1 and any(numbers == list(range(start, start + len(numbers))) for start in starts)
+    return [IGNORED] * (len(cells) - len(numbers)) if counts and len(numbers) > 1 and len(table.first) > 1 else None
+
+
 def named_header(table: Table, wanted: Wanted) -> int | None:
     """The line of the first row that names the required columns, and two in all. No data may stand above it."""
     for line, cells in table.head.items():
@@ -48,6 +62,8 @@ def find_header(table: Table, wanted: Wanted) -> int | None:
     """Failing a named one, the first full row, if it has a word above numbers, or a usual name and no number."""
     if (line := named_header(table, wanted)) is not None:
         return line
+    if counted_header(table) is not None:
+        return next(iter(table.head))
     filled = {line: sum(map(bool, cells)) for line, cells in table.head.items()}
     enough = max(2, mode([count for count in filled.values() if count > 1] or [1]) - 1)
     line, *below = [line for line, count in filled.items() if count >= enough] or table.head
@@ -62,23 +78,26 @@ def find_header(table: Table, wanted: Wanted) -> int | None:
     return None
 
 
+def header_names(table: Table, header_line: int | None) -> list[str]:
+    return [] if header_line is None or counted_header(table) is not None else table.head[header_line]
+
+
 def find_columns(table: Table, header_line: int | None, wanted: Wanted, order: Sequence[str], fit: Fit) -> Columns:
     """Names that were given hold, then an order that was given, and then the header, or else the usual `order`."""
-    names = [] if header_line is None else table.head[header_line]
+    names = header_names(table, header_line)
     widths = [len(cells) for cells in table.head.values() if len(cells) > 1] or [1]
     width = max(len(names) or mode(widths), min(len(wanted.order or ()), max(widths)))
-    order = wanted.order or ([] if names else order)
+    order = wanted.order or ([] if names else [*(counted_header(table) or ()), *order])
     places = {role: at for at, role in enumerate(order[:width]) if role not in (IGNORED, *wanted.given)}
     for role in dict.fromkeys([*wanted.given, *([] if order else wanted.roles)]):
         worth = {at: share for at, share in wanted.candidates(role, names).items() if at not in places.values()}
+        claims = list(worth)
         if len(worth) > 1 or LIKELY in worth.values():
-            fits = {at: worth[at] * fit(role, names[at], table.sample(at, header_line or 0)) for at in worth}
-            fits = {at: score for at, score in fits.items() if worth[at] == 1 or score >= LIKELY / 2}
-            worth = {at: score for at, score in fits.items() if score >= _NEARLY * max(fits.values())}
-        if worth:
-            places[role] = place = next(iter(worth))
-            if (twins := sum(plain(names[at]) == plain(names[place]) for at in worth)) > 1:
-                raise InputError(f"{table.name} has {twins} columns named {names[place]!r}: rename one")
+            samples = {at: table.sample(at, header_line or 0) for at in worth}
+            claims = _claims(worth, {at: fit(role, names[at], cells) for at, cells in samples.items()}, samples)
+        if claims:
+            places[role] = claims[0]
+            _check_sure(table.name, role, wanted.roles[role], [names[at] for at in claims])
 
     needed = dict.fromkeys([*wanted.required, *(role for role, name in wanted.given.items() if name != IGNORED)])
     if missing := [repr(wanted.given[role]) if role in wanted.given else role for role in needed if role not in places]:
@@ -89,6 +108,34 @@ def find_columns(table: Table, header_line: int | None, wanted: Wanted, order: S
         shown = f"{'the header' if names else 'the row'} {shorten(', '.join(cells), 300)}"
         raise InputError(f"{table.name}: found no {' or '.join(missing)} column in {shown}; {remedy}")
     return Columns(places, width, names, header_line or 0)
+
+
+def _claims(worth: dict[int, float], fits: dict[int, float], samples: dict[int, pl.Series]) -> list[int]:
+    """The columns that fit about best, the most usual name first; then any with a better name and other values."""
+    scores = {at: worth[at] * fit for at, fit in fits.items() if worth[at] == 1 or fit >= 0.5}
+    best = [at for at, score in scores.items() if score >= _NEARLY * max(scores.values())]
+    return best + [
+        at for at in scores if at not in best and worth[at] > worth[best[0]] and not is_empty(samples[at]).all()
+    ]
+
+
+def _check_sure(table: str, role: str, names: Names, claims: list[str]) -> None:
+    if (twins := list(map(plain, claims)).count(plain(claims[0]))) > 1:
+        raise InputError(f"{table} has {twins} columns named {claims[0]!r}: rename one")
+    if claims[1:] and not re.match(names.sure, plain(claims[0])):
+        either = " or ".join(map(shorten, claims[:4]))
+        raise InputError(f"{table}: the {role} may be in {either}: name it with --{role}-column, or give - for none")
+
+
+def passed_over(table: Table, columns: Columns, wanted: Wanted) -> Iterator[str]:
+    """For the summary: each column that has a role's name and was not read, with one of its cells."""
+    for role in (role for role in wanted.roles if role not in wanted.given and not wanted.order):
+        for at in wanted.candidates(role, columns.names):
+            is_missed = role not in columns.places or plain(columns.names[at]) == role
+            if is_missed and at not in columns.places.values():
+                cells = as_text(table.sample(at, columns.header_line))
+                for cell in cells.filter(~is_empty(cells)).head(1):
+                    yield f"no {role} was read from {shorten(columns.names[at])}, which holds such as {shorten(cell)}"
 
 
 def describe(columns: Columns, roles: Mapping[str, Names]) -> str:

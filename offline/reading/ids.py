@@ -41,6 +41,11 @@ def clean_ids(texts: pl.Series) -> pl.Series:
     return numbers.replace(short, short.cast(pl.Float64).cast(pl.Int64).cast(pl.String))
 
 
+def are_titles(ids: pl.Series) -> bool:
+    """Whether most are words, as "Heat" and "Red Heat" are, and unlike "tt0113277" or "red-heat"."""
+    return 2 * ids.str.contains(r"\pL.* \S|\S \S*\pL|^(\p{Lu}\p{Ll}+|\p{Lo}+)$").sum() > len(ids)
+
+
 def _fault(text: str) -> str | None:
     if re.fullmatch(r"\d\.\d+[eE]\+?\d\d", text) and not re.match(_SHORTENED, text):
         return "it is a long number that lost its last digits; export the ids as text"

@@ -11,6 +11,7 @@ RECBOLE_TYPE = re.compile(r":(token|float)(_seq)?$")
 class Names(NamedTuple):
     usual: str  # as `plain` spells them, the most usual first
     likely: str = "(?!)"  # matches the words_of_a_name that suggests the role, which its values must bear out
+    sure: str = ".*"  # matches the names that settle it when another column has as good a claim
 
     def match(self, names: list[str]) -> dict[int, float]:
         plains = list(map(plain, names))
@@ -49,15 +50,17 @@ _OTHER_DAYS = "release|released|birth|born|signup|registered|registration|joined
 RATING_NAMES = {
     "user": Names(f"{_ids_of(_USERS)} iduser uid {_USERS} username"),
     "movie": Names(f"{_ids_of(_MOVIES)} {_MOVIES} {_OTHER_MOVIE_IDS} {_TITLES}", "(movie|film)_slug$"),
+    "liked": Names("", "((is|has|user)_)?(liked?|loved?|favou?rited?|hearted|thumbs?_up)$"),
     "rating": Names(
         "rating userrating yourrating myrating ratings ratingvalue stars star starrating score userscore "
-        "movierating rate vote grade overall preference",
+        "movierating rate grade overall preference",
         "(label|value|event_value|liked?|is_liked|thumbs?(_up)?)$|"
         + _with_word("rating|stars|score|vote", f"{_OF_THE_CROWD}|id|date|time|day|month|year"),
+        sure="(user|your|my|movie|star)?(ratings?|stars?)(value)?$",
     ),
     "timestamp": Names(
         "timestamp ratedat ratingtimestamp ratingdate daterated ratedon ratingtime watchedat watcheddate "
-        "datewatched watchdate viewedat datetime date time ts unixtime unixtimestamp timestampms timestamputc "
+        "datewatched watchdate viewedat datetime date ts unixtime unixtimestamp timestampms timestamputc "
         "eventtime eventtimestamp reviewdate unixreviewtime updatedat createdat",
         _with_word("date|time|timestamp|tstamp|at|on|dt|ds|ts|day|when|seen|created|watched|viewed", _OTHER_DAYS),
     ),
@@ -69,4 +72,5 @@ CATALOG_NAMES = {
     "title": Names(f"{_TITLES} name originaltitle movie film"),
     "year": Names("year releaseyear yearofrelease movieyear startyear releasedate released"),
     "genres": Names("genres genre categories category class listedin"),
+    "hidden": Names("hidden ishidden"),
 }

@@ -15,6 +15,7 @@ from offline.commands.console import COMMA_SEPARATED
 from offline.reading.names import IGNORED, RATING_NAMES
 from reelkin.base.errors import InputError
 from reelkin.base.settings import describe_url, parse_url
+from reelkin.catalog.movie import RESERVED_NAMES
 
 Order = tuple[str, ...]
 Release = Literal["ml-latest-small", "ml-100k", "ml-1m", "ml-10m", "ml-32m"]
@@ -33,10 +34,17 @@ def _order(required: set[str], allowed: Collection[str], given: Order | None) ->
     return order or None
 
 
+def _attribute_names(given: Order | None) -> Order | None:
+    if fields := RESERVED_NAMES.intersection(given or ()):
+        raise ValueError(f"{min(fields)} is a field of every movie, and only an attribute can be named")
+    return tuple(sorted(set(filter(None, given or ())))) or None
+
+
 _RATINGS = _option("PATH|URL", "A file, folder, zip or database. By default, the sample.", envvar="REELKIN_RATINGS")
 _MOVIES = _option("PATH|URL", "The catalog. By default it is looked for with the ratings.", envvar="REELKIN_MOVIES")
 _COLUMNS = _option("ORDER", "The columns by position, such as -,user,movie,rating, where - skips one.")
-_CATALOG_COLUMNS = _option("ORDER", "The same for the catalog: movie, title, year, genres and attributes.")
+_CATALOG_COLUMNS = _option("ORDER", "The same for the catalog: movie, title, year, genres, hidden and attributes.")
+_FILTER_ONLY = _option("NAME", "An attribute not to learn from or search.")
 _Order = Annotated[Order | None, COMMA_SEPARATED]
 _Header = Annotated[str | None, _option("NAME", "That column's header, or - to read none.")]
 
@@ -60,7 +68,9 @@ class DataOptions:
     timestamp_column: _Header = None
     event_column: _Header = None
     progress_column: _Header = None
+    liked_column: _Header = None
     catalog_columns: Annotated[_Order, AfterValidator(partial(_order, {"movie"}, ())), _CATALOG_COLUMNS] = None
+    filter_only: Annotated[_Order, AfterValidator(_attribute_names), _FILTER_ONLY] = None
     date_order: Annotated[Literal["dmy", "mdy"] | None, _option(None, "What leads in 01/02/2024: day or month.")] = None
     encoding: Annotated[str | None, _option("NAME", "Of text, such as cp1251.")] = None
     skip_bad_rows: Annotated[bool, _option(None, "Leave out and count bad rows.", "--skip-bad-rows")] = False
@@ -95,5 +105,7 @@ class DataOptions:
             if name in ("ratings", "movies"):
                 words.append(describe_url(parse_url(value)) if "://" in value else Path(value).expanduser())
             elif value is not True:
-                words += map(str, value if name == "scale" else [",".join(value) if "columns" in name else value])
+                words += map(
+                    str, value if name == "scale" else [",".join(value) if isinstance(value, tuple) else value]
+                )
         return words

@@ -8,15 +8,15 @@ import numpy as np
 import polars as pl
 
 from offline.compute.memory import require_memory
-from offline.dataset.scale import scale_without_strays
-from offline.reading.events import FAULTS, kinds, parse_events, parse_progress, parse_ratings
-from offline.reading.headers import Wanted, describe, find_columns, find_header
+from offline.dataset.scale import is_bounded, scale_without_strays
+from offline.reading.events import FAULTS, kinds, parse_events, parse_progress, parse_ratings, with_likes
+from offline.reading.headers import Wanted, describe, find_columns, find_header, passed_over
 from offline.reading.ids import parse_ids
 from offline.reading.names import RATING_NAMES, plain
 from offline.reading.options import DataOptions
 from offline.reading.table import Columns, Table
 from offline.reading.times import DAY, YEAR_1971, parse_times, settle_order
-from offline.reading.values import BadRows, as_text, is_empty, shorten, where
+from offline.reading.values import BadRows, as_text, is_empty, parse_flags, shorten, where
 from reelkin.base.errors import InputError
 from reelkin.data.scale import Scale
 
@@ -63,24 +63,24 @@ class RatingsReader:
     def _batches(self, table: Table) -> Iterator[pl.DataFrame]:
         header_line = find_header(table, self.wanted)
         if (key := table.name if header_line is None else (header_line, *table.head[header_line])) not in self.columns:
-            self.columns[key] = find_columns(table, header_line, self.wanted, _USUAL_ORDER, _fit)
+            self.columns[key] = self._find_columns(table, header_line)
         columns = self.columns[key]
-        self.remarks[describe(columns, RATING_NAMES)] = None
         undated = "timestamp" not in (*columns.places, *self.wanted.given)
         day = _DAY_FOLDER.search(table.name) if undated else None
-        names = [*columns.names, *re.findall(r"/(\w+)=", table.name)]
-        if undated and not day and (dates := self.wanted.candidates("timestamp", names)):
-            self.remarks[f"no dates were read from {shorten(', '.join(names[at] for at in dates))}"] = None
+        folders = re.findall(r"/(\w+)=", table.name)
+        if undated and not day and (dates := self.wanted.candidates("timestamp", folders)):
+            self.remarks[f"no timestamp was read from {shorten(', '.join(folders[at] for at in dates))}"] = None
         parsers: dict[str, Callable[[pl.Series], pl.Series | list[pl.Series]]] = {
             "rating": lambda cells: parse_ratings(cells, table.decimal_comma),
             "timestamp": lambda cells: parse_times(cells, table.decimal_comma, self._options.date_order),
             "event": parse_events,
+            "liked": parse_flags,
             "progress": lambda cells: parse_progress(cells, plain(columns.name("progress"))),
         }
         for rows in table.rows(columns):
             rows = self._bad_rows.drop_faulty(rows.with_columns(timestamp=pl.lit(day[1])) if day else rows, _REMEDY)
             for role in (role for role in parsers if role in rows):
-                rows = self._drop_unread(rows.with_columns(parsers[role](rows[role])), rows[role])
+                rows = self._drop_unread(rows.with_columns(parsers[role](rows[role])), rows[role], columns)
             stars = pl.col("rating") if "rating" in rows else pl.lit(None, pl.Float32)
             if self._options.unrated is not None:
                 stars = stars.replace(pl.lit(self._options.unrated, pl.Float32), None)
@@ -89,15 +89,40 @@ class RatingsReader:
             ids = (pl.lit(as_text(rows[role])).cast(dtype) for role, dtype in self._id_types.items())
             times = "timestamp" if "timestamp" in rows else pl.lit(None, pl.Float64)
             rows = rows.with_columns(*ids, rating=stars, timestamp=times)
+            rows = with_likes(rows) if "liked" in rows else rows
             yield rows.with_columns(kind=kinds(rows)).drop("event", "progress", strict=False)
 
-    def _drop_unread(self, rows: pl.DataFrame, cells: pl.Series) -> pl.DataFrame:
+    def _find_columns(self, table: Table, header_line: int | None) -> Columns:
+        """A flag that is false may mean a dislike, or only that nobody pressed the button.
+
+        It is taken for a dislike where the flag is all that a row says, and is true more often than not.
+        """
+        columns = find_columns(table, header_line, self.wanted, _USUAL_ORDER, _fit)
+        places, is_guessed = columns.places, not (self.wanted.order or {"liked", "rating"} & {*self.wanted.given})
+        if is_guessed and "liked" in places and not {"rating", "event", "progress"} & {*places}:
+            flags, name = (
+                parse_flags(table.sample(places["liked"], columns.header_line)),
+                shorten(columns.name("liked")),
+            )
+            if 2 * flags.sum() >= flags.count():
+                places["rating"] = places.pop("liked")
+                self.remarks[f"false in {name} is a low rating; with --liked-column it is a plain watch"] = None
+            else:
+                self.remarks[f"false in {name} is a plain watch; with --rating-column it is a low rating"] = None
+        self.remarks |= dict.fromkeys([describe(columns, RATING_NAMES), *passed_over(table, columns, self.wanted)])
+        return columns
+
+    def _drop_unread(self, rows: pl.DataFrame, cells: pl.Series, columns: Columns) -> pl.DataFrame:
         def cause(at: int) -> str:
             return f"the {role} {shorten(as_text(cells[[at]]).item())} {FAULTS[role]}"
 
         if rows[role := cells.name].count() == cells.count():
             return rows
-        return self._bad_rows.drop(rows, rows[role].is_null() & ~is_empty(cells), cause, _REMEDY)
+        filled, name = ~is_empty(cells), columns.name(role)
+        remedy = f"if {shorten(name)} is not the {role}, give --{role}-column with the right header, or - for none"
+        return self._bad_rows.drop(
+            rows, rows[role].is_null() & filled, cause, remedy if name else _ORDER, int(filled.sum())
+        )
 
     def _in_time(self, name: str, rows: pl.DataFrame) -> pl.DataFrame:
         """Also refuses a file whose order was only assumed, and can't be right."""
@@ -135,7 +160,12 @@ def _fit(role: str, name: str, cells: pl.Series) -> float:
     if role == "timestamp":
         return int((parse_times(filled, decimal_comma=True, order=None)[0] >= YEAR_1971).sum()) / len(cells)
     if role == "rating":
-        return int((parse_ratings(filled, decimal_comma=True).abs() <= 100).sum()) / len(filled)
+        stars = parse_ratings(filled, decimal_comma=True).drop_nulls()
+        values, counts = np.unique(stars.to_numpy(), return_counts=True)
+        are_counts = len(values) > 2 and not is_bounded(values, counts)  # as the votes for a review are
+        return int((stars.abs() <= 100).sum()) / len(filled) * (0.4 if are_counts and values[-1] > 5 else 1)
+    if role == "liked":
+        return float(not parse_flags(filled).has_nulls())
     if role == "event":  # a column of plays and other words, such as click, was never meant for this
         return float(not (events := parse_events(filled)).has_nulls() or (events != "play").any())
     if role == "progress":

@@ -58,14 +58,15 @@ class Table:
             ids = cells[roles["movie"]]
             if ids.has_nulls() or (ids.dtype == pl.String and cast(str, ids.min() or "") < "!"):
                 cells = cells.filter(pl.any_horizontal(map(_is_filled, cells.drop("line", "fields", strict=False))))
-            if columns.header_line and (ids == columns.name("movie")).any():
+            if columns.header_line and columns.names and (ids == columns.name("movie")).any():
                 cells = cells.remove(*(pl.col(place) == columns.name(role) for role, place in roles.items()))
             yield cells.select("line", **roles, fault=_fault(cells, columns), where=where)
 
 
 def numbered(cells: pl.DataFrame, first_line: int = 1) -> pl.DataFrame:
     """A batch from columns of any names."""
-    return cells.rename({name: str(at) for at, name in enumerate(cells.columns)}).with_row_index("line", first_line)
+    cells = cells.rename({name: str(at) for at, name in enumerate(cells.columns)})
+    return cells.with_row_index("line", first_line).cast({"line": pl.UInt32})
 
 
 def _is_filled(cells: pl.Series) -> pl.Expr:

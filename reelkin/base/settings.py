@@ -3,6 +3,7 @@
 import re
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Self
+from urllib.parse import urlsplit
 
 from pydantic import BeforeValidator, SecretStr, ValidationError, field_validator, model_validator
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
@@ -19,6 +20,9 @@ _SECRET_BYTES = 32  # the least for HS256, by RFC 7518
 _EXPECTED_URL = "expected sqlite:///PATH or postgresql://USER:PASSWORD@HOST/DATABASE"
 # A password ends at the last `@` ahead of the query, and not at the first.
 _PASSWORD = re.compile(r"(?P<before>[\w+]+://[^:/]*:)(?P<password>.*?)(?P<after>@[^@]*?(\?\w+=.*)?)", re.DOTALL)
+_SEVERAL_HOSTS = re.compile(
+    r"(?P<before>postgres[\w+]*://([^:/@]*(:[^@]*)?@)?+)(?P<hosts>[^/?]*,[^/?]*)(?P<path>[^?]*)(\?(?P<query>.*))?"
+)
 _PASSWORD_IN_QUERY = re.compile(r"[?&]password=[^&]*")
 _ORIGIN = re.compile(r"\*|[a-z][\w+.-]*://[^/?#*\s]+")
 
@@ -129,7 +133,7 @@ def parse_url(text: str) -> "URL":
     if found := _PASSWORD.fullmatch(text):
         text = found["before"] + found["password"].replace("@", "%40") + found["after"]
     try:
-        url = make_url(text)
+        url = make_url(_with_hosts_in_query(text))
     except (exc.ArgumentError, ValueError):
         raise ValueError(_EXPECTED_URL) from None
     if url.get_backend_name() == "sqlite" and url.database:
@@ -137,9 +141,19 @@ def parse_url(text: str) -> "URL":
     return url
 
 
+def _with_hosts_in_query(text: str) -> str:
+    """SQLAlchemy takes libpq's several hosts, as in `one:5432,two:5432`, only as the options `host` and `port`."""
+    if not (found := _SEVERAL_HOSTS.fullmatch(text)):
+        return text
+    addresses = [urlsplit(f"//{address}") for address in found["hosts"].split(",")]
+    hosts, ports = (",".join(str(getattr(one, part) or "") for one in addresses) for part in ("hostname", "port"))
+    return f"{found['before']}{found['path']}?host={hosts}&port={ports}&{found['query'] or ''}"
+
+
 def describe_url(url: "URL") -> str:
     """For messages and records: with no password, and no query, which can hold one."""
-    return url.create(url.get_backend_name(), url.username, None, url.host, url.port, url.database).render_as_string()
+    host = url.host or ",".join(url.normalized_query.get("host", ())) or None
+    return url.create(url.get_backend_name(), url.username, None, host, url.port, url.database).render_as_string()
 
 
 def _database(secret: SecretStr) -> "Path | URL":

@@ -62,9 +62,17 @@ class Catalog:
     hidden: Mask
     listed: Mask  # False for a movie that only the ratings name
     show_uncatalogued: bool  # whether lists may hold such a movie
+    filter_only: tuple[str, ...]  # attributes that are neither learned from nor searched, even if first set live
 
     @classmethod
-    def of(cls, movies: Iterable[Movie], ids: IdMap | None = None, *, show_uncatalogued: bool = True) -> Self:
+    def of(
+        cls,
+        movies: Iterable[Movie],
+        ids: IdMap | None = None,
+        *,
+        show_uncatalogued: bool = True,
+        filter_only: Sequence[str] = (),
+    ) -> Self:
         """With a row for each of `ids`, by default the movies' own. Of movies with one id, the last counts."""
         by_id = {movie.id: movie for movie in movies}
         ids = IdMap.of(sorted(by_id)) if ids is None else ids
@@ -80,6 +88,7 @@ class Catalog:
             np.array([movie.hidden for movie in rows], np.bool_),
             np.array([movie.id in by_id for movie in rows], np.bool_),
             show_uncatalogued,
+            tuple(filter_only),
         )
 
     def __len__(self) -> int:
@@ -93,6 +102,11 @@ class Catalog:
     def shown(self) -> Mask:
         """The movies that a list may hold."""
         return ~self.hidden & (self.listed | self.show_uncatalogued)
+
+    @property
+    def descriptive(self) -> list[Column]:
+        """The attributes that say what a movie is like, which are all but those in `filter_only`."""
+        return [column for column in self.attributes if column.name not in self.filter_only]
 
     def attribute(self, name: str) -> Column | None:
         return next((column for column in self.attributes if column.name == name), None)

@@ -10,7 +10,7 @@ import pytest
 
 from tests.support.site import free_port
 
-PASSWORD = "p@ss%2Fword"
+PASSWORD = "p@ss%2Fwörd"
 _CERTIFY = "openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=another-name -keyout key.pem -out cert.pem"
 
 
@@ -22,7 +22,8 @@ def running_mariadb(folder, *, tls=False):
     port, common = free_port(), ["--no-defaults", f"--datadir={folder}/data", f"--user={getpass.getuser()}"]
     subprocess.run(["mariadb-install-db", *common, "--skip-test-db"], check=True, capture_output=True)
     (folder / "setup.sql").write_text(
-        f"CREATE DATABASE site;\nGRANT ALL ON site.* TO reader@'127.0.0.1' IDENTIFIED BY '{PASSWORD}';\n"
+        "SET NAMES utf8mb4;\nCREATE DATABASE site;\n"
+        f"GRANT ALL ON site.* TO reader@'127.0.0.1' IDENTIFIED BY '{PASSWORD}';\n"
     )
     options = [f"--port={port}", "--bind-address=127.0.0.1", "--socket=socket", "--default-time-zone=+09:00"]
     if tls:

@@ -57,7 +57,7 @@ def _attributes(catalog: Catalog) -> tuple[Attribute, ...]:
     roles = [
         (catalog.genres, _GENRES),
         (catalog.years, _YEAR),
-        *((column, _role(column)) for column in catalog.attributes),
+        *((column, _role(column)) for column in catalog.descriptive),
     ]
     roles += [(column, _SIZE) for column, _ in roles if column.kind == "list" and np.ptp(np.diff(column.offsets))]
     counts = Counter(role for column, role in roles if len(column.codes))

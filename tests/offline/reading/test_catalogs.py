@@ -119,3 +119,37 @@ def test_a_public_archive_reads_as_it_is(real_data, name, counts, movie):
     assert (len(data.ratings), len(data.users), (data.ratings.watch_counts() > 0).sum()) == counts
     assert titles[movie[0]] == movie[1]
     assert all(titles.get(movie_id) for movie_id in data.movies)
+
+
+@pytest.mark.parametrize("header", ["movie,year", "title,year", "Name,year"])
+def test_ids_that_are_titles_serve_as_titles(folder, header):
+    ratings = "user,movie_title,rating\na,Heat,5\na,Red Heat,3\n"
+    movies = folder.write("mine.csv", f"{header}\nHeat,1995\nRed Heat,1988\n")
+    assert folder.movies(ratings, "--movies", movies) == [
+        Movie("Heat", "Heat", 1995),
+        Movie("Red Heat", "Red Heat", 1988),
+    ]
+    assert [movie.title for movie in folder.movies(ratings)] == ["Heat", "Red Heat"]
+
+
+def test_the_column_that_holds_the_rated_ids_is_the_id_unless_it_only_counts_rows(folder):
+    movies = folder.write("mine.csv", "rank,id,ref,title\n1,a,70,Heat\n2,b,80,Ran\n")
+    assert [movie[:2] for movie in folder.movies("u,70,5\nu,80,4\n", "--movies", movies)] == [
+        ("70", "Heat"),
+        ("80", "Ran"),
+    ]
+    assert "the ids probably differ" in folder.refusal("u,1,5\nu,2,4\n", "--movies", movies)
+
+
+def test_a_hidden_column_hides(folder):
+    folder.write("movies.csv", "id,title,Hidden\n1,Heat,1\n2,Ran,false\n3,Up,\n")
+    assert folder.movies("a,1,5\n") == [Movie("1", "Heat", hidden=True), Movie("2", "Ran"), Movie("3", "Up")]
+    folder.write("movies.csv", "id,title,hidden\n1,Heat,soon\n")
+    assert "line 2: hidden is 'soon'" in folder.refusal("a,1,5\n")
+
+
+def test_an_attribute_can_be_kept_for_filters_alone(folder):
+    folder.write("movies.csv", "id,title,regions,cast,age rating\n1,Heat,DE,Al Pacino,R\n")
+    catalog = folder.read("a,1,5\n", "--filter-only", "regions", "--filter-only", "age rating").data.catalog
+    assert [column.name for column in catalog.descriptive] == ["cast"]
+    assert folder.summary("a,1,5\n", "--filter-only", "regoins")["Filter only"] == "'regoins' (not in the catalog)"

@@ -43,7 +43,7 @@ def test_true_and_false_are_ratings(folder):
 
 def test_dates_that_are_spread_over_columns_are_remarked_on(folder):
     summary = folder.summary(lines("{},{},{},31,1,2024", "user,movie,rating,date_day,date_month,date_year"))
-    assert "no dates were read from 'date_day" in summary["Columns"]
+    assert "no timestamp was read from 'date_day" in summary["Columns"]
 
 
 @pytest.mark.parametrize("write", [pl.DataFrame.write_parquet, pl.DataFrame.write_csv])
@@ -66,8 +66,8 @@ def test_options_are_obeyed_where_a_header_is_found(folder):
         (lines("{n}\t{}\t{}\t{}"), "its dates would be in 1970"),
         (lines("{n},{},{}"), "each user would have one row"),
         (lines("{n},{},{},2024-01-31 18:{n:02},{}"), "each user would have one row"),
-        (lines("{},{},2024-01-31,{}"), "Hardly any row can be read"),
-        (lines('"{n}" {} {} {}', '"user" "movie" "rating"'), "Hardly any row can be read"),
+        (lines("{},{},2024-01-31,{}"), "Most rows are like that"),
+        (lines('"{n}" {} {} {}', '"user" "movie" "rating"'), "Most rows are like that"),
         (lines("review/user: {}\nreview/movie: {}\n"), "names and values"),
         ("userId,101,102,103\n1,5,0,4\n2,0,3,1\n", "a row for each user and movie"),
     ],
@@ -98,3 +98,54 @@ def test_the_environment_can_name_the_input_and_a_command_can_repeat_it(folder, 
     monkeypatch.delenv("REELKIN_MOVIES")
     assert folder.options(*options.as_arguments()[1:]) == options
     assert [movie.title for movie in folder.movies(*options.as_arguments()[1:])] == ["Heat"]
+
+
+@pytest.mark.parametrize(
+    ("cells", "stars"),
+    [
+        (["★★★★½", "½", "★★☆☆☆"], [4.5, 0.5, 2]),
+        (["⭐️⭐️", "***", "4"], [2, 3, 4]),
+        (["4/5", "2.5 out of 5 stars", "1 star"], [4, 2.5, 1]),
+    ],
+)
+def test_stars_are_read_as_people_write_them_and_a_heart_does_not_displace_them(folder, cells, stars):
+    content = "User,Movie,Rating,Liked\n" + "".join(f"a,{at},{cell},False\n" for at, cell in enumerate(cells))
+    assert [row[2] for row in folder.rows(content)] == stars
+
+
+@pytest.mark.parametrize(
+    ("header", "form"),
+    [("user,movie,vote,overall", "{},{},{n},{}"), ("user,movie,score,review_rating,stars", "{},{},{n},3,{}")],
+)
+def test_votes_for_a_review_are_not_its_stars(folder, header, form):
+    assert [row[2] for row in folder.rows(lines(form, header))] == [stars for *_, stars in RATED]
+
+
+@pytest.mark.parametrize(
+    ("header", "form", "option"),
+    [
+        ("user,movie,rating,label", "{},{},good,1", "--rating-column"),
+        ("user,movie,story_score,acting_score", "{},{},{},3", "--rating-column"),
+        ("user,movie,score,overall", "{},{},{},3", "--rating-column"),
+        ("user,movie,rating,date", "{},{},{},Weekend", "'date' is not the timestamp, give --timestamp-column"),
+    ],
+)
+def test_a_guess_that_is_not_sure_names_the_option_that_settles_it(folder, header, form, option):
+    message = folder.refusal(lines(form, header))
+    assert option in message
+    assert "--skip-bad-rows" not in message
+
+
+def test_a_column_that_is_passed_over_is_named_with_one_of_its_cells(folder):
+    content = lines("{},{},PG-13,{},Weekend", "user,movie,rating,stars,Time")
+    assert len(folder.rows(content)) == len(RATED)
+    remarks = folder.summary(content)["Columns"]
+    assert "no rating was read from 'rating', which holds such as 'PG-13'" in remarks
+    assert "no timestamp was read from 'Time', which holds such as 'Weekend'" in remarks
+
+
+@pytest.mark.parametrize(
+    ("header", "form"), [("0,1,2", "{},{},{}"), (",0,1,2", "{n},{},{},{}"), ("V1,V2,V3", "{},{},{}")]
+)
+def test_a_header_that_only_numbers_the_columns_is_no_row(folder, header, form):
+    assert folder.rows(lines(form, header)) == [(str(user), str(movie), stars, None) for user, movie, stars in RATED]

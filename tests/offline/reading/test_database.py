@@ -11,9 +11,10 @@ import pytest
 from sqlalchemy import make_url
 
 from offline.dataset.summary import fingerprint
-from offline.reading import database
-from reelkin.base.settings import parse_url
+from offline.reading import databases
+from reelkin.base.settings import Settings, parse_url
 from reelkin.catalog.movie import Movie
+from reelkin.live.postgresql import PostgreSQL
 from tests.support.mariadb import running_mariadb
 from tests.support.site import free_port
 
@@ -74,7 +75,7 @@ def query(site, sql):
 @pytest.fixture
 def folder(folder, monkeypatch):
     """Reads two rows at a time."""
-    monkeypatch.setattr(database, "_BATCH_ROWS", 2)
+    monkeypatch.setattr(databases, "_BATCH_ROWS", 2)
     return folder
 
 
@@ -136,9 +137,12 @@ def test_mysql_is_read_over_tls_unasked_and_a_certificate_is_checked_if_asked(fo
     files = tmp_path_factory.mktemp("tls")
     with running_mariadb(files, tls=True) as (url, _):
         checked = f"?ssl_ca={files}/cert.pem"
-        for options in ("", f"{checked}&ssl_check_hostname=false"):
+        by_mode = ("?ssl-mode=REQUIRED", f"?sslMode=verify_ca&ssl-ca={files}/cert.pem")
+        for options in ("", f"{checked}&ssl_check_hostname=false", *by_mode):
             assert folder.rows(*asking(options)) == [("a", "x", None, None)]
-        assert "CERTIFICATE_VERIFY_FAILED" in folder.refusal(*asking(checked))
+        for options in (checked, "?ssl-mode=VERIFY_CA"):
+            assert "CERTIFICATE_VERIFY_FAILED" in folder.refusal(*asking(options))
+        assert "failed" in folder.refusal(*asking("?ssl-mode=DISABLED"))
 
 
 def test_no_password_is_shown(folder, site):
@@ -161,3 +165,69 @@ def test_no_password_is_shown(folder, site):
     with pytest.raises(SystemExit, match="needs --ratings-query") as caught:
         folder.read(None, "--ratings", site.url)
     assert not re.search("wrong-word|database-password|Fword|ss%2", " ".join([*texts, str(caught.value)]))
+
+
+def test_the_types_that_filters_rest_on(folder, site):
+    kind = site.url.partition(":")[0]
+    columns, rows = {
+        "postgresql": (
+            "BIT(1), regions TEXT[], until DATE",
+            "(1, B'1', '{DE,US}', 'infinity'), (2, B'0', '{DE}', '2030-06-30')",
+        ),
+        "mysql": (
+            "BIT(1), regions SET('DE', 'US'), until DATE",
+            "(1, 1, 'DE,US', '9999-12-31'), (2, 0, 'DE', '2030-06-30')",
+        ),
+        "sqlite": ("bool, regions TEXT, until DATE", "(1, 1, 'DE,US', '9999-12-31'), (2, 0, 'DE', '2030-06-30')"),
+    }[kind]
+    site.execute(f"CREATE TABLE licenses (id INT, kids {columns}); INSERT INTO licenses VALUES {rows};")
+    sql = "SELECT *, CASE id WHEN 1 THEN '5,4' ELSE '5' END AS plans, id = 2 AS hidden FROM licenses"
+    first, second = folder.movies("a,1,5\n", "--movies", site.url, "--movies-query", sql)
+    assert first.attributes == {"kids": True, "regions": ("DE", "US"), "until": "9999-12-31", "plans": ("5", "4")}
+    assert (first.attributes["kids"] is True, first.hidden, second.hidden) == (True, False, True)
+
+
+def test_a_binary_id_is_a_uuid_even_if_its_bytes_are_printable(folder, site):
+    kind, value = ("UUID", f"'{'41' * 16}'") if site.url.startswith("postgresql") else ("BINARY(16)", f"X'{'41' * 16}'")
+    site.execute(f"CREATE TABLE views (user_id {kind}, movie_id INT); INSERT INTO views VALUES ({value}, 1);")
+    assert folder.rows(*query(site, "SELECT * FROM views"))[0][0] == "41414141-4141-4141-4141-414141414141"
+
+
+@pytest.mark.parametrize(
+    "sql",
+    [
+        "DROP TABLE ratings",
+        "SELECT user_id, movie_id FROM ratings; TRUNCATE ratings",
+        "SELECT user_id, movie_id FROM ratings; COMMIT; DELETE FROM ratings",
+        "SET STATEMENT tx_read_only = 0 FOR TRUNCATE ratings",
+    ],
+)
+def test_nothing_but_one_select_is_run(folder, site, sql):
+    assert "failed" in folder.refusal(*query(site, sql))
+    assert len(folder.rows(*query(site, RATINGS))) == 3
+
+
+@pytest.mark.parametrize("mode", ["DELETE", "WAL"])
+def test_a_sqlite_file_is_not_held_while_it_is_parsed_and_gains_no_files(folder, mode):
+    path = folder.path / "site.db"
+    with closing(sqlite3.connect(path)) as connection:
+        connection.executescript(f"PRAGMA journal_mode = {mode}; CREATE TABLE plays (user, movie);")
+        connection.executescript("INSERT INTO plays VALUES (1, 1), (1, 2), (1, 3), (1, 4), (1, 5)")
+    table = databases.query_table(str(path), "SELECT * FROM plays", "ratings")
+    assert [file.name for file in folder.path.iterdir()] == ["site.db"]
+    with closing(sqlite3.connect(path, timeout=0)) as connection:
+        connection.executescript("INSERT INTO plays VALUES (2, 1)")
+        assert len(table.first) + sum(map(len, table.batches)) == 5
+        assert len(folder.rows(None, "--ratings", path, "--ratings-query", "SELECT * FROM plays")) == 6
+
+
+def test_postgresql_may_have_several_hosts(folder, postgresql):
+    url = postgresql.new_database().replace("@127.0.0.1:", f"@127.0.0.1:{free_port()},127.0.0.1:")
+    options = f"{url}?target_session_attrs=read-write"
+    assert folder.rows(None, "--ratings", options, "--ratings-query", "SELECT 1 AS user, 2 AS movie")[0][:2] == (
+        "1",
+        "2",
+    )
+    with closing(database := PostgreSQL(Settings(database_url=url).database)), database.transaction():
+        assert database.head()[1] == 0
+    assert "127.0.0.1,127.0.0.1" in database.location

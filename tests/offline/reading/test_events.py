@@ -4,6 +4,9 @@ from itertools import product
 
 import pytest
 
+from offline.fitting.model import fit_model
+from offline.fitting.options import FitOptions
+from reelkin.base.errors import InputError
 from reelkin.data.events import EventType, Kind, kind_of
 
 
@@ -62,3 +65,15 @@ def test_only_the_value_of_a_rating_event_is_a_rating(folder):
 def test_the_summary_counts_events(folder):
     summary = folder.summary("user,movie,event\na,x,like\nb,x,like\nb,y,save\n")
     assert (summary["Events"], summary["Ratings"]) == ("2 liked, 1 saved", "3 by 2 users of 2 movies")
+
+
+def test_a_false_liked_flag_in_a_log_is_a_plain_watch(folder):
+    watched = {"x": Kind.WATCHED, "y": Kind.WATCHED, "z": Kind.LIKED}
+    assert kinds(folder, "user,movie,completion,liked\na,x,100,0\na,y,90,0\na,z,100,1\n") == watched
+    assert kinds(folder, content := "user,movie,favorite\na,x,no\na,y,no\na,z,yes\n") == watched
+    assert [row[2] for row in folder.rows(content, "--rating-column", "favorite")] == [0, 0, 1]
+
+
+def test_saves_alone_are_refused_as_too_little(folder):
+    with pytest.raises(InputError, match="nobody has watched"):
+        fit_model(folder.read("user,movie,event\na,x,save\nb,y,dismiss\n").data, FitOptions())

@@ -73,7 +73,8 @@ def test_strays_stop_the_reading_and_never_shift_the_scale(folder, ratings, stra
     content = rated(*ratings, *strays)
     message = folder.refusal(content)
     assert f"line {len(ratings) + 2}: the rating {strays[0]} is off the scale" in message
-    assert all(way in message for way in ("--scale", f"--unrated {strays[0]}", "--skip-bad-rows"))
+    assert all(way in message for way in ("--scale", f"--unrated {strays[0]}"))
+    assert ("--skip-bad-rows" in message) == (len(strays) <= len(ratings))
     data = folder.read(content, "--skip-bad-rows").data
     assert (len(data.ratings), data.scale) == (len(ratings), scale)
 
