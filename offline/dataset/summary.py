@@ -6,6 +6,7 @@ from datetime import UTC, datetime, timedelta
 import numpy as np
 import xxhash
 
+from reelkin.catalog.shows import NO_SHOW, shows_of
 from reelkin.data.dataset import Dataset
 from reelkin.data.events import Kind
 
@@ -26,6 +27,7 @@ def describe_data(data: Dataset) -> list[Line]:
             for name in data.catalog.filter_only
         ),
         "Hidden": f"{hidden:,} movies" if (hidden := np.count_nonzero(data.catalog.hidden)) else "",
+        "Episodes": _episodes(data),
         "Not in the catalog": _uncatalogued(data),
         "Without a title": _untitled(data),
     }
@@ -57,6 +59,19 @@ def _dates(data: Dataset) -> str:
     first, last = (epoch + timedelta(seconds=float(seconds)) for seconds in (np.nanmin(times), np.nanmax(times)))
     undated = np.count_nonzero(np.isnan(times))
     return f"{first:%Y-%m-%d} to {last:%Y-%m-%d}" + (f"; {undated:,} undated" if undated else "")
+
+
+def _episodes(data: Dataset) -> str:
+    shows = shows_of(data.catalog)
+    if not shows.is_episode.any():
+        return ""
+    found = shows.parents[shows.parents != NO_SHOW]
+    line, orphans = f"{len(found):,} of {len(np.unique(found)):,} shows", shows.is_episode & (shows.parents == NO_SHOW)
+    if orphans.any():
+        line += (
+            f"; {orphans.sum():,} whose parent is not in the catalog, such as {data.movies[int(orphans.argmax())]!r}"
+        )
+    return line
 
 
 def _uncatalogued(data: Dataset) -> str:

@@ -24,11 +24,13 @@ from offline.reading.layouts import find_layout, given_catalog, links_beside
 from offline.reading.names import CATALOG_NAMES
 from offline.reading.options import DataOptions
 from offline.reading.ratings import RatingsReader
+from offline.reading.releases import with_episodes, with_release_dates
 from offline.reading.sources import Source
 from offline.reading.table import Table
 from offline.reading.values import BadRows, shorten
 from offline.sample import simulate
 from reelkin.base.errors import InputError
+from reelkin.catalog.movie import RELEASE_DATE
 from reelkin.data.dataset import Dataset
 
 
@@ -77,7 +79,9 @@ def read_data(options: DataOptions) -> Reading:
         _check_ids(catalog_name, cells["movie"].cast(pl.String), rated, columns, options)
         for table in tables_of(links, wanted):
             cells = with_links(cells, _whole(table))
+        cells, undated = with_release_dates(with_episodes(cells), options.date_order)
         movies, dropped = movies_of(cells, from_database=bool(options.movies_query))
+        dropped |= {RELEASE_DATE: undated} if undated else {}
         count = cells["movie"].n_unique()
         replaced = f"; {len(movies) - count:,} replaced by a later row with the same id" * (len(movies) > count)
         summary += [("Catalog", f"{count:,} movies in {catalog_name}{replaced}"), ("Catalog columns", columns)]

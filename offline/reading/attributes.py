@@ -10,7 +10,7 @@ import orjson
 import polars as pl
 
 from offline.reading.values import BOOLEANS, NULL_WORDS, is_empty, parse_numbers, where
-from reelkin.catalog.movie import RESERVED_NAMES, Movie
+from reelkin.catalog.movie import PARENT, RESERVED_NAMES, Movie
 
 ATTRIBUTE = "."  # leads the name of an attribute's column, which so can be any
 
@@ -62,7 +62,7 @@ def _attribute(name: str, texts: pl.Series, from_database: bool) -> tuple[list[A
     flags = filled.str.to_lowercase().replace_strict(BOOLEANS, default=None, return_dtype=pl.Boolean)
     marks = filled.str.extract(r"^\d{1,3}([,.\s])\d{3}[,.\s]\d{3}").drop_nulls().unique().to_list()  # of thousands
     numbers = parse_numbers(filled.str.replace_many(marks, [""]) if marks else filled, decimal_comma=False)
-    is_id = "imdb" in name.lower() and name.lower().endswith("id")
+    is_id = name == PARENT or ("imdb" in name.lower() and name.lower().endswith("id"))
     for values in () if is_joined and from_database else (flags, where(numbers, numbers.is_finite())):
         others = filled.filter(values.is_null()).drop_nulls()
         few = len(others) <= max(1, values.count() // 20) and values.drop_nulls().n_unique() > len(others[:1])

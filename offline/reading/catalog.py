@@ -7,11 +7,11 @@ import polars as pl
 from offline.reading.attributes import ATTRIBUTE
 from offline.reading.headers import Fit, Wanted, counted_header, describe, find_columns, find_header, header_names
 from offline.reading.ids import are_titles, clean_ids, parse_ids
-from offline.reading.names import CATALOG_NAMES, IGNORED, RECBOLE_TYPE, Names, plain
+from offline.reading.names import CATALOG_NAMES, IGNORED, RECBOLE_TYPE, RELEASE_NAMES, Names, plain
 from offline.reading.table import Columns, Table
 from offline.reading.values import NULL_WORDS, BadRows, as_text, is_empty, parse_flags, shorten
 from reelkin.base.errors import InputError
-from reelkin.catalog.movie import RESERVED_NAMES
+from reelkin.catalog.movie import RELEASE_DATE, RESERVED_NAMES
 
 REMEDY = "give the order of the catalog's columns with --catalog-columns, such as movie,-,title,year,genres"
 
@@ -106,13 +106,15 @@ def _usual_order(table: Table, header_line: int | None) -> list[str]:
 
 
 def _with_attributes(columns: Columns, ordered: int) -> Columns:
-    """Every named column that has no role, past those whose order was given."""
+    """Every named column that has no role, past those whose order was given. A release date is also the year."""
     places = {
         role if role in (*CATALOG_NAMES, *_FLAGS) else ATTRIBUTE + role: at for role, at in columns.places.items()
     }
     for at, name in enumerate(RECBOLE_TYPE.sub("", name) for name in columns.names):
         if _is_named(name) and name not in RESERVED_NAMES and at >= ordered and at not in columns.places.values():
             places.setdefault(ATTRIBUTE + name, at)
+    if "year" in places and plain(columns.name("year")) in RELEASE_NAMES.split():
+        places.setdefault(ATTRIBUTE + RELEASE_DATE, places["year"])
     return columns._replace(places=places)
 
 

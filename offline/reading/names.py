@@ -74,3 +74,10 @@ CATALOG_NAMES = {
     "genres": Names("genres genre categories category class listedin"),
     "hidden": Names("hidden ishidden"),
 }
+# Of attributes, which keep their own names too.
+RELEASE_NAMES = "releasedate released releasedat releasedon datereleased premieredate premiered airdate firstairdate"
+EPISODE_NAMES = {
+    "parent": "parent parentid parenttconst showid seriesid",
+    "season": "season seasonnumber seasonno",
+    "episode": "episode episodenumber episodeno",
+}

@@ -89,7 +89,7 @@ def test_native_types_are_read(folder, site):
 
 
 def test_the_catalog_comes_from_the_same_database_or_goes_with_a_file(folder, site):
-    attributes = {"regions": ("DE",), "kids": True, "price": 3.5}
+    attributes = {"regions": ("DE",), "kids": True, "price": 3.5, "release_date": "2001-04-25"}
     movies = [
         Movie("1", 'Amélie, "the"\nfilm', 2001, ("Comedy", "Film Noir"), False, attributes),
         Movie("2", attributes={"kids": False}),
