@@ -1,10 +1,10 @@
 """Recommendations for a stored user and for a visitor, and similar movies."""
 
-from typing import Annotated, Literal
+from typing import Annotated
 
 from fastapi import Query
 
-from app.routes.items import page_items
+from app.routes.items import items_of
 from app.routes.visitors import visitor_of
 from app.schemas.lists import ListBody, ListQuery, ListSource, Recommendations, SimilarMovies, SimilarQuery, Visit
 from app.schemas.values import PathId
@@ -15,10 +15,7 @@ from app.serving.route import api_router
 from app.serving.work import estimate
 from reelkin.data.history import History
 from reelkin.models.space import Viewer
-from reelkin.recommend.explain import Reason
-from reelkin.recommend.lists import ListOptions, explain_as, explain_personal, personal_list, similar_list
-from reelkin.recommend.rank import is_personal
-from reelkin.recommend.similar import has_likeness
+from reelkin.recommend.lists import ListOptions, Lists, recommend
 
 router = api_router("Recommendations")
 
@@ -84,7 +81,7 @@ def cost_of(context: Context, viewer: Viewer, query: ListQuery, lists: int = 1) 
 
 def options_of(context: Context, query: ListQuery) -> ListOptions:
     """Refuses an attribute that the catalog lacks or the caller may not see."""
-    return query.options(context.filters(query))
+    return query.options(context.filters(query), context.visible_attributes if query.explain else ())
 
 
 def count_source(context: Context, personal: bool) -> ListSource:
@@ -94,21 +91,18 @@ def count_source(context: Context, personal: bool) -> ListSource:
 
 
 def _recommend(context: Context, user: str | None, viewer: Viewer, query: ListQuery) -> Recommendations:
-    live, options = context.live, options_of(context, query)
-    model, catalog = live.model, live.catalog
-    ranked = personal_list(model, catalog, viewer, options)
-    explanations = explain_personal(model, catalog, viewer, options, ranked) if query.explain else None
-    items = page_items(catalog, ranked, options.offset, query.fields, explanations, viewer.history)
-    source = count_source(context, is_personal(model, viewer))
+    live = context.live
+    result = recommend(live.model, live.catalog, viewer, options_of(context, query))
+    items, source = items_of(live.catalog, result, query.fields, viewer.history), count_source(context, result.personal)
     return {"user": user, "source": source, "model": live.manifest.version, "items": items}
 
 
 def _similar(context: Context, movie: int, viewer: Viewer, query: ListQuery) -> SimilarMovies:
-    live, options = context.live, options_of(context, query)
-    model, catalog = live.model, live.catalog
-    ranked, known = similar_list(model, catalog, movie, viewer, options), has_likeness(model, movie)
-    reason = movie if known else Reason.TRENDING
-    explanations = explain_as(reason, model, viewer, options, ranked) if query.explain else None
-    items = page_items(catalog, ranked, options.offset, query.fields, explanations, viewer.history)
-    source: Literal["similar", "popular"] = "similar" if known else "popular"
-    return {"movie": catalog.id(movie), "source": source, "model": live.manifest.version, "items": items}
+    live = context.live
+    result = Lists(live.model, live.catalog, viewer).similar(movie, options_of(context, query))
+    return {
+        "movie": live.catalog.id(movie),
+        "source": "similar" if result.personal else "popular",
+        "model": live.manifest.version,
+        "items": items_of(live.catalog, result, query.fields, viewer.history),
+    }

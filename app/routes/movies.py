@@ -3,9 +3,10 @@
 from collections.abc import Iterable
 from typing import Annotated, cast
 
+import numpy as np
 from fastapi import Query
 
-from app.routes.items import page_items
+from app.routes.items import items_of
 from app.schemas.movies import (
     Attributes,
     FoundMovies,
@@ -27,7 +28,9 @@ from reelkin.catalog.live import LiveCatalog
 from reelkin.catalog.movie import Movie, MoviePatch, combined, patched
 from reelkin.catalog.search import QUERY_WORDS
 from reelkin.catalog.values import AttributeKind, conformed
-from reelkin.recommend.charts import Chart, chart
+from reelkin.recommend.charts import Chart, chart_order
+from reelkin.recommend.lists import Result
+from reelkin.recommend.picks import Picks
 
 router = api_router("Movies")
 
@@ -49,11 +52,12 @@ def _find(context: Context, query: SearchQuery) -> FoundMovies:
     if words or filters.only:  # whoever names a movie finds it before its release too
         filters = filters._replace(scope=Scope.ANY)
     if words and not query.sort:
-        ranked = catalog.search(words, count, filters, model.activity.popular)
+        picks = Picks.of(*catalog.search(words, count, filters, model.activity.popular), "search")
     else:
         allowed = catalog.matches(words, filters) != 0 if words else catalog.allowed(filters)
-        ranked = chart(model, catalog, query.sort or Chart.POPULAR, count, allowed)
-    return {"items": page_items(catalog, ranked, query.offset, query.fields)}
+        order = chart_order(model, catalog, query.sort or Chart.POPULAR)
+        picks = order(count, np.ones(len(catalog), np.bool_) if allowed is None else allowed)
+    return {"items": items_of(catalog, Result.of(picks, query.offset), query.fields)}
 
 
 @router.get("/movies/{movie}")

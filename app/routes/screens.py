@@ -4,7 +4,7 @@ from typing import Annotated
 
 from fastapi import Query
 
-from app.routes.items import page_items
+from app.routes.items import items_of
 from app.routes.lists import cost_of, count_source, options_of, stored_viewer
 from app.routes.visitors import visitor_of
 from app.schemas.lists import ListQuery
@@ -15,22 +15,21 @@ from app.serving.lean import lean
 from app.serving.route import api_router
 from app.serving.work import estimate
 from reelkin.base.errors import FieldError
-from reelkin.catalog.filters import NO_FILTERS
 from reelkin.catalog.live import LiveCatalog
 from reelkin.models.space import Viewer
-from reelkin.recommend.groups import explain_group, group_list
-from reelkin.recommend.rank import MAX_DEPTH, is_personal
+from reelkin.recommend.groups import group_list
+from reelkin.recommend.lists import MAX_DEPTH, Lists
 from reelkin.recommend.rows import USUAL_ROWS, HomePage, Row, RowRequest
 
 router = api_router("Screens")
 
-_INHERITED = "n", "offset", "diversity", "explain", "fields"
+_INHERITED = "n", "offset", "diversity", "novelty", "explain", "fields"
 
 
 @router.get("/users/{user}/home")
 @lean
 async def show_home(context: Trusted, user: PathId, query: Annotated[ListQuery, Query()]) -> Home:
-    """Top picks, "because you liked", trending, new and favorite genres. The options apply to every row."""
+    """Top picks, "because you liked", tastes, trending, hidden gems, new and genres. The options apply to every row."""
     return await _home(context, user, stored_viewer(context, user, query.explain), query, None)
 
 
@@ -82,46 +81,45 @@ def _completed(row: RowBody, page: ListQuery, field: str) -> RowBody:
 
 
 def _fill(context: Context, user: str | None, viewer: Viewer, query: ListQuery, own: list[RowBody] | None) -> Home:
-    live, options = context.live, options_of(context, query)
-    page = HomePage(live.model, live.catalog, viewer, options.filters)
+    live = context.live
+    lists = Lists(live.model, live.catalog, viewer)
+    page = HomePage(lists, options_of(context, query)._replace(visible=context.visible_attributes))
     if own is None:
-        requests = [(row, query.fields) for row in page.usual_rows(options._replace(filters=NO_FILTERS), query.explain)]
+        requests = [(request, query.fields) for request in page.usual_rows()]
     else:
         requests = [(_request(context, row), row.fields) for row in own]
-    rows = [
-        _home_row(live.catalog, viewer, request, row, fields)
-        for request, fields in requests
-        if (row := page.fill(request))
-    ]
-    source = count_source(context, page.is_personal)
+    rows = [_home_row(live.catalog, viewer, row, fields) for request, fields in requests if (row := page.fill(request))]
+    source = count_source(context, lists.is_personal)
     return {"user": user, "source": source, "model": live.manifest.version, "rows": rows}
 
 
 def _request(context: Context, row: RowBody) -> RowRequest:
     movie = None if row.movie is None else context.movie_row(row.movie)
-    return RowRequest(row.kind, options_of(context, row), row.title, row.explain, movie)
+    return RowRequest(row.kind, options_of(context, row), row.title, movie)
 
 
-def _home_row(catalog: LiveCatalog, viewer: Viewer, request: RowRequest, row: Row, fields: list[str] | None) -> HomeRow:
-    items = page_items(catalog, row.ranked, request.options.offset, fields, row.explanations, viewer.history)
-    reply: HomeRow = {"kind": request.kind, "title": row.title, "items": items}
+def _home_row(catalog: LiveCatalog, viewer: Viewer, row: Row, fields: list[str] | None) -> HomeRow:
+    reply: HomeRow = {
+        "kind": row.kind,
+        "title": row.title,
+        "items": items_of(catalog, row.result, fields, viewer.history),
+    }
     if row.movie is not None:
         reply["movie"] = catalog.id(row.movie)
-    if request.genre:
-        reply["genre"] = request.genre
+    if row.taste and row.kind == "taste":
+        reply["attribute"], reply["value"] = row.taste
+    elif row.taste:
+        reply["genre"] = row.taste[1]
     return reply
 
 
 def _group(context: Context, members: list[Viewer], body: GroupBody) -> GroupRecommendations:
-    live, options = context.live, options_of(context, body)
-    model, catalog = live.model, live.catalog
-    ranked = group_list(model, catalog, members, options)
-    explanations = explain_group(model, members, options, ranked) if body.explain else None
-    items = page_items(catalog, ranked, options.offset, body.fields, explanations)
+    live = context.live
+    result = group_list(live.model, live.catalog, members, options_of(context, body))
     return {
         "users": body.users,
         "unknown_users": [user for user, one in zip(body.users, members, strict=True) if not len(one.history.movies)],
-        "source": count_source(context, any(is_personal(model, member) for member in members)),
+        "source": count_source(context, result.personal),
         "model": live.manifest.version,
-        "items": items,
+        "items": items_of(live.catalog, result, body.fields),
     }

@@ -29,14 +29,16 @@ class Cause(TypedDict):
 
 @with_config(example(**MATRIX, score=0.83))
 class Item(Described):
-    """`attributes` comes with `fields`, and the last four with `explain`."""
+    """`attributes` comes with `fields`, and the rest with `explain`."""
 
     score: Annotated[Score, Field(description="Higher is better. Comparable only within one list.")]
     attributes: NotRequired[Annotated[dict[str, Any], Field(description="Those of `fields` that the movie has.")]]
     predicted_rating: NotRequired[Annotated[float | None, Field(description="Null if the data holds no stars.")]]
-    reason: NotRequired[Reason]
+    reason: NotRequired[Annotated[Reason | None, Field(description="Null if none can be shown.")]]
     because: NotRequired[Annotated[list[Cause], Field(description="Empty unless the reason is `history`.")]]
     neighbors: NotRequired[Annotated[int, Field(description="How many similar users watched it.")]]
+    attribute: NotRequired[Annotated[str, Field(description="With `value`, what the viewer favors, for a `taste`.")]]
+    value: NotRequired[str]
 
 
 Items = Annotated[list[Item], Plain]

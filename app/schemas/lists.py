@@ -9,7 +9,7 @@ from app.schemas.filters import FilteredPage
 from app.schemas.items import Items
 from app.schemas.users import MovieRating
 from app.schemas.values import EXAMPLE_VERSION, Entries, Id, ModelVersion, body_config
-from reelkin.catalog.filters import Filters
+from reelkin.catalog.filters import Filters, Visible
 from reelkin.recommend.lists import ListOptions
 
 ListSource = Literal["personal", "popular"]
@@ -19,11 +19,14 @@ UnknownMovies = Annotated[list[str], Field(description="Only for a visitor.", ex
 
 class ListQuery(FilteredPage):
     diversity: float = Field(0, ge=0, le=1, description="Higher puts movies that are less alike near the top.")
+    novelty: float = Field(0, ge=0, le=1, description="Higher favors movies that fewer people know.")
     min_rating: float | None = Field(None, ge=-1e30, le=1e30, description="The lowest predicted rating to list.")
     explain: bool = Field(False, description="Add `predicted_rating`, `reason`, `because` and `neighbors` to items.")
 
-    def options(self, filters: Filters) -> ListOptions:
-        return ListOptions(self.n, self.offset, filters, self.diversity, self.min_rating)
+    def options(self, filters: Filters, visible: Visible) -> ListOptions:
+        return ListOptions(
+            self.n, self.offset, filters, self.diversity, self.min_rating, self.novelty, self.explain, visible
+        )
 
 
 class SimilarQuery(ListQuery):

@@ -27,7 +27,7 @@ class RowBody(ListQuery):
     model_config = body_config({"kind": "for_you", "title": "Comedies", "genre": ["Comedy"]})
 
     kind: RowKind
-    title: Title | None = None
+    title: Title | None = Field(None, description="It may hold `{movie}` or `{value}`, for what the row follows from.")
     movie: BodyId | None = Field(None, description="What a `because` row follows from, in place of a favorite.")
 
 
@@ -35,7 +35,7 @@ class HomeBody(ListQuery):
     model_config = body_config({"n": 5, "rows": [{"kind": "for_you"}, {"kind": "because"}, {"kind": "trending"}]})
 
     rows: Annotated[list[RowBody], Field(max_length=MAX_ROWS, fail_fast=True)] | None = Field(
-        None, description="By default: top picks, a `because` row, trending, new, and two favorite genres."
+        None, description="By default, the usual rows that have something to show."
     )
 
 
@@ -59,6 +59,8 @@ class HomeRow(TypedDict):
     items: Items
     movie: NotRequired[Annotated[str, Field(description="The movie that a `because` row follows from.")]]
     genre: NotRequired[Annotated[str, Field(description="The genre of a default row that keeps to one.")]]
+    attribute: NotRequired[Annotated[str, Field(description="With `value`, what the movies of a `taste` row share.")]]
+    value: NotRequired[str]
 
 
 class Home(Answer):

@@ -11,7 +11,6 @@ from offline.building.publishing import build_without_erased, counts_of, publish
 from offline.commands.console import Progress, print_facts
 from offline.compute.cluster import open_executor
 from offline.compute.executor import Executor
-from offline.compute.precompile import compiling_ahead
 from offline.dataset import summary
 from offline.fitting.model import fit_model
 from offline.fitting.options import FitOptions
@@ -41,7 +40,6 @@ def build(job: Job) -> None:
     with (
         folder.building(),
         folder.builds.recording(),
-        compiling_ahead(),
         open_executor(job.scheduler, folder.path, LEFTOVER_PREFIX) as executor,
     ):
         try:

@@ -20,8 +20,7 @@ from reelkin.base.ids import Texts
 from reelkin.base.settings import Settings, load_settings
 from reelkin.catalog.filters import Filters, read_where
 from reelkin.live.model import LiveModel
-from reelkin.recommend.lists import ListOptions
-from reelkin.recommend.rank import MAX_DEPTH
+from reelkin.recommend.lists import MAX_DEPTH, ListOptions
 
 Names = tuple[str, ...]
 
@@ -43,6 +42,7 @@ class ListArguments:
     fields: Annotated[Names, COMMA_SEPARATED, _option("NAMES", "Attributes to add as columns.")] = ()
     min_rating: Annotated[FiniteFloat | None, _option("STARS", "The lowest predicted rating to list.")] = None
     diversity: Annotated[FiniteFloat, _option("0..1", "Higher puts less alike movies on top.", min=0, max=1)] = 0
+    novelty: Annotated[FiniteFloat, _option("0..1", "Higher favors movies that fewer people know.", min=0, max=1)] = 0
     explain: Annotated[bool, _option(None, "Add the predicted rating and the reasons.", "--explain")] = False
 
     def request(self, settings: Settings) -> Request:
@@ -50,8 +50,8 @@ class ListArguments:
             raise InputError(f"-n and --offset add up to at most {MAX_DEPTH:,}, not {self.offset + self.n:,}")
         where = read_where("--where", *self.where) + read_where("REELKIN_WHERE", settings.where)
         filters = Filters(self.genre, self.year_from, self.year_to, self.exclude, self.only or None, tuple(where))
-        options = ListOptions(self.n, self.offset, filters, self.diversity, self.min_rating)
-        return Request(options, tuple(dict.fromkeys(self.fields)), self.explain, time.time())
+        options = ListOptions(self.n, self.offset, filters, self.diversity, self.min_rating, self.novelty, self.explain)
+        return Request(options, tuple(dict.fromkeys(self.fields)), time.time())
 
 
 @command("reelkin export")

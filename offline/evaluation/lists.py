@@ -13,9 +13,10 @@ from offline.fitting.holdout import LIST_LENGTH, Case, cut_in_time, ndcg
 from reelkin.base.arrays import Floats, Mask, Rows, Times
 from reelkin.base.selection import Ranked, top
 from reelkin.catalog.columns import Catalog
+from reelkin.catalog.live import LiveCatalog
 from reelkin.data.ratings import Ratings
 from reelkin.models.model import Model
-from reelkin.recommend.rank import recommend
+from reelkin.recommend.lists import ListOptions, Result, recommend
 
 VALIDATION_CASES = 1_000
 
@@ -31,7 +32,8 @@ class ListTask:
         self.cases, self._train, self._allowed = cases, train, train.watch_counts() > 0
 
     def served(self, model: Model) -> Requests:
-        return (partial(recommend, model, case.viewer, LIST_LENGTH, self._allowed) for case in self.cases)
+        catalog, options = all_shown(model), ListOptions(LIST_LENGTH, within=self._allowed)
+        return (partial(recommend, model, catalog, case.viewer, options) for case in self.cases)
 
     def baseline(self, name: Baseline) -> Requests:
         if name == Baseline.POPULARITY:
@@ -40,13 +42,13 @@ class ListTask:
         validation = ListTask(earlier, returning + live)
         return self._trending(best_half_life(validation._trending, validation.cases))
 
-    def measure(self, answers: Sequence[Ranked]) -> dict[str, Measure]:
+    def measure(self, answers: Sequence[Ranked | Result]) -> dict[str, Measure]:
         by_user: dict[int | None, list[tuple[float, float]]] = {}
-        for (movies, _), case in zip(answers, self.cases, strict=True):
+        for (movies, *_), case in zip(answers, self.cases, strict=True):
             marks = ndcg(movies, case.targets), float(np.isin(case.targets, movies).mean())
             by_user.setdefault(case.viewer.user_row, []).append(marks)
         ndcgs, recalls = zip(*map(np.transpose, by_user.values()), strict=True)
-        listed = np.unique(np.concatenate([movies for movies, _ in answers]))
+        listed = np.unique(np.concatenate([answer.movies for answer in answers]))
         coverage = int(self._allowed[listed].sum()) / int(self._allowed.sum())
         return {"ndcg": mean(ndcgs, 1), "recall": mean(recalls, 1), "coverage": Measure(coverage)}
 
@@ -77,6 +79,13 @@ class NewMoviesTask(ListTask):
             return top_unseen(genres @ genres[case.viewer.history.movies].sum(axis=0), case, self._allowed)
 
         return (partial(answer, case) for case in self.cases)
+
+
+def all_shown(model: Model) -> LiveCatalog:
+    """The baselines know nothing of what is hidden today, so the model may list that too."""
+    catalog = LiveCatalog(model.data.catalog)
+    catalog.apply({catalog.id(row): {"hidden": False} for row in np.flatnonzero(~model.data.catalog.shown).tolist()})
+    return catalog
 
 
 def top_unseen(scores: Floats, case: Case, allowed: Mask) -> Ranked:

@@ -15,7 +15,9 @@ from offline.fitting.holdout import Case, cut_in_time, hold_out_random, hold_out
 from reelkin.base.arrays import Mask
 from reelkin.data.dataset import Dataset
 from reelkin.data.ratings import Ratings
-from reelkin.recommend.taste import liked
+from reelkin.data.scale import opinions
+
+_TOP_QUARTER = 0.7499  # less a rounding error
 
 
 def splits(
@@ -50,7 +52,8 @@ def _liked_only(data: Dataset, cases: list[Case]) -> list[Case]:
     for viewer, targets in cases:
         assert viewer.user_row is not None
         history = data.ratings.history(viewer.user_row)
-        if len(likes := np.intersect1d(targets, history.movies[liked(history, data.scale)])):
+        high = opinions(history.stars, history.kinds, *(data.scale or (0.0, 0.0))) >= _TOP_QUARTER
+        if len(likes := np.intersect1d(targets, history.movies[high])):
             kept.append(Case(viewer, likes))
     return kept
 

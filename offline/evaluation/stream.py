@@ -5,14 +5,14 @@ from functools import partial
 
 import numpy as np
 
-from offline.evaluation.lists import VALIDATION_CASES, ListTask, best_half_life, decayed_counts, top_unseen
+from offline.evaluation.lists import VALIDATION_CASES, ListTask, all_shown, best_half_life, decayed_counts, top_unseen
 from offline.evaluation.protocols import Baseline
 from offline.evaluation.task import Requests
 from offline.fitting.holdout import LIST_LENGTH, Case, arrivals, cut_in_time
 from reelkin.base.arrays import Mask
 from reelkin.data.ratings import Ratings
 from reelkin.models.model import Model
-from reelkin.recommend.rank import recommend
+from reelkin.recommend.lists import ListOptions, recommend
 
 
 class StreamTask(ListTask):
@@ -34,9 +34,11 @@ class StreamTask(ListTask):
         super().__init__(train, [cases[at] for at in order])
 
     def served(self, model: Model) -> Requests:
+        catalog = all_shown(model)
         for case, fresh, allowed in self._moments():
             changes = arrivals(self._ratings, self._stretch[: fresh.stop])
-            yield partial(recommend, model.with_ratings(changes, len(allowed)), case.viewer, LIST_LENGTH, allowed)
+            now = model.with_ratings(changes, len(allowed))
+            yield partial(recommend, now, catalog, case.viewer, ListOptions(LIST_LENGTH, within=allowed))
 
     def baseline(self, name: Baseline) -> Requests:
         if name != Baseline.LIVE_TRENDING:

@@ -15,8 +15,10 @@ from reelkin.base.ids import IdMap
 from reelkin.data.dataset import Dataset
 from reelkin.data.history import History
 from reelkin.data.ratings import Ratings
+from reelkin.models.classic.space import ClassicSpace
 from reelkin.models.model import Model
 from reelkin.models.space import Viewer
+from reelkin.recommend.ranking import Ranking
 
 _QUERIES = 1_000
 _LOGISTIC_USERS = 1_000
@@ -64,7 +66,11 @@ class WatchTask:
 
     def served(self, model: Model) -> Requests:
         def answer(case: WatchCase) -> Floats:
-            return _of_candidates(model.space.scores(Viewer(case.history, np.inf), model.activity), case.candidates)
+            viewer, space = Viewer(case.history, np.inf), model.space
+            if isinstance(space, ClassicSpace):
+                return _of_candidates(space.scores(viewer), case.candidates)
+            rows = np.minimum(case.candidates, model.movie_count - 1).astype(np.int32)
+            return Ranking(model, space, viewer).scores(rows) * (case.candidates < model.movie_count)
 
         return (partial(answer, case) for case in self.cases)
 

@@ -11,7 +11,7 @@ from reelkin.base.ids import Texts
 from reelkin.catalog.live import LiveCatalog
 from reelkin.live.model import LiveModel
 from reelkin.recommend.explain import Explanation
-from reelkin.recommend.lists import ListOptions, explain_personal, personal_list
+from reelkin.recommend.lists import ListOptions, recommend
 
 _TYPES = {"number": pl.Float64(), "boolean": pl.Boolean(), "text": pl.String(), "list": pl.List(pl.String)}
 
@@ -19,21 +19,18 @@ _TYPES = {"number": pl.Float64(), "boolean": pl.Boolean(), "text": pl.String(), 
 class Request(NamedTuple):
     options: ListOptions
     fields: Sequence[str]
-    explain: bool
     now: float
 
 
 def table_of_lists(span: range, live: LiveModel, users: Texts, request: Request) -> pl.DataFrame:
     """For the users in `span`, what the API would answer."""
     options, ids = request.options, [users[row] for row in span]
-    movies, scores, explanations = [], [], []
+    movies, scores, explanations = [], [], list[Explanation]()
     for user in ids:
-        viewer = live.viewer(user, request.now)
-        ranked = personal_list(live.model, live.catalog, viewer, options)
-        movies.append(ranked.movies[options.offset :])
-        scores.append(ranked.scores[options.offset :])
-        if request.explain and len(movies[-1]):
-            explanations += explain_personal(live.model, live.catalog, viewer, options, ranked)
+        result = recommend(live.model, live.catalog, live.viewer(user, request.now), options)
+        movies.append(result.movies)
+        scores.append(result.scores)
+        explanations += result.explanations or []
     lengths = list(map(len, movies))
     listed, places = np.unique(np.concatenate(movies), return_inverse=True)
     return pl.DataFrame(
@@ -43,7 +40,7 @@ def table_of_lists(span: range, live: LiveModel, users: Texts, request: Request)
             *(column.gather(places) for column in _details(live.catalog, listed)),
             pl.Series("score", np.concatenate(scores), pl.Float32),
             *(_attribute(live.catalog, listed, name).gather(places) for name in request.fields),
-            *(_explained(live.catalog, explanations) if request.explain else ()),
+            *(_explained(live.catalog, explanations) if options.explain else ()),
         ]
     )
 
@@ -63,10 +60,12 @@ def _attribute(catalog: LiveCatalog, rows: Rows, name: str) -> pl.Series:
 
 
 def _explained(catalog: LiveCatalog, explanations: list[Explanation]) -> list[pl.Series]:
-    causes = [[catalog.id(row) for row, _ in one.because if catalog.is_shown(row)] for one in explanations]
+    causes = [[catalog.id(row) for row, _ in one.because] for one in explanations]
     return [
         pl.Series("predicted_rating", [one.predicted_rating for one in explanations], pl.Float32),
-        pl.Series("reason", [one.reason.value for one in explanations], pl.String),
+        pl.Series("reason", [one.reason and one.reason.value for one in explanations], pl.String),
         pl.Series("because", causes, pl.List(pl.String)),
         pl.Series("neighbors", [one.neighbors for one in explanations], pl.Int32),
+        pl.Series("attribute", [one.taste and one.taste[0] for one in explanations], pl.String),
+        pl.Series("value", [one.taste and one.taste[1] for one in explanations], pl.String),
     ]

@@ -5,12 +5,11 @@ import numpy as np
 from offline.compute.executor import Executor, one_blas_thread, shards
 from offline.fitting.embedding import Embedding
 from reelkin.base.arrays import Floats, Offsets, SparseRows
-from reelkin.base.simd import WIDTH, column_blocks
 from reelkin.data.ratings import Ratings
 from reelkin.data.scale import Scale, opinions
 from reelkin.models.factors import FACTORS, TO_THE_END, Posterior, Prior, infer
 from reelkin.models.rating_model import RatingModel
-from reelkin.models.tastes import Tastes, watch_features
+from reelkin.models.user_factors import FactorModel, watch_features
 
 _STEPS = 3  # of conjugate gradients in a round
 _OVERSHOOT = 1.5  # going this much of the way each round about halves the rounds needed
@@ -94,18 +93,17 @@ class Factorization:
         movies.forget()
         typical = (counts @ users.posterior.means / max(counts.sum(), 1)).astype(np.float32)
         effects = projection @ users.regression[:-2], users.regression[-2:]
-        tastes = Tastes(scale, center, spread, movies.posterior, *effects, users.precisions, self._noise_precision)
-        return RatingModel(tastes, users.posterior.means, typical, by_movie, weights)
+        factors = FactorModel(
+            scale, center, spread, movies.posterior, *effects, users.precisions, self._noise_precision
+        )
+        return RatingModel(factors, users.posterior.means, typical, by_movie, weights)
 
     def _user_features(self, ratings: Ratings) -> tuple[Floats, Floats]:
         """Also returns the projection that makes them, scaled so that their mean square is about 1."""
         projection, lengths = self._embedding.projection, np.diff(ratings.offsets)
-        features = np.empty((ratings.user_count, projection.shape[1] + 2), np.float32)
+        features = np.zeros((ratings.user_count, projection.shape[1] + 2), np.float32)
+        watch_features(ratings.offsets, ratings.movies, ratings.kinds, projection, features)
         vectors = features[:, :-2]
-        for at, block in enumerate(column_blocks(projection)):
-            sums, features[:, -2:] = watch_features(ratings.offsets, ratings.movies, ratings.kinds, block)
-            part = vectors[:, at * WIDTH : (at + 1) * WIDTH]
-            part[:] = sums[:, : part.shape[1]]
         size = float(np.sqrt(np.einsum("ij,ij->i", vectors, vectors) @ lengths / len(ratings))) or 1.0
         vectors /= size
         return features, projection / size
@@ -125,6 +123,9 @@ def _infer_shard(
     span: range, rows: SparseRows, other: Posterior, prior: Prior, means: Floats, steps: int
 ) -> tuple[Floats, Floats, float]:
     part = slice(span.start, span.stop)
-    own, prior = Posterior(means[part].copy(), np.empty_like(means[part])), prior._replace(means=prior.means[part])
-    error = infer(rows.offsets[span.start : span.stop + 1], rows.columns, rows.values, other, prior, own, steps)
+    own = Posterior(means[part].copy(), np.empty_like(means[part]))
+    offsets, (prior_means, precisions, noise_precision) = rows.offsets[span.start : span.stop + 1], prior
+    error = infer(
+        offsets, rows.columns, rows.values, *other, prior_means[part], precisions, noise_precision, *own, steps
+    )
     return *own, error

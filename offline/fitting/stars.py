@@ -43,7 +43,7 @@ def fit_rating_model(
     model = factorization.run(train, scale, rounds, _USUAL_WEIGHTS, executor)
     terms = _terms(model, train, scale, neighbors, held)
     truth = opinions(held.stars, ratings.kinds[places], *scale)
-    weights = _weigh(terms, truth, model.tastes.spread)
+    weights = _weigh(terms, truth, model.factors.spread)
     del train, model
     ours, plain, stars = (to_stars(each, *scale) for each in (terms @ weights, terms[:, 0].copy(), truth))
     score = _score(held.users, (ours - stars) ** 2, (plain - stars) ** 2)
@@ -75,7 +75,7 @@ def _terms(
     biases, asked = fit_biases(train, scale), list(held.by_user())
 
     def terms_of(user: int, movies: Rows) -> Floats:
-        history, factors = train.history(user), model.tastes.movies.means[movies]
+        history, factors = train.history(user), model.factors.movies.means[movies]
         nearest = neighbors(Viewer(history, np.inf, user))
         return model.parts(biases, history, model.users[user], nearest, movies, factors).terms
 

@@ -4,7 +4,6 @@ import shutil
 from collections.abc import Callable
 from pathlib import Path
 
-from offline.compute.precompile import compiling_ahead
 from offline.fitting.model import fit_model
 from offline.fitting.options import FitOptions
 from offline.upgrading import format_1, format_2
@@ -25,8 +24,7 @@ READERS: dict[int, Callable[[Path, Manifest], Dataset]] = {
 def upgrade(original: Path, target: Path) -> None:
     """The new version has the name, the date, the source and the place in the live log of the original."""
     manifest = files.read_manifest(original)
-    with compiling_ahead():
-        fitted = fit_model(read_version(original), options_of(manifest))
+    fitted = fit_model(read_version(original), options_of(manifest))
     choices = fitted.choices | {"seed": manifest.choices["seed"], "upgraded_from_format": manifest.format}
     description = manifest.model_copy(
         update={"choices": choices, "config": fitted.config, "validation": fitted.validation}

@@ -28,6 +28,13 @@ _CHECKSUM_BYTES = 8
 _compiler: Any = compiler  # its annotations leave out what is used here
 _serialize: Any = serialize
 _runtime: Any = rtsys
+_numba: Any = numba
+
+
+def cached(dispatcher: Any) -> Any:
+    """Gives one of our own kernels this cache. Nothing else that Numba compiles is affected."""
+    dispatcher._cache = KernelCache(dispatcher.py_func)
+    return dispatcher
 
 
 class KernelCache(caching.NullCache):
@@ -62,7 +69,8 @@ class KernelCache(caching.NullCache):
                 draft.unlink(missing_ok=True)
 
     def _path(self, signature: Any, codegen: Any) -> Path:
-        key = str(signature), _digest(self._source), codegen.magic_tuple(), numba.__version__, sys.version
+        toolchain = codegen.magic_tuple(), numba.__version__, sys.version, _numba.config.BOUNDSCHECK
+        key = str(signature), _digest(self._source), toolchain
         return _FOLDER / f"{self._name}-{xxhash.xxh3_128_hexdigest(repr(key).encode())}.kernel"
 
 

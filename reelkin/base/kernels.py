@@ -1,6 +1,5 @@
 """Compiling hot loops with Numba."""
 
-import gc
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
@@ -8,50 +7,24 @@ import numba.extending
 from llvmlite import ir
 from numba.core import cgutils
 
-from reelkin.base.kernel_cache import KernelCache
-from reelkin.base.kernel_linking import compile_callees_in_callers
+from reelkin.base.kernel_cache import cached
 
 LINE = 16  # 32-bit values in a cache line
 
-_OPTIONS = {
-    "nopython": True,
-    "fastmath": {"reassoc", "contract", "arcp"},
-    "error_model": "numpy",
-    "no_cfunc_wrapper": True,
-}
+_OPTIONS = {"fastmath": {"reassoc", "contract", "arcp"}, "error_model": "numpy", "no_cfunc_wrapper": True}
 _numba: Any = numba  # its annotations leave out what is used here
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-# Compiling makes millions of small objects. At Python's threshold of 700, a sixth of its time goes to the collector.
-gc.set_threshold(20_000)
-compile_callees_in_callers()
-
-
-class _Kernel(_numba.core.registry.CPUDispatcher):  # type: ignore[misc]
-    """Python calls this one. Another kernel that names it gets its twin, which has no way in from Python."""
-
-    twin: Any
-
-    @property
-    def _numba_type_(self) -> Any:
-        return self.twin._numba_type_
-
 
 def kernel(function: Function) -> Function:
     """Compile on first use, cached on disk and free of the GIL. Sums may be reordered; NaN and infinity still work."""
-    return _compiled(function, nogil=True)
+    return cast(Function, cached(_numba.njit(nogil=True, **_OPTIONS)(function)))
 
 
 def brief_kernel(function: Function) -> Function:
     """One that keeps the GIL, since it takes less time than another thread would take to hand that back."""
-    return _compiled(function, nogil=False)
-
-
-def _compiled(function: Function, *, nogil: bool) -> Function:
-    compiled = _Kernel(function, targetoptions=_OPTIONS | {"nogil": nogil})
-    compiled._cache, compiled.twin = KernelCache(function), _numba.jit(**_OPTIONS, no_cpython_wrapper=True)(function)
-    return cast(Function, compiled)
+    return cast(Function, cached(_numba.njit(**_OPTIONS)(function)))
 
 
 def _prefetch(_typing: Any, array: Any, position: Any) -> Any:

@@ -1,10 +1,10 @@
-"""Picking the highest scores."""
+"""Picking rows, and the highest scores."""
 
 from typing import NamedTuple
 
 import numpy as np
 
-from reelkin.base.arrays import Floats, Mask, Rows
+from reelkin.base.arrays import NO_ROWS, Floats, Mask, Rows
 from reelkin.base.kernels import brief_kernel, kernel
 
 _LANES = 64  # floats that one turn of a vectorized loop takes
@@ -18,31 +18,19 @@ class Ranked(NamedTuple):
     scores: Floats
 
 
-ALL: Mask = np.zeros(0, np.bool_)  # for kernels, in place of no mask
+def top(scores: Floats, count: int, seen: Rows = NO_ROWS, allowed: Mask | None = None) -> Ranked:
+    """The `count` highest of `scores` that are `allowed` and not `seen`. Either may reach past the scores."""
+    kept = scores.copy() if allowed is None else np.where(allowed[: len(scores)], scores[: len(allowed)], -np.inf)
+    kept.put(seen[seen < len(kept)], -np.inf)
+    rows = highest(kept, count)
+    return Ranked(rows, scores.take(rows))
 
 
-def top(scores: Floats, count: int, seen: Rows, allowed: Mask | None = None) -> Ranked:
-    """The `count` highest of `scores` that are `allowed` and not `seen`."""
-    rows = highest(eligible(scores, seen, ALL if allowed is None else allowed), count)
-    return Ranked(rows, scores[rows])
-
-
-@brief_kernel
-def eligible(scores: Floats, seen: Rows, allowed: Mask) -> Floats:
-    """A copy, with -inf for rows that are `seen` or not `allowed`. Either may reach past the scores, or stop short."""
-    kept = np.empty(len(scores), np.float32)
-    if len(allowed):
-        for row in range(min(len(scores), len(allowed))):
-            kept[row] = scores[row] if allowed[row] else -np.inf
-        for row in range(len(allowed), len(scores)):
-            kept[row] = -np.inf
-    else:
-        for row in range(len(scores)):
-            kept[row] = scores[row]
-    for row in seen:
-        if row < len(scores):
-            kept[row] = -np.inf
-    return kept
+def take_rows(table: Floats, rows: Rows) -> Floats:
+    """Zeros for a row past the last."""
+    taken: Floats = table.take(rows, axis=0, mode="clip")
+    taken[rows >= len(table)] = 0
+    return taken
 
 
 @brief_kernel

@@ -15,7 +15,7 @@ from reelkin.base.selection import top
 from reelkin.data.events import Kind
 from reelkin.live.model import LiveModel
 from reelkin.live.records import Event
-from reelkin.recommend.lists import ListOptions, personal_list
+from reelkin.recommend.lists import ListOptions, recommend
 
 _TOP_TEN = ListOptions(n=10)
 _SHARE = 0.01  # of a worker's time
@@ -93,6 +93,6 @@ def _arriving(live: LiveModel, events: Sequence[Event], now: float) -> Iterator[
 def _foreseen(live: LiveModel, watch: _Watch) -> tuple[bool, bool]:
     """Whether the user's list held the movie, and whether the trending movies that they had not seen did."""
     model, viewer, row = live.model, live.viewer(watch.user, watch.time), live.catalog.row(watch.movie)
-    personal = personal_list(model, live.catalog, viewer, _TOP_TEN)
+    personal = recommend(model, live.catalog, viewer, _TOP_TEN)
     trending = top(model.activity.trending, _TOP_TEN.n, viewer.history.movies, live.catalog.allowed())
     return row in personal.movies.tolist(), row in trending.movies.tolist()

@@ -4,17 +4,18 @@ from typing import NamedTuple
 
 import numpy as np
 
-from reelkin.base.arrays import Floats, Offsets, Rows
+from reelkin.base.arrays import Floats, Rows
 from reelkin.base.kernels import kernel
+from reelkin.base.selection import take_rows
 from reelkin.base.tags import stored
-from reelkin.data.changes import RatingChanges
 from reelkin.data.history import History
 from reelkin.data.ratings import Ratings
 from reelkin.data.scale import Scale, opinions
+from reelkin.models.activity.arrivals import Arrivals
+from reelkin.models.activity.weights import TRUST
 
 DAMPING = 5.0
 
-_ESTABLISHED = 10.0  # opinions from which a user's live ones count in full
 _NONE = np.zeros(0, np.float32)
 
 
@@ -41,18 +42,31 @@ class Biases(NamedTuple):
         usual = usual_opinion(self.mean, self.movies, history.movies, given)
         return to_stars(_estimates(usual, self.movies, self.shifts, movies), *self.scale)
 
-    def with_ratings(self, ratings: Ratings, changes: RatingChanges, movie_count: int) -> "Biases":
-        """`ratings` are the build's. A new opinion weighs as much as its user is established: a tenth for a first."""
-        sums, added, removed = np.zeros((3, movie_count), np.float32)
-        user_sums, user_counts = np.zeros((2, changes.users.max(initial=-1) + 1), np.float32)
-        given = opinions(changes.stars, changes.kinds, *self.scale)
-        _add_residuals(self, changes.users, changes.movies, given, user_sums, user_counts, sums, added)
-        taken_back = opinions(ratings.stars[changes.dropped], ratings.kinds[changes.dropped], *self.scale)
-        _remove_residuals(self, ratings.offsets, ratings.movies, changes.dropped, taken_back, sums, removed)
-        weights = np.full(movie_count, DAMPING, np.float32)
-        weights[: len(self.movies)] = self.movie_weights
-        weights += added - removed
-        return self._replace(shifts=sums / weights, live_shares=added / weights)
+    def with_arrivals(self, ratings: Ratings, arrivals: Arrivals) -> "Biases":
+        """`ratings` are the build's. A new opinion weighs as much as its account is trusted.
+
+        The users' biases move first, so that a harsh newcomer does not lower all that they rate.
+        """
+        dropped, users, live, _ = arrivals
+        size, owners = live.movie_count, np.repeat(np.arange(len(users)), np.diff(live.offsets))
+        given = opinions(live.stars, live.kinds, *self.scale)
+        rated = ~np.isnan(given)
+        owners, movies, trusts = owners[rated], live.movies[rated], arrivals.weights[rated, TRUST]
+        residuals = given[rated] - self.mean - take_rows(self.users, users)[owners] - take_rows(self.movies, movies)
+        counts = np.maximum(take_rows(self.user_weights, users), DAMPING) + np.bincount(owners, minlength=len(users))
+        residuals -= (np.bincount(owners, residuals, len(users)) / counts)[owners]
+        sums, added = np.bincount(movies, trusts * residuals, size), np.bincount(movies, trusts, size)
+
+        given = opinions(ratings.stars[dropped], ratings.kinds[dropped], *self.scale)
+        dropped, given = dropped[~np.isnan(given)], given[~np.isnan(given)]
+        movies = ratings.movies[dropped]
+        residuals = given - self.mean - self.users[ratings.users_at(dropped)] - self.movies[movies]
+        sums = sums - np.bincount(movies, residuals, size)
+        built = np.pad(self.movie_weights, (0, size - len(self.movies)), constant_values=DAMPING)
+        weights = built + added - np.bincount(movies, minlength=size)
+        return self._replace(
+            shifts=(sums / weights).astype(np.float32), live_shares=(added / weights).astype(np.float32)
+        )
 
 
 @kernel
@@ -86,36 +100,3 @@ def _estimates(usual: float, movie_biases: Floats, shifts: Floats, movies: Rows)
     for at in range(len(movies)):
         estimates[at] = usual + entry(movie_biases, movies[at]) + entry(shifts, movies[at])
     return estimates
-
-
-@kernel
-def _add_residuals(
-    biases: Biases, users: Rows, movies: Rows, given: Floats, user_sums: Floats, user_counts: Floats, sums: Floats,
-    weights: Floats,
-) -> None:  # fmt: skip
-    """The users' biases move first, so that a harsh newcomer does not lower all that they rate. Overwrites `given`."""
-    for at in range(len(users)):
-        if not np.isnan(given[at]):
-            given[at] -= biases.mean + entry(biases.users, users[at]) + entry(biases.movies, movies[at])
-            user_sums[users[at]] += given[at]
-            user_counts[users[at]] += 1
-    for at in range(len(users)):
-        if not np.isnan(given[at]):
-            user_weight = max(entry(biases.user_weights, users[at]), DAMPING) + user_counts[users[at]]
-            weight = min((user_weight - DAMPING) / _ESTABLISHED, 1.0)
-            sums[movies[at]] += weight * (given[at] - user_sums[users[at]] / user_weight)
-            weights[movies[at]] += weight
-
-
-@kernel
-def _remove_residuals(
-    biases: Biases, offsets: Offsets, movies: Rows, places: Offsets, given: Floats, sums: Floats, weights: Floats
-) -> None:
-    user = 0
-    for at in range(len(places)):
-        while offsets[user + 1] <= places[at]:
-            user += 1
-        if not np.isnan(given[at]):
-            movie = movies[places[at]]
-            sums[movie] -= given[at] - biases.mean - biases.users[user] - biases.movies[movie]
-            weights[movie] += 1

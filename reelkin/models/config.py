@@ -31,25 +31,25 @@ class ActivityConfig(NamedTuple):
     trend_people: Annotated[float, MEASURED, "With this many trusted people behind it, a trend counts half."] = 2.0
     lift_people: Annotated[float, MEASURED, "A trend is at most 1 + (people / this)^3 times the popularity."] = 4.0
     surge_people: Annotated[float, REASONED, "With this many people, a surge past the blend counts half."] = 20.0
+    surge_weight: Annotated[float, MEASURED, "The least chance of a watch is this times a movie's surge squared."] = 4.0
     trend_damping: Annotated[float, MEASURED, "The activity that each trend borrows from the next longer one."] = 10.0
     opinion_damping: Annotated[float, MEASURED, "Average opinions that are added to each movie's own."] = 4.0
-    prior_weight: Annotated[float, MEASURED, "What trends count in the first pass."] = 1.25
+    prior_weight: Annotated[float, MEASURED, "What trends count beside the standardized scores."] = 1.25
     follow_decay: Annotated[float, MEASURED, "How a live pair of watches fades with each movie between them."] = 0.8
 
 
 @stored("ranker_config")
 class RankerConfig(NamedTuple):
     active_seconds: Annotated[float, REASONED, "A viewer who rated more recently than this is in a visit."] = 3_600.0
-    candidates: Annotated[int, MEASURED, "How many of the first pass's best go to the blend."] = 64
-    trending_candidates: Annotated[int, MEASURED, "How many trending movies join them."] = 24
-    follow_candidates: Annotated[int, MEASURED, "How many join them for having followed the latest movies."] = 8
-    sure_candidates: Annotated[int, REASONED, "How many of all these rank ahead of every other movie."] = 40
+    weight_candidates: Annotated[int, MEASURED, "How many candidates EASE and the next-item model give together."] = 44
+    next_candidates: Annotated[int, MEASURED, "How many of those are the latter's, where ratings are dated."] = 28
+    neighbor_candidates: Annotated[int, MEASURED, "How many the neighbors' votes give."] = 20
+    detail_candidates: Annotated[int, MEASURED, "How many share details with the history."] = 12
+    trending_candidates: Annotated[int, MEASURED, "How many are trending."] = 24
+    follow_candidates: Annotated[int, MEASURED, "How many have followed the latest movies since the build."] = 8
+    new_candidates: Annotated[int, REASONED, "How many are new movies, and how many are new sequels."] = 8
+    sure_candidates: Annotated[int, REASONED, "How many of all these rank ahead of any that are found later."] = 50
     nearest: Annotated[int, MEASURED, "How many neighbors' votes are also counted apart."] = 16
-    undated_mix: Annotated[Three, MEASURED, "What votes, EASE and next item count in the first pass, undated."] = (
-        1.0, 1.0, 0.0,
-    )  # fmt: skip
-    returning_mix: Annotated[Three, MEASURED, "The same for a viewer who returns."] = (0.5, 0.5, 0.5)
-    active_mix: Annotated[Three, MEASURED, "The same during a visit."] = (0.5, 0.5, 2.0)
     short_weights: Annotated[
         Five, MEASURED, "What a movie counts in a short history, from the lowest rating to the highest."
     ] = (-1.0, -0.4, 0.3, 0.9, 1.2)
@@ -59,14 +59,6 @@ class RankerConfig(NamedTuple):
     ease_decay: Annotated[float, MEASURED, "How movies fade, going back, in the recent EASE sum."] = 0.8
     next_decays: Annotated[Three, MEASURED, "The same in the three next-item sums."] = (0.8, 0.4, 0.95)
     next_window: Annotated[int, MEASURED, "How many of the latest movies those sums take."] = 20
-    genre_prior: Annotated[float, MEASURED, "The chance that a viewer came for any one genre."] = 0.02
-    diary_genre_prior: Annotated[float, MEASURED, "The same, if their history spans more than one visit."] = 0.003
-    genre_purity: Annotated[float, REASONED, "The share of such a viewer's movies that are of that genre."] = 0.9
-    surge_weight: Annotated[float, MEASURED, "The least chance of a watch is this times a movie's surge squared."] = 4.0
-    liking_slope: Annotated[float, MEASURED, "How a score rises with each deviation of expected opinion."] = 2.3
-    liking_slack: Annotated[float, MEASURED, "A movie expected this many of those below the mean counts half."] = 0.7
-    hating_slope: Annotated[float, REASONED, "The slope of a second, steeper fall."] = 12.0
-    hating_slack: Annotated[float, REASONED, "Where that one is half way."] = 1.4
 
 
 @stored("content_config")

@@ -46,9 +46,11 @@ def taste_direction(factors: Lanes) -> Lanes:
 
 @kernel
 def infer(
-    offsets: Offsets, partners: Rows, opinions: Floats, other: Posterior, prior: Prior, own: Posterior, steps: int
-) -> float:
-    """Update `own`, one side's posterior, from its opinions and the `other` side's: half a round of variational Bayes.
+    offsets: Offsets, partners: Rows, opinions: Floats, other_means: Floats, other_variances: Floats,
+    prior_means: Floats, precisions: Floats, noise_precision: float, own_means: Floats, own_variances: Floats,
+    steps: int,
+) -> float:  # fmt: skip
+    """Update one side's posterior, from its opinions and the other side's: half a round of variational Bayes.
 
     A row's means solve (X'X + diag(the partners' variances + prior precisions / noise precision)) w = X'y + the prior's
     pull, where X holds its partners' means. They take up to `steps` of conjugate gradients from where they are, so X'X
@@ -58,25 +60,25 @@ def infer(
     for row in range(len(offsets) - 1):
         longest = max(longest, offsets[row + 1] - offsets[row])
     design = np.empty((longest, FACTORS), np.float32)
-    bias, taste, pull = load(BIAS, 0), load(TASTE, 0), load(prior.precisions, 0) / prior.noise_precision
+    bias, taste, pull = load(BIAS, 0), load(TASTE, 0), load(precisions, 0) / noise_precision
     error = 0.0
     for row in range(len(offsets) - 1):
-        means, size = load(own.means, row), 0
+        means, size = load(own_means, row), 0
         variances = squares = residual = filled(0)
         for at in range(offsets[row], offsets[row + 1]):
-            if not np.isnan(opinions[at]) and partners[at] < len(other.means):
+            if not np.isnan(opinions[at]) and partners[at] < len(other_means):
                 # The partner's bias leaves the target. In its place stands the 1 that multiplies this row's bias.
-                partner = load(other.means, partners[at]) * taste + bias
-                miss = opinions[at] - other.means[partners[at], 0] - dot(partner, means)
+                partner = load(other_means, partners[at]) * taste + bias
+                miss = opinions[at] - other_means[partners[at], 0] - dot(partner, means)
                 store(design, size, partner)
-                variances += load(other.variances, partners[at])
+                variances += load(other_variances, partners[at])
                 squares += partner * partner
                 residual += partner * miss
                 error += miss * miss
                 size += 1
         ridge = variances * taste + pull
         start, first_residual, diagonal = means, residual, squares + ridge
-        residual += pull * load(prior.means, row) - ridge * means
+        residual += pull * load(prior_means, row) - ridge * means
         direction = residual / diagonal
         left = first_left = dot(residual, direction)
         fitted = filled(0)  # X'X (means - start)
@@ -92,9 +94,9 @@ def infer(
             residual -= (product + ridge * direction) * length
             before, left = left, dot(residual, residual / diagonal)
             direction = residual / diagonal + direction * (left / before)
-        own_variances = filled(1 / prior.noise_precision) / diagonal
-        store(own.means, row, means)
-        store(own.variances, row, own_variances)
+        spreads = filled(1 / noise_precision) / diagonal
+        store(own_means, row, means)
+        store(own_variances, row, spreads)
         error += dot(means - start, fitted - first_residual * 2)
-        error += dot(variances, means * means * taste + bias) + dot(diagonal - pull, own_variances)
+        error += dot(variances, means * means * taste + bias) + dot(diagonal - pull, spreads)
     return error

@@ -7,8 +7,7 @@ from typing import Any, NamedTuple, Self
 import faiss
 import numpy as np
 
-from reelkin.base.arrays import Floats, Mask, Offsets, Rows
-from reelkin.base.kernels import brief_kernel
+from reelkin.base.arrays import Floats, Mask, Rows
 
 _EXACT_UP_TO = 2_000  # users; past this, a scan of every vector takes longer than the rest of a request
 _CELLS_PER_ROOT = 2
@@ -16,7 +15,6 @@ _CANDIDATES = 800  # vectors that an approximate search compares, on average
 _USUAL_COUNT = 80  # a search for more neighbors compares more, in proportion
 _MIN_PROBES = 6
 _TRAINING_PER_CELL = 40
-_NOBODY = np.zeros(0, np.bool_)
 _address = faiss.swig_ptr
 
 
@@ -72,9 +70,8 @@ class VectorIndex:
         return isinstance(self._index, faiss.IndexFlat)
 
     def search(self, vector: Floats, count: int, own_row: int | None = None, erased: Mask | None = None) -> Neighbors:
-        """Up to `count` users, ties by row, without `own_row`, those marked in `erased`, and zero vectors."""
+        """Up to `count` users, without `own_row`, those marked in `erased`, and zero vectors."""
         index, wanted = self._index, count + 1
-        own, barred = -1 if own_row is None else own_row, _NOBODY if erased is None else erased
         while True:
             wider = None
             if wanted > _USUAL_COUNT and not self.is_exact:
@@ -84,27 +81,16 @@ class VectorIndex:
             similarities, users = np.empty(size, np.float32), np.empty(size, np.int64)
             # Without the checks of `search`, which add a tenth.
             index.search_c(1, _address(vector), size, _address(similarities), _address(users), wider)
-            neighbors = Neighbors(*_eligible(users, similarities, count, own, barred))
+            kept = (users >= 0) & (similarities != 0)  # FAISS pads with -1
+            if own_row is not None:
+                kept &= users != own_row
+            if erased is not None:
+                kept &= ~erased[users]
+            # Rounding can carry a product past 1.
+            neighbors = Neighbors(users[kept][:count].astype(np.int32), np.minimum(similarities[kept][:count], 1))
             if len(neighbors.users) == count or wanted >= self._size or similarities[-1] == 0:
                 return neighbors
             wanted *= 2
-
-
-@brief_kernel
-def _eligible(found: Offsets, closeness: Floats, count: int, own_row: int, erased: Mask) -> tuple[Rows, Floats]:
-    """FAISS gives the nearest first, ties in any order, and pads with -1. Rounding can carry a product past 1."""
-    users, similarities, size = np.empty(len(found), np.int32), np.empty(len(found), np.float32), 0
-    for at in range(len(found)):
-        user, similarity = found[at], min(closeness[at], np.float32(1))
-        if user < 0 or user == own_row or similarity == 0 or (len(erased) and erased[user]):
-            continue
-        place = size
-        while place and similarities[place - 1] == similarity and users[place - 1] > user:
-            users[place] = users[place - 1]
-            place -= 1
-        users[place], similarities[size] = user, similarity
-        size += 1
-    return users[: min(size, count)], similarities[: min(size, count)]
 
 
 def search_on_one_thread() -> None:

@@ -14,10 +14,10 @@ from reelkin.base.tags import stored
 from reelkin.data.history import History
 from reelkin.data.scale import opinions
 from reelkin.models.biases import Biases, entry, usual_opinion
-from reelkin.models.factors import BIAS, FACTORS, TASTE, TO_THE_END, taste_direction
+from reelkin.models.factors import BIAS, FACTORS, TASTE, taste_direction
 from reelkin.models.neighbors import Neighbors
 from reelkin.models.space import Viewer
-from reelkin.models.tastes import Tastes, user_factors
+from reelkin.models.user_factors import FactorModel
 
 _LEAST_WEIGHT = 0.001
 _NEIGHBOR_DAMPING, _MOVIE_DAMPING = 0.5, 1.0
@@ -36,20 +36,22 @@ class Parts(NamedTuple):
 class RatingModel:
     """An opinion is a weighted sum of `Parts.terms`."""
 
-    tastes: Tastes
+    factors: FactorModel
     users: Floats  # the stored users' factors
     typical_user: Floats  # their mean, weighted by their opinions
     raters: SparseRows  # for each movie, who gave which opinion, in standard units
     weights: Floats
 
     def user_factors(self, viewer: Viewer) -> Floats:
-        movies, stars, _, kinds = viewer.history
-        stored_row = viewer.user_row if viewer.unchanged else None
-        return (
-            user_factors(self.tastes, movies, stars, kinds, TO_THE_END)
-            if stored_row is None
-            else self.users[stored_row]
-        )
+        is_stored = viewer.unchanged and viewer.user_row is not None
+        return self.users[viewer.user_row] if is_stored else self.factors.of_user(viewer.history)
+
+    @cached_property
+    def directions(self) -> Floats:
+        """By movie row, its factors without the bias, at unit length."""
+        tastes: Floats = self.factors.movies.means * TASTE
+        tastes /= np.linalg.norm(tastes, axis=1, keepdims=True) + 1e-6
+        return tastes
 
     def parts(
         self, biases: Biases, history: History, user: Floats, neighbors: Neighbors, movies: Rows, factors: Floats
@@ -63,9 +65,9 @@ class RatingModel:
 
     @cached_property
     def _handle(self) -> "_Fit":
-        tastes, raters = self.tastes, self.raters
+        fit, raters = self.factors, self.raters
         by_movie = raters.offsets, raters.columns, raters.values
-        return handle((tastes.center, tastes.spread, tastes.movies.means, self.users, self.typical_user, by_movie))
+        return handle((fit.center, fit.spread, fit.movies.means, self.users, self.typical_user, by_movie))
 
 
 _Fit = Handle[tuple[float, float, Floats, Floats, Floats, tuple[Offsets, Rows, Floats]]]

@@ -3,9 +3,7 @@
 from typing import NamedTuple, Protocol, Self
 
 from reelkin.base.arrays import Floats, Mask, Rows
-from reelkin.base.selection import Ranked
 from reelkin.data.history import History
-from reelkin.models.activity.activity import Activity
 from reelkin.models.neighbors import Neighbors
 
 
@@ -37,10 +35,4 @@ class Space(Protocol):
         """The users whose votes make the viewer's list."""
 
     def knows(self, viewer: Viewer) -> bool:
-        """Whether the history says anything to this space. The methods below need one that does."""
-
-    def rank(self, viewer: Viewer, activity: Activity, count: int, allowed: Mask | None) -> Ranked:
-        """The best `count` movies that are `allowed` and not in the history. A longer list starts with a shorter."""
-
-    def scores(self, viewer: Viewer, activity: Activity) -> Floats:
-        """A finite score for every movie row. Higher is better."""
+        """Whether the history says anything to this space."""

@@ -4,11 +4,10 @@ from enum import StrEnum
 
 import numpy as np
 
-from reelkin.base.arrays import NO_ROWS, Floats, Mask, Times
-from reelkin.base.selection import Ranked, top
+from reelkin.base.arrays import Floats, Times
 from reelkin.catalog.live import LiveCatalog
 from reelkin.models.model import Model
-from reelkin.recommend.diversify import diversify, pool_depth
+from reelkin.recommend.picks import Order, by_scores
 
 # What is added to a movie's year: up to the first for one that the build saw watched, and then the other two.
 _LAST_WATCHED, _UNWATCHED, _LAST_ADDED = 0.7, 0.8, 0.99
@@ -21,16 +20,12 @@ class Chart(StrEnum):
     NEW = "new"
 
 
-def chart(
-    model: Model, catalog: LiveCatalog, name: Chart, count: int, allowed: Mask | None, diversity: float = 0
-) -> Ranked:
-    """The first min(count, allowed) movies. One that the chart knows nothing of scores 0."""
+def chart_order(model: Model, catalog: LiveCatalog, name: Chart) -> Order:
+    """A movie that the chart knows nothing of scores 0."""
     activity = model.activity
     is_new = name == Chart.NEW
     scores = catalog.derived(_newness, given=(activity.built.first_times,)) if is_new else getattr(activity, name)
-    if len(scores) < len(catalog):
-        scores = np.pad(scores, (0, len(catalog) - len(scores)))
-    return diversify(model, top(scores, pool_depth(count, diversity), NO_ROWS, allowed), count, diversity)
+    return by_scores(scores, name.value)
 
 
 def _newness(catalog: LiveCatalog, first_times: Times) -> Floats:

@@ -1,37 +1,39 @@
-"""Why a movie is on a viewer's list. A movie is named as a reason only once the list has been made again without it."""
+"""Why a movie is on a viewer's list. A reason is given only if it is both true and believable."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from enum import StrEnum
 from typing import NamedTuple
 
 import numpy as np
 
 from reelkin.base.arrays import Rows
-from reelkin.base.selection import Ranked, highest
-from reelkin.data.events import Kind
+from reelkin.catalog.filters import Visible, is_visible
+from reelkin.catalog.live import LiveCatalog
 from reelkin.data.history import NO_HISTORY
-from reelkin.data.scale import opinions
 from reelkin.models.activity.trends import TREND
 from reelkin.models.model import Model
 from reelkin.models.space import Viewer
 from reelkin.models.votes import add_votes
+from reelkin.recommend.picks import Picks
 from reelkin.recommend.predict import predict
+from reelkin.recommend.similar import most_related
+from reelkin.recommend.tastes import Likes, Taste, value_of
 
-Rerank = Callable[[Viewer, Rows, int], Ranked]  # the same list for another history: without those rows, that deep
+Rerank = Callable[[Viewer, int], Picks]  # the same list for another history, that deep
 
 _REASONS = 3
-_DISLIKED = 0.5  # an opinion below the middle of the scale
 _TRIALS = 60  # lists made again for one request; fewer for a long history or a deep list
 _TRIAL_WORK = 30_000  # movies, of the history and of the list, over all of them
-_SUSPECTS = 500  # of a longer history, only the latest are tried
 _DEEPER = 30
 _CLEAR_FALL = 0.03  # of the score; less than this can swap two close movies, and explains nothing
-_LEAST_LIKENESS = 0.1
 _FEW_WATCHERS = 3
+_BONDS = ("series", "directors", "director")  # sharing one of these with a single like is a reason
 
 
 class Reason(StrEnum):
     HISTORY = "history"
+    TASTE = "taste"
+    NEIGHBORS = "neighbors"
     TRENDING = "trending"
     POPULAR = "popular"
     NEW = "new"
@@ -39,44 +41,99 @@ class Reason(StrEnum):
 
 class Explanation(NamedTuple):
     predicted_rating: float | None  # None: the model holds only watches
-    reason: Reason
-    because: list[tuple[int, float]]  # (movie row, how far the score falls without it), largest first
     neighbors: int  # how many of the viewer's neighbors watched it
+    reason: Reason | None = None
+    because: Sequence[tuple[int, float]] = ()  # (movie row, how far the score falls without it), largest first
+    taste: tuple[str, str] | None = None  # an attribute, and its value that the viewer favors
 
 
-def explain(model: Model, viewer: Viewer, ranked: Ranked, offset: int, rerank: Rerank) -> list[Explanation]:
-    """For the movies of `ranked` from `offset` on."""
-    movies = ranked.movies[offset:]
-    if not len(movies):
-        return []
-    ratings = [None] * len(movies) if model.data.scale is None else predict(model, viewer, movies).ratings.tolist()
-    if not model.space.knows(viewer):
-        return [Explanation(rating, _appeal(model, row), [], 0) for row, rating in zip(movies, ratings, strict=True)]
+class Explainer(NamedTuple):
+    model: Model
+    catalog: LiveCatalog
+    viewer: Viewer
+    likes: Likes  # those that may be named
+    tastes: Sequence[Taste]
+    visible: Visible
 
-    trials, anyones = _Trials(viewer, ranked, rerank), None
-    explanations = []
-    for place, rating, suspects, neighbors in zip(
-        range(offset, len(ranked.movies)), ratings, _suspects(model, viewer, movies), _watchers(model, viewer, movies),
-        strict=True,
-    ):  # fmt: skip
-        because, reason = trials.confirmed(place, suspects), Reason.HISTORY
-        if not because:
-            anyones = anyones or rerank(Viewer(NO_HISTORY, viewer.now), viewer.history.movies, trials.depth)
-            # What a newcomer would not get is there for the history as a whole.
-            if ranked.movies[place] in anyones.movies[: place + _DEEPER]:
-                reason = _appeal(model, ranked.movies[place])
-        explanations.append(Explanation(rating, reason, because, neighbors))
-    return explanations
+    def known(self, page: Picks, reason: Reason | int | None) -> list[Explanation]:
+        """With one reason for all: a kind, or the row of the movie that they are like."""
+        facts = self._facts(page.movies)
+        if not isinstance(reason, int):
+            return [one._replace(reason=reason) for one in facts]
+        is_shown = self.catalog.is_shown(reason)
+        return [
+            one._replace(reason=Reason.HISTORY, because=[(reason, score)]) if score > 0 and is_shown else one
+            for one, score in zip(facts, page.scores.tolist(), strict=True)
+        ]
+
+    def by_trials(self, picks: Picks, offset: int, rerank: Rerank) -> list[Explanation]:
+        """For the movies from `offset` on. A like is named if it is plainly related to the movie, and the list, made
+        again without it, has that movie lower.
+        """
+        trials, explanations = _Trials(self.viewer, picks, rerank), []
+        for place, facts in enumerate(self._facts(picks.movies[offset:]), offset):
+            movie = picks.movies.item(place)
+            suspects = most_related(self.model, movie, self.likes.movies, _REASONS) if trials.has_room else []
+            if because := trials.confirmed(place, suspects):
+                explanations.append(facts._replace(reason=Reason.HISTORY, because=because))
+            elif taste := self._taste(movie):
+                explanations.append(facts._replace(reason=Reason.TASTE, taste=taste))
+            else:
+                explanations.append(facts._replace(reason=self._appeal(movie, facts, trials.anyone_gets(place))))
+        return explanations
+
+    def _facts(self, movies: Rows) -> list[Explanation]:
+        model, viewer, watchers = self.model, self.viewer, np.zeros(self.model.movie_count + 1, np.float32)
+        ratings = [None] * len(movies) if model.data.scale is None else predict(model, viewer, movies).ratings.tolist()
+        if model.space.knows(viewer):
+            users, watches = model.space.neighbors(viewer).users, model.audiences
+            add_votes(watches.user_offsets, watches.movies, users, np.ones(len(users), np.float32), watchers)
+        return list(map(Explanation, ratings, map(int, watchers.take(movies, mode="clip"))))
+
+    def _taste(self, movie: int) -> tuple[str, str] | None:
+        """A value of the movie that the viewer clearly favors, or else a bond with one of their likes."""
+        if (details := self.model.details) is None:
+            return None
+        own, attributes = details.vector(movie)[0], details.vocabulary.attributes
+        bonds = [code for code in own.tolist() if attributes[details.owners[code]].name in _BONDS]
+        counts = details.profile(self.likes.movies, np.ones(len(self.likes.movies), np.float32), counted=True)
+        favored = [taste.code for taste in self.tastes if taste.odds > 0 and taste.code in own]
+        for code in [code for code in bonds if counts[code]] + favored:
+            name = attributes[details.owners[code]].name
+            if is_visible(name, self.visible) and (value := value_of(details, self.catalog, code)):
+                return name, value
+        return None
+
+    def _appeal(self, row: int, facts: Explanation, anyone_gets_it: bool) -> Reason | None:
+        """What a movie has to offer, short of a bond with the history."""
+        activity, content = self.model.activity, self.model.content
+        if row >= len(activity.popular) or activity.popular[row] < _FEW_WATCHERS:
+            is_new = row >= len(self.model.data.movies) or (content is not None and row in content.new)
+            return Reason.NEW if is_new else None
+        if anyone_gets_it:
+            return Reason.TRENDING if activity.features[row, TREND] > 0.1 else Reason.POPULAR
+        return Reason.NEIGHBORS if facts.neighbors >= 2 else None
 
 
 class _Trials:
     """The list as it would be without some movies of the history."""
 
-    def __init__(self, viewer: Viewer, ranked: Ranked, rerank: Rerank) -> None:
-        self._viewer, self._ranked, self._rerank = viewer, ranked, rerank
-        self.depth = len(ranked.movies) + _DEEPER
-        self._most = min(_TRIALS, max(_TRIAL_WORK // (len(viewer.history.movies) + self.depth), _REASONS))
-        self._made: dict[frozenset[int], Ranked] = {}
+    def __init__(self, viewer: Viewer, picks: Picks, rerank: Rerank) -> None:
+        self._viewer, self._picks, self._rerank = viewer, picks, rerank
+        self._depth = len(picks.movies) + _DEEPER
+        self._most = min(_TRIALS, max(_TRIAL_WORK // (len(viewer.history.movies) + self._depth), _REASONS))
+        self._made: dict[frozenset[int], Picks] = {}
+        self._anyones: list[int] | None = None
+
+    @property
+    def has_room(self) -> bool:
+        return len(self._made) < self._most
+
+    def anyone_gets(self, place: int) -> bool:
+        """Whether a newcomer's list has that movie about as high."""
+        if self._anyones is None:
+            self._anyones = self._rerank(Viewer(NO_HISTORY, self._viewer.now), self._depth).movies.tolist()
+        return self._picks.movies[place] in self._anyones[: place + _DEEPER]
 
     def confirmed(self, place: int, suspects: list[int]) -> list[tuple[int, float]]:
         """Those without which the movie at `place` ranks lower: without each, and without all of them."""
@@ -88,40 +145,13 @@ class _Trials:
     def _fall(self, place: int, rows: frozenset[int]) -> float:
         """How far the movie's score falls. 0 if it holds its place, barely moves or was not tried."""
         if rows not in self._made:
-            if len(self._made) >= self._most:
+            if not self.has_room:
                 return 0.0
-            viewer, removed = self._viewer, np.fromiter(rows, np.int32)
-            rest = viewer.history.keep(~np.isin(viewer.history.movies, removed))
-            self._made[rows] = self._rerank(viewer._replace(history=rest, unchanged=False), removed, self.depth)
-        movies, scores = self._made[rows]
-        now = int(np.append(np.flatnonzero(movies == self._ranked.movies[place]), len(movies))[0])
-        before = float(self._ranked.scores[place])
+            viewer = self._viewer
+            rest = viewer.history.keep(~np.isin(viewer.history.movies, list(rows)))
+            self._made[rows] = self._rerank(viewer._replace(history=rest, unchanged=False), self._depth)
+        movies, scores, _ = self._made[rows]
+        now = int(np.append(np.flatnonzero(movies == self._picks.movies[place]), len(movies))[0])
+        before = float(self._picks.scores[place])
         fall = before - (float(scores[min(now, len(scores) - 1)]) if len(scores) else 0)
         return fall if now > place and fall > _CLEAR_FALL * before else 0.0
-
-
-def _suspects(model: Model, viewer: Viewer, movies: Rows) -> list[list[int]]:
-    """For each of `movies`, the most alike of those in the history that were not disliked. Recent ones count more."""
-    history = viewer.history.keep(slice(-_SUSPECTS, None))
-    liking = opinions(history.stars, history.kinds, *model.activity.tally.opinion_scale)
-    kept = ~(liking < _DISLIKED) & (history.kinds != Kind.DISMISSED)
-    weights = np.nan_to_num(liking, nan=0.7) * (1 + ~np.isnan(history.times) * 0.8 ** np.arange(len(liking))[::-1])
-    rows = history.movies[kept]
-    likeness = model.vectors(movies) @ model.vectors(rows).T
-    likeness = np.where(likeness > _LEAST_LIKENESS, likeness * weights[kept], -np.inf).astype(np.float32)
-    return [rows[highest(row, _REASONS)].tolist() for row in likeness]
-
-
-def _watchers(model: Model, viewer: Viewer, movies: Rows) -> list[int]:
-    users = model.space.neighbors(viewer).users
-    counts, watches = np.zeros(len(model.data.movies), np.float32), model.audiences
-    add_votes(watches.user_offsets, watches.movies, users, np.ones(len(users), np.float32), counts)
-    return [int(counts[row]) if row < len(counts) else 0 for row in movies.tolist()]
-
-
-def _appeal(model: Model, row: int) -> Reason:
-    """What a movie has to offer anyone."""
-    activity = model.activity
-    if row >= len(activity.popular) or activity.popular[row] < _FEW_WATCHERS:
-        return Reason.NEW
-    return Reason.TRENDING if activity.signals.features[row, TREND] > 0.1 else Reason.POPULAR

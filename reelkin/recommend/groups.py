@@ -9,48 +9,41 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from reelkin.base.arrays import NO_ROWS, Floats, Mask, Rows
-from reelkin.base.selection import Ranked, top
+from reelkin.base.arrays import Floats, Mask, Rows
 from reelkin.catalog.live import LiveCatalog
 from reelkin.models.model import Model
 from reelkin.models.space import Viewer
-from reelkin.recommend import lists
-from reelkin.recommend.diversify import diversify, pool_depth
 from reelkin.recommend.explain import Explanation, Reason
-from reelkin.recommend.lists import ListOptions, Test
+from reelkin.recommend.lists import MAX_DEPTH, ListOptions, Lists, Result
+from reelkin.recommend.picks import Picks, by_scores, without
 from reelkin.recommend.predict import predict
-from reelkin.recommend.rank import MAX_DEPTH, is_personal, recommend
+from reelkin.recommend.rules.ratings import Test, rated_at_least
+from reelkin.recommend.rules.series import in_series_order
 
 _OWN_PICKS = 50
 
 
-def group_list(model: Model, catalog: LiveCatalog, members: Sequence[Viewer], options: ListOptions) -> Ranked:
+def group_list(model: Model, catalog: LiveCatalog, members: Sequence[Viewer], options: ListOptions) -> Result:
     """Movies that no member has seen and none should dislike. A member whose taste is not known has no say."""
-    seen = np.concatenate([member.history.movies for member in members])
-    allowed = lists.without(seen, lists.allowed_by(options, catalog), catalog)
-    voters = _voters(model, members)
-    scores = _agreement([recommend(model, voter, MAX_DEPTH, allowed).movies for voter in voters], model, len(allowed))
-
-    def rank(count: int, among: Mask | None, diversity: float) -> Ranked:
-        return diversify(model, top(scores, pool_depth(count, diversity), NO_ROWS, among), count, diversity)
-
-    test = _nobody_dislikes(model, voters, options.min_rating)
-    return lists.in_series_order(lists.best(rank, catalog, options, allowed, test), catalog, NO_ROWS, allowed, test)
+    everyone = [Lists(model, catalog, member) for member in members]
+    voters = [lists for lists in everyone if lists.is_personal] or everyone[:1]
+    allowed = without(np.concatenate([member.history.movies for member in members]), voters[0].allowed(options))
+    scores = _agreement([voter.order(MAX_DEPTH, allowed).movies for voter in voters], model, len(allowed))
+    test = _nobody_dislikes(voters, options.min_rating)
+    order = in_series_order(voters[0].with_rules(by_scores(scores, "group"), options, test), catalog, test)
+    picks = order(options.offset + options.n, allowed)
+    return voters[0].result(picks, options, _explained(voters, picks, options) if options.explain else None)
 
 
-def explain_group(model: Model, members: Sequence[Viewer], options: ListOptions, ranked: Ranked) -> list[Explanation]:
+def _explained(voters: Sequence[Lists], picks: Picks, options: ListOptions) -> list[Explanation]:
     """The lowest of the members' predicted ratings, and all their neighbors. No member's history is named."""
-    voters = _voters(model, members)
-    reason = Reason.HISTORY if is_personal(model, voters[0]) else Reason.TRENDING
-    explanations = []
-    for own in zip(*(lists.explain_as(reason, model, voter, options, ranked) for voter in voters), strict=True):
+    page, explanations = picks.take(slice(options.offset, None)), []
+    for own in zip(*(voter.explainer(options).known(page, None) for voter in voters), strict=True):
         lowest = min((each.predicted_rating for each in own if each.predicted_rating is not None), default=None)
-        explanations.append(Explanation(lowest, reason, [], sum(each.neighbors for each in own)))
+        neighbors = sum(each.neighbors for each in own)
+        reason = Reason.TRENDING if not voters[0].is_personal else Reason.NEIGHBORS if neighbors else None
+        explanations.append(Explanation(lowest, neighbors, reason))
     return explanations
-
-
-def _voters(model: Model, members: Sequence[Viewer]) -> Sequence[Viewer]:
-    return [member for member in members if is_personal(model, member)] or members[:1]
 
 
 def _agreement(rankings: list[Rows], model: Model, size: int) -> Floats:
@@ -64,17 +57,18 @@ def _agreement(rankings: list[Rows], model: Model, size: int) -> Floats:
     return scores
 
 
-def _nobody_dislikes(model: Model, voters: Sequence[Viewer], min_rating: float | None) -> Test | None:
+def _nobody_dislikes(voters: Sequence[Lists], min_rating: float | None) -> Test | None:
     """A predicted rating below the middle of the scale is a dislike. For someone who rates everything low, the bar
     comes down to the median of their own top picks.
     """
-    scale, bars = model.data.scale, [min_rating] * len(voters)
-    if scale is not None:
-        for at, voter in enumerate(voters):
-            own = predict(model, voter, recommend(model, voter, _OWN_PICKS).movies).ratings
+    tests = []
+    for voter in voters:
+        model, bar = voter.model, min_rating
+        if (scale := model.data.scale) is not None:
+            own = predict(model, voter.viewer, voter.order(_OWN_PICKS, voter.allowed(ListOptions())).movies).ratings
             bar = min((scale.lowest + scale.highest) / 2, float(np.median(own)) if len(own) else np.inf)
-            bars[at] = bar if min_rating is None else max(bar, min_rating)
-    tests = [test for bar, voter in zip(bars, voters, strict=True) if (test := lists.rated_at_least(bar, model, voter))]
+            bar = bar if min_rating is None else max(bar, min_rating)
+        tests += [] if bar is None else [rated_at_least(bar, model, voter.viewer)]
 
     def passes_all(movies: Rows) -> Mask:
         passed = np.ones(len(movies), np.bool_)

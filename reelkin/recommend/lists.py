@@ -1,32 +1,32 @@
-"""Where list options become a list. Routes, the rows of a home page and `export` all come through here.
+"""Where a viewer and options become a list. Routes, rows, export and evaluation all get theirs here."""
 
-A list function returns the first `offset + n` movies, of which the caller shows the last `n`. A list is the start of
-any longer one with the same options, so pages join up.
-"""
-
-from collections.abc import Callable
-from functools import partial
-from typing import NamedTuple
+from collections.abc import Sequence
+from typing import NamedTuple, Self
 
 import numpy as np
 
-from reelkin.base.arrays import Mask, Rows
-from reelkin.base.selection import Ranked
-from reelkin.catalog.filters import NO_FILTERS, Filters
+from reelkin.base.arrays import Floats, Mask, Rows
+from reelkin.catalog.filters import NO_FILTERS, Filters, Visible
 from reelkin.catalog.live import LiveCatalog
+from reelkin.models.classic.space import ClassicSpace
 from reelkin.models.model import Model
 from reelkin.models.space import Viewer
-from reelkin.recommend.explain import Explanation, Reason, explain
-from reelkin.recommend.predict import predict
-from reelkin.recommend.rank import is_personal, recommend
-from reelkin.recommend.series import series_of
-from reelkin.recommend.similar import similar_movies
+from reelkin.recommend.charts import Chart, chart_order
+from reelkin.recommend.explain import Explainer, Explanation, Reason
+from reelkin.recommend.picks import Order, Picks, by_scores, without
+from reelkin.recommend.ranking import Ranking
+from reelkin.recommend.rules.diversity import diversified
+from reelkin.recommend.rules.factors import by_novelty, multiplied
+from reelkin.recommend.rules.ratings import Test, passing, passing_first, rated_at_least
+from reelkin.recommend.rules.series import in_series_order
+from reelkin.recommend.rules.shares import shares_of, with_shares
+from reelkin.recommend.similar import has_likeness, similarities
+from reelkin.recommend.tastes import Likes, Taste, likes_of, tastes_of
 
-Ranking = Callable[[int, Mask | None, float], Ranked]  # from a count, the allowed movies and a diversity
-Recommender = Callable[[Model, Viewer, int, Mask | None, float], Ranked]  # as `recommend`
-Test = Callable[[Rows], Mask]  # which of these movies are good enough; too costly to ask of every movie, as a rule
+MAX_DEPTH = 1_000  # the longest list that can be asked for
 
-_TESTED_FIRST, _TESTED_AT_ONCE = 100, 8_192
+_WIDE = 200  # movies among which novelty chooses
+_LOWEST_ODDS = -4.0  # of a taste that is worth a row
 
 
 class ListOptions(NamedTuple):
@@ -35,108 +35,151 @@ class ListOptions(NamedTuple):
     filters: Filters = NO_FILTERS  # already checked against the catalog
     diversity: float = 0
     min_rating: float | None = None  # the lowest predicted rating to list
-    within: Mask | None = None  # a part of what the catalog shows, to which the filters then apply
+    novelty: float = 0
+    explain: bool = False
+    visible: Visible = None  # the attributes that a reason may name
+    within: Mask | None = None  # by movie row: a further filter
 
 
-def personal_list(
-    model: Model, catalog: LiveCatalog, viewer: Viewer, options: ListOptions, rank: Recommender = recommend
-) -> Ranked:
+class Result(NamedTuple):
+    """The page that was asked for. A list is the start of any longer one with the same options, so pages join up."""
+
+    movies: Rows
+    scores: Floats
+    sources: Sequence[str]  # the name of the source or the rule that put each movie here
+    personal: bool = False  # whether a history shaped it
+    explanations: list[Explanation] | None = None
+
+    @classmethod
+    def of(
+        cls, picks: Picks, offset: int, personal: bool = False, explanations: list[Explanation] | None = None
+    ) -> Self:
+        movies, scores, sources = picks.take(slice(offset, None)) if offset else picks
+        return cls(movies, scores, sources.tolist(), personal, explanations)
+
+
+def recommend(model: Model, catalog: LiveCatalog, viewer: Viewer, options: ListOptions) -> Result:
     """What the viewer is most likely to watch and like."""
-    allowed, test = allowed_by(options, catalog), rated_at_least(options.min_rating, model, viewer)
-    ranked = best(partial(rank, model, viewer), catalog, options, allowed, test)
-    if series_of(catalog) is None or not is_personal(model, viewer):
-        return ranked
-    return in_series_order(ranked, catalog, viewer.history.movies, allowed, test)
+    return Lists(model, catalog, viewer).personal(options)
 
 
-def similar_list(model: Model, catalog: LiveCatalog, movie: int, viewer: Viewer, options: ListOptions) -> Ranked:
-    """The movies most like `movie`, without those in the viewer's history."""
-    allowed = without(viewer.history.movies, allowed_by(options, catalog), catalog)
-    test = rated_at_least(options.min_rating, model, viewer)
-    return best(partial(similar_movies, model, movie), catalog, options, allowed, test)
+class Lists:
+    """One viewer's lists at one moment. They share what is worked out for the viewer."""
 
+    def __init__(self, model: Model, catalog: LiveCatalog, viewer: Viewer) -> None:
+        self.model, self.catalog, self.viewer = model, catalog, viewer
+        self.is_personal = model.knows(viewer)
+        self._order: Order | None = None
+        self._likes: Likes | None = None
+        self._tastes: list[Taste] | None = None
 
-def explain_personal(
-    model: Model,
-    catalog: LiveCatalog,
-    viewer: Viewer,
-    options: ListOptions,
-    ranked: Ranked,
-    rank: Recommender = recommend,
-) -> list[Explanation]:
-    """For the page that `personal_list` gave with these arguments."""
-    allowed = allowed_by(options, catalog)
+    @property
+    def order(self) -> Order:
+        """The viewer's own, before any rule. Someone whose taste is not known gets what is trending and liked."""
+        if self._order is None:
+            model, space = self.model, self.model.space
+            if not self.is_personal:
+                self._order = chart_order(model, self.catalog, Chart.TRENDING)
+            elif isinstance(space, ClassicSpace):
+                self._order = by_scores(space.scores(self.viewer), "neighbors")
+            else:
+                self._order = Ranking(model, space, self.viewer).top
+        return self._order
 
-    def rerank(other: Viewer, barred: Rows, count: int) -> Ranked:
-        same = options._replace(n=count, offset=0, filters=NO_FILTERS, within=without(barred, allowed, catalog))
-        return personal_list(model, catalog, other, same, rank)
+    @property
+    def likes(self) -> Likes:
+        if self._likes is None:
+            self._likes = likes_of(self.viewer.history, self.model.activity.counting.opinion_scale)
+        return self._likes
 
-    return explain(model, viewer, ranked, options.offset, rerank)
+    @property
+    def tastes(self) -> list[Taste]:
+        if self._tastes is None:
+            self._tastes = tastes_of(self.model.details, self.likes, _LOWEST_ODDS) if self.model.details else []
+        return self._tastes
 
+    def personal(self, options: ListOptions, *, balanced: bool = True) -> Result:
+        """Unless it is `balanced`, the viewer's tastes get no shares of it."""
+        allowed = self.allowed(options)
+        picks = self._personal(options, allowed, balanced)
+        if not options.explain:
+            return self.result(picks, options)
 
-def explain_as(
-    reason: Reason | int, model: Model, viewer: Viewer, options: ListOptions, ranked: Ranked
-) -> list[Explanation]:
-    """For a page whose reason is known: a chart's, or the row of the movie that all of it is like."""
-    explanations = explain(model, viewer, ranked, options.offset, lambda *_: ranked)
-    if isinstance(reason, Reason):
-        return [explanation._replace(reason=reason) for explanation in explanations]
-    return [
-        explanation._replace(reason=Reason.HISTORY, because=[(reason, score)]) if score > 0 else explanation
-        for explanation, score in zip(explanations, ranked.scores[options.offset :].tolist(), strict=True)
-    ]
+        def rerank(viewer: Viewer, count: int) -> Picks:
+            deeper = options._replace(n=count, offset=0)
+            return Lists(self.model, self.catalog, viewer)._personal(deeper, allowed, balanced)
 
+        return self.result(picks, options, self.explainer(options).by_trials(picks, options.offset, rerank))
 
-def best(rank: Ranking, catalog: LiveCatalog, options: ListOptions, allowed: Mask | None, test: Test | None) -> Ranked:
-    """The top of a ranking, of the movies that are allowed and pass the test.
+    def similar(self, movie: int, options: ListOptions, *, in_order: bool = False) -> Result:
+        """The movies most like `movie`. It is `personal` if anything is known of that movie."""
+        known, order = has_likeness(self.model, movie), by_scores(similarities(self.model, movie), "similar")
+        order, own = self.with_rules(order, options, self.test(options)), np.array([movie], np.int32)
+        order = in_series_order(order, self.catalog, self.test(options)) if in_order else order
+        picks = order(options.offset + options.n, without(own, self.allowed(options)))
+        return self.known_result(picks, options, movie if known else Reason.TRENDING)._replace(personal=known)
 
-    The head of the ranking is tested first. Only if too few of those pass are all the others tested, and ranked after.
-    """
-    count = options.offset + options.n
-    if test is None:
-        return rank(count, allowed, options.diversity)
-    head = rank(_TESTED_FIRST, allowed, options.diversity)
-    passed = np.flatnonzero(test(head.movies))[:count]
-    movies, scores = head.movies[passed], head.scores[passed]
-    if len(passed) == count or len(head.movies) < _TESTED_FIRST:
-        return Ranked(movies, scores)
-    others = without(head.movies, allowed, catalog)
-    rows = np.flatnonzero(others).astype(np.int32)
-    for some in np.array_split(rows, 1 + len(rows) // _TESTED_AT_ONCE):
-        others[some] = test(some)
-    tail = rank(count - len(passed), others, options.diversity)
-    return Ranked(np.append(movies, tail.movies), np.append(scores, np.minimum(tail.scores, head.scores.min())))
+    def chart(self, name: Chart, options: ListOptions) -> Result:
+        """Without the movies that the chart knows nothing of: unwatched ones are not trending, nor undated ones new."""
+        order = self.with_rules(chart_order(self.model, self.catalog, name), options, self.test(options))
+        picks = order(options.offset + options.n, self.allowed(options))
+        reason = {Chart.TRENDING: Reason.TRENDING, Chart.NEW: Reason.NEW}.get(name, Reason.POPULAR)
+        return self.known_result(picks.take(picks.scores > 0), options, reason)
 
+    def allowed(self, options: ListOptions) -> Mask:
+        """By movie row: what passes the filters and is not in the history. A new mask."""
+        passed = self.catalog.allowed(options.filters)
+        allowed = np.ones(len(self.catalog), np.bool_) if passed is None else passed.copy()
+        if options.within is not None:
+            allowed = allowed[: len(options.within)] & options.within  # the catalog may have grown
+        seen = self.viewer.history.movies
+        allowed.put(seen[seen < len(allowed)], False)
+        return allowed
 
-def in_series_order(
-    ranked: Ranked, catalog: LiveCatalog, seen: Rows, allowed: Mask | None, test: Test | None
-) -> Ranked:
-    """With no movie ahead of an earlier one of its series that is unseen, allowed and passes the test."""
-    if (series := series_of(catalog)) is None:
-        return ranked
-    unseen = without(seen, allowed, catalog)
+    def nameable(self, filters: Filters) -> tuple[Likes, list[Taste]]:
+        """The likes that meet the filters' conditions, and the tastes that they show. No others may be named."""
+        likes, passed = self.likes, self.catalog.allowed(Filters(where=filters.conditions() or ()))
+        if passed is None or (kept := passed.take(likes.movies)).all():
+            return likes, self.tastes
+        likes = likes._replace(movies=likes.movies[kept], rated=likes.rated[kept])
+        return likes, tastes_of(self.model.details, likes, _LOWEST_ODDS)
 
-    def eligible(parts: list[int]) -> list[int]:
-        parts = [row for row in parts if row < len(unseen) and unseen.item(row)]
-        return parts if test is None else list(np.compress(test(np.array(parts, np.int32)), parts).tolist())
+    def test(self, options: ListOptions) -> Test | None:
+        return None if options.min_rating is None else rated_at_least(options.min_rating, self.model, self.viewer)
 
-    return series.in_order(ranked, eligible)
+    def with_rules(self, order: Order, options: ListOptions, test: Test | None) -> Order:
+        """Those that act on a list of any kind."""
+        if options.novelty:
+            order = multiplied(order, by_novelty(self.model.activity, options.novelty), _WIDE)
+        if options.diversity:
+            order = diversified(order, self.model, options.diversity)
+        return order if test is None else passing(order, test)
 
+    def explainer(self, options: ListOptions) -> Explainer:
+        return Explainer(self.model, self.catalog, self.viewer, *self.nameable(options.filters), options.visible)
 
-def rated_at_least(lowest: float | None, model: Model, viewer: Viewer) -> Test | None:
-    return None if lowest is None else lambda movies: predict(model, viewer, movies).ratings >= np.float32(lowest)
+    def result(self, picks: Picks, options: ListOptions, explanations: list[Explanation] | None = None) -> Result:
+        return Result.of(picks, options.offset, self.is_personal, explanations)
 
+    def known_result(self, picks: Picks, options: ListOptions, reason: Reason | int) -> Result:
+        """For a list whose reason is known: a chart's, or the row of the movie that all of it is like."""
+        page = picks.take(slice(options.offset, None))
+        return self.result(picks, options, self.explainer(options).known(page, reason) if options.explain else None)
 
-def allowed_by(options: ListOptions, catalog: LiveCatalog) -> Mask | None:
-    within = options.within
-    if within is None:
-        return catalog.allowed(options.filters)
-    allowed = None if options.filters == NO_FILTERS else catalog.allowed(options.filters)
-    return within if allowed is None else within & allowed[: len(within)]  # the catalog may have grown
+    def _personal(self, options: ListOptions, allowed: Mask, balanced: bool) -> Picks:
+        model, test = self.model, self.test(options)
+        order = self.with_rules(self.order, options, test)
+        if self.is_personal and not isinstance(model.space, ClassicSpace):  # a classic list is its formula's alone
+            if (scale := model.data.scale) and self._has_only_dislikes():
+                order = passing_first(order, rated_at_least((scale.lowest + scale.highest) / 2, model, self.viewer))
+            if balanced and model.details and self.tastes:
+                order = with_shares(order, shares_of(model.details, self.tastes, self.likes.movies, allowed))
+        if self.is_personal:
+            order = in_series_order(order, self.catalog, test)
+        return order(options.offset + options.n, allowed)
 
-
-def without(movies: Rows, allowed: Mask | None, catalog: LiveCatalog) -> Mask:
-    """A new mask."""
-    rest = np.ones(len(catalog), np.bool_) if allowed is None else allowed.copy()
-    rest.put(movies, False)
-    return rest
+    def _has_only_dislikes(self) -> bool:
+        history, scale = self.viewer.history, self.model.activity.counting.opinion_scale
+        if history.stars.item(-1) >= (scale.lowest + scale.highest) / 2:  # spares most viewers the rest
+            return False
+        return len(self.likes.dislikes) > 0 and not len(self.likes.movies)

@@ -1,67 +1,64 @@
-"""The movies most like one: by their audiences, and by their details where ratings say little."""
+"""The movies most like one: by their audiences, and by their details."""
 
 import numpy as np
 
-from reelkin.base.arrays import NO_ENTRIES, Floats, Mask
-from reelkin.base.kernels import kernel
-from reelkin.base.selection import Ranked, top
-from reelkin.base.simd import dot, load
-from reelkin.models.biases import entry
-from reelkin.models.factors import taste_direction
+from reelkin.base.arrays import Floats, Rows
+from reelkin.base.selection import highest, take_rows
 from reelkin.models.model import Model
-from reelkin.recommend.diversify import diversify, pool_depth
 
 _HALF_TRUST = 15.0  # watchers from which a movie's audience says more than its details
-_HALF_KNOWN, _KINSHIP, _TIE_BREAK = np.array([30, 1, 1e-4], np.float32)
+_HALF_KNOWN, _KINSHIP, _TIE_BREAK = 30, 1, 1e-4
+_RELATED = 0.01  # the share of the known movies that are plainly related to one
+_FEW_WATCHERS, _FEW_MOVIES = 3, 10
 
 
-def similar_movies(model: Model, movie: int, count: int, allowed: Mask | None, diversity: float = 0) -> Ranked:
-    """Scores are 0 or more. Where `has_likeness` is false, the list is what is trending."""
-    activity, audiences, content = model.activity, model.audiences, model.content
-    by_details = NO_ENTRIES[1] if content is None else content.likeness(movie)
-    by_audience = audiences.likeness(movie)
-    if model.rating_model is not None:
-        _weigh_by_taste(by_audience, movie, model.rating_model.tastes.movies.means)
-    scores = np.empty(max(len(activity.popular), len(by_details)), np.float32)
-    _blend(movie, by_audience, audiences.size(movie), by_details, activity.popular, activity.trending, scores)
-    ranked = top(scores, pool_depth(count, diversity), np.array([movie], np.int32), allowed)
-    return diversify(model, ranked, count, diversity)
+def similarities(model: Model, movie: int) -> Floats:
+    """By movie row, 0 or more. Where `has_likeness` is false, they follow what is trending.
+
+    known * (t * a * agreement + (1 - t) * d + kinship * d^2), with a = the audiences' likeness as a share of the best,
+    d = the details', and t = the trust in this movie's audience. `known` grows with the other's watchers.
+
+    `agreement` sets d against its mean. It holds back the hits that share an audience only by being of the same time.
+    """
+    shared, details = _likenesses(model, movie)
+    if model.rating_model is not None and shared.any():  # more alike if the same people like them
+        tastes = model.rating_model.directions
+        shared[: len(tastes)] *= (1 + tastes @ tastes[movie]) ** 2
+    shared /= max(shared.max(), 1e-9)
+    audience, usual = model.audiences.size(movie), details.mean() + 1e-9
+    watchers, trending = (_padded(one, len(shared)) for one in (model.activity.popular, model.activity.trending))
+    trust, agreement = audience / (audience + _HALF_TRUST), (details + 0.5 * usual) / (details + 4 * usual)
+    alike = trust * shared * agreement + details * (1 - trust + _KINSHIP * details)
+    scores: Floats = np.sqrt((watchers + 3) / (watchers + _HALF_KNOWN)) * alike + _TIE_BREAK * trending
+    return scores
 
 
 def has_likeness(model: Model, movie: int) -> bool:
     """Whether it shares a watcher or a detail with any other movie."""
-    return model.audiences.overlaps(movie) or (model.content is not None and model.content.overlaps(movie))
+    return model.audiences.overlaps(movie) or (model.details is not None and model.details.overlaps(movie))
 
 
-@kernel
-def _weigh_by_taste(by_audience: Floats, movie: int, factors: Floats) -> None:
-    """Two movies that the same people watch are more alike if the same people like them."""
-    for row in range(len(by_audience)):
-        if by_audience[row] > 0:
-            cosine = dot(taste_direction(load(factors, movie)), taste_direction(load(factors, row)))
-            by_audience[row] *= (1 + cosine) ** 2
+def most_related(model: Model, movie: int, others: Rows, count: int) -> list[int]:
+    """Up to `count` of `others` that are among the very nearest to the movie, by audience or by details."""
+    if not len(others):
+        return []
+    known, nearness = model.activity.popular >= _FEW_WATCHERS, np.zeros(len(others), np.float32)
+    for likeness in _likenesses(model, movie):
+        field = likeness[: len(known)][known]
+        bar = field[highest(field, max(int(_RELATED * len(field)), _FEW_MOVIES))].min(initial=np.inf)
+        nearness = np.maximum(nearness, take_rows(likeness, others) / max(bar, 1e-9))
+    return list(others[highest(np.where(nearness >= 1, nearness, -np.inf), count)].tolist())
 
 
-@kernel
-def _blend(
-    movie: int, by_audience: Floats, audience: int, by_details: Floats, watchers: Floats, trending: Floats,
-    scores: Floats,
-) -> None:  # fmt: skip
-    """known * (t * a * agreement + (1 - t) * d + kinship * d^2), with a = the audiences' likeness as a share of the
-    best, d = the details', and t = the trust in this movie's audience. `known` grows with the other's watchers.
+def _likenesses(model: Model, movie: int) -> tuple[Floats, Floats]:
+    """By audience and by details, each 0 for the movie itself."""
+    by_audience = _padded(np.maximum(model.audiences.likeness(movie), 0), model.movie_count)
+    by_details = np.zeros_like(by_audience)
+    if model.details is not None:
+        by_details = _padded(model.details.likeness(movie), model.movie_count)
+    by_audience[movie : movie + 1] = by_details[movie : movie + 1] = 0
+    return by_audience, by_details
 
-    `agreement` sets d against its mean. It holds back the hits that share an audience only by being of the same time.
-    """
-    best, total = np.float32(1e-9), np.float32(0)
-    for row in range(len(by_audience)):
-        best = max(best, by_audience[row] if row != movie else np.float32(0))
-    for row in range(len(by_details)):
-        total += by_details[row]
-    # All in float32, which lets the loop take twice as many movies at a time.
-    trust, usual = np.float32(audience / (audience + _HALF_TRUST)), np.float32(total / len(scores) + 1e-9)
-    for row in range(len(scores)):
-        shared, details = np.maximum(entry(by_audience, row), np.float32(0)) / best, entry(by_details, row)
-        agreement = (details + np.float32(0.5) * usual) / (details + np.float32(4) * usual)
-        known = np.sqrt((entry(watchers, row) + np.float32(3)) / (entry(watchers, row) + _HALF_KNOWN))
-        alike = trust * shared * agreement + details * (np.float32(1) - trust + _KINSHIP * details)
-        scores[row] = known * alike + _TIE_BREAK * entry(trending, row)
+
+def _padded(values: Floats, size: int) -> Floats:
+    return values if len(values) == size else np.pad(values, (0, size - len(values)))

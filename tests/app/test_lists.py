@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from reelkin.recommend.rank import recommend
+from tests.support.lists import recommend
 from tests.support.site import ODD_IDS, RATED, SPACE, THEN, WESTERNS, Site, history, listed, ok, refusal
 
 LISTS = ["/users/s0/recommendations", "/users/nobody/recommendations", "/movies/space3/similar", "/movies"]
@@ -22,7 +22,7 @@ def visit(client, ratings, **options):
 def test_a_stored_user_gets_the_models_list(reader, model, stored_viewer):
     reply = ok(reader.get("/users/s0/recommendations", params={"n": 5}))
     assert (reply["user"], reply["source"], reply["model"]) == ("s0", "personal", ok(reader.get("/model"))["version"])
-    rows, scores = recommend(model, stored_viewer("s0"), 5)
+    rows, scores, *_ = recommend(model, stored_viewer("s0"), 5)
     assert [item["movie"] for item in reply["items"]] == [model.data.movies[row] for row in rows]
     assert [item["score"] for item in reply["items"]] == pytest.approx(scores.tolist())
     assert {item["movie"] for item in reply["items"]} <= set(SPACE)

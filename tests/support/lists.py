@@ -2,20 +2,33 @@
 
 import numpy as np
 
+from offline.evaluation.lists import all_shown
 from reelkin.data.changes import RatingChanges
-from reelkin.recommend.explain import explain
-from reelkin.recommend.rank import recommend
+from reelkin.data.history import NO_HISTORY
+from reelkin.models.space import Viewer
+from reelkin.recommend.lists import ListOptions, Lists
 from tests.support.tables import user_rows
+
+
+def lists_of(model, viewer):
+    """With a catalog that shows every row that the model knows."""
+    catalog = all_shown(model)
+    catalog.apply({f"live {row}": {} for row in range(len(catalog), model.movie_count)})
+    return Lists(model, catalog, viewer)
+
+
+def recommend(model, viewer, count, allowed=None, balanced=True, **options):
+    return lists_of(model, viewer).personal(ListOptions(count, within=allowed, **options), balanced=balanced)
+
+
+def similar_movies(model, movie, count, allowed=None):
+    return lists_of(model, Viewer(NO_HISTORY, 0.0)).similar(movie, ListOptions(count, within=allowed))
 
 
 def explained(model, viewer, count):
     """The movies of a list, and their explanations."""
-
-    def rerank(other, without, depth):
-        return recommend(model, other, depth, np.isin(range(len(model.data.movies)), without, invert=True))
-
-    ranked = recommend(model, viewer, count)
-    return ranked.movies, explain(model, viewer, ranked, 0, rerank)
+    result = recommend(model, viewer, count, explain=True)
+    return result.movies, result.explanations
 
 
 def changes_of(ratings, added, removed=()):

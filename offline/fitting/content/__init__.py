@@ -1,27 +1,25 @@
 """Fits the content model on the movies that have both details and watches."""
 
 import time
+from dataclasses import replace
 
 import numpy as np
 import scipy.linalg
-from scipy.sparse import csr_array
 
 from offline.compute.executor import Executor, even_shards
-from offline.fitting.content.attributes import fit_vocabulary
+from offline.fitting.content.details import by_code
 from offline.fitting.embedding import MOST_DIMENSIONS, Embedding, fit_embedding
 from offline.fitting.holdout import LIST_LENGTH, stored_viewer
 from reelkin.base.arrays import NO_ROWS, Floats, Offsets, SparseRows, Sums
 from reelkin.base.selection import top
-from reelkin.data.dataset import Dataset
 from reelkin.data.ratings import Ratings
-from reelkin.models.activity.activity import Activity
-from reelkin.models.config import ContentConfig
-from reelkin.models.content.cold import NO_COLD_MOVIES, viewer_vector
 from reelkin.models.content.model import ContentModel
 from reelkin.models.content.regression import FAME, Regression, kernel_rows
 from reelkin.models.factors import FACTORS
-from reelkin.models.rating_model import RatingModel
-from reelkin.models.space import Space
+from reelkin.models.model import Model
+from reelkin.models.ranker.space import LearnedSpace
+from reelkin.recommend.picks import without
+from reelkin.recommend.ranking import Ranking
 
 _ANCHORS_PER_ATTRIBUTE, _MOST_ANCHORS = 256, 3_584
 _MOST_EXAMPLES = 12_000
@@ -33,36 +31,39 @@ _JITTER = 2e-5  # of the mean diagonal; outweighs the rounding of float32 where 
 _STILL_NEW = 120 * 86_400  # seconds into a year for which the last year's movies count as new
 
 
-def fit_content(
-    data: Dataset, embedding: Embedding, rating_model: RatingModel | None, activity: Activity, space: Space, seed: int,
-    executor: Executor,
-) -> ContentModel | None:  # fmt: skip
-    """None if no watched movie has details."""
-    catalog, watches = data.catalog, data.ratings.watches()
-    watchers, years = watches.watch_counts(), catalog.years.numbers
-    fitted = fit_vocabulary(catalog, list(map(catalog.movie, range(len(catalog))))) if catalog.listed.any() else None
-    if fitted is None or not len(examples := np.flatnonzero(watchers * np.diff(fitted[1].offsets))):
+def fit_content(model: Model, embedding: Embedding, seed: int, executor: Executor) -> ContentModel | None:
+    """For a model that lacks only this. None if no watched movie has details."""
+    catalog, watches, details = model.data.catalog, model.data.ratings.watches(), model.details
+    watchers, years = watches.watch_counts().astype(np.float32), catalog.years.numbers
+    if details is None or not len(examples := np.flatnonzero(watchers * np.diff(details.vectors.offsets))):
         return None
-    (vocabulary, features), examples = fitted, examples[np.argsort(-watchers[examples], kind="stable")]
+    vectors, examples = details.vectors, examples[np.argsort(-watchers[examples], kind="stable")]
 
-    wide = _widened(embedding, watches, _RICH_DIMENSIONS if catalog.attributes else MOST_DIMENSIONS, seed, executor)
-    counts = np.maximum(watchers, 1, dtype=np.float32)[:, None]
-    factors = rating_model.tastes.movies.means if rating_model else np.zeros((len(catalog), FACTORS), np.float32)
+    wide = _widened(embedding, watches, _RICH_DIMENSIONS if catalog.descriptive else MOST_DIMENSIONS, seed, executor)
+    counts, fit = np.maximum(watchers, 1)[:, None], model.rating_model
+    factors = fit.factors.movies.means if fit else np.zeros((len(catalog), FACTORS), np.float32)
     targets = np.hstack([factors, wide.loadings / counts**FAME, counts])
-    table = csr_array((features.values, features.columns, features.offsets), (len(features), len(vocabulary.tokens)))
-    anchors = examples[: min(_ANCHORS_PER_ATTRIBUTE * len(vocabulary.attributes), _MOST_ANCHORS)]
-    regression = _regress(features, _by_feature(table[anchors]), len(anchors), examples, targets)
+    anchors = examples[: min(_ANCHORS_PER_ATTRIBUTE * len(details.vocabulary.attributes), _MOST_ANCHORS)]
+    regression = _regress(vectors, by_code(vectors, len(details.owners), anchors), len(anchors), examples, targets)
 
-    profiles = np.vstack(list(executor.map(_shard_profiles, even_shards(len(features)), regression, features)))
-    to_directions = np.linalg.lstsq(
-        wide.loadings[anchors] / np.sqrt(counts[anchors]), embedding.projection[anchors], 1e-3
-    )[0]
+    unit_loadings, none = wide.loadings[anchors] / np.sqrt(counts[anchors]), np.zeros(1, np.float32)
     content = ContentModel(
-        vocabulary, regression, features, _by_feature(table), profiles, wide.projection, to_directions, watchers,
-        _new_since(years[examples], activity.latest), _chance(wide, space, activity, data.ratings), NO_COLD_MOVIES,
-        NO_ROWS,
-    )  # fmt: skip
-    return content.with_cold(np.arange(len(catalog), dtype=np.int32), years, added=np.zeros(len(catalog), np.bool_))
+        regression,
+        forecasts=np.vstack(list(executor.map(_shard_forecasts, even_shards(len(vectors)), regression, vectors))),
+        projection=wide.projection,
+        to_directions=np.linalg.lstsq(unit_loadings, embedding.projection[anchors], 1e-3)[0],
+        watchers=watchers,
+        new_since=_new_since(years[examples], model.activity.latest),
+        chance=_USUAL_CHANCE,
+        exposures=none,
+        lengths=none,
+        released=none > 0,
+        new=NO_ROWS,
+        new_parts=NO_ROWS,
+        old=NO_ROWS,
+    )
+    content = replace(content, chance=_chance(model, content, wide.loadings))
+    return content.with_exposures(details, np.arange(len(catalog), dtype=np.int32), years, np.zeros(len(catalog), "?"))
 
 
 def _widened(embedding: Embedding, watches: Ratings, most: int, seed: int, executor: Executor) -> Embedding:
@@ -75,18 +76,18 @@ def _widened(embedding: Embedding, watches: Ratings, most: int, seed: int, execu
     return wide._replace(projection=wide.projection / fading)
 
 
-def _chance(embedding: Embedding, space: Space, activity: Activity, ratings: Ratings) -> float:
-    """The factor at which, for a usual user, true loadings would give the tenth best movie the space's score."""
-    ratios = []
+def _chance(model: Model, content: ContentModel, loadings: Floats) -> float:
+    """The factor at which, for a usual user, true loadings would give the tenth best movie the ranker's score."""
+    ratios, ratings, space = [], model.data.ratings, model.space
     for user in range(0, ratings.user_count, 1 + ratings.user_count // _CALIBRATION_USERS):
         viewer = stored_viewer(ratings, user)
-        seen, stars, _, kinds = viewer.history
-        if space.knows(viewer):
-            history = seen, stars, kinds, *activity.tally.opinion_scale
-            vector = viewer_vector(ContentConfig(), embedding.projection, *history)
-            ours = top(embedding.loadings @ vector, LIST_LENGTH, seen).scores
-            if last := np.count_nonzero(ours > _LEAST_FIT):
-                ratios.append(space.rank(viewer, activity, LIST_LENGTH, None).scores[last - 1] / ours[last - 1])
+        if isinstance(space, LearnedSpace) and space.knows(viewer):
+            unseen = without(viewer.history.movies, np.ones(len(loadings), np.bool_))
+            ours = top(
+                loadings @ content.viewer_vector(viewer.history, space.opinion_scale), LIST_LENGTH, allowed=unseen
+            )
+            if last := int(np.count_nonzero(ours.scores > _LEAST_FIT)):
+                ratios.append(Ranking(model, space, viewer).top(last, unseen).scores[-1] / ours.scores[last - 1])
     return float(np.median(ratios)) if ratios else _USUAL_CHANCE
 
 
@@ -108,13 +109,8 @@ def _regress(features: SparseRows, anchors: SparseRows, count: int, examples: Of
     return Regression(anchors, np.ascontiguousarray(solved), mean)
 
 
-def _by_feature(table: csr_array) -> SparseRows:
-    columns = table.tocsc()
-    return SparseRows(columns.indptr.astype(np.int64), columns.indices.astype(np.int32), columns.data)
-
-
-def _shard_profiles(rows: range, regression: Regression, features: SparseRows) -> Floats:
-    return regression.profiles(features, rows)
+def _shard_forecasts(rows: range, regression: Regression, vectors: SparseRows) -> Floats:
+    return regression.forecasts(vectors, rows)
 
 
 def _new_since(years: Sums, latest: float) -> int:

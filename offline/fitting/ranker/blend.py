@@ -1,14 +1,14 @@
 """Trains the blend on held-out cases."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from offline.compute.executor import Executor
-from offline.fitting.ranker.examples import Examples
 from reelkin.base.arrays import Floats, Offsets
 from reelkin.base.kernels import LINE, kernel, prefetch
 from reelkin.base.simd import WIDTH, filled, load, store, where_positive
 from reelkin.models.ranker.blend import Blend, add_weighted_rows, forward
-from reelkin.models.ranker.features import FIRST_PASS
 
 _NETWORKS = 4  # that are served
 _STEPS, _TRIAL_STEPS = 1_600, 600  # of a fit that is served, and of one that is only scored
@@ -19,57 +19,57 @@ _DECAY = 0.003
 _FULL_SIZE = 2_000  # cases; fewer get proportionally more weight decay
 
 
-def train_blend(examples: Examples, seed: int, executor: Executor) -> tuple[Blend, Floats]:
-    """The mean of four fits on all the examples, whose features it standardizes in place.
+class TrainingLists(NamedTuple):
+    """One list of candidates for each case, padded to the same length."""
 
-    Also returns the log odds of every example from a further fit, on the half of the users that it is not in.
-    """
-    every = slice(None, None, 1 + len(examples.hits) // 1_000)
-    sample = examples.features[every].swapaxes(1, 2)[examples.weights[every] > 0]
+    inputs: Floats  # (cases, inputs, candidates): see `Scorer.inputs`
+    context: Floats  # (cases, CONTEXT)
+    hits: Floats  # (cases, candidates): 1 where the movie was a target
+    weights: Floats  # (cases, candidates): what a hit is worth to nDCG; 0 for padding
+
+
+def train_blends(lists: TrainingLists, halves: Offsets, seed: int, executor: Executor) -> tuple[Blend, list[Blend]]:
+    """The mean of four fits on all the cases, and for each half a fit on the other. Overwrites the inputs."""
+    every = slice(None, None, 1 + len(lists.hits) // 1_000)
+    sample = lists.inputs[every].swapaxes(1, 2)[lists.weights[every] > 0]
     center, scale = sample.mean(axis=0), _scale(sample)
-    bounds = np.quantile(examples.context, [0.01, 0.99], axis=0).astype(np.float32)
-    context = np.clip(examples.context, *bounds)
     # context @ whitening keeps the leading 1 and standardizes the rest.
-    whitening: Floats = np.diag(_scale(context))
-    whitening[0] = -context.mean(axis=0) * _scale(context)
+    whitening: Floats = np.diag(_scale(lists.context))
+    whitening[0] = -lists.context.mean(axis=0) * _scale(lists.context)
     whitening[0, 0] = 1
-    np.subtract(examples.features, center[:, None], out=examples.features)
-    np.multiply(examples.features, scale[:, None], out=examples.features)
-    standard = examples._replace(context=context @ whitening)
-
-    halves = np.unique(examples.users, return_inverse=True)[1] % 2
+    np.subtract(lists.inputs, center[:, None], out=lists.inputs)
+    np.multiply(lists.inputs, scale[:, None], out=lists.inputs)
     spans = [range(job, job + 1) for job in range(2 + _NETWORKS)]
-    fits, odds = list(executor.map(_train, spans, standard, halves, seed)), np.zeros_like(examples.hits)
-    units = np.empty((odds.shape[1], WIDTH), np.float32)
-    for case, half in enumerate(halves.tolist()):
-        forward(fits[half], standard.features[case], standard.context[case], odds[case], units)
+    fits = list(executor.map(_train, spans, lists._replace(context=lists.context @ whitening), halves, seed))
 
-    # Fold both standardizations into the weights.
-    served = fits[2:]
-    linear = whitening @ np.mean([fit.linear for fit in served], axis=0) * scale
-    offset = whitening @ np.mean([fit.offset for fit in served], axis=0) - linear @ center
-    inner = np.array([fit.inner for fit in served]) * scale[:, None]
-    shifts = whitening @ np.array([fit.shifts for fit in served])
-    shifts[:, 0] -= center @ inner
-    outer = np.vstack([fit.outer for fit in served]) / np.float32(_NETWORKS)
-    return Blend(linear, offset, inner.reshape(-1, WIDTH), shifts.reshape(-1, WIDTH), outer, bounds), odds
+    def mean_of(some: list[Blend]) -> Blend:
+        """With both standardizations folded into the weights."""
+        linear = whitening @ np.mean([fit.linear for fit in some], axis=0) * scale
+        offset = whitening @ np.mean([fit.offset for fit in some], axis=0) - linear @ center
+        inner = np.array([fit.inner for fit in some]) * scale[:, None]
+        shifts = whitening @ np.array([fit.shifts for fit in some])
+        shifts[:, 0] -= center @ inner
+        outer = np.vstack([fit.outer for fit in some]) / np.float32(len(some))
+        return Blend(linear, offset, inner.reshape(-1, WIDTH), shifts.reshape(-1, WIDTH), outer)
+
+    return mean_of(fits[2:]), [mean_of([fit]) for fit in fits[:2]]
 
 
 def zero_blend(features: int, kinds: int) -> tuple[Floats, Blend]:
     """One network's weights as a flat array, and as views of it."""
-    shapes = (kinds, features), (kinds,), (features, WIDTH), (kinds, WIDTH), (1, WIDTH), (0, 0)
+    shapes = (kinds, features), (kinds,), (features, WIDTH), (kinds, WIDTH), (1, WIDTH)
     ends = np.cumsum([np.prod(shape) for shape in shapes])
     flat = np.zeros(ends[-1], np.float32)
     return flat, Blend(*(view.reshape(shape) for view, shape in zip(np.split(flat, ends[:-1]), shapes, strict=True)))
 
 
-def _train(job: range, examples: Examples, halves: Offsets, seed: int) -> Blend:
+def _train(job: range, lists: TrainingLists, halves: Offsets, seed: int) -> Blend:
     """Adam, with a rate that falls to zero. Jobs 0 and 1 each leave out that half."""
     rng, cases = np.random.default_rng([seed, job.start]), np.flatnonzero(halves != job.start)
-    weights = examples.weights / np.float32(examples.weights[:, 0].mean() * _BATCH)
-    sizes = examples.features.shape[1], examples.context.shape[1]
+    weights = lists.weights / np.float32(lists.weights[:, 0].mean() * _BATCH)
+    sizes = lists.inputs.shape[1], lists.context.shape[1]
     (flat, blend), (gradient, parts) = zero_blend(*sizes), zero_blend(*sizes)
-    blend.linear[0, FIRST_PASS], blend.offset[0] = 0.5, np.log(examples.hits.mean() + 1e-4)
+    blend.linear[0, 0], blend.offset[0] = 0.5, np.log(lists.hits.mean() + 1e-4)
     anchor, decay = flat.copy(), np.float32(_DECAY * max(_FULL_SIZE / max(len(cases), 1), 1))
     blend.inner[:] = rng.normal(0, 0.7 / sizes[0] ** 0.5, blend.inner.shape)
     blend.shifts[:] = rng.normal(0, 0.2, blend.shifts.shape)
@@ -78,7 +78,7 @@ def _train(job: range, examples: Examples, halves: Offsets, seed: int) -> Blend:
     steps = min(_STEPS if job.start >= 2 else _TRIAL_STEPS, _MAX_PASSES * len(cases) // _BATCH)
     for step, batch in enumerate(rng.choice(cases, (steps, _BATCH)), 1):
         np.multiply(flat - anchor, decay, out=gradient)
-        add_gradient(blend, examples.features, examples.context, examples.hits, weights, batch, parts)
+        add_gradient(blend, lists.inputs, lists.context, lists.hits, weights, batch, parts)
         momentum += 0.1 * (gradient - momentum)
         energy += 0.01 * (gradient * gradient - energy)
         rate = _RATE * (1 - step / steps) * (1 - 0.99**step) ** 0.5 / (1 - 0.9**step)
@@ -100,7 +100,9 @@ def add_gradient(
         inputs, context, size = features[case], contexts[case], 0
         for at in range(len(errors)):
             size += weights[case, at] > 0
-        forward(blend, inputs, context, errors[:size], units)
+        forward(
+            blend.linear, blend.offset, blend.inner, blend.shifts, blend.outer, inputs, context, errors[:size], units
+        )
         total, by_unit, outer = np.float32(0), filled(0), load(gradient.outer, 0)
         for at in range(size):
             errors[at] = weights[case, at] * (np.float32(1) / (np.float32(1) + np.exp(-errors[at])) - hits[case, at])

@@ -1,76 +1,58 @@
 """What the blend is trained on: held-out cases, asked of a model that was fitted without them."""
 
-from collections.abc import Iterable
-from typing import NamedTuple, Self
+from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
 from offline.fitting.holdout import LIST_LENGTH, Case, gain
-from reelkin.base.arrays import Floats, Mask, Offsets
-from reelkin.base.selection import ALL, top
-from reelkin.models.activity.activity import Activity
-from reelkin.models.ranker.candidates import Candidates
-from reelkin.models.ranker.features import CONTEXT, FEATURES
+from offline.fitting.ranker.blend import TrainingLists
+from reelkin.base.arrays import Floats, Mask
+from reelkin.base.selection import highest, top
+from reelkin.models.model import Model
+from reelkin.models.ranker.scorer import Scorer
 from reelkin.models.ranker.space import LearnedSpace
+from reelkin.recommend.picks import without
+from reelkin.recommend.ranking import Ranking
 
 
-class Examples(NamedTuple):
-    """One list of candidates for each case, padded to the same length."""
-
-    features: Floats  # (cases, FEATURES, candidates)
-    context: Floats  # (cases, CONTEXT)
-    hits: Floats  # (cases, candidates): 1 where the movie was a target
-    weights: Floats  # (cases, candidates): what a hit is worth to nDCG; 0 for padding
-    genre_factors: Floats  # (cases, candidates): see `Scored`
-    least_chances: Floats
-    users: Offsets  # cases of one user stay on one side of a split
-    baselines: Floats  # (cases,): the nDCG of the list that needs no model
-    protocols: Offsets  # positions in PROTOCOLS
-
-    @classmethod
-    def join(cls, parts: Iterable[Self]) -> Self:
-        return cls(*map(np.concatenate, zip(*parts, strict=True)))
-
-
-class Asked(NamedTuple):
-    """One way to ask a case."""
+class Example(NamedTuple):
+    """One case's candidates, without those that nobody has watched."""
 
     protocol: str
-    activity: Activity
-    allowed: Mask = ALL
+    user: int
+    features: Floats
+    context: Floats
+    hits: Floats  # 1 where the movie was a target
+    worth: float  # of a hit in first place, to nDCG
+    baseline: float  # the nDCG of a list that needs no model
+
+    def ndcg(self, scorer: Scorer) -> float:
+        scores = scorer.scores(self.features, self.context, self.hits >= 0)
+        return float(gain(self.hits.take(highest(scores, LIST_LENGTH)))) * self.worth
 
 
-PROTOCOLS = ("random", "returning", "live", "stream", "filtered")
-BASELINES = {"random": "popularity", "returning": "popularity", "live": "popularity", "stream": "trending"}
+def examples_of(model: Model, case: Case, baseline: Floats, ways: dict[str, Mask]) -> list[Example]:
+    """For each protocol of `ways`, with the movies that it allows. `baseline` has a score for each movie row."""
+    viewer, targets = case
+    assert isinstance(model.space, LearnedSpace)
+    ranking, wanted = Ranking(model, model.space, viewer), np.zeros(model.movie_count, np.float32)
+    wanted[targets], worth = 1, float(1 / gain(np.ones(len(targets))))
+    plain, examples = gain(wanted[top(baseline, LIST_LENGTH, viewer.history.movies).movies]) * worth, []
+    for protocol, allowed in ways.items():
+        movies = next(ranking.steps(without(viewer.history.movies, allowed)))[1].movies
+        movies = movies[model.activity.popular[movies] > 0]
+        features, user = ranking.features(movies), viewer.user_row or 0
+        examples.append(Example(protocol, user, features, ranking.context, wanted[movies], worth, plain))
+    return examples
 
 
-def examples_of(space: LearnedSpace, cases: list[tuple[Case, list[Asked]]]) -> Examples:
-    config, count = space.config, sum(len(ways) for _, ways in cases)
-    shape = count, config.candidates + config.trending_candidates + config.follow_candidates
-    hits, weights, factors, least_chances = np.zeros((4, *shape), np.float32)
-    features, context = (
-        np.zeros((count, len(FEATURES), shape[1]), np.float32),
-        np.zeros((count, len(CONTEXT)), np.float32),
-    )
-    users, protocols = np.zeros((2, count), np.int64)
-    baselines, at = np.zeros(count, np.float32), 0
-    wanted = np.zeros(len(space.encoder.places), np.float32)  # by movie row: 1 for a target of the case at hand
-    for (viewer, targets), ways in cases:
-        active, located = space.is_active(viewer), space.locate(viewer)
-        wanted[targets], worth = 1, 1 / gain(np.ones(len(targets)))
-        found: dict[int, Candidates] = {}
-        for protocol, activity, allowed in ways:
-            if id(allowed) not in found:
-                found[id(allowed)] = space.first_pass(viewer, active, allowed, located)[1]
-            scored = space.score(viewer, activity, found[id(allowed)], allowed)
-            movies, listed, context[at] = scored.input
-            row = at, slice(len(movies))
-            features[at, :, : len(movies)], hits[row], weights[row] = listed, wanted[movies], worth
-            factors[row], least_chances[row] = scored.genre_factors, scored.least_chances
-            if protocol in BASELINES:
-                plain = activity.trending if protocol == "stream" else activity.popular
-                baselines[at] = gain(wanted[top(plain, LIST_LENGTH, viewer.history.movies).movies]) * worth
-            users[at], protocols[at] = viewer.user_row or 0, PROTOCOLS.index(protocol)
-            at += 1
-        wanted[targets] = 0
-    return Examples(features, context, hits, weights, factors, least_chances, users, baselines, protocols)
+def training_lists(scorer: Scorer, examples: Sequence[Example]) -> TrainingLists:
+    shape = len(examples), max(len(example.hits) for example in examples)
+    hits, weights = np.zeros((2, *shape), np.float32)
+    inputs = np.zeros((shape[0], 1 + len(scorer.rooted) + len(scorer.as_is), shape[1]), np.float32)
+    for at, example in enumerate(examples):
+        size = len(example.hits)
+        inputs[at, :, :size] = scorer.inputs(example.features)
+        hits[at, :size], weights[at, :size] = example.hits, example.worth
+    return TrainingLists(inputs, np.array([example.context for example in examples]), hits, weights)

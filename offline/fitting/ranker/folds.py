@@ -8,7 +8,7 @@ import numpy as np
 from offline.fitting.holdout import NEXT_MOVIES, Case, hold_out_random, stored_viewer
 from reelkin.base.arrays import Mask, Offsets
 from reelkin.data.ratings import Ratings
-from reelkin.models.activity.tally import Tally
+from reelkin.models.activity.counting import Counting
 from reelkin.models.activity.weights import PEOPLE, weigh
 from reelkin.models.space import Viewer
 
@@ -30,7 +30,7 @@ class Fold(NamedTuple):
     stretch: Offsets  # the positions in `whole` of what came after the cut, in order of time
 
 
-def folds_of(ratings: Ratings, tally: Tally, rng: np.random.Generator) -> Iterator[Fold]:
+def folds_of(ratings: Ratings, counting: Counting, rng: np.random.Generator) -> Iterator[Fold]:
     """Dated data gives up its last tenth and, if it is small, the tenths before that. Tenths are of the activity, so
     that a bot or an import does not fill one. Other data gives up a fifth of some users' movies.
     """
@@ -39,25 +39,25 @@ def folds_of(ratings: Ratings, tally: Tally, rng: np.random.Generator) -> Iterat
         chosen = rng.random(ratings.user_count) < _MAX_RATINGS / len(ratings)
         ratings = ratings.keep(np.repeat(chosen, np.diff(ratings.offsets)))
     count, none = min(max(_FOLDED_RATINGS // len(ratings), 1), _MAX_FOLDS), np.empty(0, np.int64)
-    if not tally.dated:
+    if not counting.dated:
         for _ in range(min(2 * count, -(-_UNDATED_CASES // ratings.user_count))):
             yield Fold(ratings, *hold_out_random(ratings, rng, _UNDATED_CASES, everyone=False), [], none, none)
         return
     for fold in range(count):
         assert ratings.times is not None
-        later = ratings.times > tally.clock.instant(tally.clock.total * (1 - (1 - share) ** (fold + 1)))
-        yield (cut := _cut(ratings, later, tally, rng, CASES // count))
+        later = ratings.times > counting.clock.instant(counting.clock.total * (1 - (1 - share) ** (fold + 1)))
+        yield (cut := _cut(ratings, later, counting, rng, CASES // count))
         ratings = cut.train
 
 
-def _cut(whole: Ratings, later: Mask, tally: Tally, rng: np.random.Generator, cases: int) -> Fold:
+def _cut(whole: Ratings, later: Mask, counting: Counting, rng: np.random.Generator, cases: int) -> Fold:
     assert whole.times is not None
     train, positions = whole.keep(~later), np.flatnonzero(later)
     order = np.argsort(whole.times[positions], kind="stable")
     users = whole.users_at(positions)
     before = positions - whole.offsets[users]  # how long the history is at that moment
-    genuine = (weigh(tally.config, whole, positions)[:, PEOPLE] > _GENUINE) & (before > 0)
-    genuine &= ~np.isnan(tally.clock.age(whole.times[positions]))
+    genuine = (weigh(counting.config, whole, positions)[:, PEOPLE] > _GENUINE) & (before > 0)
+    genuine &= ~np.isnan(counting.clock.age(whole.times[positions]))
 
     def targets(at: int) -> np.ndarray:
         return whole.movies[positions[at] : min(positions[at] + NEXT_MOVIES, whole.offsets[users[at] + 1])]

@@ -1,4 +1,4 @@
-"""Counts which movies are watched together, and which follow which, among the first `size` places."""
+"""Counts which movies are watched together, and which follow which, among the first `size` columns."""
 
 from collections.abc import Iterator
 
@@ -19,16 +19,16 @@ _BACKWARD = 0.3  # what came just before a movie also hints at what comes after 
 _LATEST = 20_000_000  # ratings that the order of watching is learned from
 
 
-def together(ratings: Ratings, places: Rows, size: int, config: RankerConfig, executor: Executor) -> Moments:
+def together(ratings: Ratings, columns: Rows, size: int, config: RankerConfig, executor: Executor) -> Moments:
     """X is binary. A user weighs sqrt(mean length / their length), so that the longest histories don't decide all."""
     lengths = np.diff(ratings.offsets)
     weights = np.sqrt(lengths[lengths > 0].mean() / np.maximum(lengths, 1)).astype(np.float32)
-    gram = _total(executor.map(_shard_gram, shards(ratings.offsets, 2), ratings, places, size, weights))
+    gram = _total(executor.map(_shard_gram, shards(ratings.offsets, 2), ratings, columns, size, weights))
     mirror(gram)
     return Moments(gram, None, (1.0, config.ease_decay), _WHOLE_HISTORY)
 
 
-def in_sequence(ratings: Ratings, places: Rows, size: int, config: RankerConfig, executor: Executor) -> Moments:
+def in_sequence(ratings: Ratings, columns: Rows, size: int, config: RankerConfig, executor: Executor) -> Moments:
     """At each point of each history, X is the movies before it and Y those after it, both fading with distance.
 
     Summed over the points, two movies d apart add decay^d to X'X, and d decay^(d - 1) (1 - decay) (1 - decay^2) to X'Y.
@@ -37,7 +37,7 @@ def in_sequence(ratings: Ratings, places: Rows, size: int, config: RankerConfig,
     forward = distances * decay ** (distances - 1.0) * (1 - decay) * (1 - decay**2)
     pair_weights = np.column_stack([decay**distances / np.where(distances, 1, 2), forward]).astype(np.float32)
     since = time_quantile(ratings, max(1 - _LATEST / len(ratings), 0))
-    arguments = ratings, places, size, since, pair_weights
+    arguments = ratings, columns, size, since, pair_weights
     pairs = _total(executor.map(_shard_pairs, shards(ratings.offsets, 2), *arguments))
     near, after = pairs[:, :, 0], pairs[:, :, 1]
     gram, cross = np.add(near, near.T, order="C"), np.add(after.T, np.float32(_BACKWARD) * after, order="C")
@@ -51,22 +51,24 @@ def _total(parts: Iterator[Floats]) -> Floats:
     return total
 
 
-def _shard_gram(users: range, ratings: Ratings, places: Rows, size: int, weights: Floats) -> Floats:
+def _shard_gram(users: range, ratings: Ratings, columns: Rows, size: int, weights: Floats) -> Floats:
     shard = ratings.users_between(users.start, users.stop)
-    by_place = Ratings(shard.offsets, np.minimum(places, size)[shard.movies], shard.stars, None, shard.kinds, size + 1)
-    watchers = by_place.by_movie(np.zeros(len(shard), np.float32))
+    by_column = Ratings(
+        shard.offsets, np.minimum(columns, size)[shard.movies], shard.stars, None, shard.kinds, size + 1
+    )
+    watchers = by_column.by_movie(np.zeros(len(shard), np.float32))
     gram = np.zeros((size, size), np.float32)
     _add_gram(gram, watchers.offsets, watchers.columns, shard.offsets, weights[users.start :])
     return gram
 
 
-def _shard_pairs(users: range, ratings: Ratings, places: Rows, size: int, since: float, weights: Floats) -> Floats:
+def _shard_pairs(users: range, ratings: Ratings, columns: Rows, size: int, since: float, weights: Floats) -> Floats:
     shard = ratings.users_between(users.start, users.stop)
     assert shard.times is not None
     pairs = np.zeros((size, size, 2), np.float32)
-    watched = np.minimum(places, size).astype(np.uint16)[shard.movies]
-    starts, by_place = shard.offsets[:-1].repeat(np.diff(shard.offsets)), watched.argsort(kind="stable")
-    _add_pairs(pairs, watched, starts, by_place[((watched < size) & (shard.times >= since))[by_place]], weights)
+    watched = np.minimum(columns, size).astype(np.uint16)[shard.movies]
+    starts, by_column = shard.offsets[:-1].repeat(np.diff(shard.offsets)), watched.argsort(kind="stable")
+    _add_pairs(pairs, watched, starts, by_column[((watched < size) & (shard.times >= since))[by_column]], weights)
     return pairs
 
 
@@ -74,26 +76,26 @@ def _shard_pairs(users: range, ratings: Ratings, places: Rows, size: int, since:
 def _add_gram(gram: Floats, offsets: Offsets, watchers: Rows, starts: Offsets, weights: Floats) -> None:
     """The lower triangle, one row at a time so that it stays in cache. Each user's list of earlier rows grows."""
     earlier, ends = np.empty(starts[-1], np.uint16), starts[:-1].copy()
-    for place in range(len(gram)):
-        row = gram[place]
-        for user in watchers[offsets[place] : offsets[place + 1]]:
-            earlier[ends[user]] = place
+    for column in range(len(gram)):
+        row = gram[column]
+        for user in watchers[offsets[column] : offsets[column + 1]]:
+            earlier[ends[user]] = column
             ends[user] += 1
-            columns, weight = earlier[starts[user] : ends[user]], weights[user]
-            for at in range(len(columns)):
-                row[columns[at]] += weight
+            own, weight = earlier[starts[user] : ends[user]], weights[user]
+            for at in range(len(own)):
+                row[own[at]] += weight
 
 
 @kernel
-def _add_pairs(pairs: Floats, places: NDArray[np.uint16], starts: Offsets, laters: Offsets, weights: Floats) -> None:
+def _add_pairs(pairs: Floats, columns: NDArray[np.uint16], starts: Offsets, laters: Offsets, weights: Floats) -> None:
     """pairs[later, earlier] += weights[their distance], for the ratings at `laters`, whose histories begin at `starts`.
 
-    They come in order of place, so that a row stays in cache.
+    They come in order of column, so that a row stays in cache.
     """
     for later in laters:
-        row = places[later]
+        row = columns[later]
         for distance in range(min(len(weights), later - starts[later] + 1)):
-            earlier = places[np.uint64(later - distance)]
+            earlier = columns[np.uint64(later - distance)]
             if earlier < len(pairs):
                 pairs[row, earlier, 0] += weights[distance, 0]
                 pairs[row, earlier, 1] += weights[distance, 1]

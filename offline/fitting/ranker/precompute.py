@@ -1,4 +1,4 @@
-"""Finds every stored user's neighbors and candidates ahead of time, with the code that serves."""
+"""Finds every stored user's neighbors, candidates and features ahead of time, with the code that serves."""
 
 from dataclasses import replace
 
@@ -6,46 +6,78 @@ import numpy as np
 
 from offline.compute.executor import Executor, even_shards
 from offline.fitting.holdout import stored_viewer
-from reelkin.base.arrays import Offsets, SparseRows
-from reelkin.base.selection import ALL
-from reelkin.data.ratings import Ratings
-from reelkin.models.ranker.candidates import FEATURES, Candidates
+from reelkin.base.arrays import NO_ROWS, Offsets, SparseRows
+from reelkin.models.model import Model
 from reelkin.models.ranker.space import LearnedSpace, Prepared
+from reelkin.recommend.picks import without
+from reelkin.recommend.ranking import REACHES, Candidates, Ranking
+from reelkin.recommend.sources import BUILT
+from reelkin.recommend.sources.source import Pool
 
 _USERS_ANYWAY, _RATINGS_PER_USER = 150_000, 32
-_MOST_ROUNDS, _BYTES_FOR_ROUNDS = 4, 500_000_000
+_MOST_BYTES, _BYTES_FOR_SPARES = 1_300_000_000, 600_000_000
 
 
-def precompute(space: LearnedSpace, ratings: Ratings, executor: Executor, *, filtered: bool) -> LearnedSpace:
-    """On very sparse data this would dwarf the ratings. There, it is done for the longest histories only.
+def precompute(model: Model, space: LearnedSpace, executor: Executor) -> LearnedSpace:
+    """On very sparse or very large data this would dwarf the ratings. There, it is done for the longest histories only.
 
-    Where lists can be `filtered`, further rounds of candidates are kept to take the place of those that a filter bars.
+    Where there is a catalog to filter by, a list's second step is kept too, to take the place of what a filter bars.
     """
+    ratings, config = model.data.ratings, space.config
+    features = max(stop for name, _, stop in space.scorer.sources if name in BUILT)
+    usual = config.weight_candidates + config.neighbor_candidates + config.detail_candidates * bool(model.details)
+    live = min(len(model.activity.rising[0]), config.trending_candidates)
+    live += min(len(model.content.new), 2 * config.new_candidates) if model.content else 0
+
+    def size(built: int) -> int:
+        return (built + live) * (5 + 2 * features)
+
     lengths = np.diff(ratings.offsets)
-    room = min(max(_USERS_ANYWAY, len(ratings) // _RATINGS_PER_USER), np.count_nonzero(lengths))
-    users = np.sort(np.argsort(-lengths, kind="stable")[:room])
+    room = min(max(_USERS_ANYWAY, len(ratings) // _RATINGS_PER_USER), _MOST_BYTES // size(usual))
+    users = np.sort(np.argsort(-lengths, kind="stable")[: min(room, np.count_nonzero(lengths))])
+    spare = REACHES[1] * bool(model.data.catalog.listed.any())
+    while spare and len(users) * size((1 + spare) * usual) > _BYTES_FOR_SPARES:
+        spare -= 1
     slots = np.full(ratings.user_count, -1, np.int32)
     slots[users] = np.arange(len(users))
-    affordable = _BYTES_FOR_ROUNDS // (len(users) * space.config.candidates * (4 + len(FEATURES)))
-    rounds = min(max(affordable, 1), _MOST_ROUNDS) if filtered else 1
-    movies = np.empty((len(users), rounds * space.config.candidates), np.int32)
-    evidence = np.empty((len(users), len(FEATURES), movies.shape[1]), np.int8)
-    steps = np.empty((len(users), len(FEATURES)), np.float32)
-    spans, neighbors = even_shards(len(users)), []
-    for span, (nearest, found) in zip(spans, executor.map(_shard, spans, space, ratings, users, rounds), strict=True):
+
+    shape = (1 + spare) * usual, live, features
+    (movies, sources, codes), neighbors, spans = _tables(len(users), *shape), [], even_shards(len(users))
+    for span, (nearest, *found) in zip(spans, executor.map(_shard, spans, model, users, spare, shape), strict=True):
         rows = slice(span.start, span.stop)
-        movies[rows], evidence[rows], steps[rows] = found
+        movies[rows], sources[rows], codes[rows] = found
         neighbors.append(nearest)
-    return replace(space, prepared=Prepared(slots, SparseRows.stack(neighbors), movies, evidence, steps))
+    return replace(space, prepared=Prepared(slots, SparseRows.stack(neighbors), usual, movies, sources, codes))
+
+
+def _interleaved(found: Candidates) -> Candidates:
+    """With each source's best first, so that any start of them is mixed as the whole is."""
+    ranks = np.arange(len(found.sources)) - found.sources.searchsorted(found.sources)
+    order = (ranks / np.bincount(found.sources)[found.sources]).argsort(kind="stable")
+    return Candidates(found.movies[order], found.sources[order])
+
+
+def _tables(users: int, built: int, live: int, features: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    movies = np.full((users, built + live), -1, np.int32)
+    return movies, np.zeros((users, built), np.uint8), np.zeros((users, built + live, features), np.int16)
 
 
 def _shard(
-    span: range, space: LearnedSpace, ratings: Ratings, users: Offsets, rounds: int
-) -> tuple[SparseRows, Candidates]:
-    neighbors, found = [], []
-    for user in users[span.start : span.stop].tolist():
-        viewer = stored_viewer(ratings, user)
-        located = space.locate(viewer)
-        neighbors.append(located[1])
-        found.append(space.first_pass(viewer, False, ALL, located, rounds)[1])
-    return SparseRows.of(neighbors), Candidates(*map(np.array, zip(*found, strict=True)))
+    span: range, model: Model, users: Offsets, spare: int, shape: tuple[int, int, int]
+) -> tuple[SparseRows, np.ndarray, np.ndarray, np.ndarray]:
+    assert isinstance(model.space, LearnedSpace)
+    (movies, sources, codes), neighbors = _tables(len(span), *shape), []
+    everything = np.ones(model.movie_count, np.bool_)
+    for at, user in enumerate(users[span.start : span.stop].tolist()):
+        viewer = stored_viewer(model.data.ratings, user)
+        ranking = Ranking(model, model.space, viewer)
+        pool = Pool(ranking.query, without(viewer.history.movies, everything))
+        first, live = ranking.built_candidates(pool, REACHES[0]), ranking.live_candidates(pool, REACHES[0])
+        steps = [first, _interleaved(ranking.built_candidates(pool, spare))] if spare else [first]
+        built, late = np.concatenate([step.movies for step in steps]), live.movies[: shape[1]] if live else NO_ROWS
+        places = np.append(np.arange(len(built)), shape[0] + np.arange(len(late)))
+        movies[at, places] = found = np.append(built, late)
+        codes[at, places] = ranking.built_codes(found)
+        sources[at, : len(built)] = np.concatenate([step.sources for step in steps])
+        neighbors.append(ranking.query.neighbors)
+    return SparseRows.of(neighbors), movies, sources, codes

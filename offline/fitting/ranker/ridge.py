@@ -7,13 +7,13 @@ from scipy.linalg import lapack
 
 from reelkin.base.arrays import Floats, SparseRows
 from reelkin.base.kernels import kernel
-from reelkin.models.ranker.signals.item_weights import Bytes, ItemWeights
+from reelkin.models.ranker.item_weights import Bytes, ItemWeights
 
 _TILE = 64
 
 
 class Moments(NamedTuple):
-    """The sums over users that a regression of Y on X needs. Their columns are the first places."""
+    """The sums over users that a regression of Y on X needs. They cover the encoder's first columns."""
 
     gram: Floats  # X'X
     cross: Floats | None  # X'Y; None where Y is X
@@ -21,7 +21,7 @@ class Moments(NamedTuple):
     window: int
 
     def leading(self, size: int) -> "Moments":
-        """A copy for the first `size` places."""
+        """A copy for the first `size` columns."""
         cross = None if self.cross is None else self.cross[:size, :size].copy()
         return self._replace(gram=self.gram[:size, :size].copy(), cross=cross)
 

@@ -14,14 +14,14 @@ _DAMPING = 20
 
 
 def tail_weights(
-    ratings: Ratings, audiences: Audiences, rows: Rows, places: Rows, head: int, executor: Executor
+    ratings: Ratings, audiences: Audiences, rows: Rows, columns: Rows, head: int, executor: Executor
 ) -> SparseRows:
-    """By place, to the 50 with the most alike audience. They sum to watchers / (watchers + 20), as ridge weights do."""
-    return SparseRows.stack(executor.map(_shard_links, even_shards(len(rows)), ratings, audiences, rows, places, head))
+    """By column, to the 50 with the most alike audience. As ridge weights do, they sum to about n / (n + 20)."""
+    return SparseRows.stack(executor.map(_shard_links, even_shards(len(rows)), ratings, audiences, rows, columns, head))
 
 
 def _shard_links(
-    span: range, ratings: Ratings, audiences: Audiences, rows: Rows, places: Rows, head: int
+    span: range, ratings: Ratings, audiences: Audiences, rows: Rows, columns: Rows, head: int
 ) -> SparseRows:
     tail, offsets = rows[max(span.start, head) : span.stop], np.zeros(len(span) + 1, np.int64)
     targets, weights = np.empty(len(tail) * _LINKS, np.int32), np.empty(len(tail) * _LINKS, np.float32)
@@ -30,7 +30,7 @@ def _shard_links(
         audiences.chances, audiences.scales, _LINKS, np.zeros(ratings.movie_count, np.float32),
         offsets[len(span) - len(tail) :], targets, weights,
     )  # fmt: skip
-    return SparseRows(offsets, places[targets[: offsets[-1]]], weights[: offsets[-1]])
+    return SparseRows(offsets, columns[targets[: offsets[-1]]], weights[: offsets[-1]])
 
 
 @kernel

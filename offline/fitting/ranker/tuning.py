@@ -5,11 +5,9 @@ import numpy as np
 from offline.compute.executor import Threads
 from offline.fitting.holdout import LIST_LENGTH, Case, ndcg
 from offline.fitting.ranker.ridge import Moments, solve_weights
-from offline.fitting.ranker.signals import Statistics, Tuning
-from reelkin.base.handle import handle
+from offline.fitting.ranker.statistics import Statistics, Tuning
 from reelkin.base.selection import top
-from reelkin.models.ranker.encoder import encode
-from reelkin.models.ranker.signals.item_weights import spread
+from reelkin.models.ranker.encoder import weigh_history
 
 _CASES = 700
 _HEAD = 1_024
@@ -20,14 +18,14 @@ _CLEAR_GAIN = 2.0  # standard errors by which a choice must beat the first one
 def tune(statistics: Statistics, cases: list[Case], neighbors: int | None) -> Tuning:
     """A ridge is judged by the nDCG of its own signal, on a smaller head. The usual one stays unless clearly beaten."""
     cases = cases[:: 1 + len(cases) // _CASES]
-    histories = [case.viewer.history for case in cases]
-    encoding = handle((statistics.config, statistics.encoder))
-    queries = [encode(encoding, one.movies, one.stars, one.kinds) for one in histories]
+    encoder, scale = statistics.encoder, statistics.activity.counting.opinion_scale
+    histories = (case.viewer.history for case in cases)
+    encoded = [encoder.encode(one.movies, *weigh_history(statistics.config, scale, one)) for one in histories]
 
     def gains(choice: range, moments: Moments) -> list[float]:
         weights = solve_weights(moments.leading(_HEAD), _RIDGES[choice.start], statistics.tail)
-        lists = (top(spread(weights, one.places, one.weights), LIST_LENGTH, one.places).movies for one in queries)
-        return [ndcg(statistics.rows[places], case.targets) for places, case in zip(lists, cases, strict=True)]
+        lists = (top(weights.spread(one)[:-1], LIST_LENGTH, one.columns).movies for one in encoded)
+        return [ndcg(encoder.rows[columns], case.targets) for columns, case in zip(lists, cases, strict=True)]
 
     def best_ridge(moments: Moments | None) -> float:
         if moments is None:

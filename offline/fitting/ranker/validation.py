@@ -1,35 +1,36 @@
 """Fits the blend on ratings held out from the user's own data, and scores the result."""
 
-from itertools import pairwise
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import chain, pairwise
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import expit
 
 from offline.compute.executor import Threads, even_shards
 from offline.fitting.activity import fit_activity
+from offline.fitting.embedding import fit_embedding
 from offline.fitting.factors import Factorization
-from offline.fitting.holdout import arrivals, gain
-from offline.fitting.ranker.blend import train_blend
-from offline.fitting.ranker.examples import BASELINES, PROTOCOLS, Asked, Examples, examples_of
+from offline.fitting.holdout import arrivals
+from offline.fitting.ranker.blend import train_blends
+from offline.fitting.ranker.examples import Example, examples_of, training_lists
 from offline.fitting.ranker.folds import CASES, Fold, folds_of
-from offline.fitting.ranker.signals import GenreBits, Statistics, Tuning, gather
+from offline.fitting.ranker.statistics import Tuning, gather
 from offline.fitting.ranker.tuning import tune
 from reelkin.artifacts.manifest import Score
-from reelkin.base.arrays import Floats, Mask
-from reelkin.data.ratings import Ratings
+from reelkin.base.arrays import Mask, Sums
+from reelkin.data.dataset import Dataset
 from reelkin.models.activity.activity import Activity
-from reelkin.models.config import RankerConfig
-from reelkin.models.ranker.blend import NO_BLEND, PLAIN_OFFSET, Blend
-from reelkin.models.ranker.features import FIRST_PASS
-from reelkin.models.ranker.scoring import LIKING, TASTE
-from reelkin.models.ranker.signals.liking import liking_chances
-from reelkin.models.ranker.space import LearnedSpace
-from reelkin.models.rating_model import RatingModel
+from reelkin.models.content.details import Details
+from reelkin.models.liking import USUAL_SLACK
+from reelkin.models.model import Model
+from reelkin.models.ranker.scorer import Scorer
+from reelkin.recommend.ranking import new_scorer
 
+_BASELINES = {"random": "popularity", "returning": "popularity", "live": "popularity", "stream": "trending"}
 _FEWEST_CASES = 150
 _FACTOR_ROUNDS = 2
-_SLACKS = (RankerConfig().liking_slack, 0.8, 0.95, 1.2)
+_SLACKS = (USUAL_SLACK, 0.8, 0.95, 1.2)
 _LIKING_COST = 0.004  # the first slack is taken that costs no more than this share of the nDCG on all watches
 _FOLD_HEAD = 3_072
 _SNAPSHOTS = 40  # times that the live signals are brought up to date, over all stretches
@@ -38,92 +39,97 @@ _FILTERED_EVERY, _FILTERED_SHARE = 8, 0.08  # some cases are also asked with a r
 
 class Validated(NamedTuple):
     tuning: Tuning
-    blend: Blend
-    config: RankerConfig
+    scorer: Scorer | None  # None: there were too few cases
     scores: list[Score]
 
 
 def validate(
-    watches: Ratings, activity: Activity, genres: GenreBits, dimensions: int, neighbors: int | None, seed: int
+    data: Dataset, activity: Activity, details: Details | None, dimensions: int, neighbors: int | None, seed: int
 ) -> Validated:
     """The work is bounded, so it runs on this machine's threads even in a cluster build."""
-    threads, rng, tuning = Threads(), np.random.default_rng(seed), None
-    batches: list[Examples] = []
-    for fold in folds_of(watches, activity.tally, rng):
+    threads, rng, counting = Threads(), np.random.default_rng(seed), activity.counting
+    tuning, scorer, examples = None, None, list[Example]()
+    for fold in folds_of(data.ratings.watches(), counting, rng):
         if len(fold.stored) + len(fold.live) < _FEWEST_CASES:
             break
-        then = fit_activity(fold.train, activity.tally.opinion_scale, threads, dated=activity.tally.dated)
-        statistics = gather(fold.train, then, genres, dimensions, seed, threads, _FOLD_HEAD)
+        train, scale, factors = fold.train, counting.opinion_scale, None
+        then = fit_activity(train, scale, threads, dated=counting.dated)
+        embedding = fit_embedding(train, dimensions, seed, threads)
+        statistics = gather(train, then, embedding, seed, threads, _FOLD_HEAD)
         tuning = tuning or tune(statistics, fold.stored + fold.live, neighbors)
-        space, narrow = statistics.space(tuning), rng.random(watches.movie_count) < _FILTERED_SHARE
-        if then.tally.opinion_scale.highest > then.tally.opinion_scale.lowest:
-            space = space.with_taste(_rough_factors(statistics, threads), then)
-        batches += threads.map(_stored_examples, even_shards(len(fold.stored)), space, then, fold, narrow)
+        if scale.highest > scale.lowest:
+            no_weights = np.empty(0, np.float32)
+            factors = Factorization(embedding, train.user_count).run(train, scale, _FACTOR_ROUNDS, no_weights, threads)
+        space, parts = statistics.space(tuning), (embedding.movie_vectors, statistics.audiences, details, None)
+        model = Model(replace(data, ratings=train), space, then, None, factors, *parts)
+        scorer = scorer or new_scorer(replace(model, activity=activity))
+        model, narrow = (
+            replace(model, space=replace(space, scorer=scorer)),
+            rng.random(train.movie_count) < _FILTERED_SHARE,
+        )
         edges = np.unique(np.linspace(0, len(fold.live), 1 + _SNAPSHOTS * len(fold.live) // CASES + 1).astype(int))
-        batches += threads.map(_live_examples, [range(*pair) for pair in pairwise(edges)], space, then, fold, narrow)
-    if tuning is None:
-        return Validated(Tuning(neighbors or Tuning().neighbors), NO_BLEND, RankerConfig(), [])
+        examples += chain(*threads.map(_stored_examples, even_shards(len(fold.stored)), model, fold, narrow))
+        examples += chain(*threads.map(_live_examples, [range(*pair) for pair in pairwise(edges)], model, fold, narrow))
+    if tuning is None or scorer is None:
+        return Validated(Tuning(neighbors or Tuning().neighbors), None, [])
+    scorer, gains = _fit_scorer(scorer, examples, seed, threads)
+    asked = {example.protocol for example in examples}
+    return Validated(tuning, scorer, [_score(name, examples, gains) for name in _BASELINES if name in asked])
 
-    examples = Examples.join(batches)
-    del batches
-    plain = examples.features[:, FIRST_PASS] + PLAIN_OFFSET
-    roots, likings = examples.features[:, TASTE].flatten(), examples.features[:, LIKING].flatten()
-    if activity.tally.dated:
-        # The cases of a stretch share a few hits, which the blend would learn to know by their mean opinion.
-        examples.features[:, [LIKING, TASTE]] = 0
-    blend, odds = train_blend(examples, seed, threads)
-    if _gains(examples, odds).mean() <= _gains(examples, plain).mean():
-        blend, odds = NO_BLEND, plain
-    watch = np.maximum(expit(odds), examples.least_chances) * examples.genre_factors
-    affordable = (1 - _LIKING_COST) * _gains(examples, watch).mean()
+
+def _fit_scorer(plain: Scorer, examples: Sequence[Example], seed: int, threads: Threads) -> tuple[Scorer, Sums]:
+    """Also returns each example's nDCG, under a blend that was fitted on the half of the users that it is not in."""
+    lists, halves = (
+        training_lists(plain, examples),
+        np.unique([one.user for one in examples], return_inverse=True)[1] % 2,
+    )
+    bounds = np.quantile(lists.context, [0.01, 0.99], axis=0).astype(np.float32)
+    blend, by_half = train_blends(lists._replace(context=np.clip(lists.context, *bounds)), halves, seed, threads)
+    del lists
+
+    def gains_of(scorer: Scorer) -> Sums:
+        scorers = [scorer if scorer.blend is None else scorer._replace(blend=other) for other in by_half]
+        return np.array([one.ndcg(scorers[half]) for one, half in zip(examples, halves.tolist(), strict=True)])
+
+    # With a slack this wide, only what is hated is held back.
+    scorers = plain._replace(slack=np.inf), plain._replace(slack=np.inf, blend=blend, bounds=bounds)
+    means = [gains_of(scorer).mean() for scorer in scorers]
     for slack in _SLACKS:
-        config = space.config._replace(liking_slack=slack)
-        liked = liking_chances(config, space.scorer.opinion_spread, likings, roots * np.abs(roots))
-        if (gains := _gains(examples, watch * liked.reshape(watch.shape))).mean() >= affordable:
+        scorer = scorers[int(np.argmax(means))]._replace(slack=slack)
+        if (gains := gains_of(scorer)).mean() >= (1 - _LIKING_COST) * max(means):
             break
-    asked = (protocol for protocol in BASELINES if PROTOCOLS.index(protocol) in examples.protocols)
-    return Validated(tuning, blend, config, [_score(protocol, examples, gains) for protocol in asked])
+    return scorer, gains
 
 
-def _rough_factors(statistics: Statistics, threads: Threads) -> RatingModel:
-    watches, scale = statistics.watches, statistics.activity.tally.opinion_scale
-    factorization = Factorization(statistics.embedding, watches.user_count)
-    return factorization.run(watches, scale, _FACTOR_ROUNDS, np.empty(0, np.float32), threads)
+def _stored_examples(span: range, model: Model, fold: Fold, narrow: Mask) -> list[Example]:
+    usual = {"returning" if fold.live else "random": np.ones_like(narrow)}
+    ways = (usual if at % _FILTERED_EVERY else usual | {"filtered": narrow} for at in span)
+    cases = zip(fold.stored[span.start : span.stop], ways, strict=True)
+    return [example for case, way in cases for example in examples_of(model, case, model.activity.popular, way)]
 
 
-def _stored_examples(span: range, space: LearnedSpace, then: Activity, fold: Fold, narrow: Mask) -> Examples:
-    plain, filtered = Asked("returning" if fold.live else "random", then), Asked("filtered", then, narrow)
-    ways = ([plain] if at % _FILTERED_EVERY else [plain, filtered] for at in span)
-    return examples_of(space, list(zip(fold.stored[span.start : span.stop], ways, strict=True)))
-
-
-def _live_examples(span: range, space: LearnedSpace, then: Activity, fold: Fold, narrow: Mask) -> Examples:
+def _live_examples(span: range, model: Model, fold: Fold, narrow: Mask) -> list[Example]:
     """Each is asked with all earlier ratings in. Half are also asked with none, as on a site that sends none."""
-    changes = arrivals(fold.whole, fold.stretch[: fold.places[span.start]])
-    now = then.with_changes(fold.train, changes, fold.train.movie_count)
-    stream, frozen, filtered = Asked("stream", now), Asked("live", then), Asked("filtered", now, narrow)
-    ways = ([stream, frozen] if at % 2 else [stream] if at % _FILTERED_EVERY else [stream, filtered] for at in span)
-    return examples_of(space, list(zip(fold.live[span.start : span.stop], ways, strict=True)))
+    now = model.with_ratings(arrivals(fold.whole, fold.stretch[: fold.places[span.start]]), model.movie_count)
+    everything, examples = np.ones_like(narrow), []
+    for at in span:
+        ways = {"stream": everything} | ({} if at % _FILTERED_EVERY else {"filtered": narrow})
+        examples += examples_of(now, fold.live[at], now.activity.trending, ways)
+        examples += examples_of(model, fold.live[at], model.activity.popular, {"live": everything}) if at % 2 else []
+    return examples
 
 
-def _gains(examples: Examples, scores: Floats) -> Floats:
-    """The nDCG of each case."""
-    order = np.argsort(np.where(examples.weights > 0, -scores, np.inf), axis=1)[:, :10]
-    gains: Floats = gain(np.take_along_axis(examples.hits * examples.weights, order, axis=1))
-    return gains
-
-
-def _score(protocol: str, examples: Examples, gains: Floats) -> Score:
-    chosen = examples.protocols == PROTOCOLS.index(protocol)
-    ours, theirs = gains[chosen], examples.baselines[chosen]
+def _score(protocol: str, examples: Sequence[Example], gains: Sums) -> Score:
+    chosen = [at for at, example in enumerate(examples) if example.protocol == protocol]
+    ours, theirs = gains[chosen], np.array([examples[at].baseline for at in chosen])
     leads = ours - theirs
-    by_user = np.bincount(examples.users[chosen], leads - leads.mean())
+    by_user = np.bincount([examples[at].user for at in chosen], leads - leads.mean())
     return Score(
         protocol=protocol,
         metric="ndcg@10",
         cases=len(ours),
         value=round(float(ours.mean()), 4),
-        baseline=BASELINES[protocol],
+        baseline=_BASELINES[protocol],
         baseline_value=round(float(theirs.mean()), 4),
         standard_error=round(float(np.linalg.norm(by_user) / len(ours)), 4),
     )

@@ -3,11 +3,10 @@
 import numpy as np
 
 from reelkin.base.arrays import NO_ROWS, Floats, Offsets, Rows, SparseRows, Times
-from reelkin.base.kernels import kernel
+from reelkin.base.kernels import brief_kernel, kernel
 from reelkin.base.selection import highest
 from reelkin.data.ratings import Ratings
 
-FEATURES = ("follows",)
 NO_FOLLOWS = SparseRows(np.zeros(1, np.int64), NO_ROWS, np.empty(0, np.float32))
 
 _LATEST = 30_000  # ratings that are paired
@@ -60,10 +59,17 @@ def _pair(
     return offsets, columns, values
 
 
-@kernel
-def add_follows(offsets: Offsets, columns: Rows, values: Floats, movies: Rows, weights: Floats, sums: Floats) -> Rows:
-    """Add what follows the latest `movies` to `sums`, which starts at zero. Returns the movies that got any."""
-    met, size, fade = np.empty(_REACH * _KEPT, np.int32), 0, np.float32(1)
+def followers(follows: SparseRows, movies: Rows, weights: Floats, sums: Floats) -> Rows:
+    """Adds what follows the latest of `movies` to `sums`, which starts at zero. Returns the movies that got any."""
+    met = np.empty(_REACH * _KEPT, np.int32)
+    return met[: _add_follows(follows.offsets, follows.columns, follows.values, movies, weights, sums, met)]
+
+
+@brief_kernel
+def _add_follows(
+    offsets: Offsets, columns: Rows, values: Floats, movies: Rows, weights: Floats, sums: Floats, met: Rows
+) -> int:
+    size, fade = 0, np.float32(1)
     for at in range(len(movies) - 1, max(len(movies) - _REACH, 0) - 1, -1):
         if movies[at] < len(offsets) - 1 and weights[at] > 0:
             for link in range(offsets[movies[at]], offsets[movies[at] + 1]):
@@ -71,4 +77,4 @@ def add_follows(offsets: Offsets, columns: Rows, values: Floats, movies: Rows, w
                 size += sums[columns[link]] == 0
                 sums[columns[link]] += fade * weights[at] * values[link]
         fade *= np.float32(0.7)
-    return met[:size]
+    return size

@@ -8,6 +8,7 @@ from reelkin.base.arrays import Floats, Sums, Times
 from reelkin.models.activity import counts as column
 from reelkin.models.activity.counts import SCALES
 from reelkin.models.config import ActivityConfig
+from reelkin.models.liking import USUAL_OPINION
 
 _TRENDS, _OPENINGS = range(SCALES - 1), range(1, SCALES)
 
@@ -18,11 +19,12 @@ FEATURES = (
     "trend_change",  # how far that has moved since the build
     *(f"trend_{scale}" for scale in _TRENDS[1:]),  # the same at each scale but the shortest, which is too noisy
     *(f"opening_{scale}" for scale in _OPENINGS[1:]),  # the same among the watches that open a settled user's visit
+    "surge",  # the least chance of a watch, from the highest share at any scale that very many people stand behind
 )
 POPULARITY, LIKING, TREND = (FEATURES.index(name) for name in ("popularity", "liking", "trend"))
 
 _FLOOR = 0.2  # of an even share; added before taking a log
-_USUAL_OPINION = 0.7
+_HIGHEST_SURGE = 0.6
 _RECENT_DAMPING = 8  # times the usual damping, toward a movie's opinions of all time
 
 
@@ -32,7 +34,6 @@ class Trends(NamedTuple):
     features: Floats  # (movies, FEATURES)
     recent: Floats  # the share of recent watches
     returning: Floats  # the share of recent openings
-    surge: Floats  # the highest share at any scale that very many people stand behind
     mean_opinion: float
 
 
@@ -64,8 +65,9 @@ def trends_of(counts: Sums, scales: Times, config: ActivityConfig, rated: int, b
         trend - popularity,
         change,
         *(logs(np.vstack([trends[_TRENDS[1:]], opened[1:]])) - popularity),
+        np.minimum(np.float32(config.surge_weight) * surge.max(axis=0) ** 2, _HIGHEST_SURGE),
     ]
-    return Trends(np.column_stack(columns), recent, opened.mean(axis=0), surge.max(axis=0), mean)
+    return Trends(np.column_stack(columns), recent, opened.mean(axis=0), mean)
 
 
 def _backing(people: Floats, half: float) -> Floats:
@@ -93,7 +95,7 @@ def _shares(
 def mean_opinions(counts: Sums | Floats, damping: float) -> tuple[float, Floats]:
     """That of all movies, and each one's, damped toward it."""
     count, total = counts[:, column.OPINIONS], counts[:, column.OPINION_SUM]
-    mean = float(total.sum() + _USUAL_OPINION * damping) / float(count.sum() + damping)
+    mean = float(total.sum() + USUAL_OPINION * damping) / float(count.sum() + damping)
     return mean, ((total + damping * mean) / (count + damping)).astype(np.float32)
 
 

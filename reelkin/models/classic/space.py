@@ -7,12 +7,10 @@ import numpy as np
 
 from reelkin.base.arrays import Floats, Mask, Offsets, Rows, SparseRows
 from reelkin.base.kernels import kernel
-from reelkin.base.selection import Ranked, top
 from reelkin.base.tags import stored
 from reelkin.data.events import Kind
 from reelkin.data.history import History
 from reelkin.data.ratings import Ratings
-from reelkin.models.activity.activity import Activity
 from reelkin.models.classic.projected import IndexedVectors, ProjectedVectors
 from reelkin.models.classic.sparse import SparseVectors
 from reelkin.models.classic.weights import heaviest, without_barred
@@ -45,14 +43,10 @@ class ClassicSpace:
     def knows(self, viewer: Viewer) -> bool:
         return len(self._known(viewer.history).movies) > 0
 
-    def rank(self, viewer: Viewer, activity: Activity, count: int, allowed: Mask | None) -> Ranked:
-        return top(self.scores(viewer, activity), count, viewer.history.movies, allowed)
-
-    def scores(self, viewer: Viewer, activity: Activity) -> Floats:
+    def scores(self, viewer: Viewer) -> Floats:
         """The share of the neighbors who watched each movie."""
         users, similarities = self.neighbors(viewer)
-        votes = count_votes(self.ratings, users, np.ones_like(similarities)) / np.float32(max(len(users), 1))
-        return np.concatenate([votes, np.zeros(len(activity.popular) - len(votes), np.float32)])
+        return count_votes(self.ratings, users, np.ones_like(similarities)) / np.float32(max(len(users), 1))
 
     def predict(self, viewer: Viewer, movies: Rows) -> Predictions:
         history, raters = self._known(viewer.history), self.raters

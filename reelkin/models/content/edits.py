@@ -1,4 +1,4 @@
-"""The features and profiles of the movies that were added or edited since the build."""
+"""What is worked out for the movies that were added or edited since the build."""
 
 from dataclasses import dataclass, field
 from itertools import count
@@ -7,38 +7,40 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from reelkin.base.arrays import NO_ENTRIES, NO_ROWS, Floats, Rows, SparseRows
+from reelkin.base.arrays import Rows
 
 
 @dataclass(frozen=True)
 class Edits:
     """A log that only grows. Its first successor writes into the spare room of its arrays, where it never looks."""
 
-    slots: Rows  # by movie row: where its newest entry is, or -1
-    features: SparseRows
-    profiles: Floats
+    arrays: tuple[NDArray[Any], ...]
+    slots: Rows = field(default_factory=lambda: np.full(1, -1, np.int32))  # by movie row, and one for any later row
+    size: int = 0  # entries
     successors: "count[int]" = field(default_factory=count)
 
+    def slots_of(self, rows: Rows) -> Rows:
+        """Where the newest entry of each is, or -1."""
+        return self.slots.take(rows, mode="clip")
 
-def extended(edits: Edits | None, rows: Rows, features: SparseRows, profiles: Floats) -> Edits:
-    """With an entry for each of `rows`. Earlier entries are seldom copied, so they add little to the cost."""
-    old = edits or Edits(NO_ROWS, SparseRows(np.zeros(1, np.int64), *NO_ENTRIES), profiles[:0])
-    in_place = edits is not None and not next(edits.successors)
+    def extended(self, rows: Rows, *more: NDArray[Any]) -> "Edits":
+        """With an entry for each of `rows`. Earlier entries are seldom copied, so they add little to the cost."""
+        in_place = self.size > 0 and not next(self.successors)
 
-    def appended(array: NDArray[Any], more: NDArray[Any]) -> NDArray[Any]:
-        room, size = array.base, len(array) + len(more)
-        if room is None or not in_place or len(room) < size:
-            room = np.empty((size + size // 2, *more.shape[1:]), array.dtype)
-            room[: len(array)] = array
-        room[len(array) : size] = more
-        return room[:size]
+        def appended(array: NDArray[Any], added: NDArray[Any]) -> NDArray[Any]:
+            room, size = array.base, len(array) + len(added)
+            if room is None or not in_place or len(room) < size:
+                room = np.empty((size + size // 2, *added.shape[1:]), array.dtype)
+                room[: len(array)] = array
+            room[len(array) : size] = added
+            return room[:size]
 
-    slots = np.full(max(len(old.slots), rows.max() + 1), -1, np.int32)
-    slots[: len(old.slots)] = old.slots
-    slots[rows] = len(old.profiles) + np.arange(len(rows))
-    longer = SparseRows(
-        appended(old.features.offsets, old.features.offsets[-1] + features.offsets[1:]),
-        appended(old.features.columns, features.columns),
-        appended(old.features.values, features.values),
-    )
-    return Edits(slots, longer, appended(old.profiles, profiles))
+        slots = with_entries(self.slots, rows, self.size + np.arange(len(rows)))
+        return Edits(tuple(map(appended, self.arrays, more)), slots, self.size + len(rows))
+
+
+def with_entries(table: NDArray[Any], rows: Rows, values: NDArray[Any]) -> NDArray[Any]:
+    """A copy of a table by movie row whose last entry stands for any later row, with `values` at `rows`."""
+    grown = np.pad(table, (0, max(int(rows.max(initial=0)) + 2 - len(table), 0)), mode="edge")
+    grown[rows] = values
+    return grown

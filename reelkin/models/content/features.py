@@ -1,6 +1,6 @@
 """From a movie's details to a sparse vector, whose inner product with another is a weighted sum of cosines."""
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass
 from itertools import chain
 from typing import Literal
@@ -19,6 +19,7 @@ Tokens = NDArray[np.uint64]  # the attribute's position in the top bits, and a h
 Reading = Literal["labels", "words", "stem", "number", "size"]  # the size of a list: catalogs say most of known films
 
 _SHIFT = np.uint64(48)
+_HASH = np.uint64(2**48 - 1)
 _LONGEST_TEXT = 2_000  # characters that are read
 _STEM_WORDS = 3
 
@@ -46,8 +47,9 @@ class Attribute:
             bins = np.interp(numbers[rows], *self.knots)[:, None] * _BINS + _BIN_OFFSETS
             return rows.repeat(len(_BINS)), bins.ravel().astype(np.uint64)
         texts = list(map(_SPLITTERS[self.reading], values))
-        hashes = np.fromiter(map(xxh3_64_intdigest, map(str.encode, chain.from_iterable(texts))), np.uint64)
-        return np.repeat(np.arange(len(movies), dtype=np.int32), list(map(len, texts))), hashes >> np.uint64(16)
+        return np.repeat(np.arange(len(movies), dtype=np.int32), list(map(len, texts))), _hashes(
+            chain.from_iterable(texts)
+        )
 
 
 @stored("vocabulary")
@@ -60,7 +62,7 @@ class Vocabulary:
     rarities: Floats  # by token: the root of its inverse document frequency; 0 for a word that many movies have
     unknown_rarity: float
 
-    def features(self, movies: Sequence[Movie]) -> SparseRows:
+    def vectors(self, movies: Sequence[Movie]) -> SparseRows:
         return self.weigh(*tokens_of(self.attributes, movies), len(movies))
 
     def weigh(self, rows: Rows, tokens: Tokens, count: int) -> SparseRows:
@@ -79,6 +81,20 @@ class Vocabulary:
         kept = kept[np.argsort(rows[kept], kind="stable")]
         return SparseRows(offsets_of(np.bincount(rows[kept], minlength=count)), codes[kept], values[kept].astype("f4"))
 
+    def owners(self, codes: Rows) -> Rows:
+        """The position in `attributes` of each code's."""
+        return _owners(self.tokens[codes]).astype(np.int32)
+
+    def label(self, code: int, movie: Movie) -> str | None:
+        """A label's feature as the movie spells it, if it has it."""
+        token = self.tokens[code]
+        labels = labels_of(movie.value(self.attributes[token >> _SHIFT].name))
+        return next((label for label in labels if _hashes([label.casefold()])[0] == token & _HASH), None)
+
+    def are_labels(self, labels: Iterable[str]) -> Mask:
+        """By code, whether it is one of these, which are in lower case."""
+        return np.isin(self.tokens & _HASH, _hashes(labels))
+
     def are(self, reading: Reading, codes: Rows) -> Mask:
         return are_read_as(reading, self.attributes, self.tokens[codes])
 
@@ -90,6 +106,10 @@ def tokens_of(attributes: Sequence[Attribute], movies: Sequence[Movie]) -> tuple
 
 def are_read_as(reading: Reading, attributes: Sequence[Attribute], tokens: Tokens) -> Mask:
     return np.array([attribute.reading == reading for attribute in attributes])[_owners(tokens)]
+
+
+def _hashes(texts: Iterable[str]) -> Tokens:
+    return np.fromiter(map(xxh3_64_intdigest, map(str.encode, texts)), np.uint64) >> np.uint64(16)
 
 
 def _owners(tokens: Tokens) -> NDArray[np.int64]:

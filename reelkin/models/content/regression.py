@@ -26,7 +26,7 @@ class Regression:
     coefficients: Floats  # (anchors, targets)
     mean: Floats  # of the targets: rating factors, loadings over fame, and watchers
 
-    def profiles(self, features: SparseRows, rows: range) -> Floats:
+    def forecasts(self, features: SparseRows, rows: range) -> Floats:
         """For each of `rows`, its rating factors and then its loadings. All 0 for one with no features."""
         targets = np.empty((len(rows), len(self.mean)), np.float32)
         for at in range(0, len(rows), _BATCH):

@@ -5,12 +5,9 @@ from typing import NamedTuple
 import numpy as np
 
 from reelkin.base.arrays import Floats
-from reelkin.base.kernels import kernel
+from reelkin.base.kernels import brief_kernel, kernel
 from reelkin.base.simd import WIDTH, dot, filled, load, store, where_positive
 from reelkin.base.tags import stored
-from reelkin.models.ranker.features import FIRST_PASS, LENGTH
-
-PLAIN_OFFSET = -6.0  # brings the root of a first-pass score to about the size of real log odds
 
 
 @stored("blend")
@@ -25,16 +22,20 @@ class Blend(NamedTuple):
     inner: Floats  # (networks * features, WIDTH)
     shifts: Floats  # (networks * context, WIDTH)
     outer: Floats  # (networks, WIDTH)
-    bounds: Floats  # (2, context): the range that the fit saw, beyond which it is not trusted
+
+    def log_odds(self, features: Floats, context: Floats) -> Floats:
+        """`features` has a column for each movie."""
+        odds = np.empty(features.shape[1], np.float32)
+        forward(*self, features, context, odds, np.empty((len(odds), WIDTH), np.float32))
+        return odds
 
 
-NO_BLEND = Blend(*(np.empty((0,) * rank, np.float32) for rank in (2, 1, 2, 2, 2, 2)))  # keeps the first pass
-
-
-@kernel
-def forward(blend: Blend, features: Floats, context: Floats, odds: Floats, units: Floats) -> None:
+@brief_kernel
+def forward(
+    linear: Floats, offset: Floats, inner: Floats, shifts: Floats, outer: Floats, features: Floats, context: Floats,
+    odds: Floats, units: Floats,
+) -> None:  # fmt: skip
     """Write the log odds of the first len(odds) columns of `features`, and the last network's units for each."""
-    linear, offset, inner, shifts, outer, _ = blend
     level = np.float32(0)
     for kind in range(len(context)):
         level += context[kind] * offset[kind]
@@ -74,20 +75,3 @@ def add_weighted_rows(rows: Floats, weights: Floats, sums: Floats, count: int) -
         store(sums, second, two)
         store(sums, third, three)
         store(sums, fourth, four)
-
-
-@kernel
-def log_odds(blend: Blend, features: Floats, context: Floats) -> Floats:
-    """`features` is (features, movies). A history shorter than any that the fit saw leans on the first pass."""
-    odds, bounds, trust = np.zeros(features.shape[1], np.float32), blend.bounds, np.float32(0)
-    if len(bounds):
-        trust, bounded = (
-            np.float32(min(np.exp(context[LENGTH] - bounds[0, LENGTH]), 1)),
-            np.empty(len(context), np.float32),
-        )
-        for kind in range(len(context)):
-            bounded[kind] = min(max(context[kind], bounds[0, kind]), bounds[1, kind])
-        forward(blend, features, bounded, odds, np.empty((len(odds), WIDTH), np.float32))
-    for at in range(len(odds)):
-        odds[at] = trust * odds[at] + (1 - trust) * (features[FIRST_PASS, at] + PLAIN_OFFSET)
-    return odds

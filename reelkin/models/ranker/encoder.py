@@ -5,101 +5,129 @@ from typing import NamedTuple
 import numpy as np
 
 from reelkin.base.arrays import Floats, Kinds, Offsets, Rows
-from reelkin.base.handle import Handle
 from reelkin.base.kernels import LINE, brief_kernel, kernel, prefetch
 from reelkin.base.tags import stored
 from reelkin.data.events import Kind
-from reelkin.data.scale import opinion
+from reelkin.data.history import History
+from reelkin.data.scale import Scale, opinions
 from reelkin.models.config import ContentConfig, RankerConfig
 
 _USER_DAMPING = 3.0
 
 
-@stored("encoder")
-class Encoder(NamedTuple):
-    """The signals know a movie by its *place* among those that the build saw watched, the most prominent first.
+class Encoded(NamedTuple):
+    """The part of a history that the build saw watched."""
 
-    So their cost does not grow with the part of a catalog that nobody has watched.
-    """
-
-    places: Rows  # by movie row; -1 for none
-    projection: Floats  # (places, dimensions)
-    mean_opinions: Floats  # by place
-    lowest: float  # of the opinion scale
-    highest: float
-
-
-Encoding = Handle[tuple[RankerConfig, Encoder]]
-
-
-class Query(NamedTuple):
-    """The part of a history that the build knows."""
-
-    places: Rows
+    columns: Rows
     weights: Floats
     residuals: Floats  # how much better than others the viewer liked each, beyond their usual; 0 with no opinion
     vector: Floats  # the weighted sum of the movies' projections, at unit length
-    all_weights: Floats  # of the whole history, known or not
 
 
-@kernel
-def history_weights(
-    config: RankerConfig | ContentConfig, lowest: float, highest: float, stars: Floats, kinds: Kinds, length: int
-) -> Floats:
-    """A few ratings state a taste, so low ones push away. A long history is more a log of what drew someone in, so
-    there only the lowest do. A watch with no opinion counts 1. `length` is that of the whole history.
+@stored("encoder")
+class Encoder(NamedTuple):
+    """The ranker's tables have a *column* for each movie that the build saw watched, the most prominent first.
+
+    So their cost does not grow with the part of a catalog that nobody has watched. One last column stands for all that.
     """
-    short = 1 / (1 + (length / config.half_short) ** 2)
-    levels, weights = np.empty(6, np.float32), np.empty(len(stars), np.float32)
-    for level in range(6):
-        levels[level] = short * config.short_weights[min(level, 4)] + (1 - short) * config.long_weights[min(level, 4)]
-    started, saved, dismissed = config.event_weights
-    for at in range(len(stars)):
-        place, kind = 4 * opinion(stars[at], kinds[at], lowest, highest), kinds[at]
-        if not np.isnan(place):
-            below = int(place)
-            weights[at] = levels[below] + (place - below) * (levels[below + 1] - levels[below])
-        elif kind == Kind.WATCHED.value:
-            weights[at] = 1
-        else:
-            weights[at] = started if kind == Kind.STARTED.value else saved if kind == Kind.SAVED.value else dismissed
+
+    rows: Rows  # by column, without the last: the movie's row
+    columns: Rows  # by movie row, with one more entry for any later row
+    projection: Floats  # (columns, dimensions)
+    mean_opinions: Floats  # by column
+
+    def columns_of(self, movies: Rows) -> Rows:
+        return self.columns.take(movies, mode="clip")
+
+    def encode(self, movies: Rows, given: Floats, weights: Floats) -> Encoded:
+        """`given` holds the viewer's opinions."""
+        columns, vector = self.columns_of(movies), np.zeros(self.projection.shape[1], np.float32)
+        weights, residuals = weights.copy(), given.copy()
+        size = _keep_known(self.mean_opinions, columns, weights, residuals)
+        add_direction(self.projection, columns[:size], weights, vector)
+        return Encoded(columns[:size], weights[:size], residuals[:size], vector)
+
+    def vectors(self, offsets: Offsets, movies: Rows, weights: Floats) -> Floats:
+        """Of histories that lie end to end."""
+        vectors = np.zeros((len(offsets) - 1, self.projection.shape[1]), np.float32)
+        _add_directions(self.projection, offsets, self.columns_of(movies), weights, vectors)
+        return vectors
+
+
+def weigh_history(config: RankerConfig | ContentConfig, scale: Scale, history: History) -> tuple[Floats, Floats]:
+    """The opinion of each movie, and its weight."""
+    given = opinions(history.stars, history.kinds, *scale)
+    return given, history_weights(config, np.array([0, len(given)]), given, history.kinds)
+
+
+def history_weights(config: RankerConfig | ContentConfig, offsets: Offsets, given: Floats, kinds: Kinds) -> Floats:
+    """A few ratings state a taste, so low ones push away. A long history is more a log of what drew someone in, so
+    there only the lowest do. A watch with no opinion counts 1. Histories lie end to end.
+    """
+    weights = np.empty(len(given), np.float32)
+    levels = config.short_weights, config.long_weights, config.half_short, config.event_weights
+    _weigh(*levels, offsets, given, kinds, weights)
     return weights
 
 
 @brief_kernel
-def encode(model: Encoding, movies: Rows, stars: Floats, kinds: Kinds) -> Query:
-    config, (places, projection, mean_opinions, lowest, highest) = model.value
-    width, all_weights = projection.shape[1], history_weights(config, lowest, highest, stars, kinds, len(movies))
-    known, weights, size = np.empty(len(movies), np.int32), np.empty(len(movies), np.float32), 0
-    residuals, total, opinions = np.empty(len(movies), np.float32), 0.0, _USER_DAMPING
-    for at in range(len(movies)):
-        place = places[movies[at]] if movies[at] < len(places) else -1
-        if place >= 0:
-            for entry in range(place * width, (place + 1) * width, LINE):
-                prefetch(projection, entry)
-            residual = opinion(stars[at], kinds[at], lowest, highest) - mean_opinions[place]
-            known[size], weights[size], residuals[size] = place, all_weights[at], residual
+def _weigh(
+    short_weights: tuple[float, ...], long_weights: tuple[float, ...], half_short: float,
+    event_weights: tuple[float, ...], offsets: Offsets, given: Floats, kinds: Kinds, weights: Floats,
+) -> None:  # fmt: skip
+    started, saved, dismissed = event_weights
+    for user in range(len(offsets) - 1):
+        short = 1 / (1 + ((offsets[user + 1] - offsets[user]) / half_short) ** 2)
+        for at in range(offsets[user], offsets[user + 1]):
+            if not np.isnan(given[at]):
+                level = min(int(4 * given[at]), 3)
+                below = short * short_weights[level] + (1 - short) * long_weights[level]
+                above = short * short_weights[level + 1] + (1 - short) * long_weights[level + 1]
+                weights[at] = below + (4 * given[at] - level) * (above - below)
+            elif kinds[at] == Kind.WATCHED.value:
+                weights[at] = 1
+            else:
+                kind = kinds[at]
+                weights[at] = (
+                    started if kind == Kind.STARTED.value else saved if kind == Kind.SAVED.value else dismissed
+                )
+
+
+@brief_kernel
+def _keep_known(mean_opinions: Floats, columns: Rows, weights: Floats, residuals: Floats) -> int:
+    """Moves the movies that have a column to the front, and turns their opinions into residuals. Returns how many."""
+    size, total, count = 0, 0.0, _USER_DAMPING
+    for at in range(len(columns)):
+        if columns[at] < len(mean_opinions):
+            residual = residuals[at] - mean_opinions[columns[at]]
+            columns[size], weights[size], residuals[size] = columns[at], weights[at], residual
             size += 1
             if not np.isnan(residual):
-                total, opinions = total + residual, opinions + 1
-
-    vector, squares = np.zeros(width, np.float32), np.float32(1e-30)
+                total, count = total + residual, count + 1
     for at in range(size):
-        residuals[at] = 0 if np.isnan(residuals[at]) else residuals[at] - total / opinions
-        row, weight = np.uint32(known[at]), weights[at]
-        for dimension in range(width):
-            vector[dimension] += weight * projection[row, dimension]
+        residuals[at] = 0 if np.isnan(residuals[at]) else residuals[at] - total / count
+    return size
+
+
+@brief_kernel
+def add_direction(table: Floats, rows: Rows, weights: Floats, vector: Floats) -> None:
+    """Into zeros: the weighted sum of those rows that `table` has, at unit length."""
+    width, squares = len(vector), np.float32(1e-30)
+    for row in rows:
+        for entry in range(row * width, (row + 1) * width, LINE):
+            prefetch(table, entry)
+    for at in range(len(rows)):
+        row, weight = np.uint32(rows[at]), weights[at]
+        for dimension in range(width if row < len(table) else 0):
+            vector[dimension] += weight * table[row, dimension]
     for dimension in range(width):
-        squares += vector[dimension] ** 2
+        squares += vector[dimension] * vector[dimension]
     for dimension in range(width):
         vector[dimension] /= np.sqrt(squares)
-    return Query(known[:size], weights[:size], residuals[:size], vector, all_weights)
 
 
 @kernel
-def write_vectors(model: Encoding, offsets: Offsets, movies: Rows, stars: Floats, kinds: Kinds, out: Floats) -> None:
-    for user in range(len(out)):
+def _add_directions(table: Floats, offsets: Offsets, rows: Rows, weights: Floats, vectors: Floats) -> None:
+    for user in range(len(vectors)):
         start, stop = offsets[user], offsets[user + 1]
-        vector = encode(model, movies[start:stop], stars[start:stop], kinds[start:stop]).vector
-        for dimension in range(len(vector)):
-            out[user, dimension] = vector[dimension]
+        add_direction(table, rows[start:stop], weights[start:stop], vectors[user])

@@ -25,8 +25,10 @@ def home(client, *ratings, **options):
 def test_a_users_page(reader, taste, where):
     user, options = f"{taste}-3", {"n": 3, "where": json.dumps(where), "fields": "regions"}
     page, seen = ok(reader.get(f"/users/{user}/home", params=options)), history(reader, user)
-    picks, because, trending, new, genre, *_ = page["rows"]
-    assert [row["kind"] for row in (picks, because, trending, new)] == ["for_you", "because", "trending", "new"]
+    picks, because, *others = page["rows"]
+    genre = next(row for row in others if "genre" in row)
+    kinds = [row["kind"] for row in page["rows"] if row["kind"] != "taste" and "genre" not in row]
+    assert kinds == ["for_you", "because", "trending", "discover", "new"]
     assert page["source"] == "personal"
     assert picks["items"] == ok(reader.get(f"/users/{user}/recommendations", params=options))["items"]
     assert seen[because["movie"]] == 5
@@ -35,7 +37,7 @@ def test_a_users_page(reader, taste, where):
     assert {FILMS[movie].genres for movie in movies_of(genre) + movies_of(because)[:1]} == {taste}
 
     shown = all_of(page)
-    assert len(set(shown) - set(seen)) == len(shown) == 3 * len(page["rows"])
+    assert len(set(shown) - set(seen)) == len(shown) >= 3 * len(page["rows"]) - 2 * bool(where)
     for item in (item for row in page["rows"] for item in row["items"]) if where else ():
         assert "DE" in item["attributes"]["regions"]
         assert item["year"] >= 1985
@@ -47,8 +49,8 @@ def test_explanations_leave_a_page_as_it_is(reader):
     assert all_of(plain) == all_of(explained)
     reasons = [{item["reason"] for item in row["items"]} for row in explained["rows"]]
     assert "history" in reasons[0]
-    assert reasons[1:4] == [{"history"}, {"trending"}, {"new"}]
-    assert len(explained["rows"][4]["items"]) == 10
+    assert [reasons[at] for at in (1, 2, 4)] == [{"history"}, {"trending"}, {"new"}]
+    assert len(explained["rows"][5]["items"]) == 10
 
 
 def test_personal_rows_keep_series_in_order(reader):
@@ -83,11 +85,11 @@ def test_a_because_row_names_only_what_was_liked_or_else_just_watched(reader, ra
     assert [row["title"] for row in rows] == [f"Because you {title}" for title in titles]
 
 
-def test_a_because_row_prefers_a_movie_that_the_page_may_show(client):
+def test_a_because_row_names_only_a_movie_that_the_page_may_show(client):
     likes = [{"movie": movie, "rating": 5} for movie in ("Family10", "Family11", "Horror10")]
     ok(client.put("/movies/Family11", json={"hidden": True}))
     rows = home(client, *likes, where={"genres": {"not": ["Horror"]}}, rows=[{"kind": "because"}] * 3)["rows"]
-    assert [row["movie"] for row in rows] == ["Family10", "Horror10"]
+    assert [row["movie"] for row in rows] == ["Family10"]
 
 
 def test_a_because_row_can_follow_from_any_movie(reader):
@@ -163,6 +165,7 @@ def test_bare_watches_with_no_dates_and_no_catalog_still_make_screens(tmp_path):
             "Top picks for you",
             f"Because you watched {rows[1]['movie']}",
             "Trending",
+            "Hidden gems",
         ]
         assert [row["kind"] for row in home(client)["rows"]] == ["trending"]
         assert len(listed(client.post("/groups/recommendations", json={"users": ["u000", "u001"], "n": 3}))) == 3

@@ -24,7 +24,7 @@ from reelkin.base.errors import InputError
 from reelkin.catalog.movie import Movie
 from reelkin.models.names import Aggregate, SpaceName
 from reelkin.recommend.predict import predict
-from reelkin.recommend.rank import recommend
+from tests.support.lists import recommend
 from tests.support.tables import camps, dataset, user_rows
 
 COSINE = SpaceName.COSINE

@@ -9,8 +9,7 @@ from offline.fitting.ranker.moments import in_sequence, together
 from offline.fitting.ranker.ridge import solve_weights
 from reelkin.base.arrays import NO_ENTRIES, SparseRows
 from reelkin.models.config import RankerConfig
-from reelkin.models.ranker.blend import log_odds
-from reelkin.models.ranker.signals.item_weights import spread
+from reelkin.models.ranker.encoder import Encoded
 from tests.support.tables import camps, dataset, watch_table
 
 RIDGE = 3.0
@@ -28,7 +27,8 @@ def watched(data):
 
 def weight_table(moments, movie_count):
     links = solve_weights(moments, RIDGE, SparseRows.of([NO_ENTRIES] * movie_count))
-    return np.array([spread(links, np.int32([movie]), np.float32([1])) for movie in range(movie_count)])
+    one = np.float32([1])
+    return np.array([links.spread(Encoded(np.int32([movie]), one, one, one))[:-1] for movie in range(movie_count)])
 
 
 def regress_each_on_the_others(gram, cross):
@@ -92,7 +92,6 @@ def test_the_blends_gradient_is_that_of_its_loss():
     sides = np.array([np.subtract(loss(at, 1e-5), loss(at, -1e-5)) for at in range(len(flat))])
     assert gradient == pytest.approx(sides[:, 0] / sides[:, 1], abs=1e-3)
 
-    served = blend._replace(bounds=np.float32([[-9] * 3, [9] * 3]))
-    assert log_odds(served, features[0], contexts[0]) == pytest.approx(
+    assert blend.log_odds(features[0], contexts[0]) == pytest.approx(
         dense_odds(blend, features[0], contexts[0]), abs=1e-4
     )

@@ -13,8 +13,7 @@ from reelkin.catalog.columns import Catalog
 from reelkin.catalog.movie import Movie
 from reelkin.models.names import SpaceName
 from reelkin.recommend.predict import predict
-from reelkin.recommend.rank import recommend
-from reelkin.recommend.similar import similar_movies
+from tests.support.lists import recommend, similar_movies
 from tests.support.studio import GENRES, THIS_YEAR, film, studio
 from tests.support.tables import dataset, viewer_of
 
@@ -36,7 +35,7 @@ def dense(features, size):
 def answers(model, rows):
     viewer, rows = viewer_of(model, "u000"), np.int32(rows)
     parts = *recommend(model, viewer, 200), *predict(model, viewer, rows), *similar_movies(model, 0, 200, None)
-    return [part.tolist() for part in (*parts, model.vectors(rows))]
+    return [part.tolist() for part in (*parts, model.vectors(rows)) if isinstance(part, np.ndarray)]
 
 
 @pytest.mark.parametrize(
@@ -72,7 +71,7 @@ def test_many_flags_do_not_drown_out_the_genres():
 def test_nearer_numbers_are_more_alike():
     vocabulary = vocabulary_of([Movie(str(year), year=year) for year in range(1920, 2020)])
     table = dense(
-        vocabulary.features([Movie("x", year=year) for year in (1990, 1992, 2005, 1930, 2100, 2019)]),
+        vocabulary.vectors([Movie("x", year=year) for year in (1990, 1992, 2005, 1930, 2100, 2019)]),
         len(vocabulary.tokens),
     )
     assert (np.diff(table[:4] @ table[0]) < 0).all()
@@ -91,7 +90,7 @@ def test_nearer_numbers_are_more_alike():
 )
 def test_a_sequel_shares_the_stem_of_a_title(first, sequel):
     vocabulary = vocabulary_of([Movie("a", first), Movie("b", "Rocky Road"), Movie("c", "Harry and Sally")])
-    features = vocabulary.features([Movie("x", first), Movie("y", sequel)])
+    features = vocabulary.vectors([Movie("x", first), Movie("y", sequel)])
     (own,), (other,) = (codes[vocabulary.are("stem", codes)] for codes, _ in map(features.row, (0, 1)))
     assert own == other
 
@@ -99,17 +98,17 @@ def test_a_sequel_shares_the_stem_of_a_title(first, sequel):
 def test_profiles_are_kernel_ridge_regression(model):
     content, watched = model.content, model.content.watchers > 0
     table, factors = (
-        dense(content.features, len(content.vocabulary.tokens)),
-        model.rating_model.tastes.movies.means[watched],
+        dense(model.details.vectors, len(model.details.vocabulary.tokens)),
+        model.rating_model.factors.movies.means[watched],
     )
     kernel, mean = (table @ table[watched].T) ** 2, factors.mean(axis=0)
     expected = mean + kernel @ np.linalg.solve(kernel[watched] + 0.05 * np.eye(watched.sum()), factors - mean)
-    assert content.profiles[:, : len(mean)] == pytest.approx(expected, abs=0.002)
+    assert content.forecasts[:, : len(mean)] == pytest.approx(expected, abs=0.002)
 
 
 def test_a_movie_added_live_has_the_profile_that_the_build_gave_its_twin(model):
     row, twin = len(model.data.movies), model.data.movies.row("oldWestern1")
-    profiles = model.with_movies({row: model.data.catalog.movie(twin)}).content.profiles_of(np.int32([row, twin]))
+    profiles = model.with_movies({row: model.data.catalog.movie(twin)}).content.forecasts_of(np.int32([row, twin]))
     assert profiles[0].any()
     assert profiles[0].tolist() == profiles[1].tolist()
 

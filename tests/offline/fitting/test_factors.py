@@ -58,7 +58,9 @@ def test_a_rows_factors_are_its_gaussian_posterior(length):
     given = np.float32([*rng.normal(size=length), np.nan, 1])  # then a watch, and a movie that is not known
     prior = Prior(np.float32(rng.normal(size=(1, FACTORS))), np.float32(rng.uniform(5, 9, FACTORS)), noise)
     found = Posterior(*np.float32(rng.normal(size=(2, 1, FACTORS))))
-    error = infer(np.array([0, len(given)]), np.arange(len(given), dtype="i4"), given, other, prior, found, TO_THE_END)
+    error = infer(
+        np.array([0, len(given)]), np.arange(len(given), dtype="i4"), given, *other, *prior, *found, TO_THE_END
+    )
 
     design, unsure = other.means[:length].astype(float), other.variances[:length].sum(axis=0)
     targets, unsure_bias = given[:length] - design[:, 0], unsure[0]

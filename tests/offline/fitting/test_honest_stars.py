@@ -93,5 +93,5 @@ def test_factors_catch_on_in_sparse_data_where_watches_say_nothing_of_them():
     train, held = hold_out_ratings(data.ratings, np.random.default_rng(1))
     embedding = fit_embedding(train, 24, 0, Threads())
     fit = Factorization(embedding, train.user_count).run(train, data.scale, 10, np.ones(4, np.float32), Threads())
-    tastes = (fit.users[held.users, 1:] * fit.tastes.movies.means[held.movies, 1:]).sum(axis=1)
+    tastes = (fit.users[held.users, 1:] * fit.factors.movies.means[held.movies, 1:]).sum(axis=1)
     assert np.corrcoef(tastes, held.stars)[0, 1] > 0.6

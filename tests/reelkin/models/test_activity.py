@@ -8,7 +8,8 @@ from hypothesis import strategies as st
 from offline.compute.executor import Threads
 from offline.fitting.activity import fit_activity
 from reelkin.models.activity import counts
-from reelkin.models.activity.trends import LIKING, TREND
+from reelkin.models.activity.arrivals import Arrivals
+from reelkin.models.activity.trends import FEATURES, LIKING, TREND
 from tests.support.lists import changes_of
 from tests.support.tables import dataset, user_rows
 
@@ -31,7 +32,9 @@ def activity_of(data, ratings=None):
 
 
 def after(activity, ratings, added, removed=()):
-    return activity.with_changes(ratings, changes_of(ratings, added, removed), MOVIES)
+    return activity.with_arrivals(
+        ratings, Arrivals.of(activity.counting.config, ratings, changes_of(ratings, added, removed), MOVIES)
+    )
 
 
 @pytest.fixture(scope="module")
@@ -53,7 +56,7 @@ def test_a_trend_sums_weights_that_fade_with_the_activity_after_them(data, activ
             settled = (time - times[0] > DAY) * min(earlier, 3) / 3
             weights.append((0.2 + 0.35 * earlier / (earlier + 4) + 0.45 * settled) / place**0.5)
     ages = np.array([np.sum(weights, where=ratings.times > time) for time in ratings.times])
-    for at, scale in enumerate(activity.tally.scales):
+    for at, scale in enumerate(activity.counting.scales):
         expected = np.bincount(ratings.movies, weights * np.exp(-ages / scale))
         assert activity.built.counts[:, counts.WEIGHTS + at] == pytest.approx(expected, rel=0.01, abs=0.01)
 
@@ -76,15 +79,15 @@ def test_ratings_that_come_live_count_as_they_would_in_a_build(seed):
 def test_no_change_changes_nothing_and_a_later_call_forgets_an_earlier(data, activity):
     pushed = after(activity, data.ratings, [(user, 0, 5, 200 * DAY) for user in range(50)])
     assert pushed.trending.argmax() == 0
-    assert pushed.signals.features[0, TREND] > activity.signals.features[0, TREND] + np.log(5)
-    assert after(pushed, data.ratings, []).signals.features == pytest.approx(activity.signals.features, abs=1e-6)
+    assert pushed.features[0, TREND] > activity.features[0, TREND] + np.log(5)
+    assert after(pushed, data.ratings, []).features == pytest.approx(activity.features, abs=1e-6)
 
 
 def test_a_removal_takes_its_part_back(data, activity):
     watchers = user_rows(data.ratings)[data.ratings.movies == 4]
     erased = after(activity, data.ratings, [], [(user, 4) for user in watchers])
     assert erased.popular[4] == erased.trending[4] == 0
-    assert erased.signals.features[4, LIKING] == pytest.approx(0, abs=1e-5)
+    assert erased.features[4, LIKING] == pytest.approx(0, abs=1e-5)
 
 
 @pytest.mark.parametrize(
@@ -98,9 +101,9 @@ def test_a_removal_takes_its_part_back(data, activity):
 )
 def test_these_make_no_trend(data, activity, added):
     recent = after(activity, data.ratings, added)
-    assert recent.signals.surge[7] < 0.02
+    assert recent.features[7, FEATURES.index("surge")] < 0.002
     assert recent.trending.argmax() != 7
-    assert recent.signals.features[7, TREND] < activity.signals.features[7, TREND] + np.log(1.5)
+    assert recent.features[7, TREND] < activity.features[7, TREND] + np.log(1.5)
 
 
 def test_a_pause_ages_nothing(data, activity):

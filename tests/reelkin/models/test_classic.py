@@ -9,8 +9,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.spatial.distance import cdist
 
-from offline.compute.executor import Threads
-from offline.fitting.activity import fit_activity
 from offline.fitting.classic import check_options, fit_classic
 from offline.fitting.holdout import stored_viewer
 from offline.fitting.options import FitOptions
@@ -80,10 +78,10 @@ def assert_lists_match(data, space, weights, count):
     watched = np.nan_to_num(dense(data)[0])
     for user in range(len(data.users)):
         viewer, expected = stored_viewer(data.ratings, user), nearest(weights, user, range(len(data.users)), count)
-        found, activity = space.neighbors(viewer), fit_activity(data.ratings, data.scale, Threads())
+        found = space.neighbors(viewer)
         assert found.users.tolist() == expected
         assert found.similarities == pytest.approx(weights[user, expected], abs=1e-4)
-        assert space.scores(viewer, activity) == pytest.approx(watched[expected].sum(axis=0) / max(len(expected), 1))
+        assert space.scores(viewer) == pytest.approx(watched[expected].sum(axis=0) / max(len(expected), 1))
 
 
 def assert_ratings_match(data, space, weights, count, aggregate):

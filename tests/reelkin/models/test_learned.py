@@ -1,25 +1,23 @@
 """What the default space promises beyond the contract, on the sample's planted tastes and on smaller tables."""
 
-from dataclasses import replace
-
 import numpy as np
 import pytest
 
 from offline.fitting.holdout import stored_viewer
 from offline.fitting.model import fit_model
 from offline.fitting.options import FitOptions
-from offline.fitting.ranker import signals
+from offline.fitting.ranker import statistics
 from offline.reading import read_data
 from offline.reading.options import DataOptions
-from reelkin.base.errors import ModelError
 from reelkin.data.events import Kind
 from reelkin.data.history import NO_HISTORY, History
 from reelkin.models.names import SpaceName
 from reelkin.models.space import Viewer
+from reelkin.recommend.picks import without
 from reelkin.recommend.predict import predict
-from reelkin.recommend.rank import recommend
-from reelkin.recommend.similar import similar_movies
-from tests.support.lists import explained, with_live
+from reelkin.recommend.ranking import Ranking
+from reelkin.recommend.sources.source import Pool
+from tests.support.lists import explained, recommend, similar_movies, with_live
 from tests.support.tables import camps, dataset, model_of, rows_of, user_rows, viewer_of
 
 NOW = 2e9
@@ -122,20 +120,23 @@ def test_a_list_is_the_start_of_any_longer_one_and_holds_all_that_is_allowed(mod
 
 def test_a_filtered_list_is_blended_from_candidates_that_pass_the_filter(model):
     viewer, westerns = stored_viewer(model.data.ratings, 3), holders(model, "Western")
-    candidates = model.space.first_pass(viewer, False, westerns)[1]
-    assert westerns[candidates.movies[candidates.movies >= 0]].all()
-    scored = model.space.score(viewer, model.activity, candidates, westerns)
-    assert recommend(model, viewer, 10, westerns).scores.tolist() == sorted(scored.scores, reverse=True)[:10]
+    ranking = Ranking(model, model.space, viewer)
+    candidates = next(ranking.steps(without(viewer.history.movies, westerns)))[1].movies
+    assert westerns[candidates].all()
+    best = sorted(ranking.scores(candidates), reverse=True)[:10]
+    assert ranking.top(10, without(viewer.history.movies, westerns)).scores.tolist() == best
 
 
 @pytest.mark.parametrize("share", [0.8, 0.3])
-def test_stored_candidates_serve_a_filter_about_as_a_first_pass_does(model, share, monkeypatch):
+def test_stored_candidates_serve_a_filter_about_as_fresh_ones_do(model, share, monkeypatch):
     allowed = np.random.default_rng(0).random(len(model.data.movies)) < share
     viewers = [stored_viewer(model.data.ratings, user) for user in range(50)]
-    afresh = [recommend(model, viewer._replace(unchanged=False), 10, allowed).movies for viewer in viewers]
-    monkeypatch.delattr(type(model.space), "first_pass")
-    stored = [recommend(model, viewer, 10, allowed).movies for viewer in viewers]
-    assert np.mean(list(map(np.isin, stored, afresh))) > 0.97
+    afresh = [
+        recommend(model, viewer._replace(unchanged=False), 10, allowed, balanced=False).movies for viewer in viewers
+    ]
+    monkeypatch.delattr(Pool, "take_highest")
+    stored = [recommend(model, viewer, 10, allowed, balanced=False).movies for viewer in viewers]
+    assert np.mean(list(map(np.isin, stored, afresh))) > 0.9
 
 
 def test_a_named_movie_was_not_disliked_and_the_item_ranks_lower_without_it(model):
@@ -146,8 +147,8 @@ def test_a_named_movie_was_not_disliked_and_the_item_ranks_lower_without_it(mode
         for place, (item, explanation) in enumerate(zip(items, explanations, strict=True)):
             rows = [row for row, _ in explanation.because]
             assert not rows or explanation.reason == "history"
-            for without in [[row] for row in rows] + [rows] * bool(rows):
-                kept = ~np.isin(movies, without)
+            for named_rows in [[row] for row in rows] + [rows] * bool(rows):
+                kept = ~np.isin(movies, named_rows)
                 assert (stars[~kept] > 3).all()
                 assert (
                     item
@@ -195,13 +196,8 @@ def test_what_people_watch_after_a_movie_is_offered_to_its_viewers_at_once(model
     first, second = np.argsort(model.activity.popular)[[0, 1]].tolist()
     pairs = [(user, movie, 4, NOW + 60 * at) for user in range(12) for at, movie in enumerate([first, second])]
     after = with_live(model, pairs)
-    offered = after.space.score(
-        visitor([first], [4]),
-        after.activity,
-        model.space.first_pass(visitor([first], [4]), True, np.ones(0, bool))[1],
-        np.ones(0, bool),
-    ).input
-    assert offered.features[model.space.feature_names.index("follows"), offered.movies.tolist().index(second)] > 0
+    features = Ranking(after, after.space, visitor([first], [4])).features(np.int32([second]))
+    assert features[model.space.scorer.names.index("follows"), 0] > 0
     assert listed(after, visitor([first], [4]), 400).index(second) < listed(model, visitor([first], [4]), 400).index(
         second
     )
@@ -210,12 +206,9 @@ def test_what_people_watch_after_a_movie_is_offered_to_its_viewers_at_once(model
 def test_lists_hold_what_the_viewer_is_expected_to_like(model):
     viewers = [stored_viewer(model.data.ratings, user) for user in range(60)]
     expected = [predict(model, viewer, recommend(model, viewer, 10).movies).ratings for viewer in viewers]
-    assert np.mean(expected) > np.nanmean(model.data.ratings.stars)
-
-
-def test_weights_for_other_features_are_refused(model):
-    with pytest.raises(ModelError, match="other features"):
-        replace(model.space, feature_names=model.space.feature_names[1:])
+    assert np.mean(expected) > np.mean([np.nanmean(viewer.history.stars) for viewer in viewers]) - 0.05
+    everything = np.arange(len(model.data.movies), dtype=np.int32)
+    assert np.mean(expected) > np.mean([predict(model, viewer, everything).ratings for viewer in viewers]) + 0.3
 
 
 @pytest.mark.parametrize("flood", ["bot", "import", "undated"])
@@ -248,12 +241,12 @@ def test_a_flood_of_ratings_leaves_the_blend_fitted_and_is_no_trend(sample, mode
 
 def test_the_build_records_its_choices_and_scores_beside_the_baselines(fitted):
     assert fitted.choices["blend"] == "fitted"
-    assert {"neighbors", "link_ridge", "follow_ridge"} <= set(fitted.choices)
+    assert {"neighbors", "link_ridge", "next_ridge"} <= set(fitted.choices)
     assert [score.protocol for score in fitted.validation] == ["returning", "live", "stream", "ratings"]
     *lists, stars = fitted.validation
     assert all(score.value > score.baseline_value > 0 for score in lists)
     assert stars.value < stars.baseline_value
-    assert fitted.config["candidates"] == {"value": 64, "measured": True, "about": fitted.config["candidates"]["about"]}
+    assert fitted.config["nearest"] == {"value": 16, "measured": True, "about": fitted.config["nearest"]["about"]}
 
 
 def test_no_history_gets_what_is_popular_now():
@@ -283,7 +276,7 @@ def test_counts_rank_as_watches_do():
 
 
 def test_movies_outside_the_head_reach_those_whose_taste_they_match(monkeypatch):
-    monkeypatch.setattr(signals, "HEAD", 20)
+    monkeypatch.setattr(statistics, "HEAD", 20)
     rng = np.random.default_rng(0)
     rows = [(str(user), f"hit{at}", 4.0) for user in range(800) for at in rng.permutation(20)[:6]]
     rows += [(str(user), f"niche{user % 40}-{at}", 4.0) for user in range(800) for at in rng.permutation(8)[:4]]

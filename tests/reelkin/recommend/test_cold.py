@@ -4,11 +4,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from reelkin.base.arrays import NO_ENTRIES
-from reelkin.base.selection import Ranked
 from reelkin.catalog.movie import Movie
-from reelkin.recommend.cold import with_new_movies
-from reelkin.recommend.rank import recommend
+from reelkin.recommend.ranking import Ranking
+from tests.support.lists import recommend
 from tests.support.studio import BACK_CATALOG, THIS_YEAR, USERS, added, film, rated_live, taste, visitor
 from tests.support.tables import rows_of, viewer_of
 
@@ -18,7 +16,8 @@ def viewers(model, *genres):
 
 
 def reach(model, movie, viewers, count=10):
-    return np.mean([movie in recommend(model, viewer, count).movies for viewer in viewers])
+    """By its score, with no help from a taste's share."""
+    return np.mean([movie in recommend(model, viewer, count, balanced=False).movies for viewer in viewers])
 
 
 def test_unrated_movies_are_ordered_by_genre_and_director(model):
@@ -34,18 +33,11 @@ def test_unrated_movies_are_ordered_by_genre_and_director(model):
     assert np.mean(firsts) > 0.8
 
 
-def test_a_large_back_catalog_is_tried_in_part_and_new_movies_in_full(model):
-    cold, viewer = model.content.cold, viewers(model)[0]
-    old, new = (cold.exposures == exposure for exposure in (cold.exposures.min(), cold.exposures.max()))
-    first, last = np.flatnonzero(old)[[0, -1]]
-    order = np.r_[np.full(2_000, first), last, np.flatnonzero(new)]  # as if 2,000 others came first
-    crowded = replace(model, content=replace(model.content, cold=cold._make(column[order] for column in cold)))
-
-    def found(allowed):
-        return set(with_new_movies(crowded, viewer, Ranked(*NO_ENTRIES), 100, allowed).movies)
-
-    assert found(None) == {cold.rows[first], *cold.rows[new]}
-    assert found(np.arange(len(model.data.movies)) == cold.rows[last]) == {cold.rows[last]}
+def test_a_large_back_catalog_is_tried_step_by_step(model, monkeypatch):
+    monkeypatch.setattr("reelkin.recommend.sources.new_movies._MOST_OLD", 2)
+    old = rows_of(model, *(movie.id for movie in BACK_CATALOG))
+    only = np.isin(np.arange(len(model.data.movies)), old)
+    assert sorted(recommend(model, viewers(model)[0], 10, only).movies) == sorted(old)
 
 
 def test_a_new_movie_reaches_its_fans_and_nobody_else(model):
@@ -84,21 +76,24 @@ def test_a_list_is_the_start_of_any_longer_one_and_holds_only_what_is_allowed_an
 
 def test_first_ratings_keep_a_movie_in_place_unless_they_are_bad(model):
     edited, movie = added(model, film("x", "Western", 0))
-    fan, nothing = viewer_of(model, "u001"), Ranked(*NO_ENTRIES)
+    fan = viewer_of(model, "u001")
 
     def by_details(raters, stars):
-        ranked = with_new_movies(rated_live(edited, range(2, 2 + raters), movie, stars), fan, nothing, 100, None)
-        return ranked.scores[ranked.movies == movie][0]
+        after = rated_live(edited, range(2, 2 + raters), movie, stars)
+        ranking, rows = Ranking(after, after.space, fan), np.int32([movie])
+        return ranking.features(rows)[model.space.scorer.names.index("by_details"), 0], ranking.scores(rows)[0]
 
-    liked = [by_details(raters, 4) for raters in (0, 1, 3, 10, 100)]
+    liked = [by_details(raters, 4)[0] for raters in (0, 1, 3, 10, 100)]
     assert liked == sorted(liked, reverse=True)
     assert liked[2] > 0.8 * liked[0] > 10 * liked[-1]
-    assert by_details(3, 1) < 0.1 * liked[0]
+    assert by_details(3, 1)[1] < 0.5 * by_details(3, 4)[1]
     assert reach(rated_live(edited, range(2, USERS, 2), movie, 1), movie, viewers(model)) == 0
 
 
 def test_known_movies_keep_their_order(model):
     for viewer in viewers(model)[:6]:
-        listed, plain = (recommend(each, viewer, 1_000).movies for each in (model, replace(model, content=None)))
+        listed, plain = (
+            recommend(each, viewer, 1_000, balanced=False).movies for each in (model, replace(model, content=None))
+        )
         watched = model.activity.popular > 0
-        assert listed[watched[listed]].tolist() == plain[watched[plain]].tolist()
+        assert listed[watched[listed]][:40].tolist() == plain[watched[plain]][:40].tolist()

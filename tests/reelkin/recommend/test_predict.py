@@ -27,7 +27,7 @@ def stars(model, viewer, *rows):
 
 def test_a_prediction_is_its_documented_sum(model):
     fit, viewer, movie = model.rating_model, viewer_of(model, WESTERN_FAN), model.data.movies.row("Western7")
-    center, spread, means = fit.tastes.center, fit.tastes.spread, fit.tastes.movies.means
+    center, spread, means = fit.factors.center, fit.factors.spread, fit.factors.movies.means
     user, factors = fit.users[viewer.user_row], model.factors(np.int32([movie]))[0]
 
     def estimate(user, movie):

@@ -11,8 +11,8 @@ from offline.reading.options import DataOptions
 from reelkin.catalog.movie import Movie
 from reelkin.data.events import Kind
 from reelkin.models.names import SpaceName
-from reelkin.recommend.rank import recommend
-from reelkin.recommend.similar import has_likeness, similar_movies
+from reelkin.recommend.similar import has_likeness
+from tests.support.lists import recommend, similar_movies
 from tests.support.studio import added, film, visitor
 from tests.support.tables import camps, dataset, model_of, rows_of
 

@@ -5,9 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from reelkin.base.arrays import Offsets, Rows, Sums, offsets_of
-from reelkin.base.selection import Ranked
+from reelkin.base.arrays import Mask, Offsets, Rows, Sums, offsets_of
 from reelkin.catalog.live import LiveCatalog
+from reelkin.recommend.picks import Order, Picks
+from reelkin.recommend.rules.ratings import Test
 
 _NONE = -1
 
@@ -20,13 +21,13 @@ class Series(NamedTuple):
     parts: Rows
     years: Sums  # by movie row
 
-    def in_order(self, ranked: Ranked, eligible: Callable[[list[int]], list[int]]) -> Ranked:
+    def in_order(self, picks: Picks, eligible: Callable[[list[int]], list[int]]) -> Picks:
         """A series keeps the places that it won, with their scores, and fills them with its earliest eligible parts.
 
         So the list keeps its length, and stays the start of any longer one. Parts of one year keep their ranking.
         """
-        codes = self.codes.take(ranked.movies, mode="clip").tolist()
-        movies, waiting = ranked.movies.copy(), dict[int, list[int]]()
+        codes = self.codes.take(picks.movies, mode="clip").tolist()
+        movies, waiting = picks.movies.copy(), dict[int, list[int]]()
         for place, code in enumerate(codes):
             if code == _NONE:
                 continue
@@ -36,7 +37,22 @@ class Series(NamedTuple):
             if parts:
                 is_next = own in parts and self.years.item(own) == self.years.item(parts[0])
                 movies[place] = parts.pop(parts.index(own) if is_next else 0)
-        return Ranked(movies, ranked.scores)
+        return Picks(movies, picks.scores, np.where(movies == picks.movies, picks.sources, "series"))
+
+
+def in_series_order(order: Order, catalog: LiveCatalog, test: Test | None) -> Order:
+    """With no movie ahead of an earlier one of its series that is allowed and passes the test."""
+    if (series := series_of(catalog)) is None:
+        return order
+
+    def ordered(count: int, allowed: Mask) -> Picks:
+        def eligible(parts: list[int]) -> list[int]:
+            parts = [row for row in parts if row < len(allowed) and allowed.item(row)]
+            return parts if test is None else list(np.compress(test(np.array(parts, np.int32)), parts).tolist())
+
+        return series.in_order(order(count, allowed), eligible)
+
+    return ordered
 
 
 def series_of(catalog: LiveCatalog) -> Series | None:

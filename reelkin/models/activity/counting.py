@@ -14,11 +14,12 @@ from reelkin.models.activity.weights import weigh
 from reelkin.models.config import ActivityConfig
 
 
-@stored("tally")
+@stored("counting")
 @dataclass(frozen=True)
-class Tally:
+class Counting:
     config: ActivityConfig
     opinion_scale: Scale  # of no width where stars are not opinions
+    opinion_spread: float  # the standard deviation of all opinions
     clock: Clock
     scales: Times  # of the trends, in the clock's units
     dated: bool  # enough ratings have telling times to learn from their order

@@ -1,0 +1,64 @@
+"""Turns the catalog into vectors of details, and says what each detail can stand for."""
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from offline.fitting.content.attributes import fit_vocabulary
+from offline.fitting.embedding import Embedding
+from reelkin.base.arrays import Floats, Offsets, SparseRows
+from reelkin.catalog.columns import Catalog
+from reelkin.models.activity.activity import Activity
+from reelkin.models.content.details import Details, series_of
+
+_MOST_PARTS = 12  # more titles than this with one stem are no series
+_MANY = 0.02  # of the catalog: a detail that more movies have leads to none in particular
+_FEWEST_HOLDERS = 4  # of a taste
+_FAVORING = 0.3  # the odds that a viewer favors some value of an attribute
+# How a movie is shown, or that a flag is set, is no taste.
+_FORMATS = ("imax", "3d", "4k", "uhd", "hd", "hdr", "dolby vision", "dolby atmos", "true", "false")
+
+
+def fit_details(catalog: Catalog, activity: Activity, embedding: Embedding) -> Details | None:
+    """None if no movie has any."""
+    fitted = fit_vocabulary(catalog, list(map(catalog.movie, range(len(catalog))))) if catalog.listed.any() else None
+    if fitted is None:
+        return None
+    vocabulary, vectors = fitted
+    codes = np.arange(len(vocabulary.tokens), dtype=np.int32)
+    holders, owners = by_code(vectors, len(codes)), vocabulary.owners(codes)
+    sizes, watchers = np.diff(holders.offsets), activity.popular
+
+    named_series = np.array([one.name == "series" and one.reading == "labels" for one in vocabulary.attributes])[owners]
+    ranks = (2 * named_series + (vocabulary.are("stem", codes) & (sizes <= _MOST_PARTS))).astype(np.int32)
+    is_specific = (sizes > 1) & (sizes <= max(_MANY * len(catalog), _MOST_PARTS))
+    shares = _shares(holders, watchers + 0.5, activity.built_recent)
+    is_taste = (
+        vocabulary.are("labels", codes) & (sizes >= _FEWEST_HOLDERS) & ~named_series & ~vocabulary.are_labels(_FORMATS)
+    )
+    # Each attribute's odds are shared among its values as the watches are.
+    totals = np.maximum(np.bincount(owners, shares * is_taste), 1)[owners]
+    return Details(
+        vocabulary,
+        vectors,
+        holders,
+        owners,
+        pulls=np.where(is_specific, vocabulary.rarities, 0),
+        series_ranks=ranks,
+        shares=shares,
+        taste_odds=np.where(is_taste, np.log(_FAVORING * shares / totals), -np.inf).astype(np.float32),
+        series=np.append(series_of(vectors, ranks), np.int32(-1)),
+        renown=(np.append(watchers, np.float32(0)) + 1) ** 0.25,
+    )
+
+
+def by_code(vectors: SparseRows, code_count: int, rows: Offsets | slice = slice(None)) -> SparseRows:
+    """For each code, which of those rows have it."""
+    table = csr_array((vectors.values, vectors.columns, vectors.offsets), (len(vectors), code_count))[rows].tocsc()
+    return SparseRows(table.indptr.astype(np.int64), table.indices.astype(np.int32), table.data)
+
+
+def _shares(holders: SparseRows, *watches: Floats) -> Floats:
+    """By code, the highest share that its holders have of any of these."""
+    codes = np.repeat(np.arange(len(holders)), np.diff(holders.offsets))
+    shares = [np.bincount(codes, some[holders.columns], len(holders)) / (some.sum() or 1) for some in watches]
+    return np.array(np.max(shares, axis=0).clip(1e-9, 1 - 1e-6), np.float32)

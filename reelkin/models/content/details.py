@@ -1,0 +1,139 @@
+"""Every movie's details as a sparse vector, with the live edits laid over the build's."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+
+from reelkin.base.arrays import NO_ENTRIES, Floats, Offsets, Rows, SparseRows
+from reelkin.base.kernels import brief_kernel
+from reelkin.base.tags import stored
+from reelkin.catalog.movie import Movie
+from reelkin.models.content.edits import Edits, with_entries
+from reelkin.models.content.features import Vocabulary
+from reelkin.models.content.regression import add_products
+
+
+@stored("details")
+@dataclass(frozen=True)
+class Details:
+    """A *code* stands for one detail, such as a director or a word of a plot. See `Vocabulary`."""
+
+    vocabulary: Vocabulary
+    vectors: SparseRows  # by movie row
+    holders: SparseRows  # the same by code
+    # By code.
+    owners: Rows  # its attribute's position
+    pulls: Floats  # how well it leads to other movies: 0 if no other has it, or very many do
+    series_ranks: Rows  # above 0 if its holders are a series; a movie is in that of its highest
+    shares: Floats  # of all watches, those of its holders
+    taste_odds: Floats  # the log odds that a viewer favors it; -inf for what is no taste
+    # By movie row, with one more entry for any later row.
+    series: Rows  # a code, or -1
+    renown: Floats  # grows slowly with the movie's watchers
+    edits: Edits | None = None
+
+    def __len__(self) -> int:
+        return len(self.series) - 1
+
+    def with_movies(self, movies: Mapping[int, Movie]) -> tuple[Self, Rows]:
+        """Also returns the rows whose vectors have changed."""
+        rows, vectors = np.fromiter(movies, np.int32), self.vocabulary.vectors(list(movies.values()))
+        grown = replace(
+            self,
+            series=with_entries(self.series, rows, series_of(vectors, self.series_ranks)),
+            renown=with_entries(self.renown, rows, self.renown.take(rows, mode="clip")),
+        )
+        same = [all(map(np.array_equal, vectors.row(at), self.vector(row))) for at, row in enumerate(movies)]
+        if not len(changed := np.flatnonzero(np.logical_not(same))):
+            return grown, rows[:0]
+        vectors = SparseRows.of(map(vectors.row, changed.tolist()))
+        edits = self.edits or Edits((np.zeros(1, np.int64), *NO_ENTRIES))
+        more = edits.arrays[0][-1] + vectors.offsets[1:], vectors.columns, vectors.values
+        return replace(grown, edits=edits.extended(rows[changed], *more)), rows[changed]
+
+    def vector(self, row: int) -> tuple[Rows, Floats]:
+        if self.edits and row < len(self.edits.slots) and (slot := self.edits.slots.item(row)) >= 0:
+            return SparseRows(*self.edits.arrays).row(slot)
+        return self.vectors.row(row) if row < len(self.vectors) else NO_ENTRIES
+
+    def profile(self, movies: Rows, weights: Floats, *, counted: bool = False) -> Floats:
+        """By code, the weighted sum of these movies' vectors or, if `counted`, of the movies that have it."""
+        sums = np.zeros(len(self.owners), np.float32)
+        for table in self._tables(movies):
+            _add_vectors(*table, weights, counted, sums)
+        return sums
+
+    def add_products(self, profile: Floats, movies: Rows, sums: Floats) -> None:
+        """`sums` has a row for each attribute, and a column for each of `movies`."""
+        for table in self._tables(movies):
+            _add_by_owner(*table, profile, self.owners, sums)
+
+    def spread(self, codes: Rows, weights: Floats) -> Floats:
+        """For every movie, its inner product with a sparse vector."""
+        sums, holders = np.zeros(len(self), np.float32), self.holders
+        add_products(codes, weights, holders.offsets, holders.columns, holders.values, sums)
+        if self.edits:
+            dense, edited = np.zeros(len(self.owners), np.float32), np.flatnonzero(self.edits.slots >= 0)
+            dense[codes] = weights
+            products = np.zeros((len(self.vocabulary.attributes), len(edited)), np.float32)
+            self.add_products(dense, edited.astype(np.int32), products)
+            sums[edited] = products.sum(axis=0)
+        return sums
+
+    def likeness(self, row: int) -> Floats:
+        """For every movie, the share that it has of the details of `row`, of which the rarer count more."""
+        codes, values = self._telling(row)
+        weights = values * self.vocabulary.rarities[codes]
+        return self.spread(codes, weights / max(float(weights @ values), 1e-12))
+
+    def overlaps(self, row: int) -> bool:
+        """Whether another movie of the build has one of its details."""
+        codes, holders = self._telling(row)[0], self.holders
+        starts, stops = holders.offsets[codes], holders.offsets[codes + 1]
+        return bool(((stops - starts > 1) | (holders.columns[starts] != row)).any())
+
+    def _telling(self, row: int) -> tuple[Rows, Floats]:
+        """Its vector, without the sizes of its lists."""
+        codes, values = self.vector(row)
+        kept = ~self.vocabulary.are("size", codes)
+        return codes[kept], values[kept]
+
+    def _tables(self, movies: Rows) -> list[tuple[Offsets, Rows, Floats, Rows]]:
+        """The build's vectors and the edited ones, each with where it has these movies: -1 where it has not."""
+        built = self.vectors.offsets, self.vectors.columns, self.vectors.values
+        if self.edits is None:
+            return [(*built, movies)]
+        (offsets, codes, values), slots = self.edits.arrays, self.edits.slots_of(movies)
+        return [(*built, np.where(slots < 0, movies, -1)), (offsets, codes, values, slots)]
+
+
+def series_of(vectors: SparseRows, ranks: Rows) -> Rows:
+    """For each vector, its code of the highest rank above 0, or -1."""
+    series, rows = np.full(len(vectors), -1, np.int32), np.repeat(np.arange(len(vectors)), np.diff(vectors.offsets))
+    for rank in range(1, ranks.max(initial=0) + 1):
+        found = ranks[vectors.columns] == rank
+        series[rows[found]] = vectors.columns[found]
+    return series
+
+
+@brief_kernel
+def _add_vectors(
+    offsets: Offsets, codes: Rows, values: Floats, rows: Rows, weights: Floats, counted: bool, sums: Floats
+) -> None:
+    for at in range(len(rows)):
+        if 0 <= rows[at] < len(offsets) - 1:
+            for entry in range(np.uint64(offsets[rows[at]]), np.uint64(offsets[rows[at] + 1])):
+                sums[np.uint32(codes[entry])] += weights[at] if counted else weights[at] * values[entry]
+
+
+@brief_kernel
+def _add_by_owner(
+    offsets: Offsets, codes: Rows, values: Floats, rows: Rows, dense: Floats, owners: Rows, sums: Floats
+) -> None:
+    for at in range(len(rows)):
+        if 0 <= rows[at] < len(offsets) - 1:
+            for entry in range(np.uint64(offsets[rows[at]]), np.uint64(offsets[rows[at] + 1])):
+                code = np.uint32(codes[entry])
+                sums[np.uint32(owners[code]), at] += dense[code] * values[entry]

@@ -1,0 +1,58 @@
+"""Movies in order, as each stage of a list hands them to the next."""
+
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from reelkin.base.arrays import Floats, Mask, Rows
+from reelkin.base.selection import top
+
+
+class Picks(NamedTuple):
+    movies: Rows
+    scores: Floats
+    sources: NDArray[np.object_]  # the name of the source or the rule that put each here
+
+    @classmethod
+    def of(cls, movies: Rows, scores: Floats, source: str) -> "Picks":
+        return cls(movies, scores, np.full(len(movies), source, object))
+
+    @classmethod
+    def join(cls, parts: Sequence["Picks"]) -> "Picks":
+        return cls(*map(np.concatenate, zip(*parts, strict=True)))
+
+    def take(self, places: NDArray[Any] | slice | list[int]) -> "Picks":
+        return Picks(self.movies[places], self.scores[places], self.sources[places])
+
+    def without(self, places: NDArray[Any]) -> "Picks":
+        kept = np.ones(len(self.movies), np.bool_)
+        kept[places] = False
+        return self.take(kept)
+
+    def descending(self) -> "Picks":
+        """With no score above the one before it."""
+        return self._replace(scores=np.minimum.accumulate(self.scores))
+
+
+# An order of movies: from a count and the allowed movies by row, to the first so many. Fewer means that no more are
+# left, and a longer list starts with a shorter one. A rule takes one order and gives another.
+Order = Callable[[int, Mask], Picks]
+
+
+def by_scores(scores: Floats, source: str) -> Order:
+    """From a score for each movie row. A later row scores 0."""
+
+    def order(count: int, allowed: Mask) -> Picks:
+        padded = scores if len(scores) >= len(allowed) else np.pad(scores, (0, len(allowed) - len(scores)))
+        return Picks.of(*top(padded, count, allowed=allowed), source)
+
+    return order
+
+
+def without(movies: Rows, allowed: Mask) -> Mask:
+    """A new mask."""
+    rest = allowed.copy()
+    rest.put(movies[movies < len(rest)], False)
+    return rest

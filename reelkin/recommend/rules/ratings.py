@@ -1,0 +1,49 @@
+"""Keeping out what the viewer is predicted to rate low."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from reelkin.base.arrays import Mask, Rows
+from reelkin.models.model import Model
+from reelkin.models.space import Viewer
+from reelkin.recommend.picks import Order, Picks, without
+from reelkin.recommend.predict import predict
+
+Test = Callable[[Rows], Mask]  # which of these movies are good enough; too costly to ask of every movie, as a rule
+
+_TESTED_FIRST, _TESTED_AT_ONCE = 50, 8_192
+
+
+def rated_at_least(lowest: float, model: Model, viewer: Viewer) -> Test:
+    return lambda movies: predict(model, viewer, movies).ratings >= np.float32(lowest)
+
+
+def passing(order: Order, test: Test) -> Order:
+    """The head of the order is tested first. Only if too few of those pass are all the others, which come after."""
+
+    def tested(count: int, allowed: Mask) -> Picks:
+        head = order(_TESTED_FIRST, allowed)
+        passed = head.take(test(head.movies).nonzero()[0][:count])
+        if len(passed.movies) == count or len(head.movies) < _TESTED_FIRST:
+            return passed
+        others = without(head.movies, allowed)
+        rows = np.flatnonzero(others).astype(np.int32)
+        for some in np.array_split(rows, 1 + len(rows) // _TESTED_AT_ONCE):
+            others[some] = test(some)
+        tail = order(count - len(passed.movies), others)
+        return Picks.join([passed, tail._replace(scores=np.minimum(tail.scores, head.scores.min()))])
+
+    return tested
+
+
+def passing_first(order: Order, test: Test) -> Order:
+    """What fails the test comes last."""
+
+    def both(count: int, allowed: Mask) -> Picks:
+        first = passing(order, test)(count, allowed)
+        if len(first.movies) == count:
+            return first
+        return Picks.join([first, order(count - len(first.movies), without(first.movies, allowed))]).descending()
+
+    return both

@@ -1,0 +1,52 @@
+"""The other parts of a series that the viewer has an opinion of."""
+
+import numpy as np
+
+from reelkin.base.arrays import NO_ROWS, Floats, Mask, Rows
+from reelkin.base.kernels import brief_kernel
+from reelkin.models.liking import MIDDLE, liked
+from reelkin.models.model import Model
+from reelkin.models.ranker.scorer import Feature, Use
+from reelkin.recommend.sources.source import Pool, Query, Source
+
+_DOUBT = 0.75  # that a new part will be watched, multiplied in for each earlier one that was liked
+
+
+class Sequels(Source):
+    """A new part reaches those who liked the others. One who liked none, and disliked one, should dislike the rest."""
+
+    def __init__(self, query: Query) -> None:
+        super().__init__(query)
+        assert query.model.details is not None
+        self._series, given = query.model.details.series, query.weighed[0]
+        self._own, self._liked = self._series.take(query.history.movies, mode="clip"), liked(given, query.history.kinds)
+
+    @staticmethod
+    def features(model: Model) -> list[Feature]:
+        return [Feature("new_sequel", Use.FLOOR), Feature("disliked_series", Use.OPINION)] if model.details else []
+
+    def propose(self, pool: Pool, reach: int) -> Rows:
+        content = self.query.model.content
+        if content is None or not len(content.new_parts):
+            return NO_ROWS
+        wanted = np.isin(self._series.take(content.new_parts), self._own[self._liked])
+        return pool.take(content.new_parts[wanted], reach * self.query.space.config.new_candidates)
+
+    def describe(self, movies: Rows, out: Floats) -> None:
+        model = self.query.model
+        _tally(self._series.take(movies, mode="clip"), self._own, self._liked, self.query.weighed[0], out)
+        is_new = model.content is not None and len(model.content.new_parts) and np.isin(movies, model.content.new_parts)
+        out[0] = (1 - _DOUBT ** out[0]) * is_new * model.activity.freshness(movies) if np.any(is_new) else 0
+
+
+@brief_kernel
+def _tally(series: Rows, own: Rows, likes: Mask, given: Floats, out: Floats) -> None:
+    """For each of `series`: how many parts were liked, and if none, how far the lowest opinion is below the middle."""
+    for part in range(len(own)):
+        for at in range(len(series) if own[part] >= 0 else 0):
+            if series[at] == own[part]:
+                out[0, at] += likes[part]
+                if given[part] - MIDDLE < out[1, at]:
+                    out[1, at] = given[part] - MIDDLE
+    for at in range(len(series)):
+        out[1, at] *= 2 * (out[0, at] == 0)
