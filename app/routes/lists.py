@@ -51,13 +51,13 @@ async def recommend_to_visitor(context: Public, body: Visit) -> Recommendations:
 @router.get("/movies/{movie}/similar")
 @lean
 async def find_similar_movies(context: Public, movie: PathId, query: Annotated[SimilarQuery, Query()]) -> SimilarMovies:
-    """Movies with a like audience or like details.
+    """Movies with a like audience or like details. An episode stands for its show.
 
     `explain` and `min_rating` speak for `user`, or else for someone who has watched this movie alone.
     """
     if query.user is not None:
         context.require(Access.TRUSTED)
-    row = context.movie_row(movie)
+    row = context.live.catalog.shows.title(context.movie_row(movie))
     if query.user is None:
         viewer = context.live.visitor(History.of([row], times=context.now), context.now)
     else:

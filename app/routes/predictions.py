@@ -22,8 +22,9 @@ router = api_router("Predictions", responses=_NO_RATINGS)
 @router.get("/predict", responses={404: {"description": "There is no such movie."}})
 @lean
 async def predict_rating(context: Trusted, query: Annotated[PairQuery, Query()]) -> Prediction:
-    """A rating within the data's scale. An unknown user gets the baseline."""
-    live, user, rows = context.live, query.user, np.array([context.movie_row(query.movie)], np.int32)
+    """A rating within the data's scale. An unknown user gets the baseline. An episode stands for its show."""
+    live, user = context.live, query.user
+    rows = np.array([live.catalog.shows.title(context.movie_row(query.movie))], np.int32)
     viewer = context.viewer(user)
     predicted = await context.run(estimate(history=len(viewer.history.movies)), predict, live.model, viewer, rows)
     return _prediction(context, user, query.movie, predicted, 0)
@@ -45,7 +46,7 @@ def _predict_pairs(context: Context, pairs: list[Pair]) -> Predictions:
     answers: dict[int, tuple[Predicted | None, int]] = {}
     for user, places in places_of.items():
         known = [place for place in places if rows[place] != UNKNOWN]
-        predicted = predict(live.model, context.viewer(user), rows[known])
+        predicted = predict(live.model, context.viewer(user), live.catalog.shows.titles(rows[known]))
         answers |= {place: (predicted, at) for at, place in enumerate(known)}
     return {
         "predictions": [

@@ -6,6 +6,8 @@ import numpy as np
 
 from reelkin.base.arrays import Floats, Times
 from reelkin.catalog.live import LiveCatalog
+from reelkin.catalog.movie import RELEASE_DATE
+from reelkin.catalog.releases import as_years
 from reelkin.models.model import Model
 from reelkin.recommend.picks import Order, by_scores
 
@@ -29,7 +31,7 @@ def chart_order(model: Model, catalog: LiveCatalog, name: Chart) -> Order:
 
 
 def _newness(catalog: LiveCatalog, first_times: Times) -> Floats:
-    """The year of release, plus a fraction that puts the movies of one year in the order of their arrival.
+    """The release date, in years. With only a year, a fraction puts the movies of that year in order of arrival.
 
     Those that were watched go by their first rating. Then come those that nobody has watched, then those added live.
     """
@@ -37,5 +39,5 @@ def _newness(catalog: LiveCatalog, first_times: Times) -> Floats:
     span = (dated.min(), dated.max() + 1) if len(dated) else (0, 1)
     built = np.where(first_times == np.inf, _UNWATCHED, np.interp(first_times, span, (0, _LAST_WATCHED)))
     added = np.linspace(_UNWATCHED, _LAST_ADDED, len(years) - len(built) + 1)[1:]
-    scores: Floats = (years + np.append(built, added)).astype(np.float32)
-    return scores
+    dates = as_years(catalog.numbers(RELEASE_DATE)[: len(years)])
+    return np.where(np.isnan(dates), years + np.append(built, added), dates).astype(np.float32)

@@ -7,6 +7,8 @@ from offline.fitting.content.attributes import fit_vocabulary
 from offline.fitting.embedding import Embedding
 from reelkin.base.arrays import Floats, Offsets, SparseRows
 from reelkin.catalog.columns import Catalog
+from reelkin.catalog.movie import Movie
+from reelkin.catalog.shows import shows_of
 from reelkin.models.activity.activity import Activity
 from reelkin.models.content.details import Details, series_of
 
@@ -19,8 +21,10 @@ _FORMATS = ("imax", "3d", "4k", "uhd", "hd", "hdr", "dolby vision", "dolby atmos
 
 
 def fit_details(catalog: Catalog, activity: Activity, embedding: Embedding) -> Details | None:
-    """None if no movie has any."""
-    fitted = fit_vocabulary(catalog, list(map(catalog.movie, range(len(catalog))))) if catalog.listed.any() else None
+    """None if no movie has any. An episode gets none, since only its show is ever ranked."""
+    episodes = set(np.flatnonzero(shows_of(catalog).is_episode).tolist())
+    movies = [Movie(catalog.ids[row]) if row in episodes else catalog.movie(row) for row in range(len(catalog))]
+    fitted = fit_vocabulary(catalog, movies) if catalog.listed.any() else None
     if fitted is None:
         return None
     vocabulary, vectors = fitted

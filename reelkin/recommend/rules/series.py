@@ -5,8 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from reelkin.base.arrays import Mask, Offsets, Rows, Sums, offsets_of
+from reelkin.base.arrays import NO_ROWS, Mask, Offsets, Rows, offsets_of
 from reelkin.catalog.live import LiveCatalog
+from reelkin.catalog.movie import RELEASE_DATE
+from reelkin.catalog.releases import as_years
 from reelkin.recommend.picks import Order, Picks
 from reelkin.recommend.rules.ratings import Test
 
@@ -14,17 +16,24 @@ _NONE = -1
 
 
 class Series(NamedTuple):
-    """Series s has the movies `parts[offsets[s]:offsets[s + 1]]`, by year. A movie with no year is in none."""
+    """Series s has the movies `parts[offsets[s]:offsets[s + 1]]`, oldest first. One with no date or year is in none."""
 
     codes: Rows  # by movie row, with one more entry for any later row
     offsets: Offsets
     parts: Rows
-    years: Sums  # by movie row
+    ranks: Offsets  # by movie row: by year, and then by release date
+
+    def after(self, movie: int) -> Rows:
+        """The later parts of its series."""
+        if (code := self.codes.take(movie, mode="clip")) == _NONE:
+            return NO_ROWS
+        parts = self.parts[self.offsets[code] : self.offsets[code + 1]]
+        return parts[np.flatnonzero(parts == movie).item() + 1 :]
 
     def in_order(self, picks: Picks, eligible: Callable[[list[int]], list[int]]) -> Picks:
         """A series keeps the places that it won, with their scores, and fills them with its earliest eligible parts.
 
-        So the list keeps its length, and stays the start of any longer one. Parts of one year keep their ranking.
+        So the list keeps its length, and stays the start of any longer one. Parts of one date keep their ranking.
         """
         codes = self.codes.take(picks.movies, mode="clip").tolist()
         movies, waiting = picks.movies.copy(), dict[int, list[int]]()
@@ -35,7 +44,7 @@ class Series(NamedTuple):
                 waiting[code] = eligible(self.parts[self.offsets.item(code) : self.offsets.item(code + 1)].tolist())
             parts, own = waiting[code], movies.item(place)
             if parts:
-                is_next = own in parts and self.years.item(own) == self.years.item(parts[0])
+                is_next = own in parts and self.ranks.item(own) == self.ranks.item(parts[0])
                 movies[place] = parts.pop(parts.index(own) if is_next else 0)
         return Picks(movies, picks.scores, np.where(movies == picks.movies, picks.sources, "series"))
 
@@ -57,16 +66,19 @@ def in_series_order(order: Order, catalog: LiveCatalog, test: Test | None) -> Or
 
 def series_of(catalog: LiveCatalog) -> Series | None:
     """From the `series` attribute, if any movie has it. A movie that names several is in one of them."""
-    return catalog.derived(_index, "series", "year")
+    return catalog.derived(_index, "series", "year", RELEASE_DATE)
 
 
 def _index(catalog: LiveCatalog) -> Series | None:
     rows, labels = catalog.labels("series")
     if not len(rows):
         return None
-    years = catalog.years.copy()
+    dates, years = as_years(catalog.numbers(RELEASE_DATE)), catalog.years
+    years = np.where(np.isnan(years[: len(dates)]), np.floor(dates), years[: len(dates)])
     codes = np.full(len(years) + 1, _NONE, np.int32)
     codes[rows] = np.where(np.isnan(years[rows]), _NONE, labels)
-    parts = np.flatnonzero(codes != _NONE).astype(np.int32)
-    parts = parts[np.lexsort((years[parts], codes[parts]))]
-    return Series(codes, offsets_of(np.bincount(codes[parts])), parts, years)
+    parts, ranks = np.flatnonzero(codes != _NONE).astype(np.int32), np.zeros(len(years), np.int64)
+    moments = np.column_stack((years, np.fmax(dates, years)))[parts]
+    ranks[parts] = np.unique(moments, axis=0, return_inverse=True)[1].ravel()
+    parts = parts[np.lexsort((ranks[parts], codes[parts]))]
+    return Series(codes, offsets_of(np.bincount(codes[parts])), parts, ranks)

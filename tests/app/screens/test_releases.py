@@ -28,3 +28,12 @@ def test_a_movie_is_only_found_by_name_until_the_clock_passes_its_release(site):
                     assert ("dated" in listed(client.get(f"{address}n=300"))) == out, address
         mistyped = client.put("/movies/dated", json={"attributes": {"release_date": "20/12/2135"}})
         assert "should be a date" in refusal(mistyped, 422)
+
+
+def test_dates_order_the_movies_of_one_year(site):
+    with site.client() as client:
+        for movie, day in (("Horror10", "2021-11-05"), ("Horror30", "2021-05-15"), ("Horror20", "2021-01-09")):
+            add(client, movie, 2021, release_date=day, series="Tide")
+        assert listed(client.get("/movies?sort=new&n=3")) == ["Horror10", "Horror30", "Horror20"]
+        visit = {"ratings": [{"movie": "Horror11", "rating": 5}], "where": {"series": "Tide"}}
+        assert listed(client.post("/recommendations", json=visit)) == ["Horror20", "Horror30", "Horror10"]
