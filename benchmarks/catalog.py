@@ -9,10 +9,12 @@ from itertools import accumulate, count
 
 import numpy as np
 
+from app.routes.items import items_of
 from reelkin.catalog.columns import Catalog
 from reelkin.catalog.filters import NO_FILTERS, Filters, parse_where
 from reelkin.catalog.live import LiveCatalog
 from reelkin.catalog.movie import Movie
+from reelkin.recommend.lists import Result
 
 MOVIES, EDITS, WORDS, REPEATS = 100_000, 50_000, 60_000, 200
 GENRES = ["Action", "Comedy", "Drama", "Horror", "Romance", "Thriller"]
@@ -39,12 +41,12 @@ def made_up_movies(rng: random.Random) -> list[Movie]:
 def measure(catalog: LiveCatalog, titles: list[str], rng: random.Random) -> None:
     appeal = np.random.default_rng(0).random(MOVIES, np.float32)
     ids, edits = [str(rng.randrange(MOVIES)) for _ in range(50)], count()
-    rows = catalog.rows(ids[:10])
+    ten = Result(catalog.rows(ids[:10]), appeal[:10], ["popular"] * 10)
     jobs = {
         "three conditions": lambda: catalog.allowed(Filters(where=parse_where(FAMILY))),
         "50 ids to rows": lambda: catalog.rows(ids),
-        "10 items": lambda: catalog.items_json(rows, appeal[:10]),
-        "10 items with two fields": lambda: catalog.items(rows, appeal[:10], ["regions", "certification"]),
+        "10 items": lambda: items_of(catalog, ten, None),
+        "10 items with two fields": lambda: items_of(catalog, ten, ["regions", "certification"]),
         "search for a title": lambda: catalog.search(rng.choice(titles), 10, NO_FILTERS, appeal),
         "search for `the`": lambda: catalog.search("the", 10, NO_FILTERS, appeal),
         "search with a typo": lambda: catalog.search(rng.choice(titles) + "x", 10, NO_FILTERS, appeal),

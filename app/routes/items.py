@@ -7,23 +7,53 @@ from typing import cast
 import orjson
 
 from app.schemas.items import Cause, Item
-from app.schemas.values import short
+from app.schemas.values import short, to_json
 from reelkin.catalog.live import LiveCatalog
 from reelkin.data.history import NO_HISTORY, History
 from reelkin.recommend.explain import Explanation
 from reelkin.recommend.lists import Result
+
+_REMEMBERED = 16_384  # movies whose JSON is kept
 
 
 def items_of(
     catalog: LiveCatalog, result: Result, fields: Sequence[str] | None, history: History = NO_HISTORY
 ) -> list[Item]:
     """Plain ones come as ready-made JSON, which only the reply's writer can read."""
+    text = _items_json(catalog, result)
     if not (fields or result.explanations):
-        return cast(list[Item], orjson.Fragment(catalog.items_json(result.movies, result.scores)))
-    items = catalog.items(result.movies, result.scores, fields)
+        return cast(list[Item], orjson.Fragment(text))
+    items: list[Item] = orjson.loads(text)
+    if fields:
+        for row, item in zip(result.movies.tolist(), items, strict=True):
+            item["attributes"] = {name: value for name in fields if (value := catalog.value(row, name)) is not None}
     if result.explanations:
         _add_explanations(items, result.explanations, catalog, history)
     return items
+
+
+def _items_json(catalog: LiveCatalog, result: Result) -> bytes:
+    """Joined from each movie's JSON up to its score, which is kept, since the same movies are listed so often."""
+    openings = catalog.derived(_no_openings, "title", "year", "genres")
+    scores = to_json(result.scores)[1:-1].split(b",")
+    items = [
+        (openings.get(row) or _opening(catalog, row, openings)) + score
+        for row, score in zip(result.movies.tolist(), scores, strict=False)
+    ]
+    return b"[%b}]" % b"},".join(items) if items else b"[]"
+
+
+def _no_openings(_catalog: LiveCatalog) -> dict[int, bytes]:
+    return {}
+
+
+def _opening(catalog: LiveCatalog, row: int, openings: dict[int, bytes]) -> bytes:
+    if len(openings) >= _REMEMBERED:
+        openings.clear()
+    movie = catalog.movie(row, ())
+    item = {"movie": movie.id, "title": movie.title, "year": movie.year, "genres": movie.genres}
+    opening = openings[row] = to_json(item)[:-1] + b',"score":'
+    return opening
 
 
 def _add_explanations(

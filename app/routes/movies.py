@@ -28,7 +28,7 @@ from reelkin.catalog.live import LiveCatalog
 from reelkin.catalog.movie import Movie, MoviePatch, combined, patched
 from reelkin.catalog.search import QUERY_WORDS
 from reelkin.catalog.values import AttributeKind, conformed
-from reelkin.recommend.charts import Chart, chart_order
+from reelkin.recommend.charts import Chart, sort_order
 from reelkin.recommend.lists import Result
 from reelkin.recommend.picks import Picks
 
@@ -55,7 +55,7 @@ def _find(context: Context, query: SearchQuery) -> FoundMovies:
         picks = Picks.of(*catalog.search(words, count, filters, model.activity.popular), "search")
     else:
         allowed = catalog.matches(words, filters) != 0 if words else catalog.allowed(filters)
-        order = chart_order(model, catalog, query.sort or Chart.POPULAR)
+        order = sort_order(model, catalog, query.sort or Chart.POPULAR, context.visible_attributes)
         picks = order(count, np.ones(len(catalog), np.bool_) if allowed is None else allowed)
     return {"items": items_of(catalog, Result.of(picks, query.offset), query.fields)}
 

@@ -55,6 +55,13 @@ Where = Annotated[
         "`gt` and `gte`, and `$or` takes an array of such objects. In a query, give it as JSON text."
     ),
 ]
+Sort = Annotated[
+    str,
+    Field(
+        min_length=1,
+        description="`popular`, `trending`, `top_rated` or `new`. Or an attribute, with `-` in front for descending.",
+    ),
+]
 Fields = Annotated[
     Annotated[list[str], Field(max_length=MAX_CONDITIONS, fail_fast=True), AfterValidator(_names)] | None,
     Field(description=f"Attributes to give with each item. {_REPEATED}"),

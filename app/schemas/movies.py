@@ -7,12 +7,11 @@ from pydantic import AfterValidator, BaseModel, Field, StringConstraints, with_c
 from pydantic_core import PydanticCustomError
 from typing_extensions import TypedDict
 
-from app.schemas.filters import FilteredPage
+from app.schemas.filters import FilteredPage, Sort
 from app.schemas.items import MATRIX, Described, Items
 from app.schemas.values import BodyId, Entries, Genre, Title, Year, body_config, example, explained
 from reelkin.catalog.movie import RESERVED_NAMES
 from reelkin.catalog.values import AttributeKind
-from reelkin.recommend.charts import Chart
 
 _MAX_ATTRIBUTES = 200
 _STALKER = {"title": "Stalker", "year": 1979, "genres": ["Drama", "Sci-Fi"], "hidden": False}
@@ -50,7 +49,7 @@ _Value = Annotated[
 
 class SearchQuery(FilteredPage):
     q: str = Field("", max_length=1000, description="Words of a title, or their beginnings. A typo is forgiven.")
-    sort: Chart | None = Field(None, description="By default, the closest to `q` or else the popular.")
+    sort: Sort | None = None
 
 
 class FoundMovies(TypedDict):

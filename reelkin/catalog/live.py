@@ -4,7 +4,7 @@ import time
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from threading import RLock
-from typing import Any, TypeVar, cast
+from typing import TypeVar, cast
 
 import numpy as np
 import orjson
@@ -35,8 +35,6 @@ from reelkin.catalog.search import Grades, LiveTitles
 from reelkin.catalog.shows import NO_SHOWS, Shows
 from reelkin.catalog.values import AttributeKind, kind_of
 
-_REMEMBERED = 16_384  # movies whose JSON is kept
-
 Derived = TypeVar("Derived")
 
 
@@ -46,7 +44,6 @@ class LiveCatalog:
     def __init__(self, built: Catalog) -> None:
         self._built, self._rows = built, LiveIds.hashed(built.ids)
         self._patches: dict[int, str] = {}  # as JSON, which takes a fraction of the memory
-        self._openings: dict[int, bytes] = {}
         self._columns = {column.name: LiveColumn(column) for column in (built.genres, built.years, *built.attributes)}
         self._kinds = {name: column.kind for name, column in self._columns.items()}
         self._titles = LiveTitles(built.title_index)
@@ -79,19 +76,12 @@ class LiveCatalog:
         movie = self._built.movie(row, names) if row < len(self._built) else Movie(self.id(row))
         return patched(movie, orjson.loads(patch)) if (patch := self._patches.get(row)) else movie
 
-    def items(self, rows: Rows, scores: Floats, fields: Sequence[str] | None = None) -> list[Any]:
-        """A new dict for each row: `movie`, `title`, `year`, `genres`, `score` and, with `fields`, `attributes`."""
-        items: list[Any] = orjson.loads(self.items_json(rows, scores))
-        if fields:
-            for row, item in zip(rows.tolist(), items, strict=True):
-                item["attributes"] = {name: value for name in fields if (value := self._value(row, name)) is not None}
-        return items
-
-    def items_json(self, rows: Rows, scores: Floats) -> bytes:
-        """The same with no attributes, as a JSON array."""
-        known, texts = self._openings.get, orjson.dumps(scores, option=orjson.OPT_SERIALIZE_NUMPY)[1:-1].split(b",")
-        items = [(known(row) or self._opening(row)) + score for row, score in zip(rows.tolist(), texts, strict=False)]
-        return b"[%b}]" % b"},".join(items) if items else b"[]"
+    def value(self, row: int, name: str) -> Value | None:
+        """Of a checked attribute, more quickly than through `movie`."""
+        if row in self._patches or row >= len(self._built):
+            return self.movie(row, [name]).value(name)
+        column = self._columns[name].built
+        return column.value(row) if len(column.codes) else None
 
     def kinds(self, visible: Visible = None) -> dict[str, AttributeKind]:
         """All that a filter can name."""
@@ -163,6 +153,10 @@ class LiveCatalog:
             column = self._columns.get(name)
             return column.numbers.first(len(self)) if column else np.full(len(self), np.nan)
 
+    def sort_keys(self, name: str) -> NDArray[np.float64]:
+        with self._lock:
+            return self._columns[name].sort_keys(len(self))
+
     @property
     def years(self) -> NDArray[np.float64]:
         return self.numbers("year")
@@ -227,7 +221,6 @@ class LiveCatalog:
             new = patched(old, patch)
             with self._lock:
                 self._patches[row] = orjson.dumps(combined(orjson.loads(self._patches.get(row, "{}")), patch)).decode()
-                self._openings.pop(row, None)
                 self._index(row, old, new, (*FILTERED_FIELDS, *patch.get("attributes", ())))
                 hidden.append(new.hidden)
         with self._lock:  # in one step, so that no new episode is listed as a film meanwhile
@@ -262,6 +255,7 @@ class LiveCatalog:
     def _index(self, row: int, old: Movie, new: Movie, names: Iterable[str]) -> None:
         if (old.title, old.year) != (new.title, new.year):
             self._titles.replace(row, old, new)
+            self._changes["title"] += old.title != new.title
         for name in names:
             before, after = old.value(name), new.value(name)
             if before != after or type(before) is not type(after):
@@ -270,22 +264,6 @@ class LiveCatalog:
                 self._columns[name].replace(row, before, after)
                 self._changes[name] += 1
                 self._kinds = {key: column.kind for key, column in self._columns.items() if not column.is_withdrawn}
-
-    def _value(self, row: int, name: str) -> Value | None:
-        if row in self._patches or row >= len(self._built):
-            return self.movie(row, [name]).value(name)
-        column = self._columns[name].built
-        return column.value(row) if len(column.codes) else None
-
-    def _opening(self, row: int) -> bytes:
-        """An item's JSON, up to the value of its score."""
-        with self._lock:
-            if len(self._openings) >= _REMEMBERED:
-                self._openings.clear()
-            movie = self.movie(row, ())
-            item = {"movie": movie.id, "title": movie.title, "year": movie.year, "genres": movie.genres}
-            opening = self._openings[row] = orjson.dumps(item)[:-1] + b',"score":'
-        return opening
 
     def _known_rows(self, size: int, movies: Sequence[str]) -> Rows:
         rows = self.rows(movies)

@@ -32,6 +32,7 @@ class LiveColumn:
         self.numbers = Growing(built.numbers, np.nan)
         self._filled = Growing(np.packbits(built.offsets[1:] > built.offsets[:-1]), 0)
         self._bitmaps: dict[str, Growing] = {}
+        self._alphabetical: Growing | None = None
         self._gained = 0  # movies that have a value, less those that had one in the build
 
     @property
@@ -46,6 +47,7 @@ class LiveColumn:
         self._gained += (new is not None) - (old is not None)
         before, after = self._labels(old), self._labels(new)
         self.postings.replace(row, before, after)
+        self._alphabetical = None
         for labels, held in ((before, False), (after, True)):
             for label in labels:
                 if bitmap := self._bitmaps.get(label.casefold()):
@@ -70,6 +72,18 @@ class LiveColumn:
         """For a few rows. One with no value has that of its show."""
         valued = np.where(_bits_at(self._filled.first((size + 7) // 8), rows), rows, shows)
         return _bits_at(self.meeting(condition, size), valued)
+
+    def sort_keys(self, size: int) -> NDArray[np.float64]:
+        """By row, its number or date, or NaN. Where no movie has one, the place of its text in the alphabet."""
+        if not np.isnan(numbers := self.numbers.first(size)).all():
+            return numbers
+        if self._alphabetical is None:
+            rows, codes, labels = self.postings.labelled()
+            place_of = {key: place for place, key in enumerate(sorted(map(str.casefold, labels)))}
+            places = np.full(size, np.nan)
+            places[rows] = np.array([place_of[label.casefold()] for label in labels])[codes]
+            self._alphabetical = Growing(places, np.nan)
+        return self._alphabetical.first(size)
 
     def commonest(self, counted: Mask, count: int) -> list[tuple[Scalar, int]]:
         """Values with how many of the `counted` movies have each, under its commonest spelling."""

@@ -5,11 +5,13 @@ from enum import StrEnum
 import numpy as np
 
 from reelkin.base.arrays import Floats, Times
+from reelkin.catalog.filters import Visible
 from reelkin.catalog.live import LiveCatalog
 from reelkin.catalog.movie import RELEASE_DATE
+from reelkin.catalog.ordering import check_sort, sorted_by
 from reelkin.catalog.releases import as_years
 from reelkin.models.model import Model
-from reelkin.recommend.picks import Order, by_scores
+from reelkin.recommend.picks import Order, Picks, by_scores
 
 # What is added to a movie's year: up to the first for one that the build saw watched, and then the other two.
 _LAST_WATCHED, _UNWATCHED, _LAST_ADDED = 0.7, 0.8, 0.99
@@ -28,6 +30,14 @@ def chart_order(model: Model, catalog: LiveCatalog, name: Chart) -> Order:
     is_new = name == Chart.NEW
     scores = catalog.derived(_newness, given=(activity.built.first_times,)) if is_new else getattr(activity, name)
     return by_scores(scores, name.value)
+
+
+def sort_order(model: Model, catalog: LiveCatalog, sort: str, visible: Visible = None) -> Order:
+    """By a chart, or else by an attribute, which is refused unless it is `visible`."""
+    if sort in list(Chart):
+        return chart_order(model, catalog, Chart(sort))
+    check_sort(catalog, sort, visible)
+    return lambda count, allowed: Picks.of(*sorted_by(catalog, sort, count, allowed, model.activity.popular), "sort")
 
 
 def _newness(catalog: LiveCatalog, first_times: Times) -> Floats:

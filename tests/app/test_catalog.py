@@ -173,3 +173,22 @@ def test_a_new_movie_can_be_in_any_list_before_anyone_rates_anything(client):
     ok(client.put("/movies/fresh", json={}))
     for user in ("nobody", "s0"):
         assert listed(client.get(f"/users/{user}/recommendations?only=fresh")) == ["fresh"]
+
+
+def test_movies_sort_by_any_attribute_that_the_caller_may_see(site):
+    added = {"space3": "2024-05-01", "space4": "2024-05-01T00:00:01Z", "western1": "2020-01-01"}
+    with site.client(public_reads=True) as client:
+        changes = [{"movie": movie, "attributes": {"added": day}} for movie, day in added.items()]
+        ok(client.post("/movies", json={"movies": changes}))
+        assert listed(client.get("/movies?sort=-added&n=3")) == ["space4", "space3", "western1"]
+        assert listed(client.get("/movies?sort=added&q=orbit&n=1&offset=1")) == ["space4"]
+        private, unknown = (refusal(client.get(f"/movies?sort={name}", headers=NO_KEY), 422) for name in ("added", "x"))
+        assert private.replace("'added'", "'x'") == unknown
+        assert "no order" in refusal(client.get("/movies?sort=genres"), 422)
+
+
+def test_items_follow_edits(client):
+    for change in ({}, {"title": "Renamed"}, {"year": 1900}, {"genres": ["War"]}):
+        movie = ok(client.put("/movies/space0", json=change))
+        (item,) = ok(client.get("/movies?only=space0"))["items"]
+        assert item.items() >= {name: movie[name] for name in ("title", "year", "genres")}.items()

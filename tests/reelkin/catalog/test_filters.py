@@ -13,6 +13,7 @@ from reelkin.catalog.columns import Catalog
 from reelkin.catalog.filters import Filters, parse_where
 from reelkin.catalog.live import LiveCatalog
 from reelkin.catalog.movie import Movie, patched
+from reelkin.catalog.ordering import sorted_by
 
 COMPARE = {"lt": operator.lt, "lte": operator.le, "gt": operator.gt, "gte": operator.ge}
 WORDS = st.sampled_from(["DE", "de", "Straße", "STRASSE", "United States", "UNITED STATES", "United States Minor", "É"])
@@ -191,21 +192,25 @@ def test_edits_leave_the_build_as_it_was():
     assert passing(LiveCatalog(built), {"year": {"lt": 1995}, "genres": "Drama"}) == {"a"}
 
 
-def test_items_follow_edits_and_hold_the_fields_that_have_a_value(catalog):
-    rows, scores = np.array([1, 2], np.int32), np.array([2, 1], np.float32)
-    catalog.items(rows, scores)[0]["title"] = "scribbled on"
-    catalog.apply({"c": {"title": "See", "attributes": {"free": False, "secret": 1}}})
-    assert catalog.items(rows, scores, ["free", "rated"]) == [
-        {
-            "movie": "b",
-            "title": "B",
-            "year": 2000,
-            "genres": ["War", "Drama"],
-            "score": 2,
-            "attributes": {"rated": "NC-17"},
-        },
-        {"movie": "c", "title": "See", "year": None, "genres": [], "score": 1, "attributes": {"free": False}},
-    ]
+@given(
+    built=st.lists(PATCHES, min_size=1, max_size=7),
+    edits=st.dictionaries(st.sampled_from("0123456789"), PATCHES, max_size=3),
+    name=st.sampled_from(["certification", "runtime", "free", "until", "year"]),
+    sign=st.sampled_from(["", "-"]),
+    count=st.integers(1, 10),
+)
+def test_sorting_by_an_attribute_equals_a_plain_sort(built, edits, name, sign, count):
+    catalog = LiveCatalog(Catalog.of(patched(Movie(str(at)), patch) for at, patch in enumerate(built)))
+    appeal = np.arange(len(built), dtype=np.float32) + 1
+    for patches in ({}, edits):
+        catalog.apply(patches)
+        if name in catalog.kinds():
+            allowed = np.array([not catalog.movie(row).hidden for row in range(len(catalog))])
+            rows = sorted(np.flatnonzero(allowed).tolist(), key=lambda row: -row if row < len(built) else row)
+            values = {row: list(folded(catalog.movie(row).value(name))) for row in rows}
+            expected = sorted(filter(values.get, rows), key=values.get, reverse=bool(sign))
+            expected += [row for row in rows if not values[row]]
+            assert sorted_by(catalog, sign + name, count, allowed, appeal).movies.tolist() == expected[:count]
 
 
 def test_readers_on_other_threads_never_see_a_movie_that_no_edit_allowed():
@@ -221,5 +226,5 @@ def test_readers_on_other_threads_never_see_a_movie_that_no_edit_allowed():
         editing = thread.submit(edit)
         while not editing.done():
             assert np.flatnonzero(catalog.allowed(filters)).tolist() == [0]
-            assert catalog.items(*catalog.search("flim", 5, filters, np.ones(1, np.float32)))[0]["movie"] == "0"
+            assert catalog.search("flim", 5, filters, np.ones(1, np.float32)).movies.tolist() == [0]
         editing.result()

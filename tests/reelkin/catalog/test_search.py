@@ -34,7 +34,7 @@ def catalog(request):
 
 def search(catalog, query, filters=NO_FILTERS):
     appeal = np.arange(len(YEARS), 0, -1, np.float32)
-    return [item["title"] for item in catalog.items(*catalog.search(query, 10, filters, appeal))]
+    return [catalog.movie(row).title for row in catalog.search(query, 10, filters, appeal).movies.tolist()]
 
 
 @pytest.mark.parametrize(
