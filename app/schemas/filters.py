@@ -1,6 +1,6 @@
 """The options that choose and page movies, in every kind of list."""
 
-from typing import Annotated, Any
+from typing import Annotated, Any, ClassVar
 
 import orjson
 from pydantic import (
@@ -81,6 +81,8 @@ class Page(BaseModel):
 
 
 class Filtered(BaseModel):
+    is_vetted: ClassVar[bool] = False  # a key's holder wrote it, so it may name private attributes
+
     genre: Annotated[list[Genre], FailFast] | None = Field(None, description=f"Any of these genres. {_REPEATED}")
     year_from: Year | None = Field(None, description="Released in this year or later.")
     year_to: Year | None = Field(None, description="Released in this year or earlier.")

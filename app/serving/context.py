@@ -69,9 +69,13 @@ class Context:
             return (*site, *token.where)
         return site
 
+    def visible_in(self, query: Filtered) -> tuple[str, ...] | None:
+        """The attributes that these options may name."""
+        return None if query.is_vetted else self.visible_attributes
+
     def filters(self, query: Filtered) -> Filters:
         """The request's own, checked, and those that are imposed. Every list takes its filters from here."""
-        visible = self.visible_attributes if query.where or query.fields else None
+        visible = self.visible_in(query) if query.where or query.fields else None
         return query.filters(self.live.catalog, visible).narrowed(self.imposed)
 
     def require(self, access: Access) -> None:
