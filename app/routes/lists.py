@@ -75,8 +75,11 @@ def stored_viewer(context: Context, user: str, explained: bool) -> Viewer:
 def cost_of(context: Context, viewer: Viewer, query: ListQuery, lists: int = 1) -> float:
     """With `min_rating`, every movie may have to be predicted. A hundred of those take as long as one entry."""
     history, depth, explained = len(viewer.history.movies), query.offset + query.n, query.n * query.explain
-    entries = 0 if query.min_rating is None else len(context.live.catalog) // 100
-    return estimate(history=history, lists=lists, depth=depth, explained=lists * explained, entries=lists * entries)
+    movies = len(context.live.catalog)
+    entries = 0 if query.min_rating is None else movies // 100
+    return estimate(
+        history=history, lists=lists, depth=depth, movies=movies, explained=lists * explained, entries=lists * entries
+    )
 
 
 def options_of(context: Context, query: ListQuery) -> ListOptions:

@@ -17,17 +17,20 @@ _THREADS = 2
 Result = TypeVar("Result")
 
 
-def estimate(*, history: int = 0, lists: int = 0, depth: int = 0, explained: int = 0, entries: int = 0) -> float:
+def estimate(
+    *, history: int = 0, lists: int = 0, depth: int = 0, movies: int = 0, explained: int = 0, entries: int = 0
+) -> float:
     """Microseconds of one core, roughly.
 
     history: the movies in the viewer's history, or in all the viewers' together
-    lists, depth: how many lists are ranked, and to how many movies each
+    lists, depth, movies: how many lists are ranked, to how many movies each, and from how many
     explained: the items that get reasons
     entries: anything else that is handled one by one, such as pairs to predict or rows to match
     """
+    one_list = 150 + 10 * depth + 0.025 * movies
     # Reasons are proved by making the list again, a bounded number of times.
-    reasons = 1_000 + 3 * history + 600 * min(explained, 25) + 30 * explained if explained else 0
-    return 0.3 * history + lists * (100 + 3 * depth) + reasons + 25 * entries
+    reasons = 1_000 + 3 * history + max(one_list, 600) * min(explained, 25) + 30 * explained if explained else 0
+    return 0.3 * history + lists * one_list + reasons + 25 * entries
 
 
 class Workers:

@@ -39,6 +39,17 @@ def test_work_runs_once_and_on_the_event_loop_only_if_it_is_short(reader, monkey
     assert (loop_thread not in threads) == is_long
 
 
+def test_a_list_from_a_large_catalog_leaves_the_event_loop(client, monkeypatch):
+    loop_thread, threads = client.portal.call(threading.get_ident), []
+    service = client.app.state.service
+    monkeypatch.setattr(service.metrics, "count_answer", lambda *_: threads.append(threading.get_ident()))
+    ok(client.get("/users/s0/recommendations"))
+    for number in range(50_000):
+        service.follower.live.catalog.reserve(f"more{number}")
+    ok(client.get("/users/s0/recommendations"))
+    assert [thread == loop_thread for thread in threads] == [True, False]
+
+
 @pytest.fixture
 def slow(built):
     """A client of an app with the route /slow, whose work says what it costs and lasts until it is released."""
