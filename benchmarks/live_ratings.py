@@ -21,9 +21,9 @@ from benchmarks.processes import Server, serving
 from offline.commands.console import command
 from reelkin.artifacts.versions import ModelFolder
 from reelkin.base.settings import Settings
-from reelkin.data.events import Kind
-from reelkin.live.records import Event
-from reelkin.live.store import Arrival, LiveStore
+from reelkin.data.events import Action
+from reelkin.live.records import Arrival, Event
+from reelkin.live.store import LiveStore
 from reelkin.models.model import Model
 
 _ASKED = 1_000  # users of each kind
@@ -66,7 +66,7 @@ def _write(models: Path, model: Model, users: list[str], per_user: int) -> None:
     stars, now = model.data.scale.highest if model.data.scale else math.nan, time.time()
     drawn = (rng.choice(len(movies), min(per_user, len(movies)), replace=False) for _ in users)
     pairs = ((user, movies[row]) for user, rows in zip(users, drawn, strict=True) for row in rows)
-    arrivals = (Arrival(Event(*pair, Kind.WATCHED, stars), now - rng.random() * _DAY) for pair in pairs)
+    arrivals = (Arrival(Event(*pair, Action.WATCH, stars), now - rng.random() * _DAY) for pair in pairs)
     with LiveStore(Settings(model_dir=models, database_url=None)) as store:
         while batch := list(islice(arrivals, _BATCH)):
             store.write(batch)

@@ -1,181 +1,137 @@
-"""Takes the live changes into the data of a build, and hands back to the input those that it has caught up with."""
+"""Takes the live changes into the data of a build, and hands over to the input those that it has caught up with."""
 
-import logging
-from collections.abc import Sequence
+import time
 from dataclasses import replace
 from itertools import compress
 
 import numpy as np
 
+from offline.handing_over import Inheritance, Verdict, judge_events, judge_fields, runs_ahead
 from reelkin.artifacts.manifest import LiveMark, Manifest
-from reelkin.artifacts.versions import KEPT_VERSIONS, ModelFolder
-from reelkin.base.arrays import Mask, Offsets, Rows
-from reelkin.base.errors import InputError, StoreUnavailableError
+from reelkin.artifacts.versions import ModelFolder
+from reelkin.base.arrays import Offsets, Rows
+from reelkin.base.errors import InputError
 from reelkin.base.ids import IdMap
 from reelkin.base.live_ids import LiveIds
 from reelkin.base.settings import Settings
 from reelkin.catalog.columns import Catalog
 from reelkin.catalog.movie import Movie, MoviePatch, patched
 from reelkin.data.dataset import Dataset
+from reelkin.data.events import NO_EVENTS, Action, Events
+from reelkin.data.handover import Handover
+from reelkin.data.log import NO_TIMES
 from reelkin.live.erasures import Erasure
-from reelkin.live.overlay import UPDATE, Overlay, Updates, updates_of
-from reelkin.live.records import NO_EVENT, off_scale
-from reelkin.live.snapshot import Field, Snapshot, patches_of
+from reelkin.live.fields import Field, patches_of
+from reelkin.live.overlay import Overlay, joined, merged_log
+from reelkin.live.records import off_scale
+from reelkin.live.snapshot import Snapshot
 from reelkin.live.store import LiveStore
 from reelkin.live.usage import UsageNote
 
-Facts = list[tuple[str, str]]
+Summary = list[tuple[str, str]]
 
 _CHUNK = 1 << 20
 
-_log = logging.getLogger(__name__)
-
 
 class LiveMerge:
-    """One build's dealings with the live store.
+    """One build's dealings with the live store, in which it changes nothing but to note its mark.
 
     Make it before reading the input. The build takes in the changes up to that moment, and servers lay the later ones
-    over its model. Nothing is handed over until `settle`, and then only in the folder that the database's servers use:
-    one that has their own note or, with none, the version that they serve. Any other may hold a trial on other data.
+    over its model. What is handed over is recorded in the new version alone, so a trial or a failure does no harm.
     """
 
     def __init__(self, settings: Settings, current: Manifest | None) -> None:
         self.has_changes = False
         self.erasures: list[Erasure] = []
+        self.mark: LiveMark | None = None
         self._settings, self._current = settings, current
-        self._settled: dict[bool, tuple[Offsets, Offsets]] = {}  # entries and fields, by whether that is final
         with LiveStore(settings) as store:
-            note = UsageNote(settings, store)
-            note.check(current.live if current else None)
-            self.mark: LiveMark | None = None
+            UsageNote(settings, store).check(current.live if current else None)
             if not store.is_unmade:
                 store.check_journal()
                 self.erasures, self.mark = store.erasures(), store.take_mark()
-            self._is_served = note.is_own
-            if self.mark and self._is_served is None:
-                with store.reading() as snapshot:
-                    self._is_served = snapshot.served() in ModelFolder(settings.model_dir).names()
 
-    def merge(self, data: Dataset, *, input_is_complete: bool = False) -> tuple[Dataset, Facts]:
-        """Costs one copy of the ratings, and none if no user changed."""
-        if self.mark is None:
-            return data, []
-        users, movies = LiveIds(data.users), LiveIds(data.movies)
-        with LiveStore(self._settings) as store:
-            if self._is_served and self._current:
-                store.reopen(self._current)  # after a rollback
-            with store.reading() as snapshot:
-                erasures, fields = snapshot.erasures(), snapshot.unsettled_fields(self.mark.position)
-                updates, positions = _read_entries(snapshot, self.mark, users, movies)
-        self.has_changes = bool(erasures or fields or len(updates))
-        if not self.has_changes:
-            return data, []
+    def merge(
+        self, data: Dataset, *, input_is_complete: bool = False, is_input: bool = True
+    ) -> tuple[Dataset, Summary]:
+        """Costs one copy of the ratings, and none if no user changed. Nothing is handed over unless it `is_input`."""
+        read_at, users, movies = time.time(), LiveIds(data.users), LiveIds(data.movies)
+        past = Inheritance(ModelFolder(self._settings.model_dir), self._current)
+        events, positions, fields = NO_EVENTS, np.empty(0, np.int64), list[Field]()
+        if self.mark:
+            with LiveStore(self._settings) as store, store.reading() as snapshot:
+                past.add_settled(snapshot.settled())
+                self.erasures, fields = snapshot.erasures(), snapshot.fields_up_to(self.mark.position)
+                events, positions = _read_events(snapshot, self.mark, users, movies)
+        field_positions = np.array([field.position for field in fields], np.int64)
+        self.has_changes = bool(self.erasures) or not (past.has(positions).all() and past.has(field_positions).all())
 
-        overlay = _without_erased(data, erasures)
-        matched, settled = _settled_by(overlay, updates, input_is_complete)
-        set_aside = off_scale(updates["stars"], data.scale) & ~settled
-        updates["kind"][set_aside] = NO_EVENT
-        overlay = overlay.with_updates(updates[~settled])
-        # An input with no catalog says nothing about movies.
-        given_up = input_is_complete and bool(data.catalog.listed.any())
-        equal = np.array([_agrees(data.catalog, field) for field in fields], np.bool_)
-        agreed, field_positions = equal | given_up, np.array([field.position for field in fields], np.int64)
-        self._settled = {
-            True: (np.sort(positions[matched]), field_positions[equal]),
-            False: (np.sort(positions[settled & ~matched]), field_positions[agreed & ~equal]),
-        }
+        ahead = past.runs_ahead
+        if is_input and self.has_changes and not ahead:
+            ahead = runs_ahead(
+                self._without_erased(data, 0.0), events.compress(~past.has(positions)), len(movies), read_at
+            )
+        overlay = self._without_erased(data, Handover(runs_ahead=ahead).lead)
+        verdicts, field_verdicts = past.verdicts(positions), past.verdicts(field_positions)
+        if is_input:
+            verdicts = judge_events(overlay, events, verdicts, len(movies), input_is_complete=input_is_complete)
+            field_verdicts = judge_fields(data.catalog, fields, field_verdicts, input_is_complete=input_is_complete)
 
-        merged = _assembled(data, overlay, users, movies.ids(), list(compress(fields, ~agreed)))
-        counts = (
-            f"{np.count_nonzero(~settled & ~set_aside):,} ratings, events and removals; "
-            f"{len(erasures):,} users erased; {np.count_nonzero(~agreed):,} fields of movies"
-        )
-        facts = [("Live changes", counts)]
-        if handed := np.count_nonzero(settled) + np.count_nonzero(agreed):
-            governs = f"the input now governs {handed:,} more of the live changes"
-            facts.append(("In step", governs if self._is_served else "not recorded, since no server uses this folder"))
-        if set_aside.any():
-            facts.append(("Set aside", f"{set_aside.sum():,} of the live ratings, off the scale but still stored"))
-        return merged, facts
+        set_aside = off_scale(events, data.scale) & (verdicts == Verdict.OPEN)
+        events = events.compress((verdicts == Verdict.OPEN) & ~set_aside)
+        fields = list(compress(fields, field_verdicts == Verdict.OPEN))
+        if self.has_changes:
+            data = _assembled(data, overlay.with_events(events), users, movies.ids(), fields)
+        positions, verdicts = np.append(positions, field_positions), np.append(verdicts, field_verdicts)
+        data = replace(data, handover=past.passed_on(positions, verdicts, ahead, data.catalog))
 
-    def settle(self, published: Manifest, kept: Sequence[Manifest]) -> None:
-        """Call once the model is published, with the versions that the folder keeps, newest first."""
-        if self.mark is None or not self._is_served:
-            return
-        try:
-            with LiveStore(self._settings) as store:
-                with store.reading() as snapshot:
-                    if snapshot.position_of(self.mark) != self.mark.position:
-                        return  # the database was replaced during the build
-                    needed_after = min(snapshot.position_of(manifest.live) for manifest in kept)
-                for final, (entries, fields) in self._settled.items():
-                    store.settle(entries, fields, published, final=final)
-                if len(kept) >= KEPT_VERSIONS:
-                    store.shed(needed_after, kept[-1])
-        except StoreUnavailableError as error:
-            _log.warning("The model is published, but the next build will have to hand live changes over: %s", error)
+        counts = f"{len(events):,} events and removals; {len(self.erasures):,} users erased; {len(fields):,} fields"
+        handed, aside = np.count_nonzero((verdicts != Verdict.OPEN) & ~past.has(positions)), np.count_nonzero(set_aside)
+        summary = [
+            ("Live changes", self.has_changes and f"{counts} of movies"),
+            ("In step", handed and f"the input now governs {handed:,} more of the live changes"),
+            ("Input's clock", ahead and "it has run ahead, so a row overrules a live change only if a day newer"),
+            ("Set aside", aside and f"{aside:,} of the live ratings, off the scale but still stored"),
+        ]
+        return data, [(label, str(text)) for label, text in summary if text]
+
+    def _without_erased(self, data: Dataset, lead: float) -> Overlay:
+        until = {row: one.until + lead for one in self.erasures if (row := data.users.row(one.user)) is not None}
+        overlay = Overlay(data.log, lead)
+        return overlay.without_users(np.array(list(until), np.int32), np.array([*until.values()])) if until else overlay
 
 
-def _read_entries(snapshot: Snapshot, mark: LiveMark, users: LiveIds, movies: LiveIds) -> tuple[Updates, Offsets]:
-    """Sorted by user, with their positions. Adds to `users` and `movies`."""
-    parts, positions = [np.empty(0, UPDATE)], [np.empty(0, np.int64)]
-    for entries, places in snapshot.unsettled_entries(mark.position):
-        parts.append(updates_of(users.add(entries.users), movies.add(entries.movies), entries.packed))
+def _read_events(snapshot: Snapshot, mark: LiveMark, users: LiveIds, movies: LiveIds) -> tuple[Events, Offsets]:
+    """By user and then in the order of writing, with their positions. Adds to `users` and `movies`."""
+    parts, positions = [NO_EVENTS], [np.empty(0, np.int64)]
+    for entries, places in snapshot.entries_up_to(mark.position):
+        parts.append(entries.events(users.add(entries.users), movies.add(entries.movies)))
         positions.append(places)
-    updates = np.concatenate(parts)
-    order = updates["user"].argsort(kind="stable")
-    return updates.take(order), np.concatenate(positions)[order]
-
-
-def _without_erased(data: Dataset, erasures: list[Erasure]) -> Overlay:
-    until = {row: erasure.until for erasure in erasures if (row := data.users.row(erasure.user)) is not None}
-    return Overlay(data.ratings).without_users(np.array(list(until), np.int32), np.array(list(until.values())))
-
-
-def _settled_by(overlay: Overlay, updates: Updates, input_is_complete: bool) -> tuple[Mask, Mask]:
-    """Where the input has the same event, at any time, or one that holds over it. Then those and where it lacks what
-    was removed, which a cut-short input would too.
-
-    A complete input settles the rest too, except where an erasure voids its row: only the live copy of that counts.
-    """
-    ratings, (met, displaced, _) = overlay.ratings, overlay.meetings(updates)
-    kinds, stars, found = ratings.kinds[met], ratings.stars[met], met >= 0
-    same = (kinds == updates["kind"]) & ((stars == updates["stars"]) | (np.isnan(stars) & np.isnan(updates["stars"])))
-    matched = found & (same | ~displaced)
-    settled = matched | (~found & (updates["kind"] == NO_EVENT))
-    if input_is_complete:
-        settled |= found | (Overlay(ratings).meetings(updates).met < 0)
-    return matched, settled
-
-
-def _agrees(catalog: Catalog, field: Field) -> bool:
-    row = catalog.ids.row(field.movie)
-    if row is None or not catalog.listed[row]:
-        return False
-    patch = patches_of([field])[0][field.movie]
-    movie = catalog.movie(row, patch.get("attributes", ()))
-    return patched(movie, patch) == movie
+    events = joined(*parts)
+    order = events["user"].argsort(kind="stable")
+    return events.take(order), np.concatenate(positions)[order]
 
 
 def _assembled(data: Dataset, overlay: Overlay, users: LiveIds, movies: list[str], fields: list[Field]) -> Dataset:
     """`movies` names the overlay's rows. A user with nothing left loses theirs, so an erased id is not in the model."""
-    patches, added = patches_of(fields)
-    new = added.union(movies[row] for row in np.unique(overlay.changes.movies).tolist()).difference(data.movies)
+    patches, added = patches_of(fields, data.catalog)
+    named = np.unique(overlay.live["movie"][overlay.live["action"] != Action.FORGET])
+    new = added.union(movies[row] for row in named.tolist()).difference(data.movies)
     ids = IdMap.of(sorted([*data.movies, *new])) if new else data.movies
     catalog = _patched(data.catalog, ids, patches, added) if new or patches else data.catalog
-    if not (new or len(overlay.changes.users) or len(overlay.changes.dropped)):
-        return replace(data, catalog=catalog)
+    if not (new or len(overlay.live) or len(overlay.erased_until)):
+        return Dataset.of(data.users, ids, data.log, catalog, data.scale)
 
     user_ids = users.ids()
     order = np.array(sorted(range(len(user_ids)), key=user_ids.__getitem__), np.int32)
-    ratings = overlay.histories(order, len(ids))
-    if not len(ratings):
+    log = merged_log(overlay, order)
+    if not len(log.movies):
         raise InputError("every rating in the input has been removed or erased, so there is nothing to build from")
-    _renumber(ratings.movies, np.array([ids.row(movie) or 0 for movie in movies], np.int32))
-    dated = ratings.times is not None and not np.isnan(np.fmax.reduce(ratings.times))
-    present = IdMap.of(user_ids[row] for row in order[np.diff(ratings.offsets) > 0].tolist())
-    ratings = replace(ratings, offsets=np.unique(ratings.offsets), times=ratings.times if dated else None)
-    return replace(data, users=present, movies=ids, ratings=ratings, catalog=catalog)
+    _renumber(log.movies, np.array([ids.row(movie) or 0 for movie in movies], np.int32))
+    present = IdMap.of(user_ids[row] for row in order[np.diff(log.offsets) > 0].tolist())
+    is_dated = not np.isnan(np.fmax.reduce(log.times, initial=np.nan))
+    log = log._replace(offsets=np.unique(log.offsets), times=log.times if is_dated else NO_TIMES)
+    return Dataset.of(present, ids, log, catalog, data.scale)
 
 
 def _patched(catalog: Catalog, ids: IdMap, patches: dict[str, MoviePatch], added: set[str]) -> Catalog:

@@ -6,43 +6,37 @@ from typing import Any
 
 import numpy as np
 
-from app.schemas.users import HeldEvent, NewEvents, NewRating, NewRatings, StoredRating, StoredRatings
+from app.routes.entries import described, steps_of
+from app.schemas.users import NewEvents, NewRating, NewRatings, StoredRating, StoredRatings
 from app.schemas.values import PathId
 from app.serving.context import Context, EventWriter
 from app.serving.lean import lean
 from app.serving.problems import ProblemError
 from app.serving.route import api_router
 from reelkin.base.live_ids import UNKNOWN
-from reelkin.data.events import WATCH_PROGRESS, EventType, Kind, kind_of
-from reelkin.live.records import MOST_AHEAD, Entry, Event
+from reelkin.data.events import Action
+from reelkin.live.records import MOST_AHEAD, Event
 
 router = api_router("Users and ratings")
 
 _UNKNOWN_MOVIE: dict[int | str, dict[str, Any]] = {404: {"description": "A movie is unknown, so nothing was stored."}}
-_TYPES: dict[int, dict[str, Any]] = {
-    Kind.STARTED: {"type": "play", "progress": WATCH_PROGRESS},
-    Kind.LIKED: {"type": "like"},
-    Kind.DISLIKED: {"type": "dislike"},
-    Kind.SAVED: {"type": "save"},
-    Kind.DISMISSED: {"type": "dismiss"},
-}
 
 
 @router.put("/users/{user}/ratings/{movie}")
 @lean
 async def rate_movie(context: EventWriter, user: PathId, movie: PathId, body: NewRating) -> StoredRating:
     """Store a rating, or with no rating a watch, which never erases an opinion. The reply says what holds now."""
-    event = Event(user, movie, Kind.WATCHED, math.nan if body.rating is None else body.rating, body.timestamp)
+    event = Event(user, movie, Action.WATCH, math.nan if body.rating is None else body.rating, body.timestamp)
     await _check(context, [event], "")
     await context.service.writer.write([event])
-    kind, stars, time, _ = context.service.writer.live.held(user, movie) or Entry(time=math.nan)
-    return {"user": user, "movie": movie, **described(kind, stars, time)}
+    held = described(context.service.writer.live.facts(user, movie)) or [{"rating": None, "timestamp": None}]
+    return {"user": user, "movie": movie, **held[0]}
 
 
 @router.delete("/users/{user}/ratings/{movie}", status_code=204)
 async def remove_rating(context: EventWriter, user: PathId, movie: PathId) -> None:
     """Clear all that is known of this user and movie, whether it came live or from the input."""
-    removal = Event(user, movie, None)
+    removal = Event(user, movie, Action.FORGET)
     await _check(context, [removal], "")
     await context.service.writer.write([removal])
 
@@ -57,38 +51,34 @@ async def rate_movies(context: EventWriter, body: NewRatings) -> StoredRatings:
 @router.post("/events", responses=_UNKNOWN_MOVIE)
 @lean
 async def store_events(context: EventWriter, body: NewEvents) -> StoredRatings:
-    """Store plays, likes, dislikes, dismissals and saves: all of them or none. A play short of 0.1 is not stored."""
+    """Store plays, likes, dislikes, saves and dismissals, or take them back: all of them or none."""
+    for at, event in enumerate(body.events):
+        if event["type"] != "play" and event.get("progress") is not None:
+            raise ProblemError.in_field(f"events[{at}].progress", f"only a play has one, not a {event['type']}")
     return await _store(context, body.events, "events[{}].")
 
 
-def described(kind: int, stars: float, time: float) -> HeldEvent:
-    """In the form that a request takes, so that it can be sent back."""
-    # Through text, which gives the shortest decimal of a float32: 3.7, as it was typed.
-    rating = None if math.isnan(stars) else float(str(np.float32(stars)))
-    return {"rating": rating, "timestamp": None if math.isnan(time) else time, **_TYPES.get(kind, {})}  # type: ignore[typeddict-item]
-
-
-def kind_of_entry(entry: Mapping[str, Any], field: str) -> Kind | None:
-    """None for a play that does not count. `field` leads the name of any field at fault."""
-    event, progress, rated = entry.get("type") or "play", entry.get("progress"), entry.get("rating") is not None
-    if event != "play" and (rated or progress is not None):
-        raise ProblemError.in_field(field + ("rating" if rated else "progress"), f"only a play has one, not a {event}")
-    return Kind.WATCHED if rated else kind_of(EventType(event), 1.0 if progress is None else progress)
-
-
 async def _store(context: Context, entries: Sequence[Mapping[str, Any]], field: str) -> StoredRatings:
-    """Of several events for one pair, the newest comes last, and then the last given."""
-    events = []
+    """Of several events for one pair, those with no time come last, in the order given."""
+    events, to_check = [], []
     for at, entry in enumerate(entries):
-        kind, stars = kind_of_entry(entry, field.format(at)), entry.get("rating")
-        stars = math.nan if stars is None else stars
-        events.append(Event(entry["user"], entry["movie"], kind, stars, entry.get("timestamp")))
-    await _check(context, events, field)
-    events = [event for event in events if event.kind is not None]
+        own = [Event(entry["user"], entry["movie"], *step) for step in steps_of(entry, field.format(at))]
+        events += own
+        to_check.append(own[0] if len(own) == 1 else _most_doubtful(own, context.now))
+    await _check(context, to_check, field)
     events.sort(key=lambda event: math.inf if event.time is None else event.time)
     if events:
         await context.service.writer.write(events)
-    return {"stored": len(events)}
+    return {"stored": len(entries)}
+
+
+def _most_doubtful(events: list[Event], now: float) -> Event:
+    """One that passes the checks only if all of an entry's events do."""
+    stars = [event.value for event in events if event.action == Action.WATCH and not math.isnan(event.value)]
+    times = [event.time for event in events if event.time is not None]
+    is_ahead = max(times, default=now) > now + MOST_AHEAD
+    time = max(times) if is_ahead else max(times, key=lambda one: abs(one - now), default=None)
+    return Event(*events[0][:2], Action.WATCH, stars[0] if stars else math.nan, time)
 
 
 async def _check(context: Context, events: Sequence[Event], field: str) -> None:
@@ -102,4 +92,5 @@ async def _check(context: Context, events: Sequence[Event], field: str) -> None:
     for at, event in enumerate(events):
         if event.time is not None and event.time > context.now + MOST_AHEAD:
             raise ProblemError.in_field(field.format(at) + "timestamp", "it is more than a day ahead")
-    context.check_scale(np.array([event.stars for event in events], np.float32), field + "rating")
+    stars = [event.value if event.action == Action.WATCH else math.nan for event in events]
+    context.check_scale(np.array(stars, np.float32), field + "rating")

@@ -1,14 +1,15 @@
-"""A user's history and neighbors, and erasure."""
+"""A user's history and neighbors, merging and erasure."""
 
 from typing import Annotated
 
 from fastapi import Query
 
-from app.routes.events import described
-from app.schemas.users import History, HistoryItem, HistoryQuery, Neighbors, NeighborsQuery
+from app.routes.entries import described
+from app.schemas.users import History, HistoryItem, HistoryQuery, Merge, Merged, Neighbors, NeighborsQuery
 from app.schemas.values import PathId
 from app.serving.context import HistoryReader, KeyHolder, Writer
 from app.serving.route import api_router
+from reelkin.base.errors import FieldError
 
 router = api_router("Users and ratings")
 
@@ -18,11 +19,11 @@ def read_ratings(context: HistoryReader, user: PathId, query: Annotated[HistoryQ
     """The build's ratings and events and the live ones, merged, oldest first. An unknown user has none."""
     catalog, follower = context.live.catalog, context.service.follower
     reply: History = {"items": []}
-    history = context.live.history(user)
-    disclosed = context.disclosed(history.movies)
-    for row, stars, time, kind in zip(*(column[disclosed].tolist() for column in history), strict=True):
+    facts = context.live.facts(user)
+    facts = facts.compress(context.disclosed(facts["movie"].copy()))
+    for row, held in zip(facts["movie"].tolist(), described(facts), strict=True):
         movie = catalog.movie(row, ())
-        item: HistoryItem = {"movie": movie.id, "title": movie.title, **described(kind, stars, time)}  # type: ignore[typeddict-item]
+        item: HistoryItem = {"movie": movie.id, "title": movie.title, **held}  # type: ignore[typeddict-item]
         if query.details:
             item["year"] = movie.year
         reply["items"].append(item)
@@ -40,6 +41,15 @@ def read_neighbors(context: KeyHolder, user: PathId, query: Annotated[NeighborsQ
     rows, similarities = model.space.neighbors(viewer)
     nearest = zip(rows[: query.n].tolist(), similarities, strict=False)
     return {"items": [{"user": model.data.users[row], "similarity": similarity} for row, similarity in nearest]}
+
+
+@router.post("/users/{user}/merge")
+async def merge_user(context: Writer, user: PathId, body: Merge) -> Merged:
+    """Move a visitor's stored history to this user, as at sign-in. Where both know a movie, the newest events hold."""
+    context.live  # noqa: B018 (which refuses while there is no model)
+    if body.visitor == user:
+        raise FieldError("from", "it is the same user")
+    return {"moved": await context.service.writer.merge(user, body.visitor)}
 
 
 @router.delete("/users/{user}", status_code=204)

@@ -24,6 +24,7 @@ ANSWER_SECONDS = 7.5  # after which whoever needs the database is told that it i
 _POLL_SECONDS = 0.2
 _READ_WAIT_SECONDS = 2
 _EXIT_SECONDS = 1
+_SHED_AT_ONCE = 2_000
 _LATE = f"the database of live ratings took over {ANSWER_SECONDS:g} seconds"
 
 _log = logging.getLogger(__name__)
@@ -42,7 +43,7 @@ class Follower:
         self._jobs: queue.SimpleQueue[tuple[Callable[[LiveStore], Any], Future[Any]] | None] = queue.SimpleQueue()
         self._failed, self._heard = False, time.monotonic()
         self._just_looked, self._news = False, 0
-        self._noted = "", ""  # the database that was last told of a version, and that version
+        self._shed = "", "", 0  # a database, a version, and how many of the changes that it has spent are deleted
         self._catching_up: asyncio.Task[None] | None = None
 
     @asynccontextmanager
@@ -164,7 +165,7 @@ class Follower:
         try:
             self.follow(self._store)
             self._usage.leave(self.live.origin)
-            self._note_served(self.live)
+            self._shed_some(self.live)
             self._store.finish_erasing()
             if self._failed:
                 self._store.probe()
@@ -174,12 +175,14 @@ class Follower:
         except Exception:
             _log.exception("Following the database of live ratings failed, and will be tried again")
 
-    def _note_served(self, live: LiveModel) -> None:
-        """For builds that can't see the `UsageNote`. Tried once, since reads need no database that can be written."""
-        if (served := (live.origin, live.manifest.version)) != self._noted:
-            self._noted = served
+    def _shed_some(self, live: LiveModel) -> None:
+        """A few at a time, so that writes never wait long. Tried once, since reads need no database that can write."""
+        served = live.origin, live.manifest.version
+        done = self._shed[2] if self._shed[:2] == served else 0
+        if len(spent := live.model.data.handover.spent[done : done + _SHED_AT_ONCE]):
+            self._shed = *served, done + len(spent)
             with suppress(StoreUnavailableError):
-                self._store.note_served(live.manifest.version)
+                self._store.shed(spent)
 
     def _note_usage(self, store: LiveStore) -> None:
         with store.reading() as snapshot:

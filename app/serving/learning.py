@@ -56,14 +56,14 @@ class Learner:
             await asyncio.shield(self._round)
             if time.monotonic() < self._next_round:
                 return
-        if (live := self._live()) and live.has_to_learn:
+        if (live := self._live()) and live.can_learn:
             self._round = self._round or asyncio.create_task(self._run(live))
             await asyncio.shield(self._round)
 
     async def _learn_periodically(self) -> None:
         while True:
             await asyncio.sleep(_POLL_SECONDS)
-            if self._is_due():
+            if (live := self._live()) and live.can_learn:
                 await self._learn()
                 await asyncio.sleep(max(_LEAST_REST, _REST_FOR_EACH_SECOND * self._cost))
 

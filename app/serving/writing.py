@@ -9,16 +9,16 @@ from contextlib import asynccontextmanager, suppress
 from functools import partial
 from typing import NamedTuple
 
-import numpy as np
-
 from app.serving.following import ANSWER_SECONDS, Follower
 from reelkin.base.errors import StoreUnavailableError
 from reelkin.catalog.movie import MoviePatch
+from reelkin.data.events import Action
+from reelkin.data.folding import holding
+from reelkin.live.fields import LISTED, fields_of
 from reelkin.live.model import LiveModel
-from reelkin.live.records import MOST_AHEAD, Event
+from reelkin.live.records import MOST_AHEAD, Arrival, Event
 from reelkin.live.scoreboard import Scoreboard, Tally
-from reelkin.live.snapshot import LISTED, fields_of
-from reelkin.live.store import Arrival, LiveStore
+from reelkin.live.store import LiveStore
 
 _COMMIT_SIZE = 5_000  # events and movies, past which a commit takes no further request
 
@@ -59,6 +59,10 @@ class Writer:
     async def erase(self, user: str) -> None:
         await self._follower.ask(partial(self._erase, user))
 
+    async def merge(self, user: str, visitor: str) -> int:
+        """Moves the visitor's events to the user, with their dates, and counts the movies."""
+        return await self._follower.ask(partial(self._merge, user, visitor))
+
     @property
     def live(self) -> LiveModel:
         """The one that has taken in the writes so far, though it may have been swapped in since a request began."""
@@ -94,8 +98,7 @@ class Writer:
         fields: dict[tuple[str, str], object] = {}
         for events, movies, now, _, _ in writes:
             for event in events:
-                ahead = live.held(event.user, event.movie, after=now) if event.time is None else None
-                arrivals.append(Arrival(event, now, ahead))
+                arrivals.append(Arrival(event, live.after_all(*event[:2], now) if event.time is None else now))
             for movie, patch in movies.items():
                 named = ({LISTED: True} if live.would_add(movie, patch) else {}) | fields_of(patch)
                 fields |= {(movie, name): value for name, value in named.items()}
@@ -118,8 +121,26 @@ class Writer:
         """It covers what the user's history holds now, though some of that may be dated ahead."""
         self._follower.follow(store)
         now = time.time()
-        store.erase(user, min(float(np.fmax.reduce(self.live.history(user).times, initial=now)), now + MOST_AHEAD))
+        store.erase(user, min(self.live.after_all(user, None, now), now + MOST_AHEAD))
         self._follow(store)
+
+    def _merge(self, user: str, visitor: str, store: LiveStore) -> int:
+        """It is tried again if another worker changes the visitor's history meanwhile."""
+        while True:
+            self._follower.follow(store)
+            live, now = self.live, time.time()
+            events = live.events(visitor)
+            events = events.compress(holding(events) & (events["action"] != Action.FORGET))
+            moved = [
+                Event(user, live.catalog.id(row), Action(action), value, moment)
+                for _, row, moment, value, action in events.tolist()
+            ]
+            movies = dict.fromkeys(event.movie for event in moved)
+            removals = [Event(visitor, movie, Action.FORGET) for movie in movies]
+            now = live.after_all(visitor, None, now)
+            if store.move(visitor, [Arrival(event, now) for event in moved + removals], live.position):
+                self._follow(store)
+                return len(movies)
 
     def _follow(self, store: LiveStore) -> None:
         """The write is safe by now, so it has not failed if this does."""

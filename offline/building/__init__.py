@@ -94,7 +94,6 @@ def _build_from_input(job: Job, folder: ModelFolder, executor: Executor) -> bool
         build_seconds=round(progress.seconds, 1),
     )
     manifest = publish(folder, fitted.model, description, live)
-    live.settle(manifest, folder.manifests())
     progress("Done")
     print_facts([*facts, *live_facts, *summary.describe_data(data), *_model_facts(manifest, folder)])
     return True

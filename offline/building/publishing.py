@@ -34,7 +34,7 @@ def build_without_erased(folder: ModelFolder, settings: Settings, executor: Exec
         return
     progress = Progress()
     progress(f"Building again from the data of model {current.version}, so that erased users leave the disk")
-    data, _ = live.merge(read_version(folder.path_of(current.version)))
+    data, _ = live.merge(read_version(folder.path_of(current.version)), is_input=False)
     fitted = fit_model(data, options_of(current), executor, progress)
     rolled_back = [other.fingerprint for other in others if other.version not in folder.names()]
     changed = {

@@ -5,17 +5,17 @@ from itertools import pairwise
 
 import numpy as np
 import polars as pl
-from numpy.typing import NDArray
 
 from offline.dataset.scale import scale_of
-from reelkin.base.arrays import Floats, Kinds, Mask, Offsets, Rows, offsets_of
+from reelkin.base.arrays import Offsets, Rows, offsets_of
 from reelkin.base.ids import IdMap
 from reelkin.base.kernels import kernel
 from reelkin.catalog.columns import Catalog
 from reelkin.catalog.movie import Movie
 from reelkin.data.dataset import Dataset
-from reelkin.data.events import strength
-from reelkin.data.ratings import Ratings
+from reelkin.data.events import Action
+from reelkin.data.folding import holding
+from reelkin.data.log import NO_TIMES, EventLog, append, events_of, trimmed
 from reelkin.data.scale import Scale
 
 _SLICE_ROWS = 1 << 16  # NumPy's temporary arrays then stay in the cache
@@ -30,21 +30,38 @@ def assemble(
     filter_only: Sequence[str] = (),
     scale: Scale | None = None,
 ) -> Dataset:
-    """Every movie of the table or of `movies` gets a row. Of a user's events for one movie, the one that holds is kept.
+    """Every movie of the table or of `movies` gets a row. Of a user's events for one movie, those that hold are kept.
 
     Columns: `user` and `movie`, clean ids as String or Categorical; `rating` and `timestamp`, numbers or null; and
-    optionally `kind`. Of equally strong events the newest holds, then the last. An undated one is older than any other.
+    optionally `action` and `progress`. An undated event is older than any other, and ties keep their order.
     """
+    scale = scale or scale_of(table["rating"])
+    table = _with_plays(table) if "progress" in table else table
     table = table.with_columns(categorical(table["user"]), categorical(table["movie"]))
     user_ids, user_row_of = _number(table["user"], ())
     movie_ids, movie_row_of = _number(table["movie"], [movie.id for movie in movies])
-    ratings = _settle(_group_by_user(table, user_row_of, movie_row_of, len(movie_ids)))
+    log = _settle(_group_by_user(table, user_row_of, movie_row_of))
     catalog = Catalog.of(movies, movie_ids, show_uncatalogued=show_uncatalogued, filter_only=filter_only)
-    return Dataset(user_ids, movie_ids, ratings, catalog, scale or scale_of(table["rating"]))
+    return Dataset.of(user_ids, movie_ids, log, catalog, scale)
 
 
 def categorical(ids: pl.Series) -> pl.Series:
     return ids if isinstance(ids.dtype, pl.Categorical) else ids.cast(pl.Categorical(pl.Categories.random()))
+
+
+def _with_plays(table: pl.DataFrame) -> pl.DataFrame:
+    """A play's value goes under `rating`. A row that has both stars and a progress is two events."""
+    action = pl.col("action") if "action" in table else pl.lit(Action.WATCH.value, pl.UInt8)
+    is_play, is_rated = (
+        (action == Action.WATCH.value) & pl.col("progress").is_not_null(),
+        pl.col("rating").is_not_null(),
+    )
+    table = table.with_columns(pl.col("rating", "progress").cast(pl.Float32), action=action)
+    table = pl.concat([table, table.filter(is_play & is_rated).with_columns(rating=pl.lit(None, pl.Float32))])
+    return table.with_columns(
+        action=pl.when(is_play & ~is_rated).then(pl.lit(Action.PLAY.value, pl.UInt8)).otherwise("action"),
+        rating=pl.when(is_play & ~is_rated).then(pl.col("progress").clip(0, 1)).otherwise("rating"),
+    ).drop("progress")
 
 
 def _number(ids: pl.Series, others: Collection[str]) -> tuple[IdMap, Rows]:
@@ -57,22 +74,22 @@ def _number(ids: pl.Series, others: Collection[str]) -> tuple[IdMap, Rows]:
     return IdMap.of(ordered.to_list()), row_of
 
 
-def _group_by_user(table: pl.DataFrame, user_row_of: Rows, movie_row_of: Rows, movie_count: int) -> Ratings:
+def _group_by_user(table: pl.DataFrame, user_row_of: Rows, movie_row_of: Rows) -> EventLog:
     """A counting sort, a slice at a time. Each user's rows keep their order."""
     lengths = np.zeros(user_row_of.max() + 1, np.int64)
     for rows in table.select(pl.col("user").to_physical()).iter_slices(_SLICE_ROWS):
         np.add.at(lengths, user_row_of.take(rows["user"].to_numpy()), 1)
     size, dated = len(table), table["timestamp"].null_count() < len(table)
-    movies, stars, kinds = np.empty(size, np.int32), np.empty(size, np.float32), np.zeros(size, np.uint8)
-    times = np.empty(size) if dated else None
+    movies, values, actions = np.empty(size, np.int32), np.empty(size, np.float32), np.zeros(size, np.uint8)
+    times = np.empty(size) if dated else NO_TIMES
     free = offsets_of(lengths)
     for rows in table.iter_slices(_SLICE_ROWS):
         places = _next_places(user_row_of.take(rows["user"].to_physical().to_numpy()), free)
         movies[places] = movie_row_of.take(rows["movie"].to_physical().to_numpy())
-        for name, target in (("rating", stars), ("timestamp", times), ("kind", kinds)):
-            if name in rows and target is not None:
+        for name, target in (("rating", values), ("timestamp", times), ("action", actions)):
+            if name in rows and len(target):
                 target[places] = rows[name].to_numpy()
-    return Ratings(offsets_of(lengths), movies, stars, times, kinds, movie_count)
+    return EventLog(offsets_of(lengths), movies, values, times, actions)
 
 
 @kernel
@@ -84,41 +101,28 @@ def _next_places(users: Rows, free: Offsets) -> Offsets:
     return places
 
 
-def _settle(ratings: Ratings) -> Ratings:
-    """Puts each history in order of time and drops the events that don't hold, in place and some users at a time."""
-    columns: list[NDArray[np.generic]] = [ratings.movies, ratings.stars, ratings.kinds]
-    columns += [] if ratings.times is None else [ratings.times]
-    lengths, holder = np.diff(ratings.offsets), np.zeros(ratings.movie_count, np.int64)
-    starts = np.unique(ratings.offsets.searchsorted([*range(0, len(ratings), _SLICE_ROWS), len(ratings)]))
-    count = 0
-    for start, stop in pairwise(starts):
-        part, order = ratings.users_between(start, stop), np.arange(ratings.offsets[stop] - ratings.offsets[start])
-        if part.times is not None:
-            users = np.repeat(np.arange(stop - start), lengths[start:stop])
-            order = np.argsort(users * _ALL_TIME + np.fmax(part.times, -_ALL_TIME / 2), kind="stable")
-        holds = _holding(part.offsets, order, part.movies, part.stars, part.kinds, holder)
-        lengths[start:stop] = np.add.reduceat(holds, part.offsets[:-1], dtype=np.int64)
-        kept = ratings.offsets[start] + order[holds]
-        for column in columns:
-            column[count : count + len(kept)] = column.take(kept)
-        count += len(kept)
-    movies, stars, kinds = ratings.movies[:count], ratings.stars[:count], ratings.kinds[:count]
-    times = None if ratings.times is None else ratings.times[:count]
-    return Ratings(offsets_of(lengths), movies, stars, times, kinds, ratings.movie_count)
+def _settle(log: EventLog) -> EventLog:
+    """Puts each user's events in order of time and drops those that don't hold, in place and some users at a time."""
+    settled = log._replace(offsets=np.zeros_like(log.offsets))
+    starts = np.unique(log.offsets.searchsorted([*range(0, len(log.movies), _SLICE_ROWS), len(log.movies)]))
+    for start, stop in pairwise(starts.tolist()):
+        rows = slice(log.offsets[start], log.offsets[stop])
+        if len(log.times):
+            users = np.repeat(np.arange(stop - start), np.diff(log.offsets[start : stop + 1]))
+            order = np.argsort(users * _ALL_TIME + np.fmax(log.times[rows], -_ALL_TIME / 2), kind="stable")
+            for column in log[1:]:
+                column[rows] = column[rows].take(order)
+        _append_holding(log, start, stop, settled)
+    return trimmed(settled)
 
 
 @kernel
-def _holding(offsets: Offsets, order: Offsets, movies: Rows, stars: Floats, kinds: Kinds, holder: Offsets) -> Mask:
-    """For the rows in `order`, whether each is the last of its user's strongest for its movie. `holder` is scratch."""
-    holds = np.empty(len(order), np.bool_)
-    for user in range(len(offsets) - 1):
-        for at in range(offsets[user], offsets[user + 1]):
-            holder[movies[at]] = -1
-        for at in range(offsets[user], offsets[user + 1]):
-            row = order[at]
-            rival = holder[movies[row]]
-            if rival < 0 or strength(kinds[row], stars[row]) >= strength(kinds[rival], stars[rival]):
-                holder[movies[row]] = row
-        for at in range(offsets[user], offsets[user + 1]):
-            holds[at] = holder[movies[order[at]]] == order[at]
-    return holds
+def _append_holding(log: EventLog, start: int, stop: int, settled: EventLog) -> None:
+    for user in range(start, stop):
+        events = events_of(log, user)
+        for at in range(1, len(events)):  # the sort's keys were too coarse for fractions of a second
+            while at and events[at]["time"] < events[at - 1]["time"]:
+                swapped = events[at - 1 : at + 1].copy()
+                events[at], events[at - 1] = swapped[0], swapped[1]
+                at -= 1
+        append(settled, user, events, holding(events))

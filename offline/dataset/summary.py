@@ -1,6 +1,5 @@
 """What the data holds, in a few lines, so that a wrong column or a wrong catalog shows at once."""
 
-from dataclasses import fields
 from datetime import UTC, datetime, timedelta
 
 import numpy as np
@@ -38,9 +37,8 @@ def fingerprint(data: Dataset) -> str:
     """Of the data itself, so it is the same wherever that was read from."""
     options = data.scale, data.catalog.show_uncatalogued, data.catalog.filter_only
     digest = xxhash.xxh3_128(repr((*options, list(data.catalog))).encode())
-    for whole in (data.users, data.movies, data.ratings):
-        for part in (getattr(whole, field.name) for field in fields(whole)):
-            digest.update(np.ascontiguousarray(0 if part is None else part).data)
+    for part in (data.users.data, data.users.offsets, data.movies.data, data.movies.offsets, *data.log):
+        digest.update(np.ascontiguousarray(part).data)
     return digest.hexdigest()
 
 

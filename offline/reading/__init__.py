@@ -5,7 +5,6 @@
 """
 
 from collections.abc import Iterable
-from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -91,13 +90,13 @@ def read_data(options: DataOptions) -> Reading:
         movies, _ = movies_of(pl.DataFrame({"movie": rated, "title": rated}))
 
     data = assemble(rows, movies, show_uncatalogued=show, filter_only=options.filter_only or (), scale=ratings.scale)
-    read, repeats = {source.path for source in (*parts, *titles, *links)}, len(rows) - len(data.ratings)
+    read, repeats = {source.path for source in (*parts, *titles, *links)}, max(len(rows) - len(data.log.movies), 0)
     summary += [
         ("Not read", _names([source for source in found if source.path not in read])),
-        ("Repeated pairs", f"{repeats:,}; of each, the newest opinion is kept, or else the watch" if repeats else "0"),
+        ("Repeated pairs", f"{repeats:,}; the newest event of each sort holds" if repeats else "0"),
         ("Skipped rows", bad_rows.first and f"{bad_rows.count:,}; the first is {bad_rows.first}"),
     ]
-    data = replace(data, ratings=data.ratings.undated()) if ratings.only_ordered else data
+    data = data.undated() if ratings.only_ordered else data
     source = options.dataset or (name if asked else path.resolve().name)
     return Reading(data, source, False, [line for line in summary if line[1]])
 

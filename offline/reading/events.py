@@ -1,11 +1,11 @@
-"""The `rating`, `event` and `progress` columns, and the kind of event that they make together."""
+"""The `rating`, `event` and `progress` columns, and the action that they make together."""
 
 import re
 
 import polars as pl
 
 from offline.reading.values import BOOLEANS, as_text, parse_numbers, where
-from reelkin.data.events import WATCH_PROGRESS, WHOLE_PROGRESS, EventType, Kind, kind_of
+from reelkin.data.events import Action, EventType, action_of
 
 FAULTS = {
     "rating": "is not a number such as 3.5, up to a million, or an empty cell (--columns can skip a column)",
@@ -18,7 +18,8 @@ _DRAWN = re.compile(r"([★⭐✭✮*]*) ?([½⯨⯪]?)[☆✩]*")
 _COUNTED = re.compile(r"(\d+(?:[.,]\d\d?)?)\s*(?:(?:/|out of|of)\s*(5|10|100|4|20))?\s*(?:stars?|★)?")
 _YES_AND_NO = {word: float(flag) for word, flag in (BOOLEANS | {"y": True, "n": False}).items()}
 _SPELLINGS = "play played watch watched view viewed, like liked thumbsup, dislike disliked thumbsdown, \
-    dismiss dismissed notinterested, save saved watchlist, rating rate rated"
+    dismiss dismissed notinterested, save saved watchlist, rating rate rated, \
+    unrate unrated unlike unliked, unsave unsaved, undismiss undismissed"
 _EVENTS = {spelling: group.split()[0] for group in _SPELLINGS.split(",") for spelling in group.split()}
 
 
@@ -64,13 +65,11 @@ def with_likes(rows: pl.DataFrame) -> pl.DataFrame:
     return pl.concat([rows, likes], how="diagonal").drop("liked")
 
 
-def kinds(rows: pl.DataFrame) -> pl.Expr:
-    """`kind_of` for each row, so null for a play that does not count. A row with stars is a rating, whatever else."""
-    kind = watched = pl.lit(Kind.WATCHED.value, pl.UInt8)
-    if "progress" in rows:
-        progress = pl.col("progress").fill_null(1)
-        kind = pl.when(progress >= WHOLE_PROGRESS).then(kind).when(progress >= WATCH_PROGRESS).then(Kind.STARTED.value)
-    if "event" in rows:
-        others = {event.value: kind_of(event) for event in EventType if event != EventType.PLAY}
-        kind = pl.col("event").replace_strict(others, default=kind, return_dtype=pl.UInt8)
-    return kind if kind is watched else pl.when(pl.col("rating").is_null()).then(kind).otherwise(watched)
+def actions(rows: pl.DataFrame) -> pl.Expr:
+    """A row with stars is a rating, whatever its event."""
+    watch = pl.lit(Action.WATCH.value, pl.UInt8)
+    if "event" not in rows:
+        return watch
+    named = {event.value: action_of(event).value for event in EventType}
+    action = pl.col("event").replace_strict(named, default=watch, return_dtype=pl.UInt8)
+    return pl.when(pl.col("rating").is_null()).then(action).otherwise(watch)

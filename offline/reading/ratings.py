@@ -9,7 +9,7 @@ import polars as pl
 
 from offline.compute.memory import require_memory
 from offline.dataset.scale import is_bounded, scale_without_strays
-from offline.reading.events import FAULTS, kinds, parse_events, parse_progress, parse_ratings, with_likes
+from offline.reading.events import FAULTS, actions, parse_events, parse_progress, parse_ratings, with_likes
 from offline.reading.headers import Wanted, describe, find_columns, find_header, passed_over
 from offline.reading.ids import parse_ids
 from offline.reading.names import RATING_NAMES, plain
@@ -53,9 +53,6 @@ class RatingsReader:
         for role in self._id_types:
             rows = parse_ids(rows, role, self._bad_rows, _REMEDY)
         rows = self._on_scale(self._in_time(name, rows))
-        if short := rows["kind"].null_count():
-            rows = rows.drop_nulls("kind")
-            self.remarks[f"{short:,} plays that stopped before a tenth of the movie are left out"] = None
         if rows.is_empty():
             raise InputError(f"{name} has no rows of ratings that can be used. {self._bad_rows.first}".rstrip())
         return rows.drop("where", "line")
@@ -90,7 +87,7 @@ class RatingsReader:
             times = "timestamp" if "timestamp" in rows else pl.lit(None, pl.Float64)
             rows = rows.with_columns(*ids, rating=stars, timestamp=times)
             rows = with_likes(rows) if "liked" in rows else rows
-            yield rows.with_columns(kind=kinds(rows)).drop("event", "progress", strict=False)
+            yield rows.with_columns(action=actions(rows)).drop("event", strict=False)
 
     def _find_columns(self, table: Table, header_line: int | None) -> Columns:
         """A flag that is false may mean a dislike, or only that nobody pressed the button.

@@ -13,7 +13,8 @@ from reelkin.base.ids import IdMap
 from reelkin.catalog.columns import Catalog
 from reelkin.catalog.movie import Movie
 from reelkin.data.dataset import Dataset
-from reelkin.data.ratings import Ratings
+from reelkin.data.events import BEGUN, Action
+from reelkin.data.log import NO_TIMES, EventLog
 from reelkin.data.scale import Scale
 
 
@@ -21,7 +22,12 @@ def read(folder: Path, _manifest: Manifest) -> Dataset:
     data = read_data(folder)
     users, ids = IdMap(**data["users"]), IdMap(**data["movies"])
     catalog = Catalog.of(_movies(data["catalog"]), ids, show_uncatalogued=data["catalog"]["show_uncatalogued"])
-    return Dataset(users, ids, Ratings(**data["ratings"]), catalog, data["scale"] and Scale(**data["scale"]))
+    old = data["ratings"]  # each kind has the number of its action, and a start was a play that had reached 0.1
+    values = np.where(old["kinds"] == Action.PLAY, BEGUN, old["stars"])
+    log = EventLog(
+        old["offsets"], old["movies"], values, NO_TIMES if old["times"] is None else old["times"], old["kinds"]
+    )
+    return Dataset.of(users, ids, log, catalog, data["scale"] and Scale(**data["scale"]))
 
 
 def _movies(catalog: dict[str, Any]) -> list[Movie]:

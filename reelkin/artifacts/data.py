@@ -17,6 +17,7 @@ from reelkin.artifacts.serializing import Reader, Writer
 from reelkin.catalog.columns import Catalog
 from reelkin.catalog.movie import Movie
 from reelkin.data.dataset import Dataset
+from reelkin.data.handover import Handover
 
 _LAYOUT, _CATALOG = "data.json", "catalog.jsonl"
 
@@ -37,6 +38,10 @@ def read(folder: Path) -> Dataset:
     with (folder / _CATALOG).open("rb") as file:
         movies = [Movie(**_with_tuples(orjson.loads(line))) for line in file]
     return Dataset(**parts, catalog=Catalog.of(movies, parts["movies"], **options))
+
+
+def read_handover(folder: Path) -> Handover:
+    return Reader(folder).load(orjson.loads((folder / _LAYOUT).read_bytes())["dataset"].get("handover")) or Handover()
 
 
 def _with_tuples(value: Any) -> Any:

@@ -17,7 +17,7 @@ from typing import NamedTuple, TypeVar
 import xxhash
 from filelock import FileLock, Timeout
 
-from reelkin.artifacts import files, serializing
+from reelkin.artifacts import data, files, serializing
 from reelkin.artifacts.build_log import BuildLog
 from reelkin.artifacts.faults import opening
 from reelkin.artifacts.manifest import FIT, FORMAT, Description, Manifest
@@ -25,6 +25,7 @@ from reelkin.artifacts.scratch import SharedFolder
 from reelkin.base.errors import ModelError
 from reelkin.base.privacy import make_private_folder
 from reelkin.base.shell import reelkin_command
+from reelkin.data.handover import Handover
 from reelkin.models.model import Model
 
 KEPT_VERSIONS = 3
@@ -69,6 +70,11 @@ class ModelFolder:
     def manifest(self, name: str) -> Manifest:
         with opening(name):
             return files.read_manifest(self._versions / name)
+
+    def handover(self, name: str) -> Handover:
+        """Without loading the version. Formats 1 and 2 hold none."""
+        with opening(name):
+            return data.read_handover(self._versions / name) if self._verify(name).format > 2 else Handover()
 
     def current_manifest(self) -> Manifest | None:
         """Of the version that `load_current` would give."""

@@ -1,17 +1,19 @@
 """What one user has done."""
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from reelkin.base.arrays import Floats, Kinds, Mask, Rows, Times
+from reelkin.data.events import Kind
 
 
 class History(NamedTuple):
     """Distinct movie rows, oldest first. Undated ones lead, and ties keep the order in which they were given.
 
-    Each has the one event that holds for it: see `reelkin.data.events`.
+    Each has what its events mean for taste: see `reelkin.data.facts`.
     """
 
     movies: Rows
@@ -25,6 +27,10 @@ class History(NamedTuple):
         rows = np.array(movies, np.int32)
         size = len(rows)
         return cls(rows, np.full(size, stars, np.float32), np.full(size, times, np.float64), np.zeros(size, np.uint8))
+
+    def telling(self) -> Iterator[int]:
+        """The movies that say something of a taste, which one that was only started does not."""
+        return (self.movies.item(at) for at in range(len(self.movies)) if self.kinds.item(at) != Kind.STARTED)
 
     def keep(self, kept: Mask | slice) -> "History":
         return History(self.movies[kept], self.stars[kept], self.times[kept], self.kinds[kept])

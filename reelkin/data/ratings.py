@@ -59,7 +59,7 @@ class Ratings:
         return replace(self, times=None)
 
     def watches(self) -> Self:
-        """Without what was only dismissed or saved. The same object if there is none, so that it is stored once."""
+        """Without starts, saves and dismissals. The same object if there is none, so that it is stored once."""
         return self.keep(self.kinds < Kind.SAVED) if self.kinds.max(initial=0) >= Kind.SAVED else self
 
     def watch_counts(self) -> Offsets:

@@ -1,92 +1,140 @@
-"""Everyone's history as it is now: the build's ratings, with the live entries laid over them."""
+"""Everyone's events as they are now, and how the ratings that follow from them differ from the build's."""
 
 import threading
-from itertools import chain
+from itertools import chain, repeat
 from typing import NamedTuple
 
 import numpy as np
 
-from reelkin.base.arrays import Rows, Times
+from reelkin.base.arrays import NO_ROWS, Offsets, Rows, Times
+from reelkin.base.kernels import kernel
 from reelkin.data.changes import RatingChanges
-from reelkin.data.history import History
-from reelkin.data.ratings import Ratings
-from reelkin.live.overlay import UPDATE, Overlay, Updates
-from reelkin.live.records import NO_EVENT, Entry, gives_way
+from reelkin.data.dataset import Dataset
+from reelkin.data.events import EVENT, Events
+from reelkin.data.facts import history_columns
+from reelkin.data.folding import holding
+from reelkin.data.history import NO_HISTORY
+from reelkin.data.log import EventLog, empty_log, trimmed
+from reelkin.live.overlay import Overlay, inserted, merged
+from reelkin.live.records import in_order
 
 _MOST_WAITING = 2_000
+_FOLDED_EVERY = 16  # of one user's waiting events, so that reports of progress don't pile up
 
-_Update = tuple[int, int, int, float, float, float]  # as `UPDATE`
+_Event = tuple[int, int, float, float, int]  # as `EVENT`
 
 
 class _State(NamedTuple):
     overlay: Overlay
-    waiting: dict[int, dict[int, list[_Update]]]  # by user and movie row; a user's dict is replaced, never changed
+    waiting: dict[int, list[_Event]]  # by user row, in the order of writing; a list is replaced, never changed
 
 
 class Histories:
     """Any thread may read, with no lock, while others write.
 
-    Merging into the overlay copies every live event. So an update first waits beside it, at a cost that depends on
-    nothing else, and many are merged at once.
+    Adding to the overlay copies every live event. So an event first waits beside it, at a cost that depends on nothing
+    else, and many are added at once.
     """
 
-    def __init__(self, ratings: Ratings) -> None:
-        self.touched = np.zeros(ratings.user_count, np.bool_)  # by the build's user rows
-        self._state, self._waiting = _State(Overlay(ratings), {}), 0
+    def __init__(self, data: Dataset) -> None:
+        self.touched = np.zeros(len(data.users), np.bool_)  # by the build's user rows
+        self._ratings = data.ratings
+        self._state, self._waiting = _State(Overlay(data.log, data.handover.lead), {}), 0
+        self._changes = RatingChanges(np.empty(0, np.int64), NO_ROWS, *NO_HISTORY)
+        self._stale: list[Rows] = []  # the users whose part of those is out of date
         self._lock = threading.Lock()
 
-    def history(self, user: int) -> History:
+    def events(self, user: int) -> Events:
+        """In order of time. Some may no longer hold."""
         overlay, waiting = self._state
-        if updates := waiting.get(user):
-            overlay = overlay.of_user(user).with_updates(_in_order([updates]))
-        return overlay.history(user)
+        if new := waiting.get(user):
+            overlay = overlay.of_user(user, np.array(new, EVENT))
+        return merged(overlay, user)
 
-    def length(self, user: int) -> int:
-        """At least that of the user's history."""
-        overlay, waiting = self._state
-        return overlay.length(user) + len(waiting.get(user, ()))
-
-    def held(self, user: int, movie: int, after: float) -> Entry | None:
-        overlay, waiting = self._state
-        held = overlay.held(user, movie, after)
-        for _, _, kind, stars, time, cleared in waiting.get(user, {}).get(movie, ()):
-            if held is None or gives_way(*held[:3], kind, stars, time, cleared):
-                held = None if kind == NO_EVENT else Entry(kind, stars, time)
-        return held
-
-    def changes(self) -> RatingChanges:
+    def add(self, events: Events) -> None:
+        """In the order of writing."""
         with self._lock:
-            return self._merge().changes
-
-    def update(self, updates: Updates) -> None:
-        with self._lock:
-            self._touch(updates["user"])
-            if self._waiting + len(updates) > _MOST_WAITING:
-                self._state = _State(self._merge().with_updates(updates), {})
+            self._touch(events["user"])
+            if self._waiting + len(events) > _MOST_WAITING:
+                self._state = _State(self._settled().with_events(events), {})
                 return
-            waiting, changed = self._state.waiting, {}
-            for update in updates.tolist():
-                user, movie = update[:2]
-                if user not in changed:
-                    changed[user] = dict(waiting.get(user, ()))
-                changed[user][movie] = [*changed[user].pop(movie, ()), update]
-            waiting.update(changed)
-            self._waiting += len(updates)
+            waiting, changed = self._state.waiting, dict[int, list[_Event]]()
+            for event in events.tolist():
+                if (own := changed.get(user := event[0])) is None:
+                    own = changed[user] = list(waiting.get(user, ()))
+                own.append(event)
+            waiting.update({user: own if len(own) % _FOLDED_EVERY else _folded(own) for user, own in changed.items()})
+            self._waiting += len(events)
 
     def erase(self, users: Rows, until: Times) -> None:
         with self._lock:
             self._touch(users)
-            self._state = _State(self._merge().without_users(users, until), {})
+            self._state = _State(self._settled().without_users(users, until), {})
+
+    def changes(self, shows: Rows) -> RatingChanges:
+        """For one thread at a time. It goes through the histories of those who have changed since the last call."""
+        with self._lock:
+            overlay, users, self._stale = self._settled(), np.unique(np.concatenate([NO_ROWS, *self._stale])), []
+        dropped, added = _differences(overlay, EventLog.of(self._ratings), users, shows)
+        old, owners = self._changes, np.repeat(users, np.diff(added.offsets))
+        still_dropped = old.dropped[~np.isin(self._ratings.users_at(old.dropped), users, kind="table")]
+        kept = ~np.isin(old.users, users, kind="table")
+        columns = [np.asarray(column)[kept] for column in old[1:]]
+        self._changes = RatingChanges(
+            inserted(still_dropped, still_dropped.searchsorted(dropped), dropped),
+            *map(inserted, columns, repeat(columns[0].searchsorted(owners)), (owners, *added[1:])),
+        )
+        return self._changes
 
     def _touch(self, users: Rows) -> None:
         self.touched[users[users < len(self.touched)]] = True
+        self._stale.append(users.copy())
 
-    def _merge(self) -> Overlay:
+    def _settled(self) -> Overlay:
         overlay, waiting = self._state
         if waiting:
-            self._state, self._waiting = _State(overlay.with_updates(_in_order(list(waiting.values()))), {}), 0
+            events = np.array(list(chain.from_iterable(waiting.values())), EVENT)
+            self._state, self._waiting = _State(overlay.with_events(events), {}), 0
         return self._state.overlay
 
 
-def _in_order(by_movie: list[dict[int, list[_Update]]]) -> Updates:
-    return np.array(list(chain.from_iterable(updates for user in by_movie for updates in user.values())), UPDATE)
+def _folded(waiting: list[_Event]) -> list[_Event]:
+    events = np.array(waiting, EVENT)
+    order = in_order(events)
+    return [waiting[at] for at in sorted(order[holding(events.take(order))].tolist())]
+
+
+@kernel
+def _differences(overlay: Overlay, ratings: EventLog, users: Rows, shows: Rows) -> tuple[Offsets, EventLog]:
+    """For ascending users, the positions of the build's ratings that no longer hold, and the ratings that are new."""
+    offsets, last, size = ratings.offsets, len(ratings.offsets) - 1, len(overlay.live)
+    for user in users[users < last]:
+        size += overlay.built.offsets[user + 1] - overlay.built.offsets[user]
+    added, dropped, count = empty_log(len(users), size, True), np.empty(size, np.int64), 0
+    places = np.full(1, -1, np.int64)  # by movie row, its position among the user's built ratings
+    for row, user in enumerate(users):
+        start, stop, to = offsets[min(user, last)], offsets[min(user + 1, last)], added.offsets[row]
+        if start < stop and ratings.movies[start:stop].max() >= len(places):
+            places = np.full(2 * ratings.movies[start:stop].max() + 1, -1, np.int64)
+        for at in range(start, stop):
+            places[ratings.movies[at]] = at
+        movies, stars, times, kinds = history_columns(merged(overlay, np.int64(user)), shows)  # type: ignore[arg-type]
+        for new, movie in enumerate(movies):
+            at = places[movie] if movie < len(places) else -1
+            time = ratings.times[at] if len(ratings.times) else np.nan
+            is_kept = at >= start and ratings.actions[at] == kinds[new]
+            if is_kept and _same(ratings.values[at], stars[new]) and _same(time, times[new]):
+                places[movie] = -1
+            else:
+                added.movies[to], added.values[to] = movie, stars[new]
+                added.times[to], added.actions[to], to = times[new], kinds[new], to + 1
+        added.offsets[row + 1] = to
+        for at in range(start, stop):
+            if places[ratings.movies[at]] == at:
+                dropped[count], count = at, count + 1
+    return dropped[:count], trimmed(added)
+
+
+@kernel
+def _same(one: float, other: float) -> bool:
+    return one == other or bool(np.isnan(one) and np.isnan(other))

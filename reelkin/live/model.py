@@ -3,23 +3,27 @@
 import math
 import threading
 import time
+from itertools import compress
 from typing import Self
 
 import numpy as np
 
 from reelkin.artifacts.versions import Version
-from reelkin.base.arrays import Mask
+from reelkin.base.arrays import NO_ROWS, Mask, Offsets, Rows
 from reelkin.base.live_ids import UNKNOWN, LiveIds
 from reelkin.base.settings import Settings
 from reelkin.catalog.live import LiveCatalog
 from reelkin.catalog.movie import MoviePatch
-from reelkin.data.events import Kind
+from reelkin.catalog.shows import NO_SHOWS
+from reelkin.data.events import NO_EVENTS, UNDATED, Action, Events
+from reelkin.data.facts import Facts, as_of, facts_of, history_of
 from reelkin.data.history import NO_HISTORY, History
 from reelkin.live.erasures import Erasure
+from reelkin.live.fields import LISTED, Field, patches_of
 from reelkin.live.histories import Histories
-from reelkin.live.overlay import updates_of
-from reelkin.live.records import NEVER, NO_EVENT, Entries, Entry, Event, off_scale
-from reelkin.live.snapshot import LISTED, Field, Snapshot, patches_of
+from reelkin.live.overlay import of_movie
+from reelkin.live.records import Entries, off_scale, pack
+from reelkin.live.snapshot import Snapshot
 from reelkin.live.store import Commit, LiveStore
 from reelkin.live.usage import UsageNote
 from reelkin.models.space import Viewer
@@ -36,7 +40,9 @@ class LiveModel:
         self.origin = ""  # of the database that it follows
         self.position = 0  # up to which it has followed
         self._revision = self._learned = 0  # of the histories and the movie count: now, and as `model` knows them
-        self._users, self._histories = LiveIds(self._data.users), Histories(self._data.ratings)
+        self._pressing = 0  # the last revision that was more than reports of progress
+        self._users, self._histories = LiveIds(self._data.users), Histories(self._data)
+        self._built_until = float(np.fmax.reduce(self._data.log.times, initial=UNDATED))
         self._erased: Mask | None = None
         self._added: set[str] = set()  # to the catalog, live
         self._learning = threading.Lock()
@@ -57,13 +63,10 @@ class LiveModel:
         fields = {LISTED: True, "title": like.title, "year": like.year, "genres": list(like.genres)}
         live._take_fields([Field(0, made_up, name, value) for name, value in fields.items()])
         live._take_erasures([Erasure(data.users[len(data.users) - 1], 3, 0.0)])
-        entry = Entry()
         for pair in [(user, movie), (made_up, movie), (user, made_up), (user, movie)]:
-            entry = entry.after(Event(*pair, Kind.WATCHED), time.time(), None)
-            live.take_entries(Entries.of(pair[:1], pair[1:], entry.pack()))
+            live.take_entries(Entries.of(pair[:1], pair[1:], pack(time.time(), math.nan, Action.WATCH)))
             live.history(pair[0])
-            live.history_length(pair[0])
-            live.held(*pair)
+            live.facts(*pair)
         live.learn()
         return live
 
@@ -96,21 +99,31 @@ class LiveModel:
         movies = self.catalog.rows(entries.movies)
         for at in np.flatnonzero(movies == UNKNOWN).tolist():  # as after a rollback
             movies[at] = self.catalog.reserve(entries.movies[at])
-        updates = updates_of(self._users.add(entries.users), movies, entries.packed)
-        updates["kind"][off_scale(updates["stars"], self._data.scale)] = NO_EVENT
-        self._histories.update(updates)
-        self._revision += 1
+        events = entries.events(self._users.add(entries.users), movies)
+        set_aside = off_scale(events, self._data.scale)
+        self._histories.add(events.compress(~set_aside) if set_aside.any() else events)
+        self._revise(pressing=not entries.packed["is_report"].all())
 
     def learn(self) -> None:
         """Brings the model's live signals up to date, at a cost that grows with the changes since the build."""
         with self._learning:
             if (revision := self._revision) > self._learned:
-                self.model = self.model.with_ratings(self._histories.changes(), len(self.catalog))
+                self.model = self.model.with_ratings(self._histories.changes(self.shows), len(self.catalog))
                 self._learned = revision
 
     @property
     def has_to_learn(self) -> bool:
+        """Whether a read should wait for that. Reports of progress alone only shift some dates a little."""
+        return self._pressing > self._learned
+
+    @property
+    def can_learn(self) -> bool:
         return self._revision > self._learned
+
+    @property
+    def shows(self) -> Rows:
+        """By movie row, an episode's show."""
+        return NO_ROWS if (shows := self.catalog.shows) is NO_SHOWS else shows.parents
 
     @property
     def changed_users(self) -> int:
@@ -124,30 +137,41 @@ class LiveModel:
         """An unknown user has an empty history."""
         row = self._users.row(user)
         if row is None or row >= len(self._histories.touched):
-            return self.visitor(NO_HISTORY if row is None else self._histories.history(row), now)
+            return self.visitor(NO_HISTORY if row is None else self._history(row), now)
         if self._histories.touched[row]:
-            return Viewer(self._histories.history(row), now, row, False, self._erased)
-        return Viewer(self._data.ratings.history(row), now, row, True, self._erased)
+            return Viewer(as_of(self._history(row), now), now, row, False, self._erased)
+        built = self._data.ratings.history(row)
+        history = built if self._data.events is None else as_of(built, now)
+        return Viewer(history, now, row, history is built, self._erased)
 
     def visitor(self, history: History, now: float) -> Viewer:
-        return Viewer(history, now, None, False, self._erased)
+        return Viewer(as_of(history, now), now, None, False, self._erased)
 
     def history(self, user: str) -> History:
         return self.viewer(user, math.nan).history
 
-    def history_length(self, user: str) -> int:
-        """About that of the user's history, without the cost of making it."""
+    def events(self, user: str, movie: str | None = None) -> Events:
+        """The user's, or those for one movie, in order of time. Some may no longer hold."""
         row = self._users.row(user)
-        return 0 if row is None else self._histories.length(row)
+        events = NO_EVENTS if row is None else self._histories.events(row)
+        if movie is None:
+            return events
+        return NO_EVENTS if (movie_row := self.catalog.row(movie)) is None else of_movie(events, movie_row)
 
-    def held(self, user: str, movie: str, after: float = NEVER) -> Entry | None:
-        """The event that the user's history has for this movie. One dated up to `after` may be missed, to save time."""
-        user_row, movie_row = self._users.row(user), self.catalog.row(movie)
-        return None if user_row is None or movie_row is None else self._histories.held(user_row, movie_row, after)
+    def facts(self, user: str, movie: str | None = None) -> Facts:
+        return facts_of(self.events(user, movie), self.shows)
+
+    def after_all(self, user: str, movie: str | None, now: float) -> float:
+        """Now, or else the time from which a change overrules what the build read for the user, or for the pair."""
+        lead = self._data.handover.lead
+        if self._built_until - lead <= now:
+            return now
+        return max(now, float(self.events(user, movie)["time"].max(initial=UNDATED)) - lead)
 
     def would_add(self, movie: str, patch: MoviePatch) -> bool:
-        """A new id joins the catalog. One that only ratings name may have been dropped from it, so it needs a title."""
-        return not self._was_listed(movie) and (self.catalog.row(movie) is None or bool(patch.get("title")))
+        """A new id joins the catalog. Any other may have been dropped from it, so it needs a title."""
+        is_new = self.catalog.row(movie) is None and self._data.handover.catalogued.row(movie) is None
+        return not self._was_listed(movie) and (is_new or bool(patch.get("title")))
 
     def takes_edits(self, movie: str) -> bool:
         """An edit does not bring back a movie that the catalog has dropped."""
@@ -159,13 +183,23 @@ class LiveModel:
         row = self._data.movies.row(movie)
         return row is not None and bool(self._data.catalog.listed[row])
 
+    def _history(self, row: int) -> History:
+        return history_of(self._histories.events(row), self.shows)
+
     def _has_history(self, row: int) -> bool:
         touched = row >= len(self._data.users) or self._histories.touched[row]
-        return bool(len(self._histories.history(row).movies) if touched else self._histories.length(row))
+        return bool(len((self._history(row) if touched else self._data.ratings.history(row)).movies))
+
+    def _revise(self, *, pressing: bool = True) -> None:
+        self._revision += 1
+        if pressing:
+            self._pressing = self._revision
 
     def _take(self, snapshot: Snapshot, after: int) -> None:
         if fields := snapshot.fields(after):
-            self._take_fields(fields)
+            handover, positions = self._data.handover, [field.position for field in fields]
+            is_over = _among(positions, handover.agreed) | _among(positions, handover.yielded)
+            self._take_fields(list(compress(fields, ~is_over)))
         if erasures := snapshot.erasures(after):
             self._take_erasures(erasures)
         for entries in snapshot.entries(after):
@@ -173,14 +207,14 @@ class LiveModel:
         self.origin, self.position = snapshot.origin, snapshot.mark.position
 
     def _take_fields(self, fields: list[Field]) -> None:
-        patches, added = patches_of(fields)
+        patches, added = patches_of(fields, self._data.catalog)
         self._added |= added
         size = len(self.catalog)
         movies = self.catalog.apply({movie: patch for movie, patch in patches.items() if self.takes_edits(movie)})
         with self._learning:
             self.model = self.model.with_movies(movies)
         if len(self.catalog) > size:  # the live signals have a row for each movie
-            self._revision += 1
+            self._revise()
 
     def _take_erasures(self, erasures: list[Erasure]) -> None:
         """Whatever a build read before an erasure goes, however it is dated."""
@@ -194,4 +228,8 @@ class LiveModel:
         erased[rows[rows < len(erased)]] = True
         self._erased = erased
         self._histories.erase(rows, until)
-        self._revision += 1
+        self._revise()
+
+
+def _among(positions: list[int], ascending: Offsets) -> Mask:
+    return np.asarray(ascending.searchsorted(positions, "right") > ascending.searchsorted(positions))

@@ -12,7 +12,7 @@ from datetime import UTC, datetime
 from typing import NamedTuple
 
 from reelkin.base.selection import top
-from reelkin.data.events import Kind
+from reelkin.data.events import BEGUN, Action, Kind
 from reelkin.live.model import LiveModel
 from reelkin.live.records import Event
 from reelkin.recommend.lists import ListOptions, recommend
@@ -77,16 +77,16 @@ def _arriving(live: LiveModel, events: Sequence[Event], now: float) -> Iterator[
     latest = live.model.activity.latest
     oldest = (now if math.isnan(latest) else latest) - _OLD
     by_user: dict[str, dict[str, float]] = defaultdict(dict)
-    for user, movie, kind, _, moment in events:
-        if kind is not None and kind < Kind.SAVED:
+    for user, movie, action, progress, moment in events:
+        if action < Action.SAVE and (action != Action.PLAY or progress >= BEGUN):
             by_user[user].setdefault(movie, now if moment is None else moment)
     for user in random.sample(list(by_user), len(by_user)):
         times = by_user[user]
         if len(times) > _IMPORT or max(times.values()) - min(times.values()) > _OLD:
             continue
         for movie, moment in times.items():
-            held = live.held(user, movie)
-            if moment >= oldest and (held is None or held.kind >= Kind.SAVED):
+            facts = live.facts(user, movie)
+            if moment >= oldest and not ((facts["kind"] < Kind.SAVED) | (facts["furthest"] >= BEGUN)).any():
                 yield _Watch(user, movie, moment)
 
 

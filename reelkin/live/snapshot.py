@@ -1,51 +1,18 @@
 """Reading the live store as it stood at one moment."""
 
-from collections.abc import Iterable, Iterator
-from typing import Any, NamedTuple, cast
+from collections.abc import Iterator
 
 import numpy as np
 import orjson
 
 from reelkin.artifacts.manifest import LiveMark
 from reelkin.base.arrays import Offsets
-from reelkin.catalog.movie import MoviePatch
 from reelkin.live.database import Database
 from reelkin.live.erasures import Erasure
+from reelkin.live.fields import Field
 from reelkin.live.records import Entries
 
-LISTED = "listed"  # a field of its own, which says that the movie was added to the catalog live
-
-_ATTRIBUTE = "attributes."
 _CHUNK = 100_000
-
-
-class Field(NamedTuple):
-    """One field or attribute of a movie, as it was set live."""
-
-    position: int
-    movie: str
-    name: str
-    value: Any
-
-
-def fields_of(patch: MoviePatch) -> dict[str, object]:
-    attributes = {_ATTRIBUTE + name: value for name, value in patch.get("attributes", {}).items()}
-    return {name: value for name, value in patch.items() if name != "attributes"} | attributes
-
-
-def patches_of(fields: Iterable[Field]) -> tuple[dict[str, MoviePatch], set[str]]:
-    """A patch for each movie, and which of them were added live."""
-    patches: dict[str, Any] = {}
-    added = set()
-    for _, movie, name, value in fields:
-        patch = patches.setdefault(movie, {})
-        if name == LISTED:
-            added.add(movie)
-        elif name.startswith(_ATTRIBUTE):
-            patch.setdefault("attributes", {})[name.removeprefix(_ATTRIBUTE)] = value
-        else:
-            patch[name] = value
-    return patches, added
 
 
 class Snapshot:
@@ -69,30 +36,31 @@ class Snapshot:
         noted = self._database.execute("SELECT 1 FROM reelkin_marks WHERE position = ?", [mark.position])
         return mark.position if noted else 0
 
-    def served(self) -> str | None:
-        """The version that a server last took up."""
-        return cast(str | None, self._database.execute("SELECT served FROM reelkin_head")[0][0])
-
     def erasures(self, after: int = 0) -> list[Erasure]:
         query = "SELECT user_id, position, until FROM reelkin_erasures WHERE position > ? ORDER BY position"
         return list(map(Erasure._make, self._database.execute(query, [after])))
 
     def fields(self, after: int) -> list[Field]:
-        """Those set after a position, with the other unsettled ones of the same movies."""
+        """All of each movie that has one after this position."""
         changed = "movie_id IN (SELECT movie_id FROM reelkin_fields WHERE position > ?)"
-        return self._fields(f"{changed} AND (position > ? OR settled = 0)", after, after)
+        unsettled = "NOT EXISTS (SELECT 1 FROM reelkin_settled AS old WHERE old.position = reelkin_fields.position)"
+        return self._fields(f"{changed} AND (position > ? OR {unsettled})", after, after)
 
-    def unsettled_fields(self, up_to: int) -> list[Field]:
-        return self._fields("position <= ? AND settled = 0", up_to)
+    def fields_up_to(self, position: int) -> list[Field]:
+        return self._fields("position <= ?", position)
 
     def entries(self, after: int) -> Iterator[Entries]:
         return (entries for entries, _ in self._entries(after, "", "''"))
 
-    def unsettled_entries(self, up_to: int) -> Iterator[tuple[Entries, Offsets]]:
+    def entries_up_to(self, position: int) -> Iterator[tuple[Entries, Offsets]]:
         """With their positions."""
         positions = f"{self._database.concatenate}(CAST(position AS TEXT), ' ')"
-        for entries, listed in self._entries(0, f"AND position <= {up_to:d} AND settled = 0", positions):
+        for entries, listed in self._entries(0, f"AND position <= {position:d}", positions):
             yield entries, np.array(listed.split(), np.int64)
+
+    def settled(self) -> list[tuple[int, int]]:
+        """The positions and stamps of what builds of format 2 handed over."""
+        return self._database.execute("SELECT position, stamp FROM reelkin_settled")
 
     def _fields(self, condition: str, *values: int) -> list[Field]:
         query = f"SELECT position, movie_id, field, value FROM reelkin_fields WHERE {condition} ORDER BY position"
@@ -103,9 +71,9 @@ class Snapshot:
         """The database joins each column into one text, which is twice as fast as fetching rows."""
         join = self._database.concatenate
         query = f"""
-            SELECT count(*), max(position), {join}(user_id, '\n'), {join}(movie_id, '\n'), {join}(entry, ''), {extra}
+            SELECT count(*), max(position), {join}(user_id, '\n'), {join}(movie_id, '\n'), {join}(event, ''), {extra}
             FROM (
-                SELECT position, user_id, movie_id, entry FROM reelkin_entries
+                SELECT position, user_id, movie_id, event FROM reelkin_events
                 WHERE position > ? {condition} ORDER BY position LIMIT {_CHUNK}
             ) AS chunk
         """

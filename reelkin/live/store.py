@@ -5,7 +5,6 @@ Positions therefore become visible in order, which a sequence would not promise,
 it saw.
 """
 
-import math
 import secrets
 import time
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -16,57 +15,39 @@ from typing import Any, NamedTuple, Self
 
 import orjson
 
-from reelkin.artifacts.manifest import LiveMark, Manifest
+from reelkin.artifacts.manifest import LiveMark
 from reelkin.base.arrays import Offsets
 from reelkin.base.settings import Settings
+from reelkin.data.events import UNDATED
 from reelkin.live.database import Database
 from reelkin.live.erasures import Erasure, Journal, not_among
-from reelkin.live.records import Entries, Entry, Event
+from reelkin.live.records import PACKED_LENGTH, Arrival, Entries, Pair, Stored, settle
 from reelkin.live.snapshot import Snapshot
 from reelkin.live.sqlite import SQLite
 
 _STATEMENT_ROWS = 500
-_TRANSACTION_ROWS = 5_000  # for a build's work, so that writes never wait long
 _BALLAST = 256 * 1024  # bytes: more than a usual commit needs
 
-# Not a join, for which PostgreSQL may choose to read the whole table.
-_FIND_ENTRIES = """
+# Not joins, for which PostgreSQL may choose to read a whole table. The first gap takes the database's `concatenate`.
+_FIND_STORED = """
     SELECT column1, column2, (
-        SELECT entry FROM reelkin_entries WHERE user_id = wanted.column1 AND movie_id = wanted.column2 AND settled = 0
-    ) FROM (VALUES {}) AS wanted"""
-_SAVE_ENTRIES = """
-    INSERT INTO reelkin_entries (position, user_id, movie_id, entry) VALUES {}
-    ON CONFLICT (user_id, movie_id, settled) DO UPDATE SET position = excluded.position, entry = excluded.entry"""
-_TAKE_SETTLED = f"""
-    DELETE FROM reelkin_entries WHERE position IN (
-        SELECT position FROM reelkin_entries AS own WHERE settled != 0 AND settled > ? AND NOT EXISTS (
-            SELECT 1 FROM reelkin_entries AS later WHERE later.user_id = own.user_id AND later.movie_id = own.movie_id
-            AND later.settled < 0 AND later.position > own.position
-        ) ORDER BY position DESC LIMIT {_TRANSACTION_ROWS}
-    ) RETURNING position, user_id, movie_id, entry"""
-_REOPEN_ENTRIES = """
-    INSERT INTO reelkin_entries (position, user_id, movie_id, entry) VALUES {}
-    ON CONFLICT (user_id, movie_id, settled) DO UPDATE SET entry = excluded.entry"""
+        SELECT {}(event || CAST(position AS TEXT), ' ') FROM reelkin_events
+        WHERE user_id = wanted.column1 AND movie_id = wanted.column2
+    ), (SELECT position FROM reelkin_erasures WHERE user_id = wanted.column1) FROM (VALUES {{}}) AS wanted"""
+_SAVE_EVENTS = "INSERT INTO reelkin_events (position, user_id, movie_id, event) VALUES {}"
 _SAVE_FIELDS = """
     INSERT INTO reelkin_fields (position, movie_id, field, value) VALUES {}
-    ON CONFLICT (movie_id, field) DO UPDATE SET position = excluded.position, value = excluded.value, settled = 0"""
+    ON CONFLICT (movie_id, field) DO UPDATE SET position = excluded.position, value = excluded.value"""
 _SAVE_ERASURE = """
     INSERT INTO reelkin_erasures AS old (user_id, position, until) VALUES {} ON CONFLICT (user_id) DO UPDATE
     SET position = excluded.position,
         until = CASE WHEN old.until > excluded.until THEN old.until ELSE excluded.until END"""
-_FIND_ERASURES = "SELECT user_id, position, until FROM reelkin_erasures WHERE user_id IN (VALUES {})"
 _ADD_SCORES = """
     INSERT INTO reelkin_scoreboard AS old (day, watches, hits, trending_hits) VALUES {} ON CONFLICT (day) DO UPDATE
     SET watches = old.watches + excluded.watches, hits = old.hits + excluded.hits,
         trending_hits = old.trending_hits + excluded.trending_hits"""
 
 Score = tuple[int, int, int]  # a day's watches, hits, and the hits of the trending list
-
-
-class Arrival(NamedTuple):
-    event: Event
-    now: float
-    held: Entry | None = None  # as `Entry.after` takes it
 
 
 class Commit(NamedTuple):
@@ -123,23 +104,31 @@ class LiveStore:
         *,
         followed: int = 0,
     ) -> Commit:
-        """Stores all or nothing. `fields` has values by movie and name: see `snapshot.fields_of`.
+        """Stores all or nothing. `fields` has values by movie and name: see `fields.fields_of`.
 
         `followed` is a position that the writer knows the store to have reached.
         """
-        with self._advancing(followed) as positions:
-            packed = self._entries_after(arrivals)
+        with self.advancing(followed) as positions:
             values = [(next(positions), *key, orjson.dumps(value).decode()) for key, value in fields.items()]
             self._for_rows(_SAVE_FIELDS, values)
-            self._for_rows(_SAVE_ENTRIES, [(next(positions), *pair, entry) for pair, entry in packed.items()])
+            entries = self._add(arrivals, positions)
             for day, counts in scores:
                 self._for_rows(_ADD_SCORES, [(day, *counts)])
-        users, movies = zip(*packed, strict=True) if packed else ((), ())
-        return Commit(*self._own, Entries.of(users, movies, "".join(packed.values())))
+        return Commit(*self._own, entries)
+
+    def move(self, user: str, arrivals: Sequence[Arrival], followed: int) -> bool:
+        """Stores the events that move a user's history, unless that has changed since the position followed."""
+        with self.advancing(followed) as positions:
+            changed = "SELECT 1 FROM reelkin_events WHERE user_id = ? AND position > ? LIMIT 1"
+            erased = "SELECT 1 FROM reelkin_erasures WHERE user_id = ? AND position > ?"
+            if any(self.database.execute(query, [user, followed]) for query in (changed, erased)):
+                return False
+            self._add(arrivals, positions)
+        return True
 
     def erase(self, user: str, until: float) -> None:
         """Leaves nothing but the id, which keeps the user's rows up to that time out of later builds."""
-        with self._advancing() as positions:
+        with self.advancing() as positions:
             erasures = [Erasure(user, next(positions), until)]
             self._erase(erasures)
             self.journal.add(erasures)
@@ -196,61 +185,15 @@ class LiveStore:
             self.database.execute("INSERT INTO reelkin_marks VALUES (?) ON CONFLICT DO NOTHING", [position])
         return LiveMark(store=store, position=position)
 
-    def note_served(self, version: str) -> None:
-        with self.database.transaction(writing=True):
-            self.database.execute("UPDATE reelkin_head SET served = ?", [version])
-
-    def settle(self, entries: Offsets, fields: Offsets, by: Manifest, *, final: bool) -> None:
-        """Leaves the rows at these positions out of later builds. One written again has moved, and is spared.
-
-        What is `final` gets a negative stamp, which is before any version's, so that `reopen` passes over it.
-        """
-        stamp = -_stamp(by) if final else _stamp(by)
-        for table, positions in (("reelkin_entries", entries), ("reelkin_fields", fields)):
-            statement = f"UPDATE {table} SET settled = {stamp:d} WHERE position IN (VALUES {{}})"
-            for start in range(0, len(positions), _TRANSACTION_ROWS):
-                with self._in_turn():
-                    self._for_rows(statement, positions[start : start + _TRANSACTION_ROWS, None].tolist())
-
-    def reopen(self, current: Manifest) -> None:
-        """Undoes what the versions after this one settled. A pair that was written again gets one row for both."""
-        more = True
-        while more:
-            with self._in_turn():
-                self.database.execute("UPDATE reelkin_fields SET settled = 0 WHERE settled > ?", [_stamp(current)])
-                rows = sorted(self.database.execute(_TAKE_SETTLED, [_stamp(current)]), reverse=True)
-                later = self._open_entries([row[1:3] for row in rows])
-                positions: dict[tuple[str, str], int] = {}
-                for position, user, movie, packed in rows:
-                    pair = user, movie
-                    positions.setdefault(pair, position)
-                    later[pair] = Entry.unpack(packed).under(Entry.unpack(later[pair] or packed)).pack()
-                self._for_rows(_REOPEN_ENTRIES, [(at, *pair, later[pair]) for pair, at in positions.items()])
-            more = len(rows) == _TRANSACTION_ROWS
-
-    def shed(self, up_to: int, oldest: Manifest) -> None:
-        """Deletes the marks before a position, and the rows up to it whose settling no rollback can undo."""
-        with self._in_turn():
-            self.database.execute("DELETE FROM reelkin_marks WHERE position < ?", [up_to])
-        final = f"settled != 0 AND settled <= {_stamp(oldest):d}"
-        for table in ("reelkin_entries", "reelkin_fields"):
-            chunk = f"SELECT position FROM {table} WHERE position <= ? AND {final} LIMIT {_TRANSACTION_ROWS}"
-            more = True
-            while more:
-                with self._in_turn():
-                    statement = f"DELETE FROM {table} WHERE position IN ({chunk}) RETURNING position"
-                    more = len(self.database.execute(statement, [up_to])) == _TRANSACTION_ROWS
-
-    @contextmanager
-    def _in_turn(self) -> Iterator[None]:
-        """One of a long series of transactions. It then pauses, to let in the writers who were waiting."""
+    def shed(self, positions: Offsets) -> None:
+        """Deletes changes that no kept version needs. One that was written again has moved, and is spared."""
         with self.database.transaction(writing=True):
             self.database.head(lock=True)
-            yield
-        time.sleep(0.002)
+            for table in ("reelkin_events", "reelkin_fields", "reelkin_settled"):
+                self._delete(table, positions.tolist())
 
     @contextmanager
-    def _advancing(self, followed: int = 0) -> Iterator[Iterator[int]]:
+    def advancing(self, followed: int = 0) -> Iterator[Iterator[int]]:
         """A transaction, and positions for its rows."""
         with self.database.transaction(writing=True):
             _, before, _ = self.database.head(lock=True)
@@ -274,25 +217,21 @@ class LiveStore:
                 self._for_rows(f"DELETE FROM {table} WHERE user_id IN (VALUES {{}})", [one[:1] for one in erasures])
         self._for_rows(_SAVE_ERASURE, erasures)
 
-    def _entries_after(self, arrivals: Sequence[Arrival]) -> dict[tuple[str, str], str]:
-        """The packed entries that these events change, in the order of their last change."""
-        stored = self._open_entries([arrival.event[:2] for arrival in arrivals])
-        changed: dict[tuple[str, str], str] = {}
-        dated = {event.user for event, _, _ in arrivals if event.time is not None}
-        erased = {row[0]: Erasure(*row).time for row in self._for_rows(_FIND_ERASURES, [(user,) for user in dated])}
-        for event, now, held in arrivals:
-            if event.time is not None and event.time < erased.get(event.user, -math.inf):
-                continue
-            pair = event.user, event.movie
-            old = stored.get(pair)
-            new = (Entry.unpack(old) if old else Entry()).after(event, now, held).pack()
-            if new != old:
-                changed.pop(pair, None)
-                stored[pair] = changed[pair] = new
-        return changed
+    def _add(self, arrivals: Sequence[Arrival], positions: Iterator[int]) -> Entries:
+        """Returns those of the events that hold."""
+        pairs, stored = list({arrival.event[:2] for arrival in arrivals}), dict[Pair, Stored]()
+        for user, movie, rows, erased in self._for_rows(_FIND_STORED.format(self.database.concatenate), pairs):
+            if rows or erased:
+                found = sorted((int(row[PACKED_LENGTH:]), row[:PACKED_LENGTH]) for row in (rows or "").split())
+                stored[user, movie] = Stored(dict(found), erased / 1e6 if erased else UNDATED)
+        gone, added = settle(arrivals, stored)
+        self._delete("reelkin_events", gone)
+        self._for_rows(_SAVE_EVENTS, [(next(positions), *row) for row in added])
+        users, movies, packed = zip(*added, strict=True) if added else ((), (), ())
+        return Entries.of(users, movies, "".join(packed))
 
-    def _open_entries(self, pairs: Sequence[Sequence[object]]) -> dict[tuple[str, str], str | None]:
-        return {(user, movie): entry for user, movie, entry in self._for_rows(_FIND_ENTRIES, pairs)}
+    def _delete(self, table: str, positions: list[int]) -> None:
+        self._for_rows(f"DELETE FROM {table} WHERE position IN (VALUES {{}})", [(one,) for one in positions])
 
     def _for_rows(self, statement: str, rows: Sequence[Sequence[object]]) -> list[Any]:
         """Runs a statement that has `VALUES {}` on any number of rows, many at a time."""
@@ -302,8 +241,3 @@ class LiveStore:
             places = ",".join([f"({','.join('?' * len(some[0]))})"] * len(some))
             found += self.database.execute(statement.format(places), list(chain.from_iterable(some)))
         return found
-
-
-def _stamp(version: Manifest) -> int:
-    """Not its mark, which two builds share if nothing was written between them."""
-    return round(version.created_at.timestamp() * 1e6)

@@ -21,14 +21,10 @@ _log = logging.getLogger(__name__)
 
 
 class _Usage(NamedTuple):
-    """Either of the first two shows a database to be the same, since a file or a host may go by several names. Either
-    of the others shows the folder to be the server's own, and not a copy.
-    """
+    """Either shows a database to be the same, since a file or a host may go by several names."""
 
     location: str  # a file in the model folder is named from there, since the folder may move
     origin: str  # as `Snapshot.origin`
-    folder: str = ""
-    inode: int = 0
 
 
 class UsageNote:
@@ -43,20 +39,12 @@ class UsageNote:
         found = self._read() if self._left else None
         if (found and found.origin == origin) or not self._settings.model_dir.is_dir():
             return
-        self._left = any(_write(place, _Usage(self._location, origin, *self._folder)) for place in self._places())
+        self._left = any(_write(place, _Usage(self._location, origin)) for place in self._places())
         if not (self._left or self._warned):
             self._warned = True
             _log.warning(
                 "Neither the model folder nor the temporary folder can take a note of which database is in use"
             )
-
-    @property
-    def is_own(self) -> bool | None:
-        """Whether a server left it in this very folder. None if there is no note."""
-        if (used := self._read()) is None:
-            return None
-        folder, inode = self._folder
-        return used.folder == folder or used.inode == inode
 
     def check(self, mark: LiveMark | None) -> None:
         """For commands. Where no server has left a note, the current model's mark shows that there is a database."""
@@ -81,11 +69,6 @@ class UsageNote:
     def _location(self) -> str:
         return self._store.database.location.removeprefix(f"{self._settings.model_dir.resolve()}/")
 
-    @property
-    def _folder(self) -> tuple[str, int]:
-        folder = self._settings.model_dir.resolve()
-        return str(folder), folder.stat().st_ino
-
     def _places(self) -> Iterator[Path]:
         folder = self._settings.model_dir.resolve()
         yield folder / _NOTE
@@ -96,8 +79,9 @@ class UsageNote:
         """The newer of the two."""
         notes = []
         for place in self._places():
-            with suppress(OSError, ValueError, TypeError):
-                notes.append((place.stat().st_mtime, _Usage(**orjson.loads(place.read_bytes()))))
+            with suppress(OSError, ValueError, TypeError, KeyError):
+                note = orjson.loads(place.read_bytes())
+                notes.append((place.stat().st_mtime, _Usage(note["location"], note["origin"])))
         return max(notes)[1] if notes else None
 
 

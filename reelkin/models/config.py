@@ -55,7 +55,11 @@ class RankerConfig(NamedTuple):
     ] = (-1.0, -0.4, 0.3, 0.9, 1.2)
     long_weights: Annotated[Five, MEASURED, "The same in a long history."] = (-0.1, 0.75, 0.95, 1.0, 1.05)
     half_short: Annotated[float, MEASURED, "A history of this length is half way from short to long."] = 10.0
-    event_weights: Annotated[Three, REASONED, "What a start, a save and a dismissal count."] = (0.5, 0.35, -0.35)
+    event_weights: Annotated[Three, REASONED, "What a save, a dismissal and an abandoned play count."] = (
+        0.35,
+        -0.35,
+        -0.2,
+    )
     ease_decay: Annotated[float, MEASURED, "How movies fade, going back, in the recent EASE sum."] = 0.8
     next_decays: Annotated[Three, MEASURED, "The same in the three next-item sums."] = (0.8, 0.4, 0.95)
     next_window: Annotated[int, MEASURED, "How many of the latest movies those sums take."] = 20
@@ -68,7 +72,11 @@ class ContentConfig(NamedTuple):
     short_weights: Annotated[Five, MEASURED, "A short history's weights, for new movies."] = (-1.0, 0.0, 1.0, 1.0, 1.0)
     long_weights: Annotated[Five, MEASURED, "The same in a long history."] = (0.6, 0.8, 1.0, 1.0, 1.0)
     half_short: Annotated[float, REASONED, "Where that history is half way from short to long."] = 10.0
-    event_weights: Annotated[Three, REASONED, "What a start, a save and a dismissal count there."] = (0.5, 0.5, -0.3)
+    event_weights: Annotated[Three, REASONED, "What a save, a dismissal and an abandoned play count there."] = (
+        0.5,
+        -0.3,
+        -0.15,
+    )
 
 
 def describe(config: ActivityConfig | RankerConfig | ContentConfig, prefix: str = "") -> dict[str, dict[str, Any]]:

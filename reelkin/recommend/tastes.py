@@ -42,7 +42,7 @@ def likes_of(history: History, scale: Scale) -> Likes:
     places = liked(given, history.kinds).nonzero()[0][: -_LATEST - 1 : -1]
     latest = places[:_CLOSE_RUN]
     latest[:] = latest[(-given[latest]).argsort(kind="stable")]
-    disliked = (given < MIDDLE) | (history.kinds == Kind.DISMISSED)
+    disliked = (given < MIDDLE) | (history.kinds == Kind.DISMISSED) | (history.kinds == Kind.ABANDONED)
     return Likes(history.movies[places], ~np.isnan(given[places]), history.movies[disliked][-_LATEST:])
 
 

@@ -55,11 +55,13 @@ TABLE = {
     "write": [
         "PUT /movies/{movie}",
         "POST /movies",
+        "POST /users/{user}/merge",
         "DELETE /users/{user}",
     ],
 }
 ARGUMENTS = {
     "POST /imports": {"content": "Name,Year"},
+    "POST /users/{user}/merge": {"json": {"from": "nobody"}},
     "POST /movies": {"json": {"movies": []}},
     "POST /recommendations": {"json": {"ratings": [], "explain": True}},
     "GET /predict": {"params": {"user": "7", "movie": "7"}},

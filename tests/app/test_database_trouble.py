@@ -16,7 +16,7 @@ from app.serving.following import Follower
 from app.serving.writing import Writer
 from offline.commands import export
 from reelkin.base.errors import StoreUnavailableError
-from reelkin.data.events import Kind
+from reelkin.data.events import Action
 from reelkin.live.model import LiveModel
 from reelkin.live.records import Event
 from tests.support.site import SPACE, Site, eventually, history, ok, refusal
@@ -53,7 +53,7 @@ def test_writes_follow_a_link_to_the_model_folder(built, tmp_path):
         (tmp_path / "models").symlink_to("green/models")
         eventually(lambda: client.put("/users/new/ratings/space1").is_success)
     live = LiveModel.read_once(built.folder.load_current(), Site(tmp_path / "green").load_settings())
-    assert live.history_length("new") == 2
+    assert len(live.facts("new")) == 2
 
 
 def test_a_command_without_the_servers_database_stops(site, tmp_path, database_url, monkeypatch):
@@ -145,7 +145,7 @@ def test_a_full_disk_is_a_database_that_is_down(site):
 def test_waiting_writes_share_a_commit_and_fail_alone(site):
     def write_together(users):
         return asyncio.gather(
-            *(writer.write([Event(user, "space0", Kind.LIKED)]) for user in users), return_exceptions=True
+            *(writer.write([Event(user, "space0", Action.LIKE)]) for user in users), return_exceptions=True
         )
 
     async def scenario():
@@ -156,7 +156,7 @@ def test_waiting_writes_share_a_commit_and_fail_alone(site):
                     CREATE TABLE commits (position);
                     CREATE TRIGGER noted AFTER UPDATE OF position ON reelkin_head
                     BEGIN INSERT INTO commits VALUES (1); END;
-                    CREATE TRIGGER refused BEFORE INSERT ON reelkin_entries WHEN new.user_id = 'bad'
+                    CREATE TRIGGER refused BEFORE INSERT ON reelkin_events WHEN new.user_id = 'bad'
                     BEGIN SELECT raise(ABORT, 'refused'); END""")
                 assert await write_together("abcdefgh") == [None] * 8
                 assert database.execute("SELECT count(*) FROM commits").fetchone() == (1,)
@@ -165,4 +165,4 @@ def test_waiting_writes_share_a_commit_and_fail_alone(site):
     follower = Follower(site.load_settings())
     writer = Writer(follower)
     assert list(map(type, asyncio.run(scenario()))) == [type(None), StoreUnavailableError, type(None)]
-    assert [bool(follower.live.held(user, "space0")) for user in ("before", "bad", "after")] == [True, False, True]
+    assert [bool(len(follower.live.facts(user))) for user in ("before", "bad", "after")] == [True, False, True]

@@ -82,8 +82,10 @@ def test_a_write_with_no_timestamp_always_wins_and_a_reply_says_what_holds(site,
         await_model(client, site.build(rows=rows))
 
 
-def test_of_two_live_ratings_the_later_request_counts(client):
+def test_a_late_retry_does_not_replace_a_newer_rating_until_that_is_removed(client):
     ok(rate(client, "new", "space0", rating=4))
+    assert ok(rate(client, "new", "space0", rating=2, timestamp=THEN))["rating"] == 4
+    ok(client.delete("/users/new/ratings/space0"))
     assert ok(rate(client, "new", "space0", rating=2, timestamp=THEN))["rating"] == 2
 
 
@@ -106,13 +108,13 @@ def events_of(client, user):
     return {item["movie"]: item.get("type") or item["rating"] for item in items}
 
 
-def test_a_watch_never_erases_an_opinion_and_the_furthest_progress_counts(client):
+def test_a_watch_never_erases_an_opinion(client):
     from_file, stars = next(iter(history(client, "s0").items()))
     assert ok(rate(client, "s0", from_file))["rating"] == stars
     ok(rate(client, "new", "space0", rating=1.1))
-    assert send(client, ("space1", "like"), ("space2", "play", 0.9), ("space3", "save"), ("space4", "play", 0.05)) == 3
+    assert send(client, ("space1", "like"), ("space2", "play", 0.9), ("space3", "save")) == 3
     send(client, ("space0", "play"), ("space1", "play"), ("space2", "play", 0.2), ("space3", "play", 0.2))
-    assert events_of(client, "new") == {"space0": 1.1, "space1": "like", "space2": None, "space3": "play"}
+    assert events_of(client, "new") == {"space0": 1.1, "space1": "like", "space2": "play", "space3": "play"}
     assert ok(rate(client, "new", "space1"))["type"] == "like"
     send(client, ("space0", "like"), ("space1", "dislike"))
     assert [events_of(client, "new")[movie] for movie in SPACE[:2]] == ["like", "dislike"]

@@ -5,7 +5,9 @@ import sqlite3
 import sys
 import time
 from contextlib import closing
+from types import SimpleNamespace
 
+import polars as pl
 import pytest
 
 from offline.reading import read_data
@@ -18,11 +20,15 @@ class Tables:
     def __init__(self, site, client):
         self.ratings = {row[:2]: row[2:] for row in planted_ratings()}
         self.titles = {movie: title for movie, title, _ in CATALOG}
+        self.details = {}  # more columns, by movie
         self._site, self._client = site, client
 
     def build(self, *options):
         movies = self._site.path / "titles.csv"
-        movies.write_text("".join(f'{movie},"{title}"\n' for movie, title in {"movie": "title", **self.titles}.items()))
+        films = [
+            {"movie": movie, "title": title, **self.details.get(movie, {})} for movie, title in self.titles.items()
+        ]
+        pl.DataFrame(films).write_csv(movies)
         rows = [(*pair, *rest) for pair, rest in self.ratings.items()]
         version = self._site.build("--movies", str(movies), *options, rows=rows)
         await_model(self._client, version)
@@ -41,7 +47,7 @@ def tables(site, client):
 
 def stored(site):
     """The users and the movies that the live store has rows for."""
-    return select(site, "SELECT user_id FROM reelkin_entries UNION SELECT movie_id FROM reelkin_fields")
+    return select(site, "SELECT user_id FROM reelkin_events UNION SELECT movie_id FROM reelkin_fields")
 
 
 def select(site, query):
@@ -94,15 +100,8 @@ def test_the_store_sheds_a_change_when_no_kept_version_needs_it(site, client, ta
         tables.build()
         assert stored(site) == {"both", "api", "space2"}
     tables.build()
-    assert stored(site) == {"api"}
+    eventually(lambda: stored(site) == {"api"})
     assert history(client, "both") == {"space0": 4}
-
-
-def test_the_store_keeps_no_marks_from_before_the_kept_versions(site, tables):
-    for stars in (2, 3, 4, 2):
-        tables.rate("both", "space0", stars)
-        tables.build()
-    assert select(site, "SELECT * FROM reelkin_marks") == {kept.live.position for kept in site.folder.manifests()}
 
 
 def test_a_build_that_fails_hands_nothing_over(site, client, tables, monkeypatch):
@@ -183,19 +182,6 @@ def test_a_trial_in_another_folder_hands_nothing_over(built, tmp_path, copied):
         assert (removed in history(client, "s0"), history(client, "api")) == (False, {"space0": 2})
 
 
-def test_changes_are_handed_over_though_the_server_can_leave_no_note(site, monkeypatch):
-    monkeypatch.setattr("reelkin.live.usage.UsageNote.leave", lambda *_: None)
-    (site.folder.path / "DATABASE").unlink(missing_ok=True)
-    with site.client() as client:
-        tables = Tables(site, client)
-        eventually(lambda: select(site, "SELECT served FROM reelkin_head") != {None})
-        tables.rate("both", "space0", 4)
-        tables.build()
-        del tables.ratings["both", "space0"]
-        tables.build()
-        assert history(client, "both") == {}
-
-
 def test_a_rollback_undoes_a_hand_over(built, tmp_path, database_url):
     site = built.copy_to(tmp_path, database_url=database_url)
     with site.client() as client:
@@ -227,13 +213,56 @@ def test_a_rollback_does_not_reopen_a_removal_that_the_input_has_since_overruled
     assert history(client, "s0")[movie] == 2
 
 
-def test_an_event_that_the_input_outranks_leaves_with_it(client, tables):
-    ok(client.put("/users/both/ratings/space0"))
-    tables.ratings["both", "space0"] = 4, THEN
+def test_each_fact_is_handed_over_by_itself(client, tables):
+    def play(progress):
+        ok(client.post("/events", json={"events": [{"user": "both", "movie": "space0", "type": "play"} | progress]}))
+
+    play({"progress": 0.3})
+    tables.rate("both", "space0", 4)
     tables.build()
+    play({"progress": 0.4})
     del tables.ratings["both", "space0"]
     tables.build()
-    assert history(client, "both") == {}
+    (item,) = ok(client.get("/users/both/ratings"))["items"]
+    assert (item["rating"], item["progress"]) == (None, 0.4)
+
+
+@pytest.mark.parametrize("built_in_time", [True, False], ids=["while its dates lie ahead", "a day later"])
+def test_a_table_in_local_time_brings_nothing_back(client, tables, built_in_time, monkeypatch):
+    users = ["changed", "removed", "erased"]
+    for user in [*users, *["steady"] * (not built_in_time)]:
+        tables.rate(user, "space0", 4)
+        tables.ratings[user, "space0"] = 4, time.time() + 9 * 3600
+    ok(client.put("/users/changed/ratings/space0", json={"rating": 2}))
+    ok(client.delete("/users/removed/ratings/space0"))
+    ok(client.delete("/users/erased"))
+    for later in (not built_in_time, True):
+        monkeypatch.setattr("offline.live_merge.time", SimpleNamespace(time=lambda: time.time() + later * 86_400))  # noqa: B023
+        tables.build()
+        assert [history(client, user) for user in users] == [{"space0": 2}, {}, {}]
+
+
+def test_a_field_is_handed_over_however_the_catalog_spells_it(client, tables):
+    sent = {"regions": ["US", "DE"], "audio": ["DE"], "age": "16", "until": "2030-01-01T00:00:00Z"}
+    ok(client.put("/movies/space2", json={"title": "Orbit (1999)", "genres": ["B", "A"], "attributes": sent}))
+    tables.titles["space2"] = "Orbit (1999)"
+    tables.details["space2"] = {"genres": "A|B", "regions": "DE|US", "audio": "DE", "age": 16, "until": "2030-01-01"}
+    tables.build()
+    tables.titles["space2"] = "Landing (2001)"
+    tables.details["space2"] = {"genres": "C", "regions": "US", "audio": "FR", "age": 18, "until": "2031-01-01"}
+    tables.build()
+    movie = ok(client.get("/movies/space2"))
+    assert (movie["title"], movie["genres"]) == ("Landing", ["C"])
+    assert movie["attributes"] == {"regions": "US", "audio": "FR", "age": 18, "until": "2031-01-01"}
+
+
+def test_the_catalog_decides_the_kind_of_an_attribute(client, tables):
+    for movie, age in (("space2", "12"), ("space3", "any")):
+        ok(client.put(f"/movies/{movie}", json={"attributes": {"age": age}}))
+    tables.details = {"space2": {"age": 18}, "space3": {"age": 6}, "space4": {"age": 16}}
+    tables.build()
+    ok(client.put("/movies/space2", json={"year": 2001}))
+    assert set(listed(client.get("/movies", params={"where": '{"age": {"lt": 13}}'}))) == {"space2", "space3"}
 
 
 def test_a_complete_input_keeps_what_an_erased_user_rated_afterwards(client, tables):
@@ -244,16 +273,17 @@ def test_a_complete_input_keeps_what_an_erased_user_rated_afterwards(client, tab
     assert history(client, "s0") == {"space0": 2}
 
 
-def test_only_a_title_brings_back_a_movie_that_the_catalog_dropped(client, tables):
+@pytest.mark.parametrize("movie", ["space2", "unrated"])
+def test_only_a_title_brings_back_a_movie_that_the_catalog_dropped(client, tables, movie):
     def is_listed():
-        return "space2" in listed(client.get("/movies", params={"n": 100}))
+        return movie in listed(client.get("/movies", params={"n": 100}))
 
-    del tables.titles["space2"]
+    del tables.titles[movie]
     tables.build()
-    assert ok(client.put("/movies/space2", json={"year": 2001})) == ok(client.get("/movies/space2"))
-    ok(client.post("/movies", json={"movies": [{"movie": "space2", "title": None, "attributes": {"fee": 1}}]}))
+    assert ok(client.put(f"/movies/{movie}", json={"year": 2001}))["year"] is None
+    ok(client.post("/movies", json={"movies": [{"movie": movie, "title": None, "attributes": {"fee": 1}}]}))
     assert not is_listed()
     tables.build()
     assert not is_listed()
-    assert ok(client.put("/movies/space2", json={"title": "Back"}))["year"] == 2001
+    assert ok(client.put(f"/movies/{movie}", json={"title": "Back"}))["year"] == 2001
     assert is_listed()

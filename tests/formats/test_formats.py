@@ -86,6 +86,8 @@ def test_an_old_site_is_served_exported_rolled_back_and_built_over(name, tmp_pat
         for _ in range(KEPT_VERSIONS):
             run(site, "build", "--ratings", tmp_path / "ratings.csv", "--space", "cosine")
         await_model(client, site.folder.names()[0])
+        for item in answers.get("/users/viewer/ratings", {"items": []})["items"]:
+            item.pop("progress", None)  # which is now read exactly from the file
         assert_whole(client, answers)
     assert not list(site.folder.path.rglob(UPGRADED))
 

@@ -75,7 +75,7 @@ def _weigh(
     short_weights: tuple[float, ...], long_weights: tuple[float, ...], half_short: float,
     event_weights: tuple[float, ...], offsets: Offsets, given: Floats, kinds: Kinds, weights: Floats,
 ) -> None:  # fmt: skip
-    started, saved, dismissed = event_weights
+    saved, dismissed, abandoned = event_weights
     for user in range(len(offsets) - 1):
         short = 1 / (1 + ((offsets[user + 1] - offsets[user]) / half_short) ** 2)
         for at in range(offsets[user], offsets[user + 1]):
@@ -86,11 +86,12 @@ def _weigh(
                 weights[at] = below + (4 * given[at] - level) * (above - below)
             elif kinds[at] == Kind.WATCHED.value:
                 weights[at] = 1
+            elif kinds[at] == Kind.SAVED.value:
+                weights[at] = saved
+            elif kinds[at] == Kind.STARTED.value:
+                weights[at] = 0
             else:
-                kind = kinds[at]
-                weights[at] = (
-                    started if kind == Kind.STARTED.value else saved if kind == Kind.SAVED.value else dismissed
-                )
+                weights[at] = dismissed if kinds[at] == Kind.DISMISSED.value else abandoned
 
 
 @brief_kernel

@@ -61,7 +61,7 @@ class LearnedSpace:
 
     def knows(self, viewer: Viewer) -> bool:
         columns, known = self.encoder.columns, len(self.encoder.rows)
-        return any(row < len(columns) and columns.item(row) < known for row in viewer.history.movies)
+        return any(row < len(columns) and columns.item(row) < known for row in viewer.history.telling())
 
     def is_active(self, viewer: Viewer) -> bool:
         """In the middle of a visit. Only a model of dated ratings knows what to make of that."""

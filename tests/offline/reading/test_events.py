@@ -1,13 +1,11 @@
 """Plays, likes and the rest in a file."""
 
-from itertools import product
-
 import pytest
 
 from offline.fitting.model import fit_model
 from offline.fitting.options import FitOptions
 from reelkin.base.errors import InputError
-from reelkin.data.events import EventType, Kind, kind_of
+from reelkin.data.events import Kind
 
 
 def kinds(folder, content, *options):
@@ -16,12 +14,15 @@ def kinds(folder, content, *options):
     return {data.movies[movie]: Kind(kind) for movie, kind in zip(history.movies, history.kinds, strict=True)}
 
 
-def test_a_row_means_what_the_same_event_means_in_a_request(folder):
-    cases = list(product(EventType, [0, 0.09, 0.1, 0.49, 0.5, 1]))
-    content = "user,movie,event,progress\n" + "".join(f"a,{at},{e},{p}\n" for at, (e, p) in enumerate(cases))
-    expected = {str(at): kind for at, case in enumerate(cases) if (kind := kind_of(*case)) is not None}
-    assert kinds(folder, content) == expected
-    assert "2 plays that stopped" in folder.summary(content)["Columns"]
+def test_progress_says_what_a_play_means_for_taste(folder):
+    shares = [0, 0.09, 0.1, 0.49, 0.5, 1]
+    content = "user,movie,event,progress\n" + "".join(f"a,m{share},play,{share}\n" for share in shares)
+    assert kinds(folder, content) == {
+        "m0.1": Kind.STARTED,
+        "m0.49": Kind.STARTED,
+        "m0.5": Kind.WATCHED,
+        "m1": Kind.WATCHED,
+    }
 
 
 @pytest.mark.parametrize(
@@ -34,11 +35,12 @@ def test_a_row_means_what_the_same_event_means_in_a_request(folder):
         (",like,", "2,rating,", 2, Kind.WATCHED),
         (",Dislike,", ",play,1", None, Kind.DISLIKED),
         (",play,0.9", ",play,0.2", None, Kind.WATCHED),
-        (",play,0.2", ",save,", None, Kind.STARTED),
+        (",play,0.2", ",save,", None, Kind.SAVED),
+        ("1,play,0.2", ",unrate,", None, Kind.STARTED),
         (",save,", ",not_interested,", None, Kind.DISMISSED),
     ],
 )
-def test_the_strongest_event_holds_and_then_the_newest(folder, earlier, later, stars, kind):
+def test_a_pairs_events_give_one_kind(folder, earlier, later, stars, kind):
     content = f"user,movie,date,rating,event,progress\na,x,2024-02-02,{later}\na,x,2024-02-01,{earlier}\n"
     assert (folder.rows(content)[0][2], kinds(folder, content)) == (stars, {"x": kind})
 

@@ -1,6 +1,7 @@
 """The live model and the build's merge against plain dictionaries, under any order of writes, builds and rollbacks."""
 
 import math
+from collections import defaultdict
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -14,43 +15,33 @@ from offline.live_merge import LiveMerge
 from reelkin.artifacts.versions import Version
 from reelkin.base.errors import InputError, StoreUnavailableError
 from reelkin.catalog.movie import Movie
-from reelkin.data.events import Kind
+from reelkin.data.events import DAY, Action, Kind
+from reelkin.data.facts import NO_KIND
 from reelkin.data.scale import Scale
 from reelkin.live.model import LiveModel
-from reelkin.live.records import Event, history_of
-from reelkin.live.store import Arrival, LiveStore
+from reelkin.live.records import Arrival, Event
+from reelkin.live.store import LiveStore
 from tests.support.site import Site
+from tests.support.viewing import DOINGS, reference, summary
 
-USERS, MOVIES = ["a", "b", "é"], ["x", "y", "z"]
-STRENGTHS = {"SAVED": 0, "DISMISSED": 0, "STARTED": 1, "WATCHED": 2, "LIKED": 3, "DISLIKED": 3, 1.0: 3, 4.5: 3}
-NOW = 2.5
+USERS, MOVIES = ["a", "b", "é"], ["x", "y"]
+NOW = 5.0 * DAY
 
-users, movies, doings = st.sampled_from(USERS), st.sampled_from(MOVIES), st.sampled_from(list(STRENGTHS))
-times = st.sampled_from([None, 1.0, 2.0, 3.0])
+users, movies, doings = st.sampled_from(USERS), st.sampled_from(MOVIES), st.sampled_from(DOINGS)
+times = st.sampled_from([None, 2.0 * DAY, 4.0 * DAY, 6.0 * DAY])
 steps = st.one_of(
-    *[st.tuples(st.just("send"), users, movies, doings, times)] * 3,
+    *[st.tuples(st.just("send"), users, movies, doings, times)] * 4,
     st.tuples(st.just("remove"), users, movies),
     st.tuples(st.just("erase"), users),
     st.tuples(st.sampled_from(["build", "learn"])),
 )
 
 
-def kind_and_stars(doing):
-    return (Kind[doing], math.nan) if isinstance(doing, str) else (Kind.WATCHED, doing)
-
-
-def doings_of(history):
-    return [
-        Kind(kind).name if math.isnan(stars) else stars
-        for kind, stars in zip(history.kinds, history.stars.tolist(), strict=True)
-    ]
-
-
 def dataset(rows):
-    """From {(user, movie): (doing, time)}."""
-    columns = {"user": pl.String, "movie": pl.String, "kind": pl.UInt8, "rating": pl.Float32, "timestamp": pl.Float64}
-    table = [(*pair, *kind_and_stars(doing), time) for pair, (doing, time) in rows.items()]
-    table = pl.DataFrame(table, columns, orient="row").with_columns(pl.col("rating").fill_nan(None))
+    """From (user, movie, (action, value), time)."""
+    columns = {"user": pl.String, "movie": pl.String, "action": pl.UInt8, "rating": pl.Float32, "timestamp": pl.Float64}
+    table = pl.DataFrame([(user, movie, *doing, time) for user, movie, doing, time in rows], columns, orient="row")
+    table = table.with_columns(pl.col("rating").fill_nan(None))
     return assemble(table, [Movie("x", "The Input's Title", 1990)], scale=Scale(1.0, 5.0))
 
 
@@ -82,104 +73,88 @@ def empty_database(tmp_path_factory):
 
 
 def shown(live):
-    """Checks the order of each history, and that the single look-ups agree with it."""
+    """Checks that each history is in order, and that it and the single look-ups agree with the facts."""
     found = {}
     for user in USERS:
-        history = live.history(user)
+        history, facts = live.history(user), live.facts(user)
         assert (np.diff(np.nan_to_num(history.times, nan=0)) >= 0).all()
-        assert len(set(history.movies)) == len(history.movies) <= live.history_length(user)
-        kinds = {live.catalog.id(row): kind for row, kind in zip(history.movies, history.kinds, strict=True)}
-        assert {movie: held.kind for movie in MOVIES if (held := live.held(user, movie))} == kinds
-        found |= {(user, movie): doing for movie, doing in zip(kinds, doings_of(history), strict=True)}
+        assert history.movies.tolist() == facts["movie"][facts["kind"] != NO_KIND].tolist()
+        for one in facts:
+            movie = live.catalog.id(one["movie"])
+            found[user, movie] = summary(one)
+            assert summary(live.facts(user, movie)[0]) == summary(one)
     return found
 
 
-def send(from_input, live, pair, doing, time):
-    """The rules, on dictionaries of (doing, time)."""
-    dated, time = time is not None, time or NOW
-    old, old_time = live.get(pair, ("SAVED", 0))
-    lead = STRENGTHS[doing] - STRENGTHS[old]
-    if lead < 0 or (lead == 0 and dated and isinstance(doing, str) and old_time > time):
-        return
-    rival, rival_time = from_input.get(pair, ("SAVED", 0))
-    if not dated and STRENGTHS[doing] < 3:
-        time = max(time, old_time * (lead == 0), (rival_time or 0) * (STRENGTHS[doing] == STRENGTHS[rival]))
-    live[pair] = doing, time
-    if (STRENGTHS[doing], time if dated else math.inf) >= (STRENGTHS[rival], rival_time or 0):
-        from_input.pop(pair, None)
+def learned(live):
+    """The ratings as the model's live signals see them."""
+    live.learn()
+    ratings, changes = live.model.data.ratings, live.model.changes
+    kept = np.setdiff1d(np.arange(len(ratings)), changes.dropped if changes else [])
+    return sorted([*ratings.kinds[kept].tolist(), *(changes.kinds.tolist() if changes else ())])
 
 
 @settings(max_examples=150)
-@given(rows=st.dictionaries(st.tuples(users, movies), st.tuples(doings, times)), steps=st.lists(steps, min_size=8))
-def test_every_version_shows_the_same_histories(manifest, empty_database, tmp_path_factory, rows, steps):
+@given(rows=st.lists(st.tuples(users, movies, doings, times)), steps=st.lists(steps, min_size=10))
+def test_every_version_shows_the_same_facts(manifest, empty_database, tmp_path_factory, rows, steps):
+    def build(*, is_input):
+        merge = LiveMerge(configured, None)
+        built = merge.merge(data, is_input=is_input)[0]
+        return Version(manifest.model_copy(update={"live": merge.mark}), Unfitted(built))
+
+    def expected():
+        return {pair: facts for pair, events in everything.items() if (facts := reference(events))}
+
     folder = tmp_path_factory.mktemp("merge")
     (folder / "live.db").write_bytes(empty_database)
-    configured, data = Site(folder, model_dir=folder).load_settings(), dataset({("kept", "x"): (1.0, None)} | rows)
+    configured, data = Site(folder, model_dir=folder).load_settings(), dataset([("kept", "x", DOINGS[0], None), *rows])
+    everything = defaultdict(list)
+    for user, movie, doing, time in rows:
+        everything[user, movie].append((*doing, time or -math.inf))
 
-    def build():
-        merge = LiveMerge(configured, None)
-        return Version(manifest.model_copy(update={"live": merge.mark}), Unfitted(merge.merge(data)[0]))
-
-    from_input, sent, versions = dict(rows), {}, [build()]
+    first = build(is_input=True)
     with LiveStore(configured) as store:
-        followers = [LiveModel(versions[0]).caught_up(store)]
+        followers = [LiveModel(first).caught_up(store)]
         for action, *step in [*steps, ("build",)]:
             pair = tuple(step[:2])
             if action == "build":
-                versions.append(build())
-                followers.append(LiveModel(versions[-1]))
+                followers.append(LiveModel(build(is_input=False)))
+                assert shown(LiveModel(build(is_input=True))) == expected(), "handing over changes nothing at first"
             elif action == "learn":
                 followers[0].learn()
-            elif action == "send":
-                event = Event(*pair, *kind_and_stars(step[2]), step[3])
-                store.write([Arrival(event, NOW, followers[0].held(*pair, after=NOW))])
-                if step[3] is None or not store.has_erased(step[0]):
-                    send(from_input, sent, pair, *step[2:])
+            elif action == "erase":
+                store.erase(step[0], until=7.0 * DAY)
+                for movie in MOVIES:
+                    everything[step[0], movie] = []
             else:
-                if action == "erase":
-                    store.erase(step[0], until=3.0)
-                else:
-                    store.write([Arrival(Event(*pair, None), NOW, followers[0].held(*pair, after=NOW))])
-                from_input, sent = (
-                    {k: v for k, v in one.items() if k[: len(pair)] != pair} for one in (from_input, sent)
-                )
+                event = Event(*pair, *step[2], step[3]) if action == "send" else Event(*pair, Action.FORGET)
+                entries = store.write([Arrival(event, followers[0].after_all(*pair, NOW))]).entries
+                if action == "remove":
+                    everything[pair] = []
+                elif event.time is None:
+                    everything[pair].append((*step[2], entries.packed["time"].item(0)))
+                elif not store.has_erased(event.user) and len(entries.users):
+                    everything[pair].append(event[2:])
+                elif not store.has_erased(event.user):
+                    everything[pair].insert(0, event[2:])  # a retry, or one that is outdated
             followers = [live.caught_up(store) for live in followers]
-            assert shown(followers[0]) == {pair: doing for pair, (doing, _) in (sent | from_input).items()}
-        restarted = LiveModel(versions[0]).caught_up(store)
+            assert shown(followers[0]) == expected()
+        restarted = LiveModel(first).caught_up(store)
 
-    expected = shown(followers[0])
-    with_history = sorted({"kept", *(user for user, _ in expected)})
-    assert list(versions[-1].model.data.users) == with_history
+    kinds = sorted(facts["kind"] for facts in expected().values() if facts["kind"] != NO_KIND)
+    with_history = sorted({"kept", *(user for (user, _), facts in expected().items() if facts["kind"] != NO_KIND)})
     for live in (*followers, restarted):
-        assert (shown(live), live.user_ids()) == (expected, with_history)
-        live.learn()
-        if changes := live.model.changes:
-            assert len(live.model.data.ratings) - len(changes.dropped) + len(changes.users) == len(expected) + 1
+        assert (shown(live), live.user_ids(), learned(live)) == (expected(), with_history, [Kind.WATCHED, *kinds])
     for user in USERS:
-        ran, fresh = ([live.catalog.id(row) for row in live.history(user).movies] for live in (followers[0], restarted))
-        assert ran == fresh
-
-
-@given(st.lists(st.tuples(st.integers(-1, 3), doings, times)))
-def test_a_visitors_strongest_event_holds_and_then_the_newest(entries):
-    holding = {}
-    for at, (row, doing, time) in enumerate(entries):
-        old, old_time, _ = holding.get(row, ("SAVED", None, 0))
-        if row >= 0 and (STRENGTHS[doing], not (time and old_time and old_time > time)) >= (STRENGTHS[old], True):
-            holding[row] = doing, time, at
-    table = np.array([(row, *kind_and_stars(doing), time) for row, doing, time in entries], float).reshape(-1, 4).T
-    history = history_of(
-        table[0].astype(np.int32), table[2].astype(np.float32), table[3].copy(), table[1].astype(np.uint8)
-    )
-    in_order = sorted(holding, key=lambda row: (holding[row][1] or 0, holding[row][2]))
-    assert (history.movies.tolist(), doings_of(history)) == (in_order, [holding[row][0] for row in in_order])
+        assert followers[0].history(user).movies.tolist() == restarted.history(user).movies.tolist()
 
 
 def test_a_build_needs_no_database_and_makes_none(tmp_path):
-    data = dataset({("a", "x"): (1.0, None)})
+    data = dataset([("a", "x", DOINGS[0], None)])
     for url in ("", f"sqlite:///{tmp_path}/later.db"):
         merge = LiveMerge(Site(tmp_path, database_url=url).load_settings(), None)
-        assert (merge.merge(data), merge.mark) == ((data, []), None)
+        merged, remarks = merge.merge(data)
+        assert (merged.ratings is data.ratings, remarks, merge.mark) == (True, [], None)
     assert list(tmp_path.iterdir()) == []
 
 
@@ -195,4 +170,4 @@ def test_there_is_nothing_to_build_from_once_everyone_is_erased(tmp_path):
     with LiveStore(configured) as store:
         store.erase("a", until=0)
     with pytest.raises(InputError, match="nothing to build from"):
-        LiveMerge(configured, None).merge(dataset({("a", "x"): (1.0, None)}))
+        LiveMerge(configured, None).merge(dataset([("a", "x", DOINGS[0], None)]))

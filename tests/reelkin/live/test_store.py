@@ -13,11 +13,11 @@ from sqlalchemy import NullPool, create_engine, text
 
 from offline.live_merge import LiveMerge
 from reelkin.base.errors import StoreUnavailableError
-from reelkin.data.events import Kind
+from reelkin.data.events import Action
 from reelkin.live import schema
 from reelkin.live.model import LiveModel
-from reelkin.live.records import Event
-from reelkin.live.store import Arrival, LiveStore
+from reelkin.live.records import Arrival, Event
+from reelkin.live.store import LiveStore
 from tests.support.site import Site
 
 
@@ -37,8 +37,8 @@ def version(built):
     return built.folder.load_current()
 
 
-def rate(store, *users, movie="space0", stars=4.0):
-    return store.write([Arrival(Event(user, movie, Kind.WATCHED, stars), now=100) for user in users])
+def rate(store, *users, movie="space0", stars=4.0, time=None):
+    return store.write([Arrival(Event(user, movie, Action.WATCH, stars, time), now=100) for user in users])
 
 
 def stars_of(live, user):
@@ -62,14 +62,15 @@ def test_a_follower_reads_only_what_changed(store):
     rate(store, "it's é/東 100% ?")
     rate(store, "again", stars=2)
     assert users_after(store, position) == ["it's é/東 100% ?", "again"]
-    assert users_after(store, rate(store, "again", stars=2).after) == []
+    position = rate(store, "retried", time=7).after
+    assert rate(store, "retried", time=7).after == position
 
 
 def test_a_batch_that_fails_part_way_stores_nothing(store):
-    execute(store, "CREATE UNIQUE INDEX one_user_a_movie ON reelkin_entries (movie_id)")
+    execute(store, "CREATE UNIQUE INDEX one_user_a_movie ON reelkin_events (movie_id)")
     with pytest.raises(StoreUnavailableError):
         store.write(
-            [Arrival(Event(user, "x", Kind.LIKED), 1) for user in "ab"], {("x", "year"): 1}, [("day", (1, 1, 1))]
+            [Arrival(Event(user, "x", Action.LIKE), 1) for user in "ab"], {("x", "year"): 1}, [("day", (1, 1, 1))]
         )
     with store.reading() as snapshot:
         assert (snapshot.fields(0), list(snapshot.entries(0))) == ([], [])
@@ -155,7 +156,7 @@ def test_a_follower_starts_afresh_when_the_database_is_emptied(store, version):
     rate(store, "before")
     store.write(fields={("fresh", "listed"): True})
     live = LiveModel(version).caught_up(store)
-    for table in ("head", "entries", "fields"):
+    for table in ("head", "events", "fields"):
         execute(store, f"DELETE FROM reelkin_{table}")
     with pytest.raises(StoreUnavailableError):
         live.caught_up(store)
@@ -168,9 +169,9 @@ def test_a_follower_notices_a_restored_backup_though_it_has_been_written_to_sinc
     backed_up = rate(store, "kept").after
     rate(store, "lost")
     live = LiveModel(version).caught_up(store)
-    execute(store, "DELETE FROM reelkin_entries WHERE user_id = 'lost'")
+    execute(store, "DELETE FROM reelkin_events WHERE user_id = 'lost'")
     execute(store, f"UPDATE reelkin_head SET position = {backed_up}")
-    store.write([Arrival(Event("since", "space0", Kind.LIKED), 1)], followed=live.position)
+    store.write([Arrival(Event("since", "space0", Action.LIKE), 1)], followed=live.position)
     assert set(live.caught_up(store).user_ids()) - set(version.model.data.users) == {"kept", "since"}
 
 

@@ -1,0 +1,185 @@
+"""Playback as a streaming service reports it."""
+
+import math
+import random
+import sqlite3
+import time
+from contextlib import closing
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from reelkin.data.events import DAY, EVENT, Action, Kind
+from reelkin.data.facts import facts_of, history_of
+from reelkin.data.folding import holding
+from reelkin.live.model import LiveModel
+from reelkin.live.records import Arrival, Event
+from reelkin.live.store import LiveStore
+from tests.support.site import SPACE, THEN, WESTERNS, await_model, history, listed, ok, planted_ratings, refusal
+from tests.support.viewing import DOINGS, reference, summary
+
+NO_SHOWS = np.empty(0, np.int32)
+
+# For each movie its events, as (type or stars, progress, day), and the item that they leave.
+STORIES = [
+    ([("play", 0.35, 1)], {"type": "play", "progress": 0.35}),
+    ([("play", 0.55, 1), ("play", 0.2, 2)], {"type": "play", "progress": 0.2, "furthest": 0.55}),
+    ([("save", None, 1), ("play", 0.9, 2)], {"type": "play", "progress": 0.9}),
+    ([("play", None, 1), ("save", None, 2)], {"saved": True}),
+    ([("play", 1, 1), ("play", 1, 9)], {"progress": 1, "rewatched": True}),
+    ([("like", None, 1), ("play", 1, 2), ("play", 0.03, 9)], {"type": "like", "progress": 0.03, "rewatched": True}),
+    ([(4.5, None, 1), ("save", None, 2), ("unsave", None, 3)], {"rating": 4.5}),
+    ([(1.5, None, 1), (4.5, None, 2), ("save", None, 3)], {"rating": 4.5, "saved": True}),
+    ([("play", 0.3, 1), (2, None, 2), ("unrate", None, 3)], {"type": "play", "progress": 0.3}),
+    ([("play", 0.3, 1), ("dismiss", None, 2)], {"type": "play", "progress": 0.3, "dismissed": True}),
+    ([("dismiss", None, 1), ("play", 0.3, 2)], {"type": "play", "progress": 0.3}),
+    ([("save", None, 1), ("dismiss", None, 2), ("undismiss", None, 3)], {"type": "save", "saved": True}),
+    ([("like", None, 1), ("unrate", None, 2)], None),
+]
+ENTRIES = [
+    {"movie": movie, "timestamp": THEN + day * DAY + at}
+    | ({"type": what} if isinstance(what, str) else {"rating": what})
+    | ({} if progress is None else {"progress": progress})
+    for at, (movie, (events, _)) in enumerate(zip(SPACE, STORIES, strict=False))
+    for what, progress, day in events
+]
+
+
+def send(client, user, *entries):
+    ok(client.post("/ratings", json={"ratings": [entry | {"user": user} for entry in entries]}))
+
+
+def items(client, user):
+    return ok(client.get(f"/users/{user}/ratings"))["items"]
+
+
+def ranked(client, user):
+    return listed(client.get(f"/users/{user}/recommendations", params={"n": 100}))
+
+
+def events_of(rows):
+    """From (movie row, action, value, time)."""
+    events = np.array([(0, movie, time, value, action) for movie, action, value, time in rows], EVENT)
+    return events.take(events["time"].argsort(kind="stable"))
+
+
+@settings(max_examples=300)
+@given(st.lists(st.tuples(st.sampled_from(DOINGS), st.sampled_from([-math.inf, DAY, 1.5 * DAY, 4 * DAY]))), st.data())
+def test_the_fold_follows_the_rules_and_forgets_nothing_that_a_later_event_needs(doings, data):
+    rows = [(0, *doing, time) for doing, time in doings]
+    cut = data.draw(st.integers(0, len(rows)))
+    early = events_of(rows[:cut])
+    kept = [(movie, action, value, time) for _, movie, time, value, action in early[holding(early)].tolist()]
+    assert len(kept) <= 6
+    expected = reference([row[1:] for row in rows])
+    for some in (rows, kept + rows[cut:]):
+        assert [summary(one) for one in facts_of(events_of(some), NO_SHOWS)] == [expected] * bool(expected)
+
+
+def test_a_file_the_api_in_any_order_and_a_visitor_give_the_same(site, client):
+    send(client, "batch", *ENTRIES)
+    for entry in random.Random(0).sample(ENTRIES * 2, 2 * len(ENTRIES)):
+        send(client, "shuffled", entry)
+    expected = items(client, "batch")
+    undated = {
+        item["movie"]: {name: item[name] for name in item.keys() - {"movie", "title", "timestamp", "played_at"}}
+        for item in expected
+    }
+    assert undated == {movie: {"rating": None} | item for movie, (_, item) in zip(SPACE, STORIES, strict=False) if item}
+    send(client, "copy", *expected)
+    assert items(client, "shuffled") == items(client, "copy") == expected
+    for entries in (ENTRIES, expected):
+        assert listed(client.post("/recommendations", json={"ratings": entries, "n": 100})) == ranked(client, "batch")
+
+    columns = ["movie", "rating", "timestamp", "type", "progress"]
+    rows = [(*row, "", "") for row in planted_ratings()]
+    rows += [("file", *(entry.get(name, "") for name in columns)) for entry in ENTRIES]
+    lines = ["user,movie,rating,timestamp,event,progress", *(",".join(map(str, row)) for row in rows)]
+    (site.path / "events.csv").write_text("\n".join(lines), encoding="utf-8")
+    await_model(client, site.build("--ratings", str(site.path / "events.csv")))
+    assert items(client, "file") == items(client, "batch") == expected
+
+
+def test_events_with_no_time_count_in_the_order_given(client):
+    entries = [{"movie": "space0", **more} for more in ({}, {"progress": 0.4}, {"progress": 0.2}, {"type": "save"})]
+    send(client, "new", *entries)
+    (item,) = items(client, "new")
+    assert (item["progress"], item["rewatched"], item["saved"]) == (0.2, True, True)
+
+
+def test_a_start_says_nothing_until_it_is_abandoned_or_dismissed(site):
+    def kinds():
+        return LiveModel.read_once(site.folder.load_current(), site.load_settings()).viewer("new", now).history.kinds
+
+    now = time.time()
+    with site.client() as client:
+        for movie, days, progress in zip(SPACE, (15, 15, 13, 3, 15), (0.12, 0.5, 0.12, 0.12, 0.05), strict=False):
+            send(client, "new", {"movie": movie, "progress": progress, "timestamp": now - days * DAY})
+        send(client, "curious", {"movie": "space0", "progress": 0.3})
+        assert ok(client.get("/users/curious/recommendations"))["source"] == "popular"
+        send(client, "new", {"movie": "space3", "type": "dismiss"})
+        assert set(SPACE[:5]) & set(ranked(client, "new")) == {"space4"}
+    for _ in ("live", "built"):
+        assert kinds().tolist() == [Kind.ABANDONED, Kind.WATCHED, Kind.STARTED, Kind.DISMISSED]
+        site.build("--space=cosine")
+
+
+@pytest.mark.parametrize(
+    "more", [{"timestamp": THEN}, {"type": "dismiss", "progress": None}], ids=["left", "dismissed"]
+)
+def test_quitting_movies_counts_against_their_like(client, more):
+    def space_films_on_top():
+        return len(set(ranked(client, "new")[:10]) & set(SPACE))
+
+    send(client, "new", *({"movie": movie} for movie in (SPACE[0], SPACE[1], WESTERNS[0])))
+    before = space_films_on_top()
+    starts = [{"movie": movie, "progress": 0.12} for movie in SPACE[2:10]]
+    send(client, "new", *(start | {"timestamp": THEN} for start in starts), *(start | more for start in starts))
+    assert space_films_on_top() < before - 2
+
+
+def test_reports_of_progress_neither_pile_up_nor_hold_reads_up(site):
+    with LiveStore(site.load_settings()) as store:
+        live = LiveModel(site.folder.load_current()).caught_up(store)
+        pressing = []
+        for percent in range(1, 101):
+            live.learn()
+            live.take_commit(store.write([Arrival(Event("s0", "unrated", Action.PLAY, percent / 100), time.time())]))
+            pressing += [percent] * live.has_to_learn
+        for percent in range(1, 500):
+            live.take_commit(store.write([Arrival(Event("s0", "unrated", Action.PLAY, percent / 1000), time.time())]))
+    with closing(sqlite3.connect(site.folder.path / "live.db")) as database:
+        assert database.execute("SELECT count(*) FROM reelkin_events").fetchone() == (3,)
+    assert (pressing, live.facts("s0", "unrated")["progress"]) == ([50], np.float32(0.499))
+    assert len(live.events("s0", "unrated")) < 20
+
+
+def test_episodes_speak_for_their_show():
+    shows = np.array([-1, 0, 0, -1, 3], np.int32)
+    play, dismiss = Action.PLAY, (Action.DISMISS, math.nan)
+    events = events_of([(0, *dismiss, 1), (1, play, 1, 2), (4, play, 0.2, 3), (2, play, 0.05, 4), (5, play, 1, 5)])
+    taste = history_of(events, shows)
+    assert (taste.movies.tolist(), taste.kinds.tolist()) == ([3, 0, 5], [Kind.STARTED, Kind.WATCHED, Kind.WATCHED])
+    assert facts_of(events, shows)["movie"].tolist() == [1, 4, 2, 5]
+
+
+def test_a_visitors_history_moves_to_an_account(built, tmp_path, database_url):
+    site = built.copy_to(tmp_path, database_url=database_url)
+    with site.client() as client:
+        await_model(client, site.build("--space=cosine", rows=[*planted_ratings(), ("guest", "western0", 2, None)]))
+        send(client, "guest", {"movie": "space0", "rating": 2, "timestamp": THEN}, {"movie": "space1", "progress": 0.4})
+        send(client, "ada", {"movie": "space0", "rating": 4}, {"movie": "space1", "type": "save"})
+        assert ok(client.post("/users/ada/merge", json={"from": "guest"})) == {"moved": 3}
+        assert ok(client.post("/users/ada/merge", json={"from": "guest"})) == {"moved": 0}
+        assert "same user" in refusal(client.post("/users/ada/merge", json={"from": "ada"}), 422)
+        for _ in ("at once", "after a build"):
+            assert (history(client, "ada"), items(client, "guest")) == (
+                {"western0": 2, "space0": 4, "space1": None},
+                [],
+            )
+            assert items(client, "ada")[-1].items() >= {"progress": 0.4, "saved": True}.items()
+            assert all(math.isfinite(item["score"]) for item in ok(client.get("/movies?sort=trending"))["items"])
+            await_model(client, site.build("--space=cosine", rows=[*planted_ratings(), ("guest", "western0", 2, None)]))
+        assert ok(client.get("/erasures"))["items"] == []
