@@ -1,8 +1,20 @@
 """The routes of the API. Each parses, calls the core and replies. Paths are tried in this order."""
 
-from app.routes import erasures, events, imports, lists, movies, operations, predictions, scoreboard, screens, users
+from app.routes import (
+    erasures,
+    events,
+    imports,
+    lists,
+    movies,
+    operations,
+    pages,
+    predictions,
+    scoreboard,
+    screens,
+    users,
+)
 
 ROUTERS = [
     module.router
-    for module in (lists, screens, predictions, movies, imports, users, events, erasures, operations, scoreboard)
+    for module in (lists, screens, pages, predictions, movies, imports, users, events, erasures, operations, scoreboard)
 ]

@@ -6,9 +6,21 @@ from fastapi import Query
 
 from app.routes.items import items_of
 from app.routes.lists import cost_of, count_source, options_of, stored_viewer
+from app.routes.stored_pages import page_for
 from app.routes.visitors import visitor_of
 from app.schemas.lists import ListQuery
-from app.schemas.screens import GroupBody, GroupRecommendations, Home, HomeBody, HomeRow, RowBody, VisitorsHomeBody
+from app.schemas.screens import (
+    GroupBody,
+    GroupRecommendations,
+    Home,
+    HomeBody,
+    HomeQuery,
+    HomeRow,
+    PageBody,
+    PageChoice,
+    RowBody,
+    VisitorsHomeBody,
+)
 from app.schemas.values import PathId
 from app.serving.context import Context, Public, Trusted
 from app.serving.lean import lean
@@ -28,25 +40,24 @@ _INHERITED = "n", "offset", "diversity", "novelty", "explain", "fields"
 
 @router.get("/users/{user}/home")
 @lean
-async def show_home(context: Trusted, user: PathId, query: Annotated[ListQuery, Query()]) -> Home:
+async def show_home(context: Trusted, user: PathId, query: Annotated[HomeQuery, Query()]) -> Home:
     """Top picks, "because you liked", tastes, trending, hidden gems, new and genres. The options apply to every row."""
-    return await _home(context, user, stored_viewer(context, user, query.explain), query, None)
+    return await _users_home(context, user, page_for(context, query, query.page))
 
 
 @router.post("/users/{user}/home")
 @lean
-async def show_own_rows(context: Trusted, user: PathId, body: HomeBody) -> Home:
+async def show_own_rows(context: Trusted, user: PathId, query: Annotated[PageChoice, Query()], body: HomeBody) -> Home:
     """The same, with the options in a body, and `rows` of your own. Nothing is stored."""
-    explained = body.explain or any(row.explain for row in body.rows or ())
-    return await _home(context, user, stored_viewer(context, user, explained), body, body.rows)
+    return await _users_home(context, user, page_for(context, body, _named(query, body)))
 
 
-@router.post("/home")
+@router.post("/home", responses={404: {"description": "There is no such page or movie."}})
 @lean
-async def show_visitors_home(context: Public, body: VisitorsHomeBody) -> Home:
+async def show_visitors_home(context: Public, query: Annotated[PageChoice, Query()], body: VisitorsHomeBody) -> Home:
     """The same for a history that comes with the request. With none, a page for a newcomer."""
     visitor, unknown = visitor_of(context, body.ratings)
-    reply = await _home(context, None, visitor, body, body.rows)
+    reply = await _home(context, None, visitor, page_for(context, body, _named(query, body)))
     reply["unknown_movies"] = unknown
     return reply
 
@@ -59,13 +70,30 @@ async def recommend_to_group(context: Trusted, body: GroupBody) -> GroupRecommen
     return await context.run(cost, _group, context, members, body)
 
 
-async def _home(context: Context, user: str | None, viewer: Viewer, page: ListQuery, own: list[RowBody] | None) -> Home:
-    if own is None:
+def _named(query: PageChoice, body: PageChoice) -> str | None:
+    if query.page and body.page and query.page != body.page:
+        raise FieldError("page", "the query and the body name different pages")
+    return query.page or body.page
+
+
+async def _users_home(context: Context, user: str, page: ListQuery) -> Home:
+    explained = any(part.explain for part in (page, *(rows_of(page) or ())))
+    return await _home(context, user, stored_viewer(context, user, explained), page)
+
+
+async def _home(context: Context, user: str | None, viewer: Viewer, page: ListQuery) -> Home:
+    if (own := rows_of(page)) is None:
         cost = cost_of(context, viewer, page, USUAL_ROWS)
     else:
-        own = [_completed(row, page, f"rows[{at}].") for at, row in enumerate(own)]
         cost = sum(cost_of(context, viewer, row) for row in own)
     return await context.run(cost, _fill, context, user, viewer, page, own)
+
+
+def rows_of(page: ListQuery) -> list[RowBody] | None:
+    """Checked and complete. None for the usual ones."""
+    if not isinstance(page, PageBody) or page.rows is None:
+        return None
+    return [_completed(row, page, f"rows[{at}].") for at, row in enumerate(page.rows)]
 
 
 def _completed(row: RowBody, page: ListQuery, field: str) -> RowBody:

@@ -95,6 +95,9 @@ class Filtered(BaseModel):
         """Refuses what `where` or `fields` names, if the catalog lacks it or the caller may not see it."""
         if self.where or self.fields:
             catalog.check(self.where or (), self.fields or (), visible)
+        return self.unchecked_filters()
+
+    def unchecked_filters(self) -> Filters:
         return Filters(self.genre or (), self.year_from, self.year_to, self.exclude or (), self.only, self.where or ())
 
 

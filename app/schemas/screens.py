@@ -2,13 +2,13 @@
 
 from typing import Annotated, NotRequired
 
-from pydantic import AfterValidator, Field
+from pydantic import AfterValidator, BaseModel, Field
 from pydantic_core import PydanticCustomError
 from typing_extensions import TypedDict
 
 from app.schemas.items import Items
 from app.schemas.lists import Answer, ListQuery, UnknownMovies, VisitorEntries
-from app.schemas.values import BodyId, Title, body_config
+from app.schemas.values import BodyId, Id, Title, body_config
 from reelkin.recommend.rows import RowKind
 
 MAX_ROWS = 20
@@ -31,12 +31,24 @@ class RowBody(ListQuery):
     movie: BodyId | None = Field(None, description="What a `because` row follows from, in place of a favorite.")
 
 
-class HomeBody(ListQuery):
+class PageChoice(BaseModel):
+    page: Id | None = Field(None, description="A stored page. By default the one named `home`, if there is one.")
+
+
+class HomeQuery(PageChoice, ListQuery):
+    pass
+
+
+class PageBody(ListQuery):
     model_config = body_config({"n": 5, "rows": [{"kind": "for_you"}, {"kind": "because"}, {"kind": "trending"}]})
 
     rows: Annotated[list[RowBody], Field(max_length=MAX_ROWS, fail_fast=True)] | None = Field(
         None, description="By default, the usual rows that have something to show."
     )
+
+
+class HomeBody(PageChoice, PageBody):
+    pass
 
 
 class VisitorsHomeBody(HomeBody):

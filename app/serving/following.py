@@ -14,6 +14,7 @@ from app.serving.learning import Learner, release_memory
 from reelkin.artifacts.versions import Version
 from reelkin.base.errors import StoreUnavailableError
 from reelkin.base.settings import Settings
+from reelkin.live.documents import Documents
 from reelkin.live.model import LiveModel
 from reelkin.live.store import LiveStore
 from reelkin.live.usage import UsageNote
@@ -38,6 +39,7 @@ class Follower:
     def __init__(self, settings: Settings) -> None:
         self.live: LiveModel | None = None
         self._settings, self._store = settings, LiveStore(settings)
+        self.documents = Documents(self._store.database)
         self._usage = UsageNote(settings, self._store)
         self._learner = Learner(lambda: self.live)
         self._jobs: queue.SimpleQueue[tuple[Callable[[LiveStore], Any], Future[Any]] | None] = queue.SimpleQueue()
@@ -77,6 +79,7 @@ class Follower:
                 raise
 
     def serve(self, live: LiveModel) -> None:
+        self.call(lambda _: self.documents.follow())  # first, so that no page is served without its filters
         self.call(lambda store: setattr(self, "live", live.caught_up(store)))
         release_memory()
 
@@ -164,6 +167,7 @@ class Follower:
             return
         try:
             self.follow(self._store)
+            self.documents.follow()
             self._usage.leave(self.live.origin)
             self._shed_some(self.live)
             self._store.finish_erasing()

@@ -107,7 +107,7 @@ def _describe_route(operation: dict[str, Any], route: RouteContext, schemas: dic
         for parameter in operation.get("parameters", ()):
             _describe_parameter(parameter, schemas)
         if route.dependant.path_params:
-            refusals["404"] = "There is no such movie, or an id in the path is empty."
+            refusals["404"] = "There is no such thing, or an id in the path is empty."
         if body := operation.get("requestBody"):
             refusals["400"] = "The body never arrived."
             refusals |= {"408": "The body was too slow to arrive.", "413": "The body is too large."}

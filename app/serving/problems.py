@@ -14,6 +14,7 @@ from starlette.exceptions import HTTPException as StarletteHTTPException
 from typing_extensions import TypedDict
 
 from reelkin.base.errors import FieldError, InputError, NoRatingsError, StoreUnavailableError
+from reelkin.live.documents import StaleVersionError
 
 MEDIA_TYPE = "application/problem+json"
 
@@ -91,6 +92,8 @@ def _problem_for(error: Exception, request: Request) -> ProblemError:
         case RequestValidationError():
             found = error.errors()[:_FAULTS_LISTED]
             return ProblemError.in_fields([Fault(field=_field_name(one["loc"]), message=one["msg"]) for one in found])
+        case StaleVersionError():
+            return ProblemError(412, str(error))
         case FieldError():
             return ProblemError.in_field(error.field, error.message)
         case InputError():

@@ -42,6 +42,8 @@ TABLE = {
     ],
     "key": [
         "GET /users/{user}/neighbors",
+        "GET /pages",
+        "GET /pages/{name}",
         "GET /scoreboard",
         "GET /erasures",
         "GET /metrics",
@@ -53,6 +55,9 @@ TABLE = {
         "POST /events",
     ],
     "write": [
+        "PUT /pages/{name}",
+        "DELETE /pages/{name}",
+        "POST /pages/{name}/undo",
         "PUT /movies/{movie}",
         "POST /movies",
         "POST /users/{user}/merge",
@@ -113,6 +118,7 @@ def test_each_route_opens_to_the_callers_that_the_table_says(site, public):
     }
     keys = {"api_key": f"older {WRITE_KEY}", "read_key": f"{READ_KEY}  newer", "token_secret": SECRET}
     with site.client(public_reads=public, **keys) as client:
+        ok(client.put("/pages/7", headers=bearer(WRITE_KEY)))
         del client.headers["Authorization"]
         for (name, (headers, opened, status)), level in product(callers.items(), list(TABLE)[1:]):
             for route in TABLE[level]:

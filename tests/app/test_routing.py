@@ -224,7 +224,9 @@ def test_an_unexpected_error_is_a_problem_document_that_tells_nothing(built):
 
 @pytest.mark.parametrize("route", [route for router in ROUTERS for route in router.routes], ids=lambda one: one.name)
 def test_an_unknown_query_parameter_is_refused(reader, route):
-    response = reader.request(min(route.methods), route.path.format(user="x", movie="x"), params={"genres": "Drama"})
+    response = reader.request(
+        min(route.methods), route.path.format(user="x", movie="x", name="x"), params={"genres": "Drama"}
+    )
     assert refusal(response, 422).startswith("genres: there is no such parameter")
 
 

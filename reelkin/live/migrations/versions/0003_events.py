@@ -13,7 +13,7 @@ from itertools import count, islice
 from typing import Any
 
 from alembic import op
-from sqlalchemy import BigInteger, Column, Index, Integer, Text, text
+from sqlalchemy import BigInteger, Column, Double, Index, Integer, Text, text
 
 revision = "0003"
 down_revision = "0002"
@@ -48,6 +48,15 @@ def upgrade() -> None:
         database.execute(events.insert(), batch)
     database.execute(text("UPDATE reelkin_head SET position = :last"), {"last": next(positions) - 1})
     op.drop_table("reelkin_entries")
+    op.create_table(
+        "reelkin_documents",
+        Column("kind", Text, primary_key=True),
+        Column("name", Text, primary_key=True),
+        Column("version", BigInteger, primary_key=True),
+        Column("body", Text),
+        Column("saved_at", Double, nullable=False),
+        Column("previous", BigInteger),
+    )
 
 
 def _position() -> Column[int]:

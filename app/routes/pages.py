@@ -1,0 +1,81 @@
+"""Storing home pages, so that an editor can change one with no deploy."""
+
+from typing import Any
+
+import orjson
+from fastapi import Request, Response
+
+from app.routes.screens import rows_of
+from app.routes.stored_pages import PAGE, check_page, fault_of
+from app.schemas.pages import IfMatch, ListedPage, PageAsSaved, PageName, Pages, PageVersion, StoredPage
+from app.serving.context import Context, KeyHolder, Writer
+from app.serving.problems import ProblemError
+from app.serving.route import api_router
+from reelkin.live.documents import Document, Key
+
+router = api_router("Pages")
+
+_STALE: dict[int | str, dict[str, Any]] = {412: {"description": "Someone has saved since the `If-Match` version."}}
+
+
+@router.get("/pages")
+async def list_pages(context: KeyHolder) -> Pages:
+    """By name."""
+    pages = sorted((name, page) for (kind, name), page in (await _current(context)).items() if kind == PAGE)
+    return {"items": [ListedPage(**_version(name, page), fault=fault_of(context, page)) for name, page in pages]}
+
+
+@router.put("/pages/{name}", responses=_STALE)
+async def save_page(
+    context: Writer, name: PageName, body: StoredPage, request: Request, response: Response, if_match: IfMatch = None
+) -> PageVersion:
+    """Every worker serves it within a second. The page named `home` is used where a request names none."""
+    rows_of(body)
+    check_page(context, body)
+    follower, text = context.service.follower, (await request.body()).decode()
+    saved = await follower.ask(lambda _: follower.documents.save((PAGE, name), text, _expected(if_match)))
+    response.headers["ETag"] = f'"{saved.version}"'
+    return _version(name, saved)
+
+
+@router.get("/pages/{name}")
+async def read_page(context: KeyHolder, name: PageName, response: Response) -> PageAsSaved:
+    """Send its `ETag` back as `If-Match`, so that two editors don't overwrite each other."""
+    if (page := (await _current(context)).get((PAGE, name))) is None:
+        raise ProblemError.in_field("name", f"there is no page {name!r}", 404)
+    response.headers["ETag"] = f'"{page.version}"'
+    saved: dict[str, Any] = orjson.loads(page.body or "")
+    return saved
+
+
+@router.delete("/pages/{name}", status_code=204, responses=_STALE)
+async def delete_page(context: Writer, name: PageName, if_match: IfMatch = None) -> None:
+    """An undo brings it back."""
+    follower = context.service.follower
+    await follower.ask(lambda _: follower.documents.save((PAGE, name), None, _expected(if_match)))
+
+
+@router.post("/pages/{name}/undo", responses=_STALE | {409: {"description": "There is nothing to undo."}})
+async def undo_page(context: Writer, name: PageName, response: Response, if_match: IfMatch = None) -> PageVersion:
+    """Take back the last save or deletion. Each further call goes one further back."""
+    follower = context.service.follower
+    if (page := await follower.ask(lambda _: follower.documents.undo((PAGE, name), _expected(if_match)))) is None:
+        raise ProblemError(409, f"page {name!r} has no earlier version")
+    response.headers["ETag"] = f'"{page.version}"'
+    return _version(name, page)
+
+
+async def _current(context: Context) -> dict[Key, Document]:
+    """An editor must see what was saved a moment ago through another worker."""
+    follower = context.service.follower
+    if follower.is_up:
+        await follower.ask(lambda _: follower.documents.follow())
+    return follower.documents.current
+
+
+def _expected(if_match: str | None) -> int | None:
+    return None if if_match is None else int(if_match.strip('W/"'))
+
+
+def _version(name: str, page: Document) -> PageVersion:
+    return {"name": name, "version": page.version, "saved_at": page.saved_at}

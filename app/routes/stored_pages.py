@@ -1,0 +1,98 @@
+"""Lays a request over the stored page that it names."""
+
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+from pydantic import ValidationError
+
+from app.routes.lists import options_of
+from app.schemas.filters import Filtered
+from app.schemas.lists import ListQuery
+from app.schemas.pages import StoredPage, StoredRow
+from app.schemas.screens import PageBody
+from app.serving.context import Context
+from app.serving.problems import ProblemError
+from reelkin.base.errors import FieldError
+from reelkin.catalog.filters import is_visible
+from reelkin.live.documents import Document
+from reelkin.recommend.lists import MAX_DEPTH
+
+PAGE = "page"  # the kind of document
+DEFAULT = "home"
+
+
+def page_for(context: Context, request: ListQuery, name: str | None) -> ListQuery:
+    """The request itself, if it names no page and there is no default one."""
+    context.live  # noqa: B018 (which refuses while there is no model, and so no pages)
+    document = context.service.follower.documents.current.get((PAGE, name or DEFAULT))
+    if document is None:
+        if name is not None:
+            raise ProblemError.in_field("page", f"there is no page {name!r}", 404)
+        return request
+    if fault := fault_of(context, document):
+        cause = fault if context.trusted else "GET /pages shows why"
+        raise ProblemError(503, f"page {name or DEFAULT!r} does not fit the catalog: {cause}")
+    options_of(context, request)  # which refuses what the caller may not name, before it is mixed with the page's own
+    return _under(request, _for_caller(context, _parsed(document.body)))
+
+
+def check_page(context: Context, page: StoredPage) -> None:
+    """Refuses an attribute that the catalog lacks."""
+    for field, part in [("", page), *((f"rows[{at}].", row) for at, row in enumerate(page.rows or ()))]:
+        try:
+            options_of(context, part)
+        except FieldError as error:
+            raise FieldError(field + error.field, error.message) from None
+
+
+def fault_of(context: Context, document: Document) -> str | None:
+    try:
+        check_page(context, _parsed(document.body))
+    except FieldError as error:
+        return str(error)
+    except ValidationError:
+        return "it holds an option that this release does not take"
+    return None
+
+
+@lru_cache(256)
+def _parsed(body: str) -> StoredPage:
+    """Shared by all requests, so it is only ever copied."""
+    return StoredPage.model_validate_json(body)
+
+
+def _for_caller(context: Context, page: StoredPage) -> StoredPage:
+    """Without the fields that the caller may not see, or a row that follows from a movie that may not be named."""
+    catalog, visible = context.live.catalog, context.visible_attributes
+
+    def trimmed(part: Any) -> Any:
+        if visible is None or not part.fields:
+            return part
+        return part.model_copy(update={"fields": [name for name in part.fields if is_visible(name, visible)]})
+
+    def is_nameable(row: StoredRow) -> bool:
+        movie = None if row.movie is None else catalog.row(row.movie)
+        if movie is None:
+            return row.movie is None
+        return bool(catalog.disclosed(np.array([movie], np.int32), context.imposed).item())
+
+    rows = page.rows and [trimmed(row) for row in page.rows if is_nameable(row)]
+    shown: StoredPage = trimmed(page).model_copy(update={"rows": rows})
+    return shown
+
+
+def _under(request: ListQuery, page: StoredPage) -> StoredPage:
+    """Both their filters apply. Any other option that the request gives replaces the page's."""
+    given = request.model_fields_set & PageBody.model_fields.keys() - Filtered.model_fields.keys() | {"fields"}
+    update = {name: value for name in given if (value := getattr(request, name)) is not None}
+    update["where"] = [*(page.where or ()), *request.unchecked_filters().conditions()]
+    update["exclude"] = [*(page.exclude or ()), *(request.exclude or ())]
+    update["min_rating"] = max((one.min_rating for one in (page, request) if one.min_rating is not None), default=None)
+    if request.only is not None:
+        kept = set(request.only)
+        update["only"] = request.only if page.only is None else [movie for movie in page.only if movie in kept]
+    merged = page.model_copy(update=update)
+    if merged.offset + merged.n > MAX_DEPTH:
+        raise FieldError("offset", f"offset + n should be at most {MAX_DEPTH}, with the page's own")
+    return merged
