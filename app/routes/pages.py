@@ -30,7 +30,9 @@ async def save_page(
     context: Writer, name: PageName, body: StoredPage, request: Request, response: Response, if_match: IfMatch = None
 ) -> PageVersion:
     """Every worker serves it within a second. The page named `home` is used where a request names none."""
-    rows_of(body)
+    for at, row in enumerate(rows_of(body) or ()):
+        if row.movie is not None:
+            context.movie_row(row.movie, f"rows[{at}].movie")
     check_page(context, body)
     follower, text = context.service.follower, (await request.body()).decode()
     saved = await follower.ask(lambda _: follower.documents.save((PAGE, name), text, _expected(if_match)))

@@ -43,7 +43,7 @@ class PageVersion(TypedDict):
     saved_at: Annotated[float, Field(description="Unix seconds.")]
 
 
-@with_config(example(name="home", version=3, saved_at=1714588200, fault=None))
+@with_config(example(name="home", version=3, saved_at=1714588200, fault="where: 'fee' is not an attribute"))
 class ListedPage(PageVersion):
     fault: Annotated[str | None, Field(description="Why it can't be served from the present catalog, if it can't.")]
 

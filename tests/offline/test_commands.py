@@ -27,7 +27,9 @@ def serving(site, *words):
 
 
 def rate(client, key, movie):
-    return client.put(f"/users/ada/ratings/{movie}", json={"rating": 4}, headers={"Authorization": f"Bearer {key}"})
+    """As Java's client does, with an offer of HTTP/2."""
+    headers = {"Authorization": f"Bearer {key}", "Connection": "Upgrade", "Upgrade": "h2c"}
+    return client.put(f"/users/ada/ratings/{movie}", json={"rating": 4}, headers=headers)
 
 
 def test_models_are_listed_and_rolled_back(site):
@@ -55,7 +57,7 @@ def test_a_key_file_is_made_once_and_is_private(built, tmp_path):
     for _ in range(2):
         with serving(site, "serve", "--key-file", "key") as (printed, client):
             keys.add(key := (tmp_path / "key").read_text().strip())
-            ok(rate(client, key, "space0"))
+            assert ok(rate(client, key, "space0"))["rating"] == 4
             assert key not in printed
     assert len(keys) == 1
     assert (tmp_path / "key").stat().st_mode & 0o077 == 0

@@ -88,6 +88,7 @@ def test_a_page_that_no_longer_fits_the_catalog_fails_closed_and_says_why(site):
     rows = [{"kind": "because", "movie": "Horror1"}, {"kind": "trending", "where": {"licence": "ours"}}]
     with site.client() as client:
         assert "rows[1].where: 'licence'" in refusal(client.put("/pages/home", json={"rows": rows}), 422)
+        refusal(client.put("/pages/home", json={"rows": [{"kind": "because", "movie": "typo"}]}), 404)
         refusal(client.put("/pages/home", json={"ratings": []}), 422)
         ok(client.put("/movies/Western1", json={"attributes": {"licence": "ours"}}))
         ok(client.put("/pages/home", json={"rows": rows}))
