@@ -22,9 +22,10 @@ from reelkin.data.handover import Handover
 from reelkin.data.log import NO_TIMES
 from reelkin.live.erasures import Erasure
 from reelkin.live.fields import Field, patches_of
-from reelkin.live.overlay import Overlay, joined, merged_log
+from reelkin.live.overlay import Overlay, merged_log
 from reelkin.live.records import off_scale
 from reelkin.live.snapshot import Snapshot
+from reelkin.live.spans import joined
 from reelkin.live.store import LiveStore
 from reelkin.live.usage import UsageNote
 

@@ -30,6 +30,12 @@ class EventLog(NamedTuple):
         times = NO_TIMES if ratings.times is None else ratings.times
         return cls(ratings.offsets, ratings.movies, ratings.stars, times, ratings.kinds)
 
+    @property
+    def latest(self) -> float:
+        """The time of the newest event."""
+        lasts = self.times.take(self.offsets[1:] - 1) if len(self.times) else NO_TIMES
+        return float(np.fmax.reduce(lasts, initial=UNDATED))
+
     def derive(self, movie_count: int, shows: Rows) -> tuple[Ratings, Self | None]:
         """The ratings, and this log unless they say all that it does, as they do on a site that has only ratings."""
         is_plain = _is_plain(self, movie_count, shows)

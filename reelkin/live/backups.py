@@ -14,12 +14,10 @@ from reelkin.base.errors import InputError, StoreUnavailableError
 from reelkin.base.privacy import file_mode
 from reelkin.base.settings import Settings
 from reelkin.live.database import REVISION
-from reelkin.live.erasures import Erasure
+from reelkin.live.erasures import READ_ERASURES, Erasure
 from reelkin.live.schema import copy_tables, migrate, revision_of
 from reelkin.live.sqlite import SQLite
 from reelkin.live.store import LiveStore
-
-_ERASURES = "SELECT user_id, position, until FROM reelkin_erasures"
 
 
 def back_up(settings: Settings, file: Path) -> int:
@@ -63,7 +61,7 @@ def restore(settings: Settings, file: Path) -> tuple[int, int]:
             pass
         with LiveStore(copy) as backup, store.database.whole(writing=True) as target:
             position = target.scalar(text("UPDATE reelkin_head SET position = position RETURNING position"))
-            repeated = backup.repeat([*erasures, *map(Erasure._make, target.execute(text(_ERASURES)))])
+            repeated = backup.repeat([*erasures, *map(Erasure._make, target.execute(text(READ_ERASURES)))])
             with backup.database.whole() as source:
                 count = copy_tables(source, target)
             target.execute(text("UPDATE reelkin_head SET position = :old WHERE position < :old"), {"old": position})
@@ -77,7 +75,7 @@ def _cleared_if_damaged(file: Path) -> list[Erasure]:
     erasures: list[Erasure] = []
     if not (file.exists() and _is_sound(file)):
         with suppress(sqlite3.Error), closing(sqlite3.connect(file)) as database:
-            erasures.extend(map(Erasure._make, database.execute(_ERASURES)))
+            erasures.extend(map(Erasure._make, database.execute(READ_ERASURES)))
         for suffix in ("", "-wal", "-shm"):
             Path(f"{file.resolve()}{suffix}").unlink(missing_ok=True)
     return erasures

@@ -1,7 +1,7 @@
 """The record of who was erased, which must outlast any accident to the database."""
 
 import secrets
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from operator import attrgetter
 from pathlib import Path
@@ -11,6 +11,8 @@ import orjson
 
 from reelkin.artifacts.files import sync
 from reelkin.base.privacy import make_private_file
+
+READ_ERASURES = "SELECT user_id, position, until FROM reelkin_erasures"
 
 
 class Erasure(NamedTuple):
@@ -58,9 +60,9 @@ class Journal:
                 erasures.append(Erasure(*orjson.loads(line)))
         return erasures
 
-    def add(self, erasures: Iterable[Erasure]) -> None:
-        """Call within a transaction that is writing, which keeps other writers out."""
-        if self._database is None:
+    def add(self, erasures: Sequence[Erasure]) -> None:
+        """Call with the database's lock, which keeps other writers out."""
+        if self._database is None or not erasures:
             return
         path = Path(f"{self._database}.erasures-{secrets.token_hex(8)}")
         if files := self._files():

@@ -1,8 +1,9 @@
 """Everyone's events as they are now, and how the ratings that follow from them differ from the build's."""
 
 import threading
-from itertools import chain, repeat
-from typing import NamedTuple
+from collections.abc import Iterator
+from itertools import chain
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -15,8 +16,9 @@ from reelkin.data.facts import history_columns
 from reelkin.data.folding import holding
 from reelkin.data.history import NO_HISTORY
 from reelkin.data.log import EventLog, empty_log, trimmed
-from reelkin.live.overlay import Overlay, inserted, merged
+from reelkin.live.overlay import Overlay, merged
 from reelkin.live.records import in_order
+from reelkin.live.spans import spliced
 
 _MOST_WAITING = 2_000
 _FOLDED_EVERY = 16  # of one user's waiting events, so that reports of progress don't pile up
@@ -54,14 +56,15 @@ class Histories:
     def add(self, events: Events) -> None:
         """In the order of writing."""
         with self._lock:
-            self._touch(events["user"])
             if self._waiting + len(events) > _MOST_WAITING:
+                self._touch(events["user"])
                 self._state = _State(self._settled().with_events(events), {})
                 return
             waiting, changed = self._state.waiting, dict[int, list[_Event]]()
             for event in events.tolist():
                 if (own := changed.get(user := event[0])) is None:
                     own = changed[user] = list(waiting.get(user, ()))
+                    self.touched[user : user + 1] = True  # unless the build lacks them
                 own.append(event)
             waiting.update({user: own if len(own) % _FOLDED_EVERY else _folded(own) for user, own in changed.items()})
             self._waiting += len(events)
@@ -74,26 +77,28 @@ class Histories:
     def changes(self, shows: Rows) -> RatingChanges:
         """For one thread at a time. It goes through the histories of those who have changed since the last call."""
         with self._lock:
-            overlay, users, self._stale = self._settled(), np.unique(np.concatenate([NO_ROWS, *self._stale])), []
+            overlay = self._settled()
+            users, self._stale = np.unique(np.concatenate([NO_ROWS, *self._stale])), []
         dropped, added = _differences(overlay, EventLog.of(self._ratings), users, shows)
-        old, owners = self._changes, np.repeat(users, np.diff(added.offsets))
-        still_dropped = old.dropped[~np.isin(self._ratings.users_at(old.dropped), users, kind="table")]
-        kept = ~np.isin(old.users, users, kind="table")
-        columns = [np.asarray(column)[kept] for column in old[1:]]
+        old, offsets, ends = self._changes, self._ratings.offsets, np.column_stack([users, users + 1])
+        built, owners = offsets.take(ends, mode="clip"), np.repeat(users, np.diff(added.offsets))
+        old_spans, new_spans = old.users.searchsorted(ends), owners.searchsorted(ends)
+        columns: Iterator[Any] = zip(old[1:], (owners, *added[1:]), strict=True)
         self._changes = RatingChanges(
-            inserted(still_dropped, still_dropped.searchsorted(dropped), dropped),
-            *map(inserted, columns, repeat(columns[0].searchsorted(owners)), (owners, *added[1:])),
+            spliced(old.dropped, old.dropped.searchsorted(built), dropped, dropped.searchsorted(built)),
+            *(spliced(column, old_spans, new, new_spans) for column, new in columns),
         )
         return self._changes
 
     def _touch(self, users: Rows) -> None:
         self.touched[users[users < len(self.touched)]] = True
-        self._stale.append(users.copy())
+        self._stale.append(np.unique(users))
 
     def _settled(self) -> Overlay:
         overlay, waiting = self._state
         if waiting:
             events = np.array(list(chain.from_iterable(waiting.values())), EVENT)
+            self._touch(events["user"])
             self._state, self._waiting = _State(overlay.with_events(events), {}), 0
         return self._state.overlay
 

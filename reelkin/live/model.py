@@ -21,9 +21,9 @@ from reelkin.data.history import NO_HISTORY, History
 from reelkin.live.erasures import Erasure
 from reelkin.live.fields import LISTED, Field, patches_of
 from reelkin.live.histories import Histories
-from reelkin.live.overlay import of_movie
 from reelkin.live.records import Entries, off_scale, pack
 from reelkin.live.snapshot import Snapshot
+from reelkin.live.spans import of_movie
 from reelkin.live.store import Commit, LiveStore
 from reelkin.live.usage import UsageNote
 from reelkin.models.space import Viewer
@@ -42,7 +42,7 @@ class LiveModel:
         self._revision = self._learned = 0  # of the histories and the movie count: now, and as `model` knows them
         self._pressing = 0  # the last revision that was more than reports of progress
         self._users, self._histories = LiveIds(self._data.users), Histories(self._data)
-        self._built_until = float(np.fmax.reduce(self._data.log.times, initial=UNDATED))
+        self._built_until = self._data.log.latest
         self._erased: Mask | None = None
         self._added: set[str] = set()  # to the catalog, live
         self._learning = threading.Lock()
@@ -164,7 +164,7 @@ class LiveModel:
     def after_all(self, user: str, movie: str | None, now: float) -> float:
         """Now, or else the time from which a change overrules what the build read for the user, or for the pair."""
         lead = self._data.handover.lead
-        if self._built_until - lead <= now:
+        if movie is not None and self._built_until - lead <= now:  # and the store knows of the live events
             return now
         return max(now, float(self.events(user, movie)["time"].max(initial=UNDATED)) - lead)
 

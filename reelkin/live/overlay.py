@@ -1,9 +1,8 @@
 """Live events laid over those that a build read. Servers and builds both do so through `Overlay`."""
 
-from typing import Any, NamedTuple, Self
+from typing import NamedTuple, Self
 
 import numpy as np
-from numpy.typing import NDArray
 
 from reelkin.base.arrays import Rows, Times
 from reelkin.base.kernels import brief_kernel, kernel
@@ -12,6 +11,7 @@ from reelkin.data.facts import FACTS, NO_KIND, Facts, facts_of
 from reelkin.data.folding import VIEWING, fact_of, holding, progress_of
 from reelkin.data.log import NO_TIMES, EventLog, append, empty_log, events_of, trimmed
 from reelkin.live.records import in_order
+from reelkin.live.spans import joined, of_user, spans_of, spliced, within
 
 
 class Overlay(NamedTuple):
@@ -24,15 +24,16 @@ class Overlay(NamedTuple):
 
     def with_events(self, new: Events) -> Self:
         """For events in the order of writing. Costs one copy of the live events."""
-        changed = np.isin(self.live["user"], new["user"], kind="table")
-        events = joined(self.live.compress(changed), new)
+        users = np.unique(new["user"])
+        spans = spans_of(self.live, users)
+        events = joined(within(self.live, spans), new)
         events = events.take(in_order(events, len(events) - len(new)))
-        events, others = events.compress(holding(events)), self.live.compress(~changed)
-        return self._replace(live=inserted(others, others["user"].searchsorted(events["user"]), events))
+        events = events.compress(holding(events))
+        return self._replace(live=spliced(self.live, spans, events, spans_of(events, users)))
 
     def of_user(self, user: int, new: Events) -> Self:
         """The same for one user's new events. It has nobody else's, so it is cheap."""
-        events = joined(_live_events(self.live, user), new)
+        events = joined(of_user(self.live, user), new)
         return self._replace(live=events.take(in_order(events, len(events) - len(new))))
 
     def without_users(self, users: Rows, until: Times) -> Self:
@@ -44,23 +45,10 @@ class Overlay(NamedTuple):
         return self._replace(live=self.live.compress(~np.isin(self.live["user"], users)), erased_until=erased_until)
 
 
-def joined(*parts: Events) -> Events:
-    return np.concatenate([part.view(np.uint8) for part in parts]).view(EVENT)  # many times as fast as by fields
-
-
-def inserted(old: NDArray[Any], before: NDArray[np.intp], new: NDArray[Any]) -> NDArray[Any]:
-    """As `np.insert` with ascending places, and much faster for records."""
-    opaque = f"V{old.itemsize}"
-    both, is_new = np.empty(len(old) + len(new), opaque), np.zeros(len(old) + len(new), np.bool_)
-    is_new[before + np.arange(len(new))] = True
-    both[is_new], both[~is_new] = new.view(opaque), old.view(opaque)
-    return both.view(old.dtype)
-
-
 @brief_kernel
 def merged(overlay: Overlay, user: int) -> Events:
     """A user's built and live events, in order of time. Of two at the same time, the built one leads."""
-    built, live, lead = events_of(overlay.built, user), _live_events(overlay.live, user), overlay.lead
+    built, live, lead = events_of(overlay.built, user), of_user(overlay.live, user), overlay.lead
     until = overlay.erased_until[user] if user < len(overlay.erased_until) else np.nan
 
     # The live events that can overrule a built one, as a chain for each movie.
@@ -85,15 +73,6 @@ def merged(overlay: Overlay, user: int) -> Events:
     for event in live[taken:]:
         events[size], size = event, size + 1
     return events[:size]
-
-
-@brief_kernel
-def of_movie(events: Events, movie: int) -> Events:
-    kept, size = np.empty_like(events), 0
-    for event in events:
-        if event["movie"] == movie:
-            kept[size], size = event, size + 1
-    return kept[:size]
 
 
 @kernel
@@ -139,17 +118,3 @@ def _overrules(live: np.void, built: np.void, lead: float) -> bool:
         return True
     is_further = fact_of(built) == VIEWING and progress_of(built) > progress_of(live)
     return bool(built["time"] > live["time"] and fact_of(built) == fact_of(live) and not is_further)
-
-
-@brief_kernel
-def _live_events(live: Events, user: int) -> Events:
-    return live[_first(live, user) : _first(live, user + 1)]
-
-
-@brief_kernel
-def _first(live: Events, user: int) -> int:
-    low, high = 0, len(live)
-    while low < high:
-        middle = (low + high) // 2
-        low, high = (middle + 1, high) if live[middle]["user"] < user else (low, middle)
-    return low

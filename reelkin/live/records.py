@@ -125,7 +125,7 @@ def in_order(events: Events, first_new: int = 0) -> Offsets:
 
 def pairs_of(events: Events) -> Offsets:
     """One number for each event's user and movie."""
-    return events["user"].astype(np.int64) << 32 | events["movie"].astype(np.int64)
+    return np.asarray(events["user"].astype(np.int64) << 32 | events["movie"])
 
 
 def off_scale(events: Events, scale: Scale | None) -> NDArray[np.bool_]:

@@ -8,7 +8,7 @@ import orjson
 from reelkin.artifacts.manifest import LiveMark
 from reelkin.base.arrays import Offsets
 from reelkin.live.database import Database
-from reelkin.live.erasures import Erasure
+from reelkin.live.erasures import READ_ERASURES, Erasure
 from reelkin.live.fields import Field
 from reelkin.live.records import Entries
 
@@ -37,7 +37,7 @@ class Snapshot:
         return mark.position if noted else 0
 
     def erasures(self, after: int = 0) -> list[Erasure]:
-        query = "SELECT user_id, position, until FROM reelkin_erasures WHERE position > ? ORDER BY position"
+        query = f"{READ_ERASURES} WHERE position > ? ORDER BY position"
         return list(map(Erasure._make, self._database.execute(query, [after])))
 
     def fields(self, after: int) -> list[Field]:

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any
 
 from reelkin.base.privacy import make_private_file
 from reelkin.live.database import PATIENCE_SECONDS, Database
+from reelkin.live.erasures import READ_ERASURES, Erasure, Journal, not_among
 
 if TYPE_CHECKING:
     from sqlalchemy import Connection
@@ -147,19 +148,23 @@ class SQLite(Database):
         return list(map(_inode, self._files)) != self._inodes
 
     def _carry_over(self) -> None:
-        """If the file has gone and none has taken its place, writes it again from the connection that has it open."""
-        if self._connection is None or self.path.exists():
+        """From the connection that has a lost file open: all of it, or if another has taken its place, its erasures."""
+        if self._connection is None or (self.path.exists() and not self._moved()):
             return
         draft = Path(f"{self.location}.new")
         with os.fdopen(self._open_lock(), "rb") as lock, _locked(lock.fileno()):
-            if not self.path.exists():
-                for stale in (draft, Path(f"{self.location}-wal"), Path(f"{self.location}-shm")):
-                    stale.unlink(missing_ok=True)
-                make_private_file(draft)
-                with closing(sqlite3.connect(draft)) as copy:
-                    self._connection.backup(copy)
-                draft.replace(self.location)
-                _log.warning("%s was moved or removed while in use, and has been written again", self.location)
+            if self.path.exists():
+                with suppress(sqlite3.Error):
+                    journal, erasures = Journal(self.path), map(Erasure._make, self.execute(READ_ERASURES))
+                    journal.add(not_among(erasures, journal.read()))
+                return
+            for stale in (draft, Path(f"{self.location}-wal"), Path(f"{self.location}-shm")):
+                stale.unlink(missing_ok=True)
+            make_private_file(draft)
+            with closing(sqlite3.connect(draft)) as copy:
+                self._connection.backup(copy)
+            draft.replace(self.location)
+            _log.warning("%s was moved or removed while in use, and has been written again", self.location)
 
     @contextmanager
     def _whole(self, *, writing: bool) -> Iterator["Connection"]:

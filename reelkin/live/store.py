@@ -219,7 +219,7 @@ class LiveStore:
 
     def _add(self, arrivals: Sequence[Arrival], positions: Iterator[int]) -> Entries:
         """Returns those of the events that hold."""
-        pairs, stored = list({arrival.event[:2] for arrival in arrivals}), dict[Pair, Stored]()
+        pairs, stored = list(dict.fromkeys(arrival.event[:2] for arrival in arrivals)), dict[Pair, Stored]()
         for user, movie, rows, erased in self._for_rows(_FIND_STORED.format(self.database.concatenate), pairs):
             if rows or erased:
                 found = sorted((int(row[PACKED_LENGTH:]), row[:PACKED_LENGTH]) for row in (rows or "").split())

@@ -106,6 +106,19 @@ def test_copying_an_older_folder_over_the_served_one_brings_nobody_back(site, tm
         assert (history(client, "s0"), history(client, "s1"), erased(client)) == ({}, {}, ["s1", "s0"])
 
 
+def test_nor_does_replacing_the_folder_under_a_running_server(site, tmp_path):
+    with site.client() as client:
+        rate(client, "older")
+    shutil.copytree(site.folder.path, tmp_path / "older")
+    with site.client() as client:
+        rate(client, "newer")
+        ok(client.delete("/users/s0"))
+        shutil.rmtree(site.folder.path)
+        shutil.copytree(tmp_path / "older", site.folder.path)
+        eventually(lambda: history(client, "newer") == {})
+        assert (history(client, "s0"), erased(client)) == ({}, ["s0"])
+
+
 def test_an_event_from_before_the_erasure_is_dropped_and_erasures_are_listed(built, tmp_path, database_url):
     with built.copy_to(tmp_path, database_url=database_url).client() as client:
         before = time.time()

@@ -4,7 +4,10 @@ import fcntl
 import json
 import math
 import shutil
+import struct
+from base64 import b64encode
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
@@ -15,6 +18,7 @@ from offline.live_merge import LiveMerge
 from reelkin.base.errors import StoreUnavailableError
 from reelkin.data.events import Action
 from reelkin.live import schema
+from reelkin.live.backups import back_up, restore
 from reelkin.live.model import LiveModel
 from reelkin.live.records import Arrival, Event
 from reelkin.live.store import LiveStore
@@ -55,6 +59,16 @@ def users_after(store, position):
 def execute(store, statement):
     with store.database.transaction(writing=True):
         return store.database.execute(statement)
+
+
+@contextmanager
+def old_database(settings, revision):
+    place = settings.database
+    with create_engine(f"sqlite:///{place}" if isinstance(place, Path) else place, poolclass=NullPool).begin() as old:
+        migrations = config.Config(attributes={"connection": old})
+        migrations.set_main_option("script_location", str(Path(schema.__file__).with_name("migrations")))
+        command.upgrade(migrations, revision)
+        yield old
 
 
 def test_a_follower_reads_only_what_changed(store):
@@ -122,11 +136,7 @@ def test_a_database_of_the_first_release_keeps_everything(settings, version):
         ("s0", None, record(**{rated: [2, 5, now], removed: [None, None, now], watched: [None, now, None]})),
         ("s1", int(now * 1e6), record(True, space1=[4.5, 7, None], space0=[4, 7, None])),
     ]
-    place = settings.database
-    with create_engine(f"sqlite:///{place}" if isinstance(place, Path) else place, poolclass=NullPool).begin() as old:
-        migrations = config.Config(attributes={"connection": old})
-        migrations.set_main_option("script_location", str(Path(schema.__file__).with_name("migrations")))
-        command.upgrade(migrations, "0001")
+    with old_database(settings, "0001") as old:
         old.execute(text(f"INSERT INTO reelkin_head VALUES ('old', {now * 1e6:.0f})"))
         for user, erased, saved in users:
             values = {"user": user, "erased": erased, "record": saved}
@@ -144,6 +154,32 @@ def test_a_database_of_the_first_release_keeps_everything(settings, version):
         assert [rebuilt.movies[row] for row in rebuilt.ratings.history(rebuilt.users.row(user)).movies] == [
             *stars_of(live, user)
         ]
+
+
+def test_what_the_second_release_handed_over_stays_handed_over(settings, version, tmp_path):
+    manifest = version.manifest.model_copy(update={"format": 2})
+    stamp, (replaced, *_) = round(manifest.created_at.timestamp() * 1e6), stars_of(LiveModel(version), "s0")
+    entries = [
+        ("open", "space0", (1, math.nan, 5, -math.inf), 0),
+        ("agreed", "space0", (0, 4, 5, -math.inf), -stamp),
+        ("yielded", "space0", (0, 4, 5, -math.inf), stamp),
+        ("rolled back", "space0", (0, 4, 5, -math.inf), stamp + 1),
+        ("s0", replaced, (0, 1.5, 5, 2e9), 0),
+    ]
+    with old_database(settings, "0002") as old:
+        old.execute(text("INSERT INTO reelkin_head VALUES ('old', 9, 'served')"))
+        old.execute(text("INSERT INTO reelkin_fields VALUES (9, 'space2', 'hidden', 'true', -1)"))
+        for at, (user, movie, entry, settled) in enumerate(entries, 1):
+            packed = b64encode(struct.pack("<Bfdd", *entry)).decode()
+            values = {"at": at, "user": user, "movie": movie, "entry": packed, "settled": settled}
+            old.execute(text("INSERT INTO reelkin_entries VALUES (:at, :user, :movie, :entry, :settled)"), values)
+    back_up(settings, tmp_path / "before the upgrade")
+    restore(settings, tmp_path / "before the upgrade")
+
+    live, rebuilt = LiveModel.read_once(version, settings), LiveMerge(settings, manifest).merge(version.model.data)[0]
+    assert (live.facts("open")["progress"], stars_of(live, "s0")[replaced]) == (pytest.approx(0.1), 1.5)
+    assert set(rebuilt.users) - set(version.model.data.users) == {"open", "rolled back"}
+    assert (rebuilt.handover.positions.tolist(), rebuilt.catalog.hidden.any()) == ([2, 3, 9], False)
 
 
 def test_a_database_of_a_newer_release_is_refused(store, settings, version):
