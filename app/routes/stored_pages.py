@@ -14,7 +14,7 @@ from app.schemas.screens import PageBody
 from app.serving.context import Context
 from app.serving.problems import ProblemError
 from reelkin.base.errors import FieldError
-from reelkin.catalog.filters import is_visible
+from reelkin.catalog.filters import Filters, is_visible
 from reelkin.live.documents import Document
 from reelkin.recommend.lists import MAX_DEPTH
 
@@ -33,8 +33,8 @@ def page_for(context: Context, request: ListQuery, name: str | None) -> ListQuer
     if fault := fault_of(context, document):
         cause = fault if context.trusted else "GET /pages shows why"
         raise ProblemError(503, f"page {name or DEFAULT!r} does not fit the catalog: {cause}")
-    options_of(context, request)  # which refuses what the caller may not name, before it is mixed with the page's own
-    return _under(request, _for_caller(context, _parsed(document.body)))
+    options = options_of(context, request)  # which refuses what the caller may not name, before the two are mixed
+    return _under(request, _for_caller(context, _parsed(document.body), options.filters))
 
 
 def check_page(context: Context, page: StoredPage) -> None:
@@ -62,8 +62,8 @@ def _parsed(body: str) -> StoredPage:
     return StoredPage.model_validate_json(body)
 
 
-def _for_caller(context: Context, page: StoredPage) -> StoredPage:
-    """Without the fields that the caller may not see, or a row that follows from a movie that may not be named."""
+def _for_caller(context: Context, page: StoredPage, filters: Filters) -> StoredPage:
+    """Without the fields that the caller may not see, or a row that follows from a movie that their filters forbid."""
     catalog, visible = context.live.catalog, context.visible_attributes
 
     def trimmed(part: Any) -> Any:
@@ -75,7 +75,7 @@ def _for_caller(context: Context, page: StoredPage) -> StoredPage:
         movie = None if row.movie is None else catalog.row(row.movie)
         if movie is None:
             return row.movie is None
-        return bool(catalog.disclosed(np.array([movie], np.int32), context.imposed).item())
+        return bool(catalog.disclosed(np.array([movie], np.int32), filters.conditions()).item())
 
     rows = page.rows and [trimmed(row) for row in page.rows if is_nameable(row)]
     shown: StoredPage = trimmed(page).model_copy(update={"rows": rows})

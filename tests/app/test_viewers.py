@@ -77,6 +77,15 @@ def test_imposed_conditions_hold_in_every_list_and_count(site, tmp_path):
     assert set(pl.read_parquet(tmp_path / "lists.parquet")["movie"]) <= licensed
 
 
+def test_no_title_or_reason_names_what_a_token_forbids(site):
+    with site.client() as client:
+        address = f"/users/{USER}/home?explain=true&n=3"
+        assert "Horror story" in client.get(address, headers=token(USER)).text
+        page = client.get(address, headers=token(USER, where={"genres": "Family"}))
+        assert ok(page)["rows"]
+        assert "Horror" not in page.text.replace(USER, "")
+
+
 def test_imposed_conditions_that_the_catalog_cannot_test_close_every_list(site, tmp_path):
     with site.client() as client:
         assert "`where`" in refusal(client.get("/movies", headers=token(USER, where={"licence": "ours"})), 403)

@@ -93,6 +93,7 @@ def test_a_page_that_no_longer_fits_the_catalog_fails_closed_and_says_why(site):
         ok(client.put("/movies/Western1", json={"attributes": {"licence": "ours"}}))
         ok(client.put("/pages/home", json={"rows": rows}))
         assert len(titles(client.post("/home"))) == 2
+        assert titles(client.post("/home", json={"genre": ["Western"]})) == ["Trending"]
         ok(client.put("/movies/Horror1", json={"hidden": True}))
         assert titles(client.post("/home")) == ["Trending"]
 
