@@ -4,6 +4,7 @@ from app.routes import (
     erasures,
     events,
     imports,
+    impressions,
     lists,
     movies,
     operations,
@@ -16,5 +17,18 @@ from app.routes import (
 
 ROUTERS = [
     module.router
-    for module in (lists, screens, pages, predictions, movies, imports, users, events, erasures, operations, scoreboard)
+    for module in (
+        lists,
+        screens,
+        pages,
+        predictions,
+        movies,
+        imports,
+        users,
+        events,
+        erasures,
+        operations,
+        impressions,
+        scoreboard,
+    )
 ]

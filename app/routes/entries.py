@@ -11,7 +11,7 @@ from app.serving.problems import ProblemError
 from reelkin.data.events import FINISHED, REWATCH_AFTER, Action, Kind, action_of
 from reelkin.data.facts import Facts
 
-PLAIN_FIELDS = frozenset({"user", "movie", "rating", "timestamp", "title", "year"})  # with these alone, it is a WATCH
+PLAIN_FIELDS = frozenset({"user", "movie", "rating", "timestamp", "title", "year", "list"})  # all that a WATCH has
 
 _THUMBS = {Kind.LIKED: "like", Kind.DISLIKED: "dislike"}
 

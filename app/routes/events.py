@@ -10,12 +10,14 @@ from app.routes.entries import described, steps_of
 from app.schemas.users import NewEvents, NewRating, NewRatings, StoredRating, StoredRatings
 from app.schemas.values import PathId
 from app.serving.context import Context, EventWriter
+from app.serving.examples import THROWAWAY
 from app.serving.lean import lean
 from app.serving.problems import ProblemError
 from app.serving.route import api_router
 from reelkin.base.live_ids import UNKNOWN
 from reelkin.data.events import Action
 from reelkin.live.records import MOST_AHEAD, Event
+from reelkin.live.sink import Play
 
 router = api_router("Users and ratings")
 
@@ -29,6 +31,10 @@ async def rate_movie(context: EventWriter, user: PathId, movie: PathId, body: Ne
     event = Event(user, movie, Action.WATCH, math.nan if body.rating is None else body.rating, body.timestamp)
     await _check(context, [event], "")
     await context.service.writer.write([event])
+    if body.list:
+        _credit(context, [(event, body.list)])
+    if user in THROWAWAY:
+        return {"user": user, "movie": movie, "rating": body.rating, "timestamp": body.timestamp or context.now}
     held = described(context.service.writer.live.facts(user, movie)) or [{"rating": None, "timestamp": None}]
     return {"user": user, "movie": movie, **held[0]}
 
@@ -60,16 +66,30 @@ async def store_events(context: EventWriter, body: NewEvents) -> StoredRatings:
 
 async def _store(context: Context, entries: Sequence[Mapping[str, Any]], field: str) -> StoredRatings:
     """Of several events for one pair, those with no time come last, in the order given."""
-    events, to_check = [], []
+    events, to_check, listed = [], [], []
     for at, entry in enumerate(entries):
         own = [Event(entry["user"], entry["movie"], *step) for step in steps_of(entry, field.format(at))]
         events += own
+        if label := entry.get("list"):
+            listed += [(event, label) for event in own]
         to_check.append(own[0] if len(own) == 1 else _most_doubtful(own, context.now))
     await _check(context, to_check, field)
     events.sort(key=lambda event: math.inf if event.time is None else event.time)
     if events:
         await context.service.writer.write(events)
+    if listed:
+        _credit(context, listed)
     return {"stored": len(entries)}
+
+
+def _credit(context: Context, listed: Sequence[tuple[Event, str]]) -> None:
+    """A play or an opinion counts for the list that it names. A save or a dismissal does not."""
+    plays = [
+        Play(event.user, context.now if event.time is None else min(event.time, context.now), label, event.movie)
+        for event, label in listed
+        if event.action < Action.SAVE
+    ]
+    context.service.recorder.add_plays(plays)
 
 
 def _most_doubtful(events: list[Event], now: float) -> Event:

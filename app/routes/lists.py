@@ -14,10 +14,13 @@ from app.serving.lean import lean, next_turn
 from app.serving.route import api_router
 from app.serving.work import estimate
 from reelkin.data.history import History
+from reelkin.measuring.lists import list_id
 from reelkin.models.space import Viewer
 from reelkin.recommend.lists import ListOptions, Lists, recommend
 
 router = api_router("Recommendations")
+
+_RECOMMENDATIONS, _SIMILAR = list_id(None, "recommendations"), list_id(None, "similar")
 
 
 @router.get("/users/{user}/recommendations")
@@ -97,7 +100,7 @@ def _recommend(context: Context, user: str | None, viewer: Viewer, query: ListQu
     live = context.live
     result = recommend(live.model, live.catalog, viewer, options_of(context, query))
     items, source = items_of(live.catalog, result, query.fields, viewer.history), count_source(context, result.personal)
-    return {"user": user, "source": source, "model": live.manifest.version, "items": items}
+    return {"user": user, "source": source, "model": live.manifest.version, "list": _RECOMMENDATIONS, "items": items}
 
 
 def _similar(context: Context, movie: int, viewer: Viewer, query: ListQuery) -> SimilarMovies:
@@ -107,5 +110,6 @@ def _similar(context: Context, movie: int, viewer: Viewer, query: ListQuery) -> 
         "movie": live.catalog.id(movie),
         "source": "similar" if result.personal else "popular",
         "model": live.manifest.version,
+        "list": _SIMILAR,
         "items": items_of(live.catalog, result, query.fields, viewer.history),
     }

@@ -9,12 +9,14 @@ from app.routes.screens import rows_of
 from app.routes.stored_pages import PAGE, check_page, fault_of
 from app.schemas.pages import IfMatch, ListedPage, PageAsSaved, PageName, Pages, PageVersion, StoredPage
 from app.serving.context import Context, KeyHolder, Writer
+from app.serving.examples import THROWAWAY
 from app.serving.problems import ProblemError
 from app.serving.route import api_router
 from reelkin.live.documents import Document, Key
 
 router = api_router("Pages")
 
+_EXAMPLE = Document(0, '{"rows": [{"kind": "for_you"}]}', 0, None)
 _STALE: dict[int | str, dict[str, Any]] = {412: {"description": "Someone has saved since the `If-Match` version."}}
 
 
@@ -34,6 +36,8 @@ async def save_page(
         if row.movie is not None:
             context.movie_row(row.movie, f"rows[{at}].movie")
     check_page(context, body)
+    if name in THROWAWAY:
+        return _version(name, _EXAMPLE)
     follower, text = context.service.follower, (await request.body()).decode()
     saved = await follower.ask(lambda _: follower.documents.save((PAGE, name), text, _expected(if_match)))
     response.headers["ETag"] = f'"{saved.version}"'
@@ -43,7 +47,7 @@ async def save_page(
 @router.get("/pages/{name}")
 async def read_page(context: KeyHolder, name: PageName, response: Response) -> PageAsSaved:
     """Send its `ETag` back as `If-Match`, so that two editors don't overwrite each other."""
-    if (page := (await _current(context)).get((PAGE, name))) is None:
+    if (page := (await _current(context)).get((PAGE, name), _EXAMPLE if name in THROWAWAY else None)) is None:
         raise ProblemError.in_field("name", f"there is no page {name!r}", 404)
     response.headers["ETag"] = f'"{page.version}"'
     saved: dict[str, Any] = orjson.loads(page.body or "")
@@ -60,6 +64,8 @@ async def delete_page(context: Writer, name: PageName, if_match: IfMatch = None)
 @router.post("/pages/{name}/undo", responses=_STALE | {409: {"description": "There is nothing to undo."}})
 async def undo_page(context: Writer, name: PageName, response: Response, if_match: IfMatch = None) -> PageVersion:
     """Take back the last save or deletion. Each further call goes one further back."""
+    if name in THROWAWAY:
+        return _version(name, _EXAMPLE)
     follower = context.service.follower
     if (page := await follower.ask(lambda _: follower.documents.undo((PAGE, name), _expected(if_match)))) is None:
         raise ProblemError(409, f"page {name!r} has no earlier version")

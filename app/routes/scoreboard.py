@@ -10,9 +10,10 @@ from app.schemas.scoreboard import Day, ScoreboardQuery, Scores
 from app.serving.context import KeyHolder
 from app.serving.route import api_router
 from app.serving.service import Service
-from reelkin.live.scoreboard import interval
+from reelkin.data.events import DAY
+from reelkin.live.scoreboard import date_of, interval
 
-router = api_router("Operations")
+router = api_router("Measuring")
 
 _NOTE = "This measures foresight, not cause: that a list held a movie does not mean that it led to the watch."
 _DAYS_IN_METRICS = 7
@@ -26,8 +27,10 @@ _GAUGES: dict[Literal["watches", "hit_rate", "trending_hit_rate"], str] = {
 @router.get("/scoreboard")
 async def read_scoreboard(context: KeyHolder, query: Annotated[ScoreboardQuery, Query()]) -> Scores:
     """How often a watched movie stood in its viewer's top ten just before, by day. It shows foresight, not cause."""
-    counts = await context.service.follower.ask(lambda store: store.scores(query.days))
-    return {"days": _days(counts), "note": _NOTE}
+    first_day = date_of(context.now - DAY * (query.days - 1))
+    follower = context.service.follower
+    counts, unjudged = await follower.ask(lambda store: (store.scores(query.days), store.unjudged(first_day)))
+    return {"days": _days(counts), "unjudged": unjudged, "note": _NOTE}
 
 
 def gauges(service: Service) -> Iterator[Metric]:

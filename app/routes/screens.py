@@ -28,6 +28,7 @@ from app.serving.route import api_router
 from app.serving.work import estimate
 from reelkin.base.errors import FieldError
 from reelkin.catalog.live import LiveCatalog
+from reelkin.measuring.lists import list_id, row_ids
 from reelkin.models.space import Viewer
 from reelkin.recommend.groups import group_list
 from reelkin.recommend.lists import MAX_DEPTH, Lists
@@ -116,7 +117,12 @@ def _fill(context: Context, user: str | None, viewer: Viewer, query: ListQuery, 
         requests = [(request, query.fields) for request in page.usual_rows()]
     else:
         requests = [(_request(context, row), row.fields) for row in own]
-    rows = [_home_row(live.catalog, viewer, row, fields) for request, fields in requests if (row := page.fill(request))]
+    ids = row_ids("home", tuple("genre" if request.genre else request.kind for request, _ in requests))
+    rows = [
+        _home_row(live.catalog, viewer, row, fields, list_)
+        for (request, fields), list_ in zip(requests, ids, strict=True)
+        if (row := page.fill(request))
+    ]
     source = count_source(context, lists.is_personal)
     return {"user": user, "source": source, "model": live.manifest.version, "rows": rows}
 
@@ -126,10 +132,11 @@ def _request(context: Context, row: RowBody) -> RowRequest:
     return RowRequest(row.kind, options_of(context, row), row.title, movie)
 
 
-def _home_row(catalog: LiveCatalog, viewer: Viewer, row: Row, fields: list[str] | None) -> HomeRow:
+def _home_row(catalog: LiveCatalog, viewer: Viewer, row: Row, fields: list[str] | None, list_: str) -> HomeRow:
     reply: HomeRow = {
         "kind": row.kind,
         "title": row.title,
+        "list": list_,
         "items": items_of(catalog, row.result, fields, viewer.history),
     }
     if row.movie is not None:
@@ -149,5 +156,6 @@ def _group(context: Context, members: list[Viewer], body: GroupBody) -> GroupRec
         "unknown_users": [user for user, one in zip(body.users, members, strict=True) if not len(one.history.movies)],
         "source": count_source(context, result.personal),
         "model": live.manifest.version,
+        "list": list_id(None, "group"),
         "items": items_of(live.catalog, result, body.fields),
     }

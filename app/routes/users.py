@@ -8,6 +8,7 @@ from app.routes.entries import described
 from app.schemas.users import History, HistoryItem, HistoryQuery, Merge, Merged, Neighbors, NeighborsQuery
 from app.schemas.values import PathId
 from app.serving.context import HistoryReader, KeyHolder, Writer
+from app.serving.examples import THROWAWAY
 from app.serving.route import api_router
 from reelkin.base.errors import FieldError
 
@@ -49,6 +50,9 @@ async def merge_user(context: Writer, user: PathId, body: Merge) -> Merged:
     context.live  # noqa: B018 (which refuses while there is no model)
     if body.visitor == user:
         raise FieldError("from", "it is the same user")
+    if THROWAWAY & {user, body.visitor}:
+        return {"moved": 0}
+    await context.service.recorder.merge(user, body.visitor)
     return {"moved": await context.service.writer.merge(user, body.visitor)}
 
 
@@ -57,3 +61,4 @@ async def erase_user(context: Writer, user: PathId) -> None:
     """At once the user has no history and is nobody's neighbor. They stay out of later builds and of rollbacks."""
     context.live  # noqa: B018 (which refuses while there is no model)
     await context.service.writer.erase(user)
+    context.service.recorder.forget(user)

@@ -8,7 +8,7 @@ from typing_extensions import TypedDict
 from app.schemas.filters import FilteredPage
 from app.schemas.items import Items
 from app.schemas.users import MovieRating
-from app.schemas.values import EXAMPLE_VERSION, Entries, Id, ModelVersion, body_config
+from app.schemas.values import EXAMPLE_VERSION, Entries, Id, ListId, ModelVersion, body_config
 from reelkin.catalog.filters import Filters, Visible
 from reelkin.recommend.lists import ListOptions
 
@@ -50,6 +50,7 @@ class Answer(TypedDict):
 
 class Recommendations(Answer):
     user: Annotated[str | None, Field(description="Null for a visitor.", examples=["1"])]
+    list: ListId
     items: Items
     unknown_movies: NotRequired[UnknownMovies]
 
@@ -58,4 +59,5 @@ class SimilarMovies(TypedDict):
     movie: Annotated[str, Field(examples=["541"])]
     source: Annotated[Literal["similar", "popular"], Field(description="`popular` if nothing is known of the movie.")]
     model: Annotated[ModelVersion, Field(examples=[EXAMPLE_VERSION])]
+    list: ListId
     items: Items

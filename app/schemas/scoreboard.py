@@ -35,4 +35,5 @@ class Day(TypedDict):
 
 class Scores(TypedDict):
     days: Annotated[list[Day], Field(description="Oldest first.")]
+    unjudged: Annotated[int, Field(description="Watches that came as past history: late, or in an import.")]
     note: str

@@ -8,7 +8,7 @@ from typing_extensions import TypedDict
 
 from app.schemas.items import Items
 from app.schemas.lists import Answer, ListQuery, UnknownMovies, VisitorEntries
-from app.schemas.values import BodyId, Id, Title, body_config
+from app.schemas.values import BodyId, Id, ListId, Title, body_config
 from reelkin.recommend.rows import RowKind
 
 MAX_ROWS = 20
@@ -68,6 +68,7 @@ class GroupBody(ListQuery):
 class HomeRow(TypedDict):
     kind: RowKind
     title: Annotated[str, Field(examples=["Top picks for you"])]
+    list: ListId
     items: Items
     movie: NotRequired[Annotated[str, Field(description="The movie that a `because` row follows from.")]]
     genre: NotRequired[Annotated[str, Field(description="The genre of a default row that keeps to one.")]]
@@ -84,4 +85,5 @@ class Home(Answer):
 class GroupRecommendations(Answer):
     users: Annotated[list[str], Field(examples=[["1", "2"]])]
     unknown_users: Annotated[list[str], Field(description="Those with no history, who had no say.", examples=[[]])]
+    list: ListId
     items: Items

@@ -5,7 +5,7 @@ from typing import Annotated, Literal, NotRequired
 from pydantic import BaseModel, Field, with_config
 from typing_extensions import TypedDict
 
-from app.schemas.values import BodyId, Entries, Score, Stars, Timestamp, body_config, example
+from app.schemas.values import BodyId, Entries, ListLabel, Score, Stars, Timestamp, body_config, example
 from reelkin.recommend.lists import MAX_DEPTH
 
 _IGNORED = Field(description="Ignored, so that a history can be sent back as is.")
@@ -43,6 +43,7 @@ class MovieRating(TypedDict):
 @with_config(extra="forbid")
 class UserRating(MovieRating):
     user: BodyId
+    list: NotRequired[ListLabel | None]
 
 
 @with_config(extra="forbid")
@@ -52,6 +53,7 @@ class UserEvent(TypedDict):
     type: EventName
     progress: NotRequired[Progress | None]
     timestamp: NotRequired[Timestamp | None]
+    list: NotRequired[ListLabel | None]
 
 
 class NewRating(BaseModel):
@@ -59,6 +61,7 @@ class NewRating(BaseModel):
 
     rating: Stars | None = None
     timestamp: Timestamp | None = None
+    list: ListLabel | None = None
 
 
 class NewRatings(BaseModel):

@@ -99,6 +99,12 @@ Timestamp = Annotated[
         }
     ),
 ]
+ListLabel = Annotated[
+    str,
+    StringConstraints(strip_whitespace=True, min_length=1, max_length=512, pattern=r"^[^\x00-\x1f]*$"),
+    Field(description="The `list` of the list or row that it came from, or a label of your own."),
+]
+ListId = Annotated[str, Field(description="Send it back with impressions and plays.", examples=["rk1.CnNpbWlsYXI"])]
 Year = Annotated[int, Field(ge=0, le=9999)]
 Genre = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=200)]
 Title = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=1000)]

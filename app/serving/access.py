@@ -59,6 +59,7 @@ class Gate:
     def __init__(self, settings: Settings) -> None:
         self.where = read_where("REELKIN_WHERE", settings.where)
         self.token_requests, self.token_events = RateLimit(600, "requests"), RateLimit(120, "events")
+        self.token_impressions = RateLimit(3_000, "shown movies")
         callers = ((settings.api_key, _WRITER), (settings.read_key, _READER))
         self._keys = {key.encode(): caller for setting, caller in callers for key in keys_in(setting)}
         self._token_key = token_key(settings)

@@ -20,6 +20,7 @@ from reelkin.base.live_ids import UNKNOWN
 from reelkin.catalog.filters import Condition, Filters
 from reelkin.data.scale import first_outside
 from reelkin.live.model import LiveModel
+from reelkin.measuring.impressions import passed_over
 from reelkin.models.space import Viewer
 
 _TOKEN_MINUTES = 5  # for a device's clock, and for a retry
@@ -90,12 +91,19 @@ class Context:
 
     def viewer(self, user: str) -> Viewer:
         self.check_user(user)
-        return self.live.viewer(user, self.now)
+        viewer = self.live.viewer(user, self.now)
+        if (summary := self.service.recorder.passed_over.get(user)) is None:
+            return viewer
+        movies, days = passed_over(summary, self.now)
+        return viewer._replace(passed_over=dict(zip(self.live.catalog.rows(movies).tolist(), days, strict=True)))
 
-    def check_events(self, users: Sequence[str], times: Sequence[float | None], field: str) -> None:
+    def check_events(
+        self, users: Sequence[str], times: Sequence[float | None], field: str, shown: int | None = None
+    ) -> None:
         """A token writes only its own user's events, at a bounded rate, and can't date them into a trend.
 
-        `field` leads the name of the field at fault, and `{}` in it stands for the event's position.
+        `field` leads the name of the field at fault, and `{}` in it stands for the event's position. Impressions give
+        the number of movies `shown`, and have a rate of their own, so that they can't crowd a play out.
         """
         if token := self.caller.token:
             for at, (user, moment) in enumerate(zip(users, times, strict=True)):
@@ -103,7 +111,10 @@ class Context:
                 if moment is not None and abs(moment - self.now) > _TOKEN_MINUTES * 60:
                     cause = f"with a viewer's token it must be within {_TOKEN_MINUTES} minutes of now, so leave it out"
                     raise ProblemError.in_field(field.format(at) + "timestamp", cause)
-            self.service.gate.token_events.spend(token.user, len(users))
+            if shown is None:
+                self.service.gate.token_events.spend(token.user, len(users))
+            else:
+                self.service.gate.token_impressions.spend(token.user, shown)
 
     async def run(self, cost: float, work: Callable[[*Arguments], Result], *arguments: *Arguments) -> Result:
         """Calls `work` once: here if it is short, else on a thread. `cost` comes from `work.estimate`."""

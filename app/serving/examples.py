@@ -9,6 +9,9 @@ import numpy as np
 from app.serving.access import Access
 from reelkin.live.model import LiveModel
 
+THROWAWAY = frozenset({"example-user", "other-example-user", "example-movie", "example-name"})
+"""What is written under these names is never stored."""
+
 _IDS = 4  # the most of one kind that an example names
 
 
@@ -29,11 +32,14 @@ class Examples(NamedTuple):
 
     def fill(self, document: dict[str, Any]) -> None:
         """Changes an OpenAPI document in place."""
-        throwaway = Examples(rating=self.rating)
-        for operation in (operation for path in document["paths"].values() for operation in path.values()):
+        for path, operation in ((path, one) for path, methods in document["paths"].items() for one in methods.values()):
             if "x-access" not in operation:
                 continue
-            examples = throwaway if Access[operation["x-access"]].writes else self
+            examples = self
+            if Access[operation["x-access"]].writes:  # a throwaway user's events are for real movies
+                examples = Examples(
+                    movies=Examples().movies if path.startswith("/movies") else self.movies, rating=self.rating
+                )
             for parameter in operation.get("parameters", ()):
                 if parameter["required"] and (name := parameter["name"]) in ("user", "movie"):
                     parameter["example"] = examples._replaced({name: ""})[name]
@@ -56,8 +62,8 @@ class Examples(NamedTuple):
                 return [visit(part, name.removesuffix("s")) for part in value]
             if name == "rating":
                 return self.rating
-            if name == "hidden":
-                return True  # so that a throwaway movie is in nobody's list
+            if name == "from":
+                return self.users[-1]
             return next(ids[name]) if name in ids else value
 
         return visit(example, "")

@@ -7,6 +7,7 @@ import orjson
 from fastapi import FastAPI, Request, Response
 from fastapi.openapi.docs import get_swagger_ui_html
 from fastapi.openapi.utils import get_openapi
+from fastapi.responses import HTMLResponse
 from fastapi.routing import RouteContext, iter_route_contexts
 from pydantic import TypeAdapter
 
@@ -22,8 +23,8 @@ Movie recommendations and rating predictions from nearest neighbors.
 If the server has a key, give it under **Authorize**. Ids are text; a body may give a number for one.
 Every error is an RFC 9457 problem document.
 
-The examples that read use the model being served. Those that write use `example-user` and `example-movie`, so they
-change no real record: add that movie first, with `PUT /movies/{movie}`.
+The examples that read use the model being served. Those that write use `example-user`, `example-movie` and the like.
+A write under such a name is checked and answered, but never stored.
 """
 
 _SCHEMAS = "#/components/schemas/{model}"
@@ -54,7 +55,7 @@ def add_docs(app: FastAPI) -> None:
     @app.get("/docs", include_in_schema=False)
     async def show_docs() -> Response:
         """Every address is relative, so that it works behind a proxy under any path."""
-        return get_swagger_ui_html(
+        page = get_swagger_ui_html(
             title=f"{app.title} API",
             openapi_url="openapi.json?relative=true",
             swagger_js_url="static-offline-docs/swagger-ui-bundle.js",
@@ -62,6 +63,7 @@ def add_docs(app: FastAPI) -> None:
             swagger_favicon_url="static-offline-docs/favicon.png",
             swagger_ui_parameters={"tryItOutEnabled": True, "displayRequestDuration": True},
         )
+        return HTMLResponse(bytes(page.body).replace(b"</body>", b'<script src="static/js/docs.js"></script></body>'))
 
 
 def _describe(app: FastAPI) -> dict[str, Any]:

@@ -10,10 +10,12 @@ from app.serving.following import Follower
 from app.serving.loading import Loader, WarmUp
 from app.serving.metrics import Metrics
 from app.serving.reading import Uploads
+from app.serving.recording import Recorder
 from app.serving.work import Workers
 from app.serving.writing import Writer
 from reelkin.artifacts.versions import ModelFolder
 from reelkin.base.settings import Settings
+from reelkin.live.model import LiveModel
 from reelkin.models.neighbors import search_on_one_thread
 
 
@@ -22,13 +24,18 @@ class Service:
         self.settings = settings
         self.gate, self.uploads, self.workers, self.metrics = Gate(settings), Uploads(), Workers(), Metrics()
         self.follower = Follower(settings)
-        self.writer = Writer(self.follower)
-        self.loader = Loader(ModelFolder(settings.model_dir), self.follower, self.metrics, warm_up)
+        self.writer, self.recorder = Writer(self.follower), Recorder(settings)
+
+        def make_ready(live: LiveModel) -> None:
+            warm_up(live)
+            self.recorder.start()
+
+        self.loader = Loader(ModelFolder(settings.model_dir), self.follower, self.metrics, make_ready)
 
     @asynccontextmanager
     async def running(self) -> AsyncIterator[None]:
         threadpool_limits(1)  # there is a worker for each core
         search_on_one_thread()
-        with closing(self.workers), self.metrics.running():
+        with closing(self.workers), self.metrics.running(), self.recorder.running():
             async with self.follower.running(), self.writer.running(), self.loader.running():
                 yield

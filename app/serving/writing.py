@@ -9,6 +9,7 @@ from contextlib import asynccontextmanager, suppress
 from functools import partial
 from typing import NamedTuple
 
+from app.serving.examples import THROWAWAY
 from app.serving.following import ANSWER_SECONDS, Follower
 from reelkin.base.errors import StoreUnavailableError
 from reelkin.catalog.movie import MoviePatch
@@ -51,13 +52,16 @@ class Writer:
 
     async def write(self, events: Sequence[Event] = (), movies: Mapping[str, MoviePatch] = {}) -> None:
         """All or nothing."""
+        events = [event for event in events if event.user not in THROWAWAY]
+        movies = {movie: patch for movie, patch in movies.items() if movie not in THROWAWAY}
         done = asyncio.get_running_loop().create_future()
         self._waiting.append(_Write(events, movies, time.time(), time.monotonic() + ANSWER_SECONDS, done))
         self._draining = self._draining or asyncio.create_task(self._drain())
         await done
 
     async def erase(self, user: str) -> None:
-        await self._follower.ask(partial(self._erase, user))
+        if user not in THROWAWAY or len(self.live.events(user)):  # which an earlier release may have stored
+            await self._follower.ask(partial(self._erase, user))
 
     async def merge(self, user: str, visitor: str) -> int:
         """Moves the visitor's events to the user, with their dates, and counts the movies."""

@@ -16,6 +16,7 @@ from reelkin.base.settings import Settings
 from reelkin.live.database import REVISION
 from reelkin.live.erasures import READ_ERASURES, Erasure
 from reelkin.live.schema import copy_tables, migrate, revision_of
+from reelkin.live.sink import SINKS_TURN
 from reelkin.live.sqlite import SQLite
 from reelkin.live.store import LiveStore
 
@@ -61,6 +62,7 @@ def restore(settings: Settings, file: Path) -> tuple[int, int]:
             pass
         with LiveStore(copy) as backup, store.database.whole(writing=True) as target:
             position = target.scalar(text("UPDATE reelkin_head SET position = position RETURNING position"))
+            target.execute(text(SINKS_TURN))
             repeated = backup.repeat([*erasures, *map(Erasure._make, target.execute(text(READ_ERASURES)))])
             with backup.database.whole() as source:
                 count = copy_tables(source, target)

@@ -6,6 +6,7 @@ Statements go straight to the driver, in SQL that both understand, since SQLAlch
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
+from itertools import chain
 from typing import TYPE_CHECKING, Any
 
 from reelkin.base.errors import StoreUnavailableError
@@ -17,6 +18,8 @@ REVISION = "0003"  # the newest in migrations/versions
 VERSION_TABLE = "reelkin_schema"
 PATIENCE_SECONDS = 3  # for a connection or a lock
 
+_STATEMENT_ROWS = 500
+
 
 class Database(ABC):
     """One connection, for one thread at a time. It connects, and migrates, at first use and again after a failure."""
@@ -27,6 +30,7 @@ class Database(ABC):
     find_table: str  # the query that gives a row if the table that it is given exists
     find_user_tables: str  # the query that names each of Reelkin's tables that has a `user_id`
 
+    is_durable = True  # if set to False before first use, a commit does not wait for the disk
     _prepared = False
 
     @contextmanager
@@ -55,6 +59,15 @@ class Database(ABC):
         if not rows:
             raise OSError("it was emptied just now")
         return rows[0]  # type: ignore[no-any-return]
+
+    def for_rows(self, statement: str, rows: Sequence[Sequence[object]]) -> list[Any]:
+        """Runs a statement that has `VALUES {}` on any number of rows, many at a time."""
+        found = []
+        for start in range(0, len(rows), _STATEMENT_ROWS):
+            some = rows[start : start + _STATEMENT_ROWS]
+            places = ",".join([f"({','.join('?' * len(some[0]))})"] * len(some))
+            found += self.execute(statement.format(places), list(chain.from_iterable(some)))
+        return found
 
     @property
     @abstractmethod

@@ -21,6 +21,7 @@ _DEFAULTS = {"connect_timeout": PATIENCE_SECONDS, "client_encoding": "utf8", "ap
 _PATIENT = f"SET LOCAL lock_timeout = '{PATIENCE_SECONDS}s'"
 _READ = f"BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY; {_PATIENT}"
 _WRITE = f"BEGIN ISOLATION LEVEL READ COMMITTED; {_PATIENT}; SET LOCAL idle_in_transaction_session_timeout = '10s'"
+_WRITE_IN_HASTE = f"{_WRITE}; SET LOCAL synchronous_commit = off"
 _READ_WHOLE = "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ READ ONLY"
 _WRITE_WHOLE = f"{_PATIENT}; SELECT pg_advisory_xact_lock({int.from_bytes(b'reelkin')})"
 
@@ -55,7 +56,7 @@ class PostgreSQL(Database):
     @contextmanager
     def _transaction(self, *, writing: bool) -> Iterator[None]:
         try:
-            self._begin(_WRITE if writing else _READ)
+            self._begin((_WRITE if self.is_durable else _WRITE_IN_HASTE) if writing else _READ)
             yield
             self.execute("COMMIT")
         except BaseException:

@@ -7,7 +7,7 @@ import math
 import random
 import time
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from datetime import UTC, datetime
 from typing import NamedTuple
 
@@ -29,6 +29,7 @@ class Tally(NamedTuple):
     watches: int = 0
     hits: int = 0
     trending_hits: int = 0
+    unjudged: int = 0  # watches that came on this day as past history
 
 
 class _Watch(NamedTuple):
@@ -50,17 +51,22 @@ class Scoreboard:
         self._topped_up = now
         if self._seconds_left <= 0:
             return {}
-        days: dict[str, Tally] = {}
         deadline = time.thread_time() + self._seconds_left
-        for watch in _arriving(live, events, time.time()):
-            hit, trending_hit = _foreseen(live, watch)
-            day = datetime.fromtimestamp(watch.time, UTC).date().isoformat()
-            watches, hits, trending_hits = days.get(day, Tally())
-            days[day] = Tally(watches + 1, hits + hit, trending_hits + trending_hit)
+        fresh, past = _arriving(live, events, time.time())
+        days = {date_of(time.time()): Tally(unjudged=past)} if past else {}
+        for watch in fresh:
+            if _is_news(live, watch):
+                hit, trending_hit = _foreseen(live, watch)
+                watches, hits, trending_hits, unjudged = days.get(day := date_of(watch.time), Tally())
+                days[day] = Tally(watches + 1, hits + hit, trending_hits + trending_hit, unjudged)
             if time.thread_time() > deadline:
                 break
         self._seconds_left = deadline - time.thread_time()
         return days
+
+
+def date_of(moment: float) -> str:
+    return datetime.fromtimestamp(moment, UTC).date().isoformat()
 
 
 def interval(hits: int, watches: int) -> tuple[float, float]:
@@ -69,8 +75,8 @@ def interval(hits: int, watches: int) -> tuple[float, float]:
     return max((center - spread) / (watches + _Z**2), 0.0), min((center + spread) / (watches + _Z**2), 1.0)
 
 
-def _arriving(live: LiveModel, events: Sequence[Event], now: float) -> Iterator[_Watch]:
-    """The watches that are news, by users in random order: none that is known already, old, or part of an import.
+def _arriving(live: LiveModel, events: Sequence[Event], now: float) -> tuple[list[_Watch], int]:
+    """The watches to judge, by users in random order, and the number of those that are old or part of an import.
 
     Age goes by the site's newest rating, so that a replay scores as the day did.
     """
@@ -80,14 +86,17 @@ def _arriving(live: LiveModel, events: Sequence[Event], now: float) -> Iterator[
     for user, movie, action, progress, moment in events:
         if action < Action.SAVE and (action != Action.PLAY or progress >= BEGUN):
             by_user[user].setdefault(movie, now if moment is None else moment)
+    fresh: list[_Watch] = []
     for user in random.sample(list(by_user), len(by_user)):
         times = by_user[user]
-        if len(times) > _IMPORT or max(times.values()) - min(times.values()) > _OLD:
-            continue
-        for movie, moment in times.items():
-            facts = live.facts(user, movie)
-            if moment >= oldest and not ((facts["kind"] < Kind.SAVED) | (facts["furthest"] >= BEGUN)).any():
-                yield _Watch(user, movie, moment)
+        if len(times) <= _IMPORT and max(times.values()) - min(times.values()) <= _OLD:
+            fresh += (_Watch(user, movie, moment) for movie, moment in times.items() if moment >= oldest)
+    return fresh, sum(map(len, by_user.values())) - len(fresh)
+
+
+def _is_news(live: LiveModel, watch: _Watch) -> bool:
+    facts = live.facts(watch.user, watch.movie)
+    return not ((facts["kind"] < Kind.SAVED) | (facts["furthest"] >= BEGUN)).any()
 
 
 def _foreseen(live: LiveModel, watch: _Watch) -> tuple[bool, bool]:

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 _QUIET_SECONDS = 1
 _CHECKPOINT_MILLISECONDS = 1000  # of waiting for readers, while writers wait in turn
 # On macOS, only a full fsync reaches the disk.
-_PRAGMAS = "PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; PRAGMA secure_delete = ON"
+_PRAGMAS = "PRAGMA synchronous = {}; PRAGMA fullfsync = ON; PRAGMA secure_delete = ON"
 
 _log = logging.getLogger(__name__)
 
@@ -130,7 +130,7 @@ class SQLite(Database):
     def _connect(self) -> sqlite3.Connection:
         make_private_file(Path(self.location))  # SQLite gives the same mode to the files that it adds
         connection = sqlite3.connect(self.path, PATIENCE_SECONDS, isolation_level=None, check_same_thread=False)
-        connection.executescript(_PRAGMAS)
+        connection.executescript(_PRAGMAS.format("FULL" if self.is_durable else "NORMAL"))
         return connection
 
     def _disconnect(self) -> None:

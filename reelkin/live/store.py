@@ -9,9 +9,9 @@ import secrets
 import time
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from itertools import chain, count
+from itertools import count
 from pathlib import Path
-from typing import Any, NamedTuple, Self
+from typing import NamedTuple, Self
 
 import orjson
 
@@ -22,10 +22,10 @@ from reelkin.data.events import UNDATED
 from reelkin.live.database import Database
 from reelkin.live.erasures import Erasure, Journal, not_among
 from reelkin.live.records import PACKED_LENGTH, Arrival, Entries, Pair, Stored, settle
+from reelkin.live.sink import SINKS_TURN
 from reelkin.live.snapshot import Snapshot
 from reelkin.live.sqlite import SQLite
 
-_STATEMENT_ROWS = 500
 _BALLAST = 256 * 1024  # bytes: more than a usual commit needs
 
 # Not joins, for which PostgreSQL may choose to read a whole table. The first gap takes the database's `concatenate`.
@@ -43,11 +43,11 @@ _SAVE_ERASURE = """
     SET position = excluded.position,
         until = CASE WHEN old.until > excluded.until THEN old.until ELSE excluded.until END"""
 _ADD_SCORES = """
-    INSERT INTO reelkin_scoreboard AS old (day, watches, hits, trending_hits) VALUES {} ON CONFLICT (day) DO UPDATE
-    SET watches = old.watches + excluded.watches, hits = old.hits + excluded.hits,
-        trending_hits = old.trending_hits + excluded.trending_hits"""
+    INSERT INTO reelkin_scoreboard AS old (day, watches, hits, trending_hits, unjudged) VALUES {}
+    ON CONFLICT (day) DO UPDATE SET watches = old.watches + excluded.watches, hits = old.hits + excluded.hits,
+        trending_hits = old.trending_hits + excluded.trending_hits, unjudged = old.unjudged + excluded.unjudged"""
 
-Score = tuple[int, int, int]  # a day's watches, hits, and the hits of the trending list
+Score = tuple[int, int, int, int]  # as a `scoreboard.Tally`
 
 
 class Commit(NamedTuple):
@@ -110,10 +110,10 @@ class LiveStore:
         """
         with self.advancing(followed) as positions:
             values = [(next(positions), *key, orjson.dumps(value).decode()) for key, value in fields.items()]
-            self._for_rows(_SAVE_FIELDS, values)
+            self.database.for_rows(_SAVE_FIELDS, values)
             entries = self._add(arrivals, positions)
             for day, counts in scores:
-                self._for_rows(_ADD_SCORES, [(day, *counts)])
+                self.database.for_rows(_ADD_SCORES, [(day, *counts)])
         return Commit(*self._own, entries)
 
     def move(self, user: str, arrivals: Sequence[Arrival], followed: int) -> bool:
@@ -169,14 +169,20 @@ class LiveStore:
         """Fails as a write would, on a full disk too, and changes nothing."""
         with self.database.transaction(writing=True):
             self.database.head(lock=True)
-            self._for_rows(_SAVE_FIELDS, [(0, "", "", secrets.token_hex(_BALLAST // 2))])
+            self.database.for_rows(_SAVE_FIELDS, [(0, "", "", secrets.token_hex(_BALLAST // 2))])
             self.database.execute("DELETE FROM reelkin_fields WHERE position = 0")
 
     def scores(self, days: int) -> list[tuple[str, int, int, int]]:
         """The scoreboard's last days, newest first."""
-        query = "SELECT day, watches, hits, trending_hits FROM reelkin_scoreboard ORDER BY day DESC LIMIT ?"
+        query = "SELECT day, watches, hits, trending_hits FROM reelkin_scoreboard WHERE watches > 0"
         with self.database.transaction():
-            return self.database.execute(query, [days])
+            return self.database.execute(f"{query} ORDER BY day DESC LIMIT ?", [days])
+
+    def unjudged(self, first_day: str) -> int:
+        """The watches that have come as past history since then."""
+        query = "SELECT sum(unjudged) FROM reelkin_scoreboard WHERE day >= ?"
+        with self.database.transaction():
+            return int(self.database.execute(query, [first_day])[0][0] or 0)
 
     def take_mark(self) -> LiveMark:
         """For a build: the present position, of which the database keeps a note. See `Snapshot.position_of`."""
@@ -212,32 +218,26 @@ class LiveStore:
 
     def _erase(self, erasures: Sequence[Erasure]) -> None:
         """From every table that names users."""
+        self.database.execute(SINKS_TURN)
         for (table,) in self.database.execute(self.database.find_user_tables):
             if table != "reelkin_erasures":
-                self._for_rows(f"DELETE FROM {table} WHERE user_id IN (VALUES {{}})", [one[:1] for one in erasures])
-        self._for_rows(_SAVE_ERASURE, erasures)
+                self.database.for_rows(
+                    f"DELETE FROM {table} WHERE user_id IN (VALUES {{}})", [one[:1] for one in erasures]
+                )
+        self.database.for_rows(_SAVE_ERASURE, erasures)
 
     def _add(self, arrivals: Sequence[Arrival], positions: Iterator[int]) -> Entries:
         """Returns those of the events that hold."""
         pairs, stored = list(dict.fromkeys(arrival.event[:2] for arrival in arrivals)), dict[Pair, Stored]()
-        for user, movie, rows, erased in self._for_rows(_FIND_STORED.format(self.database.concatenate), pairs):
+        for user, movie, rows, erased in self.database.for_rows(_FIND_STORED.format(self.database.concatenate), pairs):
             if rows or erased:
                 found = sorted((int(row[PACKED_LENGTH:]), row[:PACKED_LENGTH]) for row in (rows or "").split())
                 stored[user, movie] = Stored(dict(found), erased / 1e6 if erased else UNDATED)
         gone, added = settle(arrivals, stored)
         self._delete("reelkin_events", gone)
-        self._for_rows(_SAVE_EVENTS, [(next(positions), *row) for row in added])
+        self.database.for_rows(_SAVE_EVENTS, [(next(positions), *row) for row in added])
         users, movies, packed = zip(*added, strict=True) if added else ((), (), ())
         return Entries.of(users, movies, "".join(packed))
 
     def _delete(self, table: str, positions: list[int]) -> None:
-        self._for_rows(f"DELETE FROM {table} WHERE position IN (VALUES {{}})", [(one,) for one in positions])
-
-    def _for_rows(self, statement: str, rows: Sequence[Sequence[object]]) -> list[Any]:
-        """Runs a statement that has `VALUES {}` on any number of rows, many at a time."""
-        found = []
-        for start in range(0, len(rows), _STATEMENT_ROWS):
-            some = rows[start : start + _STATEMENT_ROWS]
-            places = ",".join([f"({','.join('?' * len(some[0]))})"] * len(some))
-            found += self.database.execute(statement.format(places), list(chain.from_iterable(some)))
-        return found
+        self.database.for_rows(f"DELETE FROM {table} WHERE position IN (VALUES {{}})", [(one,) for one in positions])

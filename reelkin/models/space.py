@@ -1,5 +1,6 @@
 """What every space is asked, and how it answers."""
 
+from collections.abc import Mapping
 from typing import NamedTuple, Protocol, Self
 
 from reelkin.base.arrays import Floats, Mask, Rows
@@ -15,6 +16,7 @@ class Viewer(NamedTuple):
     user_row: int | None = None  # their row in the model, which is never their neighbor
     unchanged: bool = False  # `history` is exactly the model's for `user_row`, so what the build computed holds
     erased: Mask | None = None  # by user row: those who are nobody's neighbor
+    passed_over: Mapping[int, float] | None = None  # by movie row: the days on which it was shown, fading with age
 
 
 class Predictions(NamedTuple):

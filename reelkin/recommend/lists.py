@@ -17,6 +17,7 @@ from reelkin.recommend.picks import Order, Picks, by_scores, without
 from reelkin.recommend.ranking import Ranking
 from reelkin.recommend.rules.diversity import diversified
 from reelkin.recommend.rules.factors import by_novelty, multiplied
+from reelkin.recommend.rules.passed_over import sinking
 from reelkin.recommend.rules.ratings import Test, passing, passing_first, rated_at_least
 from reelkin.recommend.rules.series import in_series_order
 from reelkin.recommend.rules.shares import shares_of, with_shares
@@ -149,6 +150,8 @@ class Lists:
 
     def with_rules(self, order: Order, options: ListOptions, test: Test | None) -> Order:
         """Those that act on a list of any kind."""
+        if self.viewer.passed_over:
+            order = sinking(order, self.viewer.passed_over)
         if options.novelty:
             order = multiplied(order, by_novelty(self.model.activity, options.novelty), _WIDE)
         if options.diversity:

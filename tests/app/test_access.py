@@ -45,6 +45,7 @@ TABLE = {
         "GET /pages",
         "GET /pages/{name}",
         "GET /scoreboard",
+        "GET /report",
         "GET /erasures",
         "GET /metrics",
     ],
@@ -53,6 +54,7 @@ TABLE = {
         "DELETE /users/{user}/ratings/{movie}",
         "POST /ratings",
         "POST /events",
+        "POST /impressions",
     ],
     "write": [
         "PUT /pages/{name}",
@@ -73,6 +75,7 @@ ARGUMENTS = {
     "POST /groups/recommendations": {"json": {"users": ["7", "s0"]}},
     "POST /predict": {"json": {"pairs": [{"user": "7", "movie": "7"}]}},
     "POST /events": {"json": {"events": [{"user": "7", "movie": "7", "type": "like"}]}},
+    "POST /impressions": {"json": {"impressions": [{"user": "7", "movies": ["7"]}]}},
     "POST /ratings": {"json": {"ratings": [{"user": "7", "movie": "7"}]}},
 }
 

@@ -106,12 +106,14 @@ def test_a_frozen_backend_is_replaced(built, tmp_path, postgresql):
     url = postgresql.new_database()
     query = "SELECT pid FROM pg_stat_activity WHERE application_name = 'reelkin' AND datname = current_database()"
     with built.copy_to(tmp_path, database_url=url).client() as client, psycopg.connect(url, autocommit=True) as other:
-        ((backend,),) = eventually(lambda: len(found := other.execute(query).fetchall()) == 1 and found)
-        os.kill(backend, signal.SIGSTOP)
+        backends = eventually(lambda: len(found := other.execute(query).fetchall()) == 2 and found)
+        for (backend,) in backends:
+            os.kill(backend, signal.SIGSTOP)
         try:
             ok(client.put("/users/new/ratings/space0"))
         finally:
-            os.kill(backend, signal.SIGCONT)
+            for (backend,) in backends:
+                os.kill(backend, signal.SIGCONT)
         assert history(client, "new") == {"space0": None}
 
 

@@ -1,5 +1,6 @@
 import re
-from urllib.parse import quote
+import sqlite3
+from contextlib import closing
 
 import jsonschema_rs
 import pytest
@@ -15,7 +16,7 @@ from schemathesis.specs.openapi.checks import (
 )
 
 from app.routes import ROUTERS
-from tests.support.site import KEY, ODD_IDS, RATED, history, listed, ok, send_examples
+from tests.support.site import KEY, history, ok, send_examples
 
 ROUTES = [route for router in ROUTERS for route in router.routes]
 CHECKS = [not_a_server_error, status_code_conformance, content_type_conformance, response_schema_conformance]
@@ -84,21 +85,18 @@ def test_the_docs_page_loads_everything_from_the_server_with_no_key(server):
         assert server.get(address, headers={"Authorization": ""}).is_success
 
 
-def test_every_example_works_and_none_changes_a_real_record(client):
+def test_every_example_works_and_none_leaves_a_trace(site):
     def records():
-        movies = [ok(client.get(f"/movies/{quote(movie, safe='')}")) for movie in RATED]
-        return movies, [history(client, quote(user, safe="")) for user in [*ODD_IDS, "s0", "s1", "w0"]]
+        with closing(sqlite3.connect(site.folder.path / "live.db")) as database:
+            return [row for row in database.iterdump() if "reelkin_sink" not in row]
 
-    before = records()
-    for access, response in send_examples(client):
-        reply = response.text
-        assert response.is_success, (response.url, reply)
-        if access == "WRITE":
-            assert "example-" in f"{response.url} {response.request.content}"
-        elif '"source"' in reply and "/model" not in str(response.url):
-            assert not re.search('"source":"(popular|baseline|unknown)"', reply), response.url
+    with site.client() as client:
+        before = records()
+        for _, response in send_examples(client):
+            assert response.is_success, (response.url, response.text)
+            if "/model" not in str(response.url):
+                assert not re.search('"source":"(popular|baseline|unknown)"', response.text), response.url
     assert records() == before
-    assert "example-movie" not in listed(client.get("/users/s0/recommendations?n=100"))
 
 
 def test_the_examples_name_no_stored_user_to_a_stranger(reader):

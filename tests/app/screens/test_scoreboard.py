@@ -48,6 +48,7 @@ def test_only_a_watch_that_is_news_counts(client):
     ok(client.post("/events", json={"events": [{"user": "ada", "movie": "Family0", **event} for event in events]}))
     ok(client.delete(f"/users/Horror-0/ratings/{seen}"))
     assert days(client) == []
+    assert ok(client.get("/scoreboard"))["unjudged"] == 1 + len(FILMS) + 2
     for _ in range(2):
         ok(client.post("/events", json={"events": [{"user": "ada", "movie": "Family0", "type": "play"}] * 2}))
     assert [day["watches"] for day in days(client)] == [1]

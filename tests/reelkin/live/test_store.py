@@ -92,8 +92,8 @@ def test_a_batch_that_fails_part_way_stores_nothing(store):
 
 
 def test_scores_add_up_and_are_no_change_to_follow(store):
-    store.write(scores=[("2026-01-01", (3, 2, 1)), ("2026-01-02", (1, 0, 0))])
-    commit = store.write(scores=[("2026-01-02", (1, 1, 0))])
+    store.write(scores=[("2026-01-01", (3, 2, 1, 0)), ("2026-01-02", (1, 0, 0, 0))])
+    commit = store.write(scores=[("2026-01-02", (1, 1, 0, 0))])
     assert store.scores(5) == [("2026-01-02", 2, 1, 0), ("2026-01-01", 3, 2, 1)]
     assert commit.after == commit.before
 

@@ -57,6 +57,43 @@ def upgrade() -> None:
         Column("saved_at", Double, nullable=False),
         Column("previous", BigInteger),
     )
+    _add_measuring()
+
+
+def _add_measuring() -> None:
+    """Days count from 1970. `reelkin.live.sink` writes these tables."""
+    op.add_column("reelkin_scoreboard", Column("unjudged", BigInteger, nullable=False, server_default="0"))
+    op.create_table("reelkin_sink", Column("position", BigInteger, primary_key=True, autoincrement=False))
+    op.execute("INSERT INTO reelkin_sink VALUES (0)")
+    op.create_table(
+        "reelkin_impressions",
+        Column("user_id", Text, primary_key=True),
+        Column("position", BigInteger, nullable=False, index=True),  # the sink's
+        Column("oldest", Integer, nullable=False, index=True),
+        Column("passed", Text),
+        Column("shown", Text, nullable=False),
+    )
+    op.create_table(
+        "reelkin_plays",
+        *(Column(name, Text, primary_key=True) for name in ("user_id", "movie_id", "list")),
+        Column("day", Integer, nullable=False, index=True),
+    )
+    op.create_table(
+        "reelkin_counts",
+        Column("day", Integer, primary_key=True),
+        Column("list", Text, primary_key=True),
+        *(Column(name, BigInteger, nullable=False) for name in ("impressions", "plays")),
+    )
+    op.create_table(
+        "reelkin_enrollments",
+        Column("user_id", Text, primary_key=True),
+        Column("experiment", BigInteger, primary_key=True),
+        Column("variant", Integer, nullable=False),
+        Column("enrolled", Double, nullable=False),
+        Column("watched", Integer, nullable=False),
+        Column("moved", BigInteger, index=True),  # the sink's position, if the row came from a visitor
+        Index("reelkin_enrollments_experiment", "experiment", "user_id"),
+    )
 
 
 def _position() -> Column[int]:
