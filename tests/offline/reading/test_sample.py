@@ -5,7 +5,7 @@ from offline.reading import read_data
 from offline.reading.options import DataOptions
 from offline.sample import simulate
 from reelkin.base.errors import InputError
-from tests.support.tables import watch_table
+from tests.support.tables import user_rows, watch_table
 
 
 @pytest.fixture(scope="module")
@@ -18,8 +18,10 @@ def test_with_no_data_option_the_sample_is_read_and_called_simulated(sample):
     assert "simulated" in dict(sample.summary)["Data"]
     assert len(sample.data.users) == 1500
     assert [movie.id for movie in sample.data.catalog] == list(sample.data.movies)
-    assert all(movie.title and movie.year and movie.genres for movie in sample.data.catalog)
-    assert set(np.unique(sample.data.ratings.stars)) <= set(np.arange(1, 11) / 2)
+    assert all(
+        movie.title and (movie.value("parent") or (movie.year and movie.genres)) for movie in sample.data.catalog
+    )
+    assert set(sample.data.ratings.star_sample()) <= set(np.arange(1, 11) / 2)
 
 
 def test_the_seed_fixes_the_ratings():
@@ -34,7 +36,8 @@ def test_the_seed_fixes_the_ratings():
 def test_series_and_directors_share_their_viewers(sample, title, kin):
     data = sample.data
     watched = watch_table(data)
-    watched /= np.linalg.norm(watched, axis=0)
+    watched[user_rows(data.ratings), data.ratings.movies] = ~np.isnan(data.ratings.stars)
+    watched /= np.linalg.norm(watched, axis=0).clip(1)
     row = {movie.title: data.movies.row(movie.id) for movie in data.catalog}
     assert row[kin] in np.argsort(-watched[:, row[title]] @ watched)[:6]
 
