@@ -7,8 +7,10 @@ from typing import cast
 import orjson
 
 from app.schemas.items import Cause, Item
+from app.schemas.playback import Playable
 from app.schemas.values import short, to_json
 from reelkin.catalog.live import LiveCatalog
+from reelkin.catalog.movie import Value
 from reelkin.data.history import NO_HISTORY, History
 from reelkin.recommend.explain import Explanation
 from reelkin.recommend.lists import Result
@@ -21,14 +23,31 @@ def items_of(
 ) -> list[Item]:
     """Plain ones come as ready-made JSON, which only the reply's writer can read."""
     text = _items_json(catalog, result)
-    if not (fields or result.explanations):
+    if not (fields or result.explanations or result.progress):
         return cast(list[Item], orjson.Fragment(text))
     items: list[Item] = orjson.loads(text)
     if fields:
         for row, item in zip(result.movies.tolist(), items, strict=True):
-            item["attributes"] = {name: value for name in fields if (value := catalog.value(row, name)) is not None}
+            item["attributes"] = _attributes(catalog, row, fields)
     if result.explanations:
         _add_explanations(items, result.explanations, catalog, history)
+    return items
+
+
+def playables_of(
+    catalog: LiveCatalog, result: Result, fields: Sequence[str] | None, history: History
+) -> list[Playable]:
+    """An episode says where it belongs, and takes from its show the attributes that it lacks."""
+    items, shows = cast(list[Playable], items_of(catalog, result, fields, history)), catalog.shows
+    for at, progress in enumerate(result.progress or ()):
+        item, row = items[at], result.movies.item(at)
+        item["progress"] = short(progress)
+        if (parent := shows.title(row)) != row:
+            show = catalog.movie(parent, ())
+            item["show"] = {"movie": show.id, "title": show.title, "year": show.year, "genres": show.genres}
+            item["season"], item["episode"] = _number(shows.seasons.item(row)), _number(shows.numbers.item(row))
+            if fields:
+                item["attributes"] = _attributes(catalog, parent, fields) | item["attributes"]
     return items
 
 
@@ -54,6 +73,14 @@ def _opening(catalog: LiveCatalog, row: int, openings: dict[int, bytes]) -> byte
     item = {"movie": movie.id, "title": movie.title, "year": movie.year, "genres": movie.genres}
     opening = openings[row] = to_json(item)[:-1] + b',"score":'
     return opening
+
+
+def _attributes(catalog: LiveCatalog, row: int, fields: Sequence[str]) -> dict[str, Value]:
+    return {name: value for name in fields if (value := catalog.value(row, name)) is not None}
+
+
+def _number(value: float) -> float | None:
+    return None if math.isnan(value) else int(value) if value.is_integer() else value
 
 
 def _add_explanations(

@@ -6,7 +6,15 @@ from fastapi import Query
 
 from app.routes.items import items_of
 from app.routes.visitors import visitor_of
-from app.schemas.lists import ListBody, ListQuery, ListSource, Recommendations, SimilarMovies, SimilarQuery, Visit
+from app.schemas.lists import (
+    ListBody,
+    ListQuery,
+    ListSource,
+    Recommendations,
+    SimilarMovies,
+    SimilarQuery,
+    Visit,
+)
 from app.schemas.values import PathId
 from app.serving.access import Access
 from app.serving.context import Context, Public, Trusted

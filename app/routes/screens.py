@@ -4,7 +4,7 @@ from typing import Annotated
 
 from fastapi import Query
 
-from app.routes.items import items_of
+from app.routes.items import items_of, playables_of
 from app.routes.lists import cost_of, count_source, options_of, stored_viewer
 from app.routes.stored_pages import page_for
 from app.routes.visitors import visitor_of
@@ -36,7 +36,7 @@ from reelkin.recommend.rows import USUAL_ROWS, HomePage, Row, RowRequest
 
 router = api_router("Screens")
 
-_INHERITED = "n", "offset", "diversity", "novelty", "explain", "fields"
+_INHERITED = "n", "offset", "diversity", "novelty", "explain", "fields", "include_seen"
 
 
 @router.get("/users/{user}/home")
@@ -137,7 +137,7 @@ def _home_row(catalog: LiveCatalog, viewer: Viewer, row: Row, fields: list[str] 
         "kind": row.kind,
         "title": row.title,
         "list": list_,
-        "items": items_of(catalog, row.result, fields, viewer.history),
+        "items": playables_of(catalog, row.result, fields, viewer.history),
     }
     if row.movie is not None:
         reply["movie"] = catalog.id(row.movie)

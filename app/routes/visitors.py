@@ -1,5 +1,6 @@
 """From the entries of a request to the viewer that they describe."""
 
+from functools import partial
 from operator import itemgetter
 
 import numpy as np
@@ -11,7 +12,7 @@ from reelkin.base.arrays import Rows, Times
 from reelkin.base.errors import FieldError
 from reelkin.base.live_ids import UNKNOWN
 from reelkin.data.events import EVENT, UNDATED, Events
-from reelkin.data.facts import history_of
+from reelkin.data.facts import facts_of, history_of
 from reelkin.live.records import MOST_AHEAD, time_of
 from reelkin.models.space import Viewer
 
@@ -21,7 +22,8 @@ _MOVIE = itemgetter("movie")
 def visitor_of(context: Context, entries: list[MovieRating]) -> tuple[Viewer, list[str]]:
     """Also returns the movies that are not known."""
     events, unknown = events_of(context, entries)
-    return context.live.visitor(history_of(events, context.live.shows), context.now), unknown
+    shows = context.live.shows
+    return context.live.visitor(history_of(events, shows), context.now, partial(facts_of, events, shows)), unknown
 
 
 def events_of(context: Context, entries: list[MovieRating]) -> tuple[Events, list[str]]:

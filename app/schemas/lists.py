@@ -22,11 +22,11 @@ class ListQuery(FilteredPage):
     novelty: float = Field(0, ge=0, le=1, description="Higher favors movies that fewer people know.")
     min_rating: float | None = Field(None, ge=-1e30, le=1e30, description="The lowest predicted rating to list.")
     explain: bool = Field(False, description="Add `predicted_rating`, `reason`, `because` and `neighbors` to items.")
+    include_seen: bool = Field(False, description="Also list what is in the history, unless it was dismissed.")
 
     def options(self, filters: Filters, visible: Visible) -> ListOptions:
-        return ListOptions(
-            self.n, self.offset, filters, self.diversity, self.min_rating, self.novelty, self.explain, visible
-        )
+        rules = self.diversity, self.min_rating, self.novelty
+        return ListOptions(self.n, self.offset, filters, *rules, self.explain, visible, include_seen=self.include_seen)
 
 
 class SimilarQuery(ListQuery):

@@ -8,6 +8,7 @@ from typing_extensions import TypedDict
 
 from app.schemas.items import Items
 from app.schemas.lists import Answer, ListQuery, UnknownMovies, VisitorEntries
+from app.schemas.playback import Playables
 from app.schemas.values import BodyId, Id, ListId, Title, body_config
 from reelkin.recommend.rows import RowKind
 
@@ -69,7 +70,7 @@ class HomeRow(TypedDict):
     kind: RowKind
     title: Annotated[str, Field(examples=["Top picks for you"])]
     list: ListId
-    items: Items
+    items: Playables
     movie: NotRequired[Annotated[str, Field(description="The movie that a `because` row follows from.")]]
     genre: NotRequired[Annotated[str, Field(description="The genre of a default row that keeps to one.")]]
     attribute: NotRequired[Annotated[str, Field(description="With `value`, what the movies of a `taste` row share.")]]

@@ -35,6 +35,7 @@ class Shows(NamedTuple):
     numbers: Sums
     offsets: Offsets
     running: Rows
+    positions: Rows  # in `running`, or -1; one more entry answers for any later row
 
     @classmethod
     def of(cls, size: int, postings: Mapping[str, LivePostings], row_of: Callable[[str], int | None]) -> "Shows":
@@ -56,9 +57,10 @@ class Shows(NamedTuple):
         running = np.flatnonzero((parents != NO_SHOW) & (numbers >= 0) & ~(seasons <= 0)).astype(np.int32)
         running = running[np.lexsort((numbers[running], np.nan_to_num(seasons[running], nan=1), parents[running]))]
         offsets = offsets_of(np.bincount(parents[running], minlength=size))
-        return cls(
-            parents, (parents != NO_SHOW) | (np.isnan(named) & (numbers > 0)), seasons, numbers, offsets, running
-        )
+        positions = np.full(size + 1, -1, np.int32)
+        positions[running] = np.arange(len(running))
+        is_episode = (parents != NO_SHOW) | (np.isnan(named) & (numbers > 0))
+        return cls(parents, is_episode, seasons, numbers, offsets, running, positions)
 
     def titles(self, rows: Rows) -> Rows:
         """The show of each episode, and any other row as it is."""
@@ -72,6 +74,16 @@ class Shows(NamedTuple):
         """In their running order. None for a film."""
         start, stop = self.offsets.take([show, show + 1], mode="clip").tolist()
         return self.running[start:stop]
+
+    def places(self, rows: Rows) -> Rows:
+        """They rise through a show's running order, and are -1 for a film or a special."""
+        return self.positions.take(rows, mode="clip")
+
+    def after(self, row: int) -> Rows:
+        """The episodes that follow. None follow a film or a special."""
+        if (place := self.positions.take(row, mode="clip")) < 0:
+            return self.running[:0]
+        return self.running[place + 1 : self.offsets[self.parents[row] + 1]]
 
 
 NO_SHOWS = Shows.of(1, {}, lambda _movie: None)

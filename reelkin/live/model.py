@@ -3,6 +3,8 @@
 import math
 import threading
 import time
+from collections.abc import Callable
+from functools import partial
 from itertools import compress
 from typing import Self
 
@@ -26,7 +28,7 @@ from reelkin.live.snapshot import Snapshot
 from reelkin.live.spans import of_movie
 from reelkin.live.store import Commit, LiveStore
 from reelkin.live.usage import UsageNote
-from reelkin.models.space import Viewer
+from reelkin.models.space import Viewer, no_facts
 
 
 class LiveModel:
@@ -135,17 +137,17 @@ class LiveModel:
 
     def viewer(self, user: str, now: float) -> Viewer:
         """An unknown user has an empty history."""
-        row = self._users.row(user)
+        row, facts = self._users.row(user), partial(self.facts, user)
         if row is None or row >= len(self._histories.touched):
-            return self.visitor(NO_HISTORY if row is None else self._history(row), now)
+            return self.visitor(NO_HISTORY if row is None else self._history(row), now, facts)
         if self._histories.touched[row]:
-            return Viewer(as_of(self._history(row), now), now, row, False, self._erased)
+            return Viewer(as_of(self._history(row), now), now, row, False, self._erased, facts)
         built = self._data.ratings.history(row)
         history = built if self._data.events is None else as_of(built, now)
-        return Viewer(history, now, row, history is built, self._erased)
+        return Viewer(history, now, row, history is built, self._erased, facts)
 
-    def visitor(self, history: History, now: float) -> Viewer:
-        return Viewer(as_of(history, now), now, None, False, self._erased)
+    def visitor(self, history: History, now: float, facts: Callable[[], Facts] = no_facts) -> Viewer:
+        return Viewer(as_of(history, now), now, None, False, self._erased, facts)
 
     def history(self, user: str) -> History:
         return self.viewer(user, math.nan).history

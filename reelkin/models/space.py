@@ -1,11 +1,18 @@
 """What every space is asked, and how it answers."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import NamedTuple, Protocol, Self
 
+import numpy as np
+
 from reelkin.base.arrays import Floats, Mask, Rows
+from reelkin.data.facts import FACTS, Facts
 from reelkin.data.history import History
 from reelkin.models.neighbors import Neighbors
+
+
+def no_facts() -> Facts:
+    return np.empty(0, FACTS)
 
 
 class Viewer(NamedTuple):
@@ -16,6 +23,7 @@ class Viewer(NamedTuple):
     user_row: int | None = None  # their row in the model, which is never their neighbor
     unchanged: bool = False  # `history` is exactly the model's for `user_row`, so what the build computed holds
     erased: Mask | None = None  # by user row: those who are nobody's neighbor
+    facts: Callable[[], Facts] = no_facts  # worked out only for the lists that need them
     passed_over: Mapping[int, float] | None = None  # by movie row: the days on which it was shown, fading with age
 
 

@@ -27,8 +27,8 @@ def group_list(model: Model, catalog: LiveCatalog, members: Sequence[Viewer], op
     """Movies that no member has seen and none should dislike. A member whose taste is not known has no say."""
     everyone = [Lists(model, catalog, member) for member in members]
     voters = [lists for lists in everyone if lists.is_personal] or everyone[:1]
-    allowed = without(np.concatenate([member.history.movies for member in members]), voters[0].allowed(options))
-    scores = _agreement([voter.order(MAX_DEPTH, allowed).movies for voter in voters], model, len(allowed))
+    allowed = without(np.concatenate([lists.barred(options) for lists in everyone]), voters[0].allowed(options))
+    scores = _agreement([voter.order_for(options)(MAX_DEPTH, allowed).movies for voter in voters], model, len(allowed))
     test = _nobody_dislikes(voters, options.min_rating)
     order = in_series_order(voters[0].with_rules(by_scores(scores, "group"), options, test), catalog, test)
     picks = order(options.offset + options.n, allowed)

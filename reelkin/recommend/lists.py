@@ -8,6 +8,7 @@ import numpy as np
 from reelkin.base.arrays import Floats, Mask, Rows
 from reelkin.catalog.filters import NO_FILTERS, Filters, Visible
 from reelkin.catalog.live import LiveCatalog
+from reelkin.data.facts import Facts
 from reelkin.models.classic.space import ClassicSpace
 from reelkin.models.model import Model
 from reelkin.models.space import Viewer
@@ -40,6 +41,7 @@ class ListOptions(NamedTuple):
     explain: bool = False
     visible: Visible = None  # the attributes that a reason may name
     within: Mask | None = None  # by movie row: a further filter
+    include_seen: bool = False  # also what is in the history, unless it was dismissed
 
 
 class Result(NamedTuple):
@@ -50,6 +52,7 @@ class Result(NamedTuple):
     sources: Sequence[str]  # the name of the source or the rule that put each movie here
     personal: bool = False  # whether a history shaped it
     explanations: list[Explanation] | None = None
+    progress: Sequence[float] | None = None  # from which to play each, in a list that can hold episodes
 
     @classmethod
     def of(
@@ -71,6 +74,7 @@ class Lists:
         self.model, self.catalog, self.viewer = model, catalog, viewer
         self.is_personal = model.knows(viewer)
         self._order: Order | None = None
+        self._facts: Facts | None = None
         self._likes: Likes | None = None
         self._tastes: list[Taste] | None = None
 
@@ -86,6 +90,18 @@ class Lists:
             else:
                 self._order = Ranking(model, space, self.viewer).top
         return self._order
+
+    def order_for(self, options: ListOptions) -> Order:
+        """What the build prepared for a stored user has none of their history, so it can't serve `include_seen`."""
+        if options.include_seen and self.viewer.unchanged:
+            return Lists(self.model, self.catalog, self.viewer._replace(unchanged=False)).order
+        return self.order
+
+    @property
+    def facts(self) -> Facts:
+        if self._facts is None:
+            self._facts = self.viewer.facts()
+        return self._facts
 
     @property
     def likes(self) -> Likes:
@@ -128,14 +144,17 @@ class Lists:
         return self.known_result(picks.take(picks.scores > 0), options, reason)
 
     def allowed(self, options: ListOptions) -> Mask:
-        """By movie row: what passes the filters and is not in the history. A new mask."""
+        """By movie row: what passes the filters and is not barred. A new mask."""
         passed = self.catalog.allowed(options.filters)
         allowed = np.ones(len(self.catalog), np.bool_) if passed is None else passed.copy()
         if options.within is not None:
             allowed = allowed[: len(options.within)] & options.within  # the catalog may have grown
-        seen = self.viewer.history.movies
-        allowed.put(seen[seen < len(allowed)], False)
+        barred = self.barred(options)
+        allowed.put(barred[barred < len(allowed)], False)
         return allowed
+
+    def barred(self, options: ListOptions) -> Rows:
+        return self.facts["movie"][self.facts["dismissed"]] if options.include_seen else self.viewer.history.movies
 
     def nameable(self, filters: Filters) -> tuple[Likes, list[Taste]]:
         """The likes that meet the filters' conditions, and the tastes that they show. No others may be named."""
@@ -164,14 +183,14 @@ class Lists:
     def result(self, picks: Picks, options: ListOptions, explanations: list[Explanation] | None = None) -> Result:
         return Result.of(picks, options.offset, self.is_personal, explanations)
 
-    def known_result(self, picks: Picks, options: ListOptions, reason: Reason | int) -> Result:
+    def known_result(self, picks: Picks, options: ListOptions, reason: Reason | int | None) -> Result:
         """For a list whose reason is known: a chart's, or the row of the movie that all of it is like."""
         page = picks.take(slice(options.offset, None))
         return self.result(picks, options, self.explainer(options).known(page, reason) if options.explain else None)
 
     def _personal(self, options: ListOptions, allowed: Mask, balanced: bool) -> Picks:
         model, test = self.model, self.test(options)
-        order = self.with_rules(self.order, options, test)
+        order = self.with_rules(self.order_for(options), options, test)
         if self.is_personal and not isinstance(model.space, ClassicSpace):  # a classic list is its formula's alone
             if (scale := model.data.scale) and self._has_only_dislikes():
                 order = passing_first(order, rated_at_least((scale.lowest + scale.highest) / 2, model, self.viewer))

@@ -6,18 +6,21 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from reelkin.base.arrays import Mask
-from reelkin.catalog.filters import NO_FILTERS, is_visible
+from reelkin.catalog.filters import NO_FILTERS, Scope, is_visible
 from reelkin.recommend.charts import Chart
 from reelkin.recommend.lists import ListOptions, Lists, Result
 from reelkin.recommend.similar import has_likeness
 from reelkin.recommend.tastes import Taste, holders_of, site_genres, value_of
+from reelkin.recommend.viewing.rows import VIEWING_ROWS
 
-RowKind = Literal["for_you", "because", "taste", "discover", "trending", "new", "top_rated"]
+RowKind = Literal[
+    "for_you", "because", "taste", "discover", "trending", "new", "top_rated", "continue", "saved", "again", "upcoming"
+]
 
 _USUAL: Sequence[RowKind] = ("for_you", "because", "taste", "trending", "discover", "taste", "new")
 _FOR_A_NEWCOMER: Sequence[RowKind] = ("trending", "top_rated", "new")
 _GENRE_ROWS = 2
-USUAL_ROWS = len(_USUAL) + _GENRE_ROWS  # at most
+USUAL_ROWS = len(_USUAL) + _GENRE_ROWS  # at most, but for `continue` and `saved`, which are short
 
 _FEWEST = 3  # movies in a taste's row
 _ROW_ODDS = -1.0  # of a taste that is worth one
@@ -53,13 +56,14 @@ class Row(NamedTuple):
 
 
 class HomePage:
-    """Rows are filled in turn, each from what the page's filters allow, less the history and the rows before it.
+    """Rows are filled in turn, each from what the page's filters allow, less the rows before it.
 
     Only the likes that those filters allow are named in a title, or choose a row.
     """
 
     def __init__(self, lists: Lists, page: ListOptions) -> None:
-        self._lists, self._page, self._free = lists, page, lists.allowed(page)
+        self._lists, self._page = lists, page
+        self._free = lists.allowed(page._replace(filters=page.filters._replace(scope=Scope.ANY), include_seen=True))
         self._likes, tastes = lists.nameable(page.filters)
         self._genres = [taste for taste in tastes if taste.attribute == "genres"]
         others = [one for one in tastes if one.attribute != "genres" and one.odds > _ROW_ODDS and one.likes > 1]
@@ -72,7 +76,7 @@ class HomePage:
         lists, options = self._lists, self._page._replace(filters=NO_FILTERS)
         kinds = _USUAL if lists.is_personal else _FOR_A_NEWCOMER
         genres = self._genres if lists.is_personal else site_genres(lists.model.details)
-        rows = [RowRequest(kind, options) for kind in kinds]
+        rows = [RowRequest(kind, options) for kind in ("continue", kinds[0], "saved", *kinds[1:])]
         return rows + [RowRequest(kinds[0], options, genre=genre) for genre in genres[:_GENRE_ROWS]]
 
     def fill(self, request: RowRequest) -> Row | None:
@@ -82,8 +86,8 @@ class HomePage:
         row = self._row(request, options)
         if row is None or not len(row.result.movies):
             return None
-        self._free.put(row.result.movies, False)
-        catalog = self._lists.catalog
+        catalog, movies = self._lists.catalog, row.result.movies
+        self._free.put(movies if row.result.progress is None else catalog.shows.titles(movies), False, mode="clip")
         name = "" if row.movie is None else catalog.movie(row.movie, ()).title or catalog.id(row.movie)
         parts = (request.title or row.title).split("{movie}")
         return row._replace(
@@ -94,6 +98,9 @@ class HomePage:
         lists, kind = self._lists, request.kind
         if request.genre:
             return self._of_taste(kind, request.genre, options)
+        if kind in VIEWING_ROWS:
+            title, make = VIEWING_ROWS[kind]
+            return None if (result := make(lists, options)) is None else Row(kind, title, result)
         if kind == "for_you":
             return Row(kind, "Top picks for you" if lists.is_personal else "Top picks", lists.personal(options))
         if kind == "because":

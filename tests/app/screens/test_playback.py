@@ -1,0 +1,182 @@
+"""Continue watching, what comes next, the watchlist and the other rows that follow a viewer's playback."""
+
+import random
+import time
+from unittest import mock
+
+import polars as pl
+import pytest
+
+from tests.support.cinema import FILMS, predicted
+from tests.support.commands import run
+from tests.support.site import SECRET, THEN, Site, listed, ok, token
+
+DAY, NOW = 86_400, time.time()
+# Episode 3 of the first season is missing, and the ids do not sort as the episodes do.
+EPISODES = {"z": (1, 1), "y": (1, 2), "x": (1, 4), "w": (1, 10), "special": (0, 1), "v": (2, 1), "u": (2, 2)}
+NEW_SEASON = NOW + 365 * DAY
+
+
+@pytest.fixture(scope="module")
+def service(cinema, tmp_path_factory):
+    """The cinema with two shows, which have no genres: horror fans play Crypt, and the fans of westerns Ranch."""
+    site, rng = Site(tmp_path_factory.mktemp("service"), token_secret=SECRET), random.Random(0)
+    movies, plays = [film._asdict() for film in FILMS.values()], []
+    for show, fans in (("Crypt", "Horror"), ("Ranch", "Western")):
+        movies.append({"movie": show, "title": show, "year": 2019, "regions": "US" if show == "Ranch" else "DE|US"})
+        for name, (season, episode) in EPISODES.items():
+            date = time.strftime("%F", time.gmtime(NEW_SEASON)) if name == "v" else None
+            place = {"parent": show, "season": season, "episode": episode, "release_date": date}
+            movies.append({"movie": f"{show}-{name}", "title": f"Crypt {name}", **place})
+        for number in range(5, 60):
+            start = THEN + 3600 * rng.randrange(6000)
+            plays += [(f"{fans}-{number}", f"{show}-{name}", start + at, 1.0) for at, name in enumerate("zy")]
+    plays.append(("Romance-0", "Ranch-x", THEN, 0.35))
+    tables = (
+        pl.read_csv(cinema.path / "ratings.csv"),
+        pl.DataFrame(plays, ["user", "movie", "timestamp", "progress"], orient="row"),
+    )
+    pl.concat(tables, how="diagonal").write_csv(site.path / "ratings.csv")
+    pl.DataFrame(movies, infer_schema_length=None).write_csv(site.path / "movies.csv")
+    run(site, "build", "--ratings", site.path / "ratings.csv", "--movies", site.path / "movies.csv")
+    with site.client() as client:
+        yield client
+
+
+def play(movie, progress=1, days_ago=0):
+    return {"movie": movie, "type": "play", "progress": progress, "timestamp": NOW - DAY * days_ago}
+
+
+def event(movie, kind, days_ago=0):
+    return {"movie": movie, "type": kind, "timestamp": NOW - DAY * days_ago}
+
+
+def send(client, user, *events):
+    ok(client.post("/events", json={"events": [{"user": user, **one} for one in events]}))
+
+
+def items(client, user, kind, **options):
+    rows = ok(client.post(f"/users/{user}/home", json={"rows": [{"kind": kind}], **options}))["rows"]
+    return rows[0]["items"] if rows else []
+
+
+def row(client, user, kind, **options):
+    return [item["movie"] for item in items(client, user, kind, **options)]
+
+
+def days(*names):
+    return [play(f"Crypt-{name}", days_ago=len(names) - at) for at, name in enumerate(names)]
+
+
+CONTINUED = {
+    "films": (
+        [play("Family1", 0.35, 3), play("Family2", 0.02, 2), play("Family3", 0.95), play("Family1", 0.55, 1)],
+        [("Family1", 0.55), ("Family2", 0.02)],
+    ),
+    "a rewatch of a film": ([play("Family1", 1, 90), play("Family1", 0.2)], [("Family1", 0.2)]),
+    "dismissed": ([play("Family1", 0.5, 1), event("Family1", "dismiss"), *days("z"), event("Crypt", "dismiss")], []),
+    "a dismissed episode": ([*days("z"), event("Crypt-y", "dismiss")], []),
+    "played again": ([event("Crypt", "dismiss", 9), *days("z")], [("Crypt-y", 0)]),
+    "a gap": (days("z", "y"), [("Crypt-x", 0)]),
+    "ten follows four": (days("x"), [("Crypt-w", 0)]),
+    "autoplay": ([play("Crypt-z", 0.85, 1), play("Crypt-y", 0.01)], [("Crypt-y", 0.01)]),
+    "all at one time": ([play("Crypt-y"), play("Crypt-z")], [("Crypt-x", 0)]),
+    "back to a missed one": (days("z", "x", "y"), [("Crypt-w", 0)]),
+    "a finished special": (days("z", "special"), [("Crypt-y", 0)]),
+    "an unfinished special": ([*days("z"), play("Crypt-special", 0.5)], [("Crypt-special", 0.5)]),
+    "caught up": (days("z", "y", "x", "w"), []),
+    "the show itself": ([play("Crypt", 0.2)], [("Crypt-z", 0)]),
+    "all over again": ([*days("z", "y", "x", "w", "v", "u"), play("Crypt-z")], [("Crypt-y", 0)]),
+}
+
+
+@pytest.mark.parametrize("case", CONTINUED)
+def test_what_there_is_to_continue_is_the_same_for_a_user_and_a_visitor(service, case):
+    events, expected = CONTINUED[case]
+    send(service, case, *events)
+    stored = items(service, case, "continue")
+    assert [(item["movie"], item["progress"]) for item in stored] == expected
+    rows = ok(service.post("/home", json={"ratings": events}))["rows"]
+    assert (rows[0]["items"] if rows[0]["kind"] == "continue" else []) == stored
+
+
+def test_an_episode_from_the_build_says_where_it_belongs_and_obeys_its_shows_filters(service):
+    (item,) = items(service, "Romance-0", "continue", fields=["regions"], explain=True)
+    expected = {"movie": "Ranch-x", "progress": 0.35, "season": 1, "episode": 4, "attributes": {"regions": ["US"]}}
+    assert item.items() >= expected.items()
+    assert (item["show"]["movie"], item["show"]["title"]) == ("Ranch", "Ranch")
+    for options in ({"where": {"regions": "DE"}}, {"exclude": ["Ranch"]}, {"offset": 1}):
+        assert not row(service, "Romance-0", "continue", **options)
+    german = token("germany", where={"regions": "DE"})
+    for movie, status in (("Crypt-z", 200), ("Ranch-z", 404)):
+        body = {"events": [{"user": "germany", "movie": movie, "type": "play", "progress": 0.5}]}
+        assert service.post("/events", json=body, headers=german).status_code == status
+
+
+def test_a_new_season_comes_back_first_a_year_after_the_viewer_caught_up(service):
+    send(service, "patient", *days("z", "y", "x", "w"), play("Family1", 0.3))
+    assert row(service, "patient", "continue") == ["Family1"]
+    with mock.patch("app.serving.context.time", mock.Mock(wraps=time, time=lambda: NEW_SEASON + DAY)):
+        assert row(service, "patient", "continue") == ["Crypt-v", "Family1"]
+
+
+def test_plays_of_episodes_teach_the_model_about_the_show_and_no_list_holds_one(service):
+    assert "Crypt" in listed(service.get("/users/Horror-0/recommendations?n=5"))
+    send(service, "ranch-hand", play("Ranch-z", days_ago=1), play("Ranch-y"))
+    taught = listed(service.get("/users/ranch-hand/recommendations?n=1000"))
+    assert sum(movie.startswith("Western") for movie in taught[:10]) >= 7
+    assert set(taught) == {*FILMS, "Crypt"}
+    assert listed(service.get("/movies?q=crypt")) == ["Crypt"]
+    assert listed(service.get("/movies/Ranch-z/similar")) == listed(service.get("/movies/Ranch/similar"))
+    assert len(set(predicted(service, "Horror-0", ["Crypt", "Crypt-z"]).values())) == 1
+
+
+def test_the_watchlist_is_ranked_and_on_the_usual_page_once(service):
+    saves = "Horror45", "Romance47", "Ranch-z", "Romance48"
+    for movie in saves:
+        ok(service.delete(f"/users/Romance-2/ratings/{movie}"))
+    send(service, "Romance-2", *(event(movie, "save") for movie in saves), event("Romance48", "unsave", -0.01))
+    watchlist = row(service, "Romance-2", "saved")
+    assert (watchlist[0], set(watchlist)) == ("Romance47", {"Horror45", "Romance47", "Ranch"})
+    send(service, "Romance-2", play("Horror45", 0.3, -0.01))
+    rows = {
+        one["kind"]: [item["movie"] for item in one["items"]]
+        for one in ok(service.get("/users/Romance-2/home"))["rows"]
+    }
+    assert list(rows)[:3] == ["continue", "for_you", "saved"]
+    assert (rows["continue"], rows["saved"]) == (["Horror45"], ["Romance47", "Ranch"])
+
+
+def test_again_has_what_was_loved_or_rewatched_and_not_seen_lately(service):
+    rated = {"Family1": (5, 400), "Family2": (5, 100), "Family3": (3, 400), "Family4": (5, 2), "Family5": (1, 400)}
+    rated |= {"Family7": (5, 400), "Family8": (5, 400)}
+    ratings = [{"movie": movie, "rating": stars, "timestamp": NOW - DAY * ago} for movie, (stars, ago) in rated.items()]
+    rewatches = [play(movie, 1, ago) for movie in ("Family5", "Family6", "Crypt-z") for ago in (300, 200)]
+    ok(service.post("/ratings", json={"ratings": [{"user": "nostalgic", **one} for one in ratings]}))
+    send(service, "nostalgic", *rewatches, play("Family7", 1, 3), event("Family8", "dismiss"))
+    found = row(service, "nostalgic", "again")
+    assert (set(found[:2]), found[2:]) == ({"Family6", "Crypt"}, ["Family1", "Family2"])
+
+
+def test_include_seen_ranks_any_set_but_for_what_was_dismissed(service):
+    for user in ("Horror-3", "Horror-4"):
+        seen = [item["movie"] for item in ok(service.get(f"/users/{user}/ratings"))["items"]]
+        if user == "Horror-4":
+            send(service, user, event(seen.pop(), "dismiss"))
+        ranked = listed(service.post(f"/users/{user}/recommendations", json={"include_seen": True, "n": 1000}))
+        assert len(ranked) == len(FILMS) + 2 - (user == "Horror-4")
+        assert set(seen) & set(ranked[:10])
+        assert not any(movie.startswith(("Western", "Romance")) for movie in ranked[:20])
+        assert set(row(service, user, "for_you", only=seen, n=200, include_seen=True)) == set(seen)
+
+
+def test_upcoming_is_ranked_for_the_viewer_and_keeps_what_they_saved(site):
+    films = [("Western", "2135-01-01"), ("Horror", "2137-01-01"), ("Romance", "2136-01-01")]
+    with site.client() as client:
+        for genre, date in films:
+            film = {"title": f"{genre} story", "year": int(date[:4]), "genres": [genre]}
+            ok(client.put(f"/movies/{genre}", json=film | {"attributes": {"release_date": date}}))
+        assert row(client, "nobody", "upcoming") == ["Western", "Romance", "Horror"]
+        assert [row(client, f"{genre}-1", "upcoming")[0] for genre, _ in films] == [genre for genre, _ in films]
+        send(client, "Horror-1", event("Horror", "save"), event("Western", "dismiss"))
+        assert (row(client, "Horror-1", "upcoming"), row(client, "Horror-1", "saved")) == (["Horror", "Romance"], [])
