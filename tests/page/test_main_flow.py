@@ -48,7 +48,7 @@ def test_in_chromium(visit, proxy):
         shown = visitor.listed()
         assert shown[0].startswith("Horror")
         assert len(shown) == len(set(shown))
-        best = visitor.run_curl()[0]["rows"][0]["items"][0]
+        best = visitor.run_curl()[-1]["rows"][0]["items"][0]
         expect(visitor.cards.first).to_contain_text(f"★ {best['predicted_rating']:.1f} predicted")
 
         visitor.button("Not interested").first.click()

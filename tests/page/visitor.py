@@ -69,5 +69,7 @@ class Visitor:
         return [json.loads(line) for line in done.stdout.splitlines()]
 
     def assert_curl_gives_the_list(self):
-        shown, reply = self.listed(), self.run_curl()[-1]
-        assert shown == [item["movie"] for row in reply.get("rows", [reply]) for item in row["items"]]
+        """The last command gives the main list or rows, and any other that has rows gives those below."""
+        shown, (*others, last) = self.listed(), self.run_curl()
+        rows = [*last.get("rows", [last]), *(row for reply in others for row in reply.get("rows", ()))]
+        assert shown == [item["movie"] for row in rows for item in row["items"]]

@@ -15,10 +15,10 @@ export async function loadCatalog({ poster_url: template }) {
   };
 
   return {
-    attributes: attributes.filter(({ name }) => !ofPoster.includes(name) || name === "year"),
+    attributes: attributes.filter(({ name, values }) => name === "year" || (values.length && !ofPoster.includes(name))),
 
     /** What to ask for with a list: the poster's parts, the usual details, and whatever `where` filters by. */
-    fields: (where = {}) => known([...ofPoster, ...ON_CARDS.flat(), ...Object.keys(where)]),
+    fields: (where = {}) => known([...ofPoster, ...ON_CARDS.flat(), "release_date", ...Object.keys(where)]),
 
     /** Null if the site has no posters, or the movie lacks a part of the address. */
     poster(movie) {

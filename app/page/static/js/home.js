@@ -11,6 +11,7 @@ import { terminal } from "./terminal.js";
 
 const ON_A_SHELF = 10;
 const ON_A_PAGE = 20;
+const FURTHER_ROWS = [{ kind: "again" }, { kind: "upcoming" }]; // which the usual page lacks
 
 /** The one row that the address names, as the API takes it. Null for the whole page. */
 function openRow() {
@@ -29,13 +30,15 @@ export function home(picks, catalog, version, signal) {
     if (mistake) return { mistake };
     const list = { n: row ? length : ON_A_SHELF, explain: true, ...options, fields: catalog.fields(options.where) };
     const request = { path: "home", body: { ...list, ...(row && { rows: [row] }), ratings: picks.ratings } };
-    const asked = [send(request), row?.movie && send({ path: path`movies/${row.movie}` })];
-    const [reply, anchor] = await Promise.all(asked).catch(async (error) => {
+    const further = !row && { path: "home", body: { ...request.body, rows: FURTHER_ROWS } };
+    const asked = [send(request), row?.movie && send({ path: path`movies/${row.movie}` }), further && send(further)];
+    const [reply, anchor, more] = await Promise.all(asked).catch(async (error) => {
       if (error.status === 422 && (await send(MANIFEST)).version !== version) restart(); // another scale or catalog
       throw error;
     });
     if (reply.model !== version) restart();
-    return { request, reply, anchor };
+    if (more) reply.rows.push(...more.rows);
+    return { request, further, reply, anchor };
   }
 
   async function refresh() {
@@ -48,11 +51,12 @@ export function home(picks, catalog, version, signal) {
     return shown;
   }
 
-  function draw({ mistake, request, reply, anchor }) {
+  function draw({ mistake, request, further, reply, anchor }) {
     if (mistake) return el("div", { role: "alert" }, notice("No movie can match", el("p", {}, mistake)));
     const { rows, n } = request.body;
     const goesOn = rows && reply.rows[0]?.items.length === n && n < DEEPEST;
-    return [drawRows(request.body, reply, anchor, picks, catalog), goesOn && showMore(lengthen), terminal(request)];
+    const commands = further ? terminal(further, request) : terminal(request);
+    return [drawRows(request.body, reply, anchor, picks, catalog), goesOn && showMore(lengthen), commands];
   }
 
   function lengthen() {

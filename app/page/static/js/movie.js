@@ -1,7 +1,7 @@
 // How a movie looks: its cover, its caption, and its card in a list of recommendations.
 
-import { el, item } from "./dom.js";
-import { counted, nameOf, shortTitleOf, titleOf } from "./text.js";
+import { bar, el, item } from "./dom.js";
+import { counted, day, nameOf, percent, shortTitleOf, titleOf } from "./text.js";
 
 const PALETTES = 8; // as many as covers.css defines
 const MOTIFS = 7;
@@ -29,15 +29,30 @@ export function caption(title, lines, ...more) {
   return el("div.caption", {}, el("h3", {}, title), details, more);
 }
 
+/** The show of an episode in a list, and any other movie as it is. */
+export const showOf = (movie) => (movie.show ? { ...movie.show, attributes: movie.attributes } : movie);
+
 /** `view` is {catalog, scale, where, personal}. `more` goes at the foot. */
 export function card(movie, { catalog, scale, where, personal }, ...more) {
   const estimate = scale && Number.isFinite(movie.predicted_rating) && scale.estimate(movie.predicted_rating);
+  const isUnderWay = "progress" in movie;
   const text = caption(
-    titleOf(movie),
-    catalog.details(movie, where),
-    estimate && el("p.predicted", {}, el("b", {}, estimate), personal ? " predicted" : " typical"),
+    titleOf(showOf(movie)),
+    isUnderWay ? placeIn(movie) : catalog.details({ ...movie, year: due(movie) || movie.year }, where),
+    !isUnderWay && estimate && el("p.predicted", {}, el("b", {}, estimate), personal ? " predicted" : " typical"),
   );
-  return item("li.card", movie.movie, cover(movie, catalog), el("div.card-text", {}, text, more));
+  const picture = [cover(showOf(movie), catalog), isUnderWay && bar(movie.progress, 1)];
+  return item("li.card", movie.movie, picture, el("div.card-text", {}, text, more));
+}
+
+function placeIn({ show, season, episode, progress }) {
+  const numbered = season === 0 || episode === null ? "Special" : `Season ${season ?? 1}, episode ${episode}`;
+  return [show && numbered, progress ? `${percent(progress)} watched` : "Up next"];
+}
+
+function due({ attributes }) {
+  const release = Date.parse(attributes?.release_date);
+  return release > Date.now() && `Out on ${day(release / 1000)}`;
 }
 
 /**

@@ -7,7 +7,7 @@ import { rater } from "./stars.js";
 import { nameOf } from "./text.js";
 
 const FIRST_ROWS = 6;
-const TYPES = { like: "Liked", save: "On your watchlist" };
+const TYPES = { like: "Liked", save: "On your watchlist", play: "Played" };
 
 export function pickList(picks) {
   const title = picks.scale ? "Your ratings" : "Your movies";
@@ -19,7 +19,7 @@ export function pickList(picks) {
     return item(
       "li",
       keyOf(pick),
-      caption(nameOf(pick), pick.type ? [TYPES[pick.type]] : [], pick.apart && el("p.warning", {}, "Not counted: not in this catalog")),
+      caption(nameOf(pick), [TYPES[pick.type]], pick.apart && el("p.warning", {}, "Not counted: not in this catalog")),
       pick.dismissed ? el("span.given", {}, "Not interested") : picks.scale && !pick.apart && rater(pick, picks, pick),
       el("button.remove", remove, "×"),
     );

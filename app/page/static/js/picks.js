@@ -1,8 +1,8 @@
 // What the visitor has said of movies, oldest first. It stays in this browser, and outlives models and catalogs.
 //
-// A pick is {movie, title, year, stars, timestamp?, dismissed?, type?, apart?}. Its stars are the page's five, whatever
-// the model's scale, or null. Its type is an imported like or save. One that is apart names a movie that the catalog
-// lacks: its id may now be another movie's.
+// A pick is {movie, title, year, stars, timestamp?, dismissed?, type?, plays?, apart?}. Its stars are the page's five,
+// whatever the model's scale, or null. Its type is like, save or play, and `plays` has the latest {progress, timestamp}
+// by the id of the film or episode. One that is apart names a movie that the catalog lacks: its id may now be another's.
 
 import { describe } from "./api.js";
 import { recognize } from "./recognize.js";
@@ -40,19 +40,37 @@ export class Picks extends EventTarget {
 
   /** As the API takes them. */
   get ratings() {
-    return [...this.byMovie.values()].map(({ movie, stars, timestamp, dismissed, type }) => ({
+    const played = ([movie, play]) => ({ movie, type: "play", ...play });
+    const said = ({ movie, stars, timestamp, dismissed, type }) => ({
       movie,
       ...(this.scale && stars !== null && { rating: this.scale.ratingOf(stars) }),
       ...(timestamp && { timestamp }),
       ...(type && { type }),
       ...(dismissed && { type: "dismiss" }),
-    }));
+    });
+    return [...this.byMovie.values()].flatMap((pick) => [
+      ...(pick.type === "play" ? [] : [said(pick)]),
+      ...Object.entries(pick.plays ?? {}).map(played),
+    ]);
   }
 
   /** With null stars, a watch. */
   rate(movie, stars) {
     const message = stars ? `${counted(stars, "star")} for ${nameOf(movie)}` : `Seen: ${nameOf(movie)}`;
     this.#change(message, [...this.all, { ...identity(movie), stars }]);
+  }
+
+  /** `title` is the film itself, or the episode's show. An opinion of it stays. */
+  play(title, movie, progress) {
+    const held = this.byMovie.get(title.movie);
+    const plays = { ...held?.plays, [movie.movie]: { progress, timestamp: Date.now() / 1000 } };
+    const pick = held?.stars || held?.type === "like" ? held : { ...identity(title), stars: null, type: "play" };
+    const message = `${progress === 1 ? "Finished" : "Started"} ${nameOf(movie)}`;
+    this.#change(message, [...this.all, { ...pick, plays }]);
+  }
+
+  save(movie) {
+    this.#change(`Saved ${nameOf(movie)}`, [...this.all, { ...identity(movie), stars: null, type: "save" }]);
   }
 
   dismiss(movie) {
@@ -93,7 +111,9 @@ export class Picks extends EventTarget {
     const found = new Map(picks.map((pick) => [keyOf(pick), movies.get(pick) ?? false]));
     const tied = this.all.map((pick) => {
       const movie = found.get(keyOf(pick)) ?? pick; // one that is not there came from another tab meanwhile
-      return { ...pick, ...(movie && identity(movie)), apart: !movie || undefined };
+      const moved = movie && movie.movie !== pick.movie && pick.plays; // the ids of its episodes are not known
+      const plays = moved ? { [movie.movie]: Object.values(pick.plays).at(-1) } : pick.plays;
+      return { ...pick, ...(movie && identity(movie)), plays, apart: !movie || undefined };
     });
     store.write(merged(tied));
   }

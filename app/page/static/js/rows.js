@@ -1,5 +1,6 @@
 // How the reply of POST /home looks: a shelf for each row, or a grid for the one row that was asked for.
 
+import { actions } from "./actions.js";
 import { el, item, notice, rule } from "./dom.js";
 import { caption, card, cover, distinctTitle, reason } from "./movie.js";
 import { linkWith } from "./place.js";
@@ -20,16 +21,12 @@ export function drawRows({ n, where, rows: asked }, { rows, source }, anchor, pi
     el(
       selector,
       { "aria-label": name },
-      items.map((movie) => card(movie, view, kind === "for_you" && reason(movie, "you", scale, said), actions(movie))),
+      items.map((movie) =>
+        card(movie, view, kind === "for_you" && reason(movie, "you", scale, said), controls(movie, kind)),
+      ),
     );
 
-  function actions(movie) {
-    const named = (words) => ({ "aria-label": `${words}: ${nameOf(movie)}` });
-    const like = { ...named("More like this"), href: linkToRow({ kind: "because", movie: movie.movie }) };
-    const dismiss = { ...named("Not interested"), title: "Not interested", onclick: () => picks.dismiss(movie) };
-    const controls = [rater(movie, picks), el("button.dismiss", dismiss), el("a.link", like, "More like this")];
-    return el("div.actions", {}, controls);
-  }
+  const controls = (movie, kind) => actions(movie, kind, picks, linkToRow({ kind: "because", movie: movie.movie }));
 
   function shelf(row) {
     const [, opening, title] = (row.movie && row.title.match(BECAUSE)) || [];

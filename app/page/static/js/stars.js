@@ -11,7 +11,7 @@ export function rater(movie, picks, pick) {
   if (picks.scale) return stars(movie, picks, pick?.stars ?? 0);
   const attributes = {
     "aria-label": `Seen it: ${nameOf(movie)}`,
-    "aria-pressed": Boolean(pick && !pick.dismissed && pick.type !== "save"),
+    "aria-pressed": Boolean(pick && !pick.dismissed && !["save", "play"].includes(pick.type)),
     onclick: () => picks.rate(movie, pick?.stars ?? null),
   };
   return el("button.seen", attributes, "Seen it");
