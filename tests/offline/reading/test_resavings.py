@@ -177,5 +177,5 @@ def test_the_summary_says_what_was_understood(folder):
         "Dates": f"{day} to 2024-02-01",
         "Not in the catalog": "1 rated movies, such as '12', which no list will hold",
         "Without a title": "0",
-        "Repeated pairs": "1; of each, the newest opinion is kept, or else the watch",
+        "Repeated pairs": "1; the newest event of each sort holds",
     }
