@@ -95,13 +95,20 @@ def _arriving(live: LiveModel, events: Sequence[Event], now: float) -> tuple[lis
 
 
 def _is_news(live: LiveModel, watch: _Watch) -> bool:
-    facts = live.facts(watch.user, watch.movie)
+    """Of a show, only the first episode is."""
+    facts = live.facts(watch.user)
+    facts = facts.compress(live.catalog.shows.titles(facts["movie"]) == _title(live, watch))
     return not ((facts["kind"] < Kind.SAVED) | (facts["furthest"] >= BEGUN)).any()
 
 
 def _foreseen(live: LiveModel, watch: _Watch) -> tuple[bool, bool]:
     """Whether the user's list held the movie, and whether the trending movies that they had not seen did."""
-    model, viewer, row = live.model, live.viewer(watch.user, watch.time), live.catalog.row(watch.movie)
+    model, viewer, row = live.model, live.viewer(watch.user, watch.time), _title(live, watch)
     personal = recommend(model, live.catalog, viewer, _TOP_TEN)
     trending = top(model.activity.trending, _TOP_TEN.n, viewer.history.movies, live.catalog.allowed())
     return row in personal.movies.tolist(), row in trending.movies.tolist()
+
+
+def _title(live: LiveModel, watch: _Watch) -> int | None:
+    """The row by which a list would hold it."""
+    return None if (row := live.catalog.row(watch.movie)) is None else live.catalog.shows.title(row)

@@ -5,6 +5,7 @@ import random
 import sqlite3
 import time
 from contextlib import closing
+from itertools import product
 
 import numpy as np
 import pytest
@@ -163,6 +164,16 @@ def test_episodes_speak_for_their_show():
     taste = history_of(events, shows)
     assert (taste.movies.tolist(), taste.kinds.tolist()) == ([3, 0, 5], [Kind.STARTED, Kind.WATCHED, Kind.WATCHED])
     assert facts_of(events, shows)["movie"].tolist() == [1, 4, 2, 5]
+
+
+def test_the_scoreboard_judges_a_show_once_and_a_movie_once(client):
+    episodes = [
+        {"movie": f"e{at}", "title": "Episode", "attributes": {"parent": "unrated", "episode": at}} for at in (1, 2)
+    ]
+    ok(client.post("/movies", json={"movies": episodes}))
+    for movie, progress in product(("e1", "e2", "space0"), (0.05, 0.3, 0.6, 1)):
+        send(client, "new", {"movie": movie, "progress": progress})
+    assert [day["watches"] for day in ok(client.get("/scoreboard"))["days"]] == [2]
 
 
 def test_a_visitors_history_moves_to_an_account(built, tmp_path, database_url):
