@@ -22,14 +22,25 @@ def liked(given: Floats, kinds: Kinds) -> Mask:
     return likes
 
 
-def liking_chances(anyones: Floats, own: Floats, spread: float, slack: float = USUAL_SLACK) -> Floats:
+@brief_kernel
+def liking_chance(anyones: float, own: float, spread: float, slack: float) -> float:
     """From how far above the mean of all opinions a movie should lie, for anyone and for this viewer.
 
     A gentle sigmoid, which is half way at `slack` times the `spread` of all opinions below that mean, favors the better
     of two good movies. A steep one, further down, keeps out what the viewer would hate and what nearly everyone hates.
     """
-    chances = np.empty(len(own), np.float32)
-    _write_chances(anyones, own, spread, slack, chances)
+    gentle = np.exp(np.float32(-_GENTLE_SLOPE * (own / spread + slack)))
+    steep = np.exp(np.float32(-_STEEP_SLOPE * (min(own, anyones) / spread + _STEEP_SLACK)))
+    chance: float = 1 / min((1 + gentle) * (1 + steep), 1e9)
+    return chance
+
+
+@brief_kernel
+def anyones_chances(likings: Floats, spread: float) -> Floats:
+    """The same for someone of whom nothing is known."""
+    chances = np.empty(len(likings), np.float32)
+    for at in range(len(likings)):
+        chances[at] = liking_chance(likings[at], float(likings[at]), spread, float(USUAL_SLACK))
     return chances
 
 
@@ -42,11 +53,3 @@ def _mark_likes(given: Floats, kinds: Kinds, likes: Mask) -> None:
     standard = max(total / count - 1e-4, MIDDLE + 1e-4)
     for at in range(len(given)):
         likes[at] = kinds[at] == Kind.WATCHED.value if np.isnan(given[at]) else given[at] >= standard
-
-
-@brief_kernel
-def _write_chances(anyones: Floats, own: Floats, spread: float, slack: float, chances: Floats) -> None:
-    for at in range(len(own)):
-        gentle = np.exp(np.float32(-_GENTLE_SLOPE * (own[at] / spread + slack)))
-        steep = np.exp(np.float32(-_STEEP_SLOPE * (min(own[at], anyones[at]) / spread + _STEEP_SLACK)))
-        chances[at] = 1 / min((1 + gentle) * (1 + steep), 1e9)

@@ -7,7 +7,8 @@ from typing import Any, NamedTuple, Self
 import faiss
 import numpy as np
 
-from reelkin.base.arrays import Floats, Mask, Rows
+from reelkin.base.arrays import Floats, Mask, Offsets, Rows
+from reelkin.base.kernels import brief_kernel
 
 _EXACT_UP_TO = 2_000  # users; past this, a scan of every vector takes longer than the rest of a request
 _CELLS_PER_ROOT = 2
@@ -15,6 +16,7 @@ _CANDIDATES = 800  # vectors that an approximate search compares, on average
 _USUAL_COUNT = 80  # a search for more neighbors compares more, in proportion
 _MIN_PROBES = 6
 _TRAINING_PER_CELL = 40
+_NOBODY = np.zeros(0, np.bool_)
 _address = faiss.swig_ptr
 
 
@@ -72,6 +74,7 @@ class VectorIndex:
     def search(self, vector: Floats, count: int, own_row: int | None = None, erased: Mask | None = None) -> Neighbors:
         """Up to `count` users, without `own_row`, those marked in `erased`, and zero vectors."""
         index, wanted = self._index, count + 1
+        own, barred = -1 if own_row is None else own_row, _NOBODY if erased is None else erased
         while True:
             wider = None
             if wanted > _USUAL_COUNT and not self.is_exact:
@@ -81,16 +84,21 @@ class VectorIndex:
             similarities, users = np.empty(size, np.float32), np.empty(size, np.int64)
             # Without the checks of `search`, which add a tenth.
             index.search_c(1, _address(vector), size, _address(similarities), _address(users), wider)
-            kept = (users >= 0) & (similarities != 0)  # FAISS pads with -1
-            if own_row is not None:
-                kept &= users != own_row
-            if erased is not None:
-                kept &= ~erased[users]
-            # Rounding can carry a product past 1.
-            neighbors = Neighbors(users[kept][:count].astype(np.int32), np.minimum(similarities[kept][:count], 1))
+            neighbors = Neighbors(*_eligible(users, similarities, count, own, barred))
             if len(neighbors.users) == count or wanted >= self._size or similarities[-1] == 0:
                 return neighbors
             wanted *= 2
+
+
+@brief_kernel
+def _eligible(found: Offsets, similarities: Floats, count: int, own_row: int, erased: Mask) -> tuple[Rows, Floats]:
+    """FAISS pads with -1, and rounding can carry a product past 1."""
+    users, size = np.empty(count, np.int32), 0
+    for at, user in enumerate(found):
+        if size < count and user >= 0 and user != own_row and similarities[at] and not (len(erased) and erased[user]):
+            users[size], similarities[size] = user, min(similarities[at], np.float32(1))
+            size += 1
+    return users[:size], similarities[:size]
 
 
 def search_on_one_thread() -> None:

@@ -31,37 +31,26 @@ class FactorModel(NamedTuple):
 
     def of_user(self, history: History, steps: int = TO_THE_END) -> Floats:
         """With steps enough, the factors that the build would have given this history."""
-        whole, (movies, stars, _, kinds) = np.array([0, len(history.movies)]), history
-        given, means = opinions(stars, kinds, *self.scale), np.zeros((3, 1, FACTORS), np.float32)
-        _start(self.watch_effects, self.count_effects, self.center, self.spread, movies, kinds, given, means)
-        infer(
-            whole,
-            movies,
-            given,
-            *self.movies,
-            means[0],
-            self.precisions,
-            self.noise_precision,
-            means[1],
-            means[2],
-            steps,
-        )
-        factors: Floats = means[1, 0]
-        return factors
+        given, prior = opinions(history.stars, history.kinds, *self.scale), (self.precisions, self.noise_precision)
+        effects = self.center, self.spread, self.watch_effects, self.count_effects
+        return _of_user(*effects, *self.movies, *prior, history.movies, history.kinds, given, steps)
 
 
 @brief_kernel
-def _start(
-    watch_effects: Floats, count_effects: Floats, center: float, spread: float, movies: Rows, kinds: Kinds,
-    given: Floats, means: Floats,
-) -> None:  # fmt: skip
-    """Sets the prior's means and the first guess, and brings `given` to standard units."""
-    size = _add_watches(watch_effects, movies, kinds, means[0, 0])
-    for factor in range(means.shape[2]):
-        means[0, 0, factor] += size * count_effects[0, factor] + count_effects[1, factor]
-        means[1, 0, factor] = means[0, 0, factor]
+def _of_user(
+    center: float, spread: float, watch_effects: Floats, count_effects: Floats, means: Floats, variances: Floats,
+    precisions: Floats, noise_precision: float, movies: Rows, kinds: Kinds, given: Floats, steps: int,
+) -> Floats:  # fmt: skip
+    prior, own, whole = np.zeros((1, FACTORS), np.float32), np.empty((2, FACTORS), np.float32), np.empty(2, np.int64)
+    size, whole[0], whole[1] = _add_watches(watch_effects, movies, kinds, prior[0]), 0, len(movies)
+    for factor in range(FACTORS):
+        prior[0, factor] += size * count_effects[0, factor] + count_effects[1, factor]
+        own[0, factor] = prior[0, factor]
     for at in range(len(given)):
         given[at] = (given[at] - center) / spread
+    infer(whole, movies, given, means, variances, prior, precisions, noise_precision, own[:1], own[1:], steps)
+    factors: Floats = own[0]
+    return factors
 
 
 @kernel

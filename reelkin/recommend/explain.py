@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from reelkin.base.arrays import Rows
+from reelkin.base.arrays import Floats, Rows
+from reelkin.base.selection import top
 from reelkin.catalog.filters import Visible, is_visible
 from reelkin.catalog.live import LiveCatalog
-from reelkin.data.history import NO_HISTORY
 from reelkin.models.activity.trends import TREND
 from reelkin.models.model import Model
 from reelkin.models.space import Viewer
@@ -17,15 +17,17 @@ from reelkin.models.votes import add_votes
 from reelkin.recommend.picks import Picks
 from reelkin.recommend.predict import predict
 from reelkin.recommend.similar import most_related
-from reelkin.recommend.tastes import Likes, Taste, value_of
+from reelkin.recommend.tastes import Likes, Taste
 
 Rerank = Callable[[Viewer, int], Picks]  # the same list for another history, that deep
 
 _REASONS = 3
-_TRIALS = 60  # lists made again for one request; fewer for a long history or a deep list
-_TRIAL_WORK = 30_000  # movies, of the history and of the list, over all of them
-_DEEPER = 30
+_TRIALS = 12  # lists made again for one request; fewer for a long history or a deep list
+_TRIAL_WORK = 4_000  # movies, of the history and of the list, over all of them
+_TRIED = 50  # places of a page for which a like is sought
+_DEEPER = 10
 _CLEAR_FALL = 0.03  # of the score; less than this can swap two close movies, and explains nothing
+_NEARLY = 30  # places by which a newcomer's list may have a movie lower, for it to be there for anyone
 _FEW_WATCHERS = 3
 _BONDS = ("series", "directors", "director")  # sharing one of these with a single like is a reason
 
@@ -55,31 +57,37 @@ class Explainer(NamedTuple):
     tastes: Sequence[Taste]
     visible: Visible
 
-    def known(self, page: Picks, reason: Reason | int | None) -> list[Explanation]:
+    def known(
+        self, page: Picks, reason: Reason | int | None, taste: tuple[str, str] | None = None
+    ) -> list[Explanation]:
         """With one reason for all: a kind, or the row of the movie that they are like."""
         facts = self._facts(page.movies)
         if not isinstance(reason, int):
-            return [one._replace(reason=reason) for one in facts]
+            return [one._replace(reason=reason, taste=taste) for one in facts]
         is_shown = self.catalog.is_shown(reason)
         return [
             one._replace(reason=Reason.HISTORY, because=[(reason, score)]) if score > 0 and is_shown else one
             for one, score in zip(facts, page.scores.tolist(), strict=True)
         ]
 
-    def by_trials(self, picks: Picks, offset: int, rerank: Rerank) -> list[Explanation]:
+    def personal(self, picks: Picks, offset: int, rerank: Rerank | None) -> list[Explanation]:
         """For the movies from `offset` on. A like is named if it is plainly related to the movie, and the list, made
-        again without it, has that movie lower.
+        again without it, has that movie lower. With no `rerank`, none is.
         """
-        trials, explanations = _Trials(self.viewer, picks, rerank), []
-        for place, facts in enumerate(self._facts(picks.movies[offset:]), offset):
-            movie = picks.movies.item(place)
-            suspects = most_related(self.model, movie, self.likes.movies, _REASONS) if trials.has_room else []
-            if because := trials.confirmed(place, suspects):
+        movies = picks.movies[offset:].tolist()
+        causes: list[list[tuple[int, float]]] = [[] for _ in movies]
+        if rerank is not None:
+            suspects = [most_related(self.model, movie, self.likes.movies, _REASONS) for movie in movies[:_TRIED]]
+            causes[:_TRIED] = _Trials(self.viewer, picks, rerank).confirmed(suspects, offset)
+        anyones = top(self.model.activity.trending, offset + len(movies) + _NEARLY, self.viewer.history.movies).movies
+        explanations, counts = [], self._counts()
+        for movie, facts, because in zip(movies, self._facts(picks.movies[offset:]), causes, strict=True):
+            if because:
                 explanations.append(facts._replace(reason=Reason.HISTORY, because=because))
-            elif taste := self._taste(movie):
+            elif counts is not None and (taste := self._taste(movie, counts)):
                 explanations.append(facts._replace(reason=Reason.TASTE, taste=taste))
             else:
-                explanations.append(facts._replace(reason=self._appeal(movie, facts, trials.anyone_gets(place))))
+                explanations.append(facts._replace(reason=self._appeal(movie, facts, movie in anyones)))
         return explanations
 
     def _facts(self, movies: Rows) -> list[Explanation]:
@@ -90,17 +98,23 @@ class Explainer(NamedTuple):
             add_votes(watches.user_offsets, watches.movies, users, np.ones(len(users), np.float32), watchers)
         return list(map(Explanation, ratings, map(int, watchers.take(movies, mode="clip"))))
 
-    def _taste(self, movie: int) -> tuple[str, str] | None:
-        """A value of the movie that the viewer clearly favors, or else a bond with one of their likes."""
-        if (details := self.model.details) is None:
-            return None
-        own, attributes = details.vector(movie)[0], details.vocabulary.attributes
-        bonds = [code for code in own.tolist() if attributes[details.owners[code]].name in _BONDS]
-        counts = details.profile(self.likes.movies, np.ones(len(self.likes.movies), np.float32), counted=True)
-        favored = [taste.code for taste in self.tastes if taste.odds > 0 and taste.code in own]
-        for code in [code for code in bonds if counts[code]] + favored:
-            name = attributes[details.owners[code]].name
-            if is_visible(name, self.visible) and (value := value_of(details, self.catalog, code)):
+    def _counts(self) -> Floats | None:
+        """By code, how many likes have it."""
+        details, likes = self.model.details, self.likes.movies
+        return None if details is None else details.profile(likes, np.ones(len(likes), np.float32), counted=True)
+
+    def _taste(self, movie: int, counts: Floats) -> tuple[str, str] | None:
+        """A bond of the movie with one of the likes, or else a value of it that the viewer clearly favors."""
+        details = self.model.details
+        assert details is not None
+        own = details.vector(movie)[0]
+        shared = own[counts.take(own) > 0].tolist()
+        bonds = [code for code in shared if details.attribute(code) in _BONDS]
+        for code in bonds + [taste.code for taste in self.tastes if taste.odds > 0 and taste.code in shared]:
+            name = details.attribute(code)
+            if is_visible(name, self.visible) and (
+                value := details.vocabulary.label(code, self.catalog.movie(movie, [name]))
+            ):
                 return name, value
         return None
 
@@ -123,29 +137,27 @@ class _Trials:
         self._depth = len(picks.movies) + _DEEPER
         self._most = min(_TRIALS, max(_TRIAL_WORK // (len(viewer.history.movies) + self._depth), _REASONS))
         self._made: dict[frozenset[int], Picks] = {}
-        self._anyones: list[int] | None = None
 
-    @property
-    def has_room(self) -> bool:
-        return len(self._made) < self._most
+    def confirmed(self, suspects: list[list[int]], offset: int) -> list[list[tuple[int, float]]]:
+        """For the movies from `offset` on, the suspects without which each ranks lower: without each, and without all.
 
-    def anyone_gets(self, place: int) -> bool:
-        """Whether a newcomer's list has that movie about as high."""
-        if self._anyones is None:
-            self._anyones = self._rerank(Viewer(NO_HISTORY, self._viewer.now), self._depth).movies.tolist()
-        return self._picks.movies[place] in self._anyones[: place + _DEEPER]
-
-    def confirmed(self, place: int, suspects: list[int]) -> list[tuple[int, float]]:
-        """Those without which the movie at `place` ranks lower: without each, and without all of them."""
-        falls = [(row, fall) for row in suspects if (fall := self._fall(place, frozenset([row]))) > 0]
-        falls.sort(key=lambda pair: -pair[1])
-        together = len(falls) < 2 or self._fall(place, frozenset(row for row, _ in falls)) > 0
-        return falls if together else falls[:1]
+        Every movie's first suspect is tried before anyone's second.
+        """
+        causes: list[list[tuple[int, float]]] = [[] for _ in suspects]
+        for turn in range(_REASONS):
+            for place, (own, found) in enumerate(zip(suspects, causes, strict=True), offset):
+                if turn < len(own) and (fall := self._fall(place, frozenset([own[turn]]))) > 0:
+                    found.append((own[turn], fall))
+        for place, found in enumerate(causes, offset):
+            found.sort(key=lambda pair: -pair[1])
+            if len(found) > 1 and not self._fall(place, frozenset(row for row, _ in found)):
+                del found[1:]
+        return causes
 
     def _fall(self, place: int, rows: frozenset[int]) -> float:
         """How far the movie's score falls. 0 if it holds its place, barely moves or was not tried."""
         if rows not in self._made:
-            if not self.has_room:
+            if len(self._made) >= self._most:
                 return 0.0
             viewer = self._viewer
             rest = viewer.history.keep(~np.isin(viewer.history.movies, list(rows)))

@@ -1,6 +1,7 @@
 """Where a viewer and options become a list. Routes, rows, export and evaluation all get theirs here."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -67,6 +68,11 @@ def recommend(model: Model, catalog: LiveCatalog, viewer: Viewer, options: ListO
     return Lists(model, catalog, viewer).personal(options)
 
 
+@lru_cache(maxsize=1)
+def _everything(size: int) -> Mask:
+    return np.ones(size, np.bool_)
+
+
 class Lists:
     """One viewer's lists at one moment. They share what is worked out for the viewer."""
 
@@ -115,18 +121,24 @@ class Lists:
             self._tastes = tastes_of(self.model.details, self.likes, _LOWEST_ODDS) if self.model.details else []
         return self._tastes
 
-    def personal(self, options: ListOptions, *, balanced: bool = True) -> Result:
-        """Unless it is `balanced`, the viewer's tastes get no shares of it."""
+    def personal(self, options: ListOptions) -> Result:
         allowed = self.allowed(options)
-        picks = self._personal(options, allowed, balanced)
-        if not options.explain:
-            return self.result(picks, options)
+        picks = self._personal(options, allowed, balanced=True)
 
         def rerank(viewer: Viewer, count: int) -> Picks:
-            deeper = options._replace(n=count, offset=0)
-            return Lists(self.model, self.catalog, viewer)._personal(deeper, allowed, balanced)
+            return Lists(self.model, self.catalog, viewer)._personal(options._replace(n=count, offset=0), allowed, True)
 
-        return self.result(picks, options, self.explainer(options).by_trials(picks, options.offset, rerank))
+        reasons = self.explainer(options).personal(picks, options.offset, rerank) if options.explain else None
+        return self.result(picks, options, reasons)
+
+    def themed(self, options: ListOptions, taste: tuple[str, str] | None = None) -> Result:
+        """Personal picks `within` a theme, in which the viewer's tastes get no shares. A `taste` is their reason."""
+        picks = self._personal(options, self.allowed(options), balanced=False)
+        if not options.explain:
+            return self.result(picks, options)
+        explainer, page = self.explainer(options), picks.take(slice(options.offset, None))
+        reasons = explainer.known(page, Reason.TASTE, taste) if taste else explainer.personal(page, 0, None)
+        return self.result(picks, options, reasons)
 
     def similar(self, movie: int, options: ListOptions, *, in_order: bool = False) -> Result:
         """The movies most like `movie`. It is `personal` if anything is known of that movie."""
@@ -146,12 +158,10 @@ class Lists:
     def allowed(self, options: ListOptions) -> Mask:
         """By movie row: what passes the filters and is not barred. A new mask."""
         passed = self.catalog.allowed(options.filters)
-        allowed = np.ones(len(self.catalog), np.bool_) if passed is None else passed.copy()
+        allowed = _everything(len(self.catalog)) if passed is None else passed
         if options.within is not None:
             allowed = allowed[: len(options.within)] & options.within  # the catalog may have grown
-        barred = self.barred(options)
-        allowed.put(barred[barred < len(allowed)], False)
-        return allowed
+        return without(self.barred(options), allowed)
 
     def barred(self, options: ListOptions) -> Rows:
         return self.facts["movie"][self.facts["dismissed"]] if options.include_seen else self.viewer.history.movies

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from reelkin.base.arrays import Floats, Mask, Rows
+from reelkin.base.kernels import brief_kernel
 from reelkin.base.selection import top
 
 
@@ -25,11 +26,6 @@ class Picks(NamedTuple):
 
     def take(self, places: NDArray[Any] | slice | list[int]) -> "Picks":
         return Picks(self.movies[places], self.scores[places], self.sources[places])
-
-    def without(self, places: NDArray[Any]) -> "Picks":
-        kept = np.ones(len(self.movies), np.bool_)
-        kept[places] = False
-        return self.take(kept)
 
     def descending(self) -> "Picks":
         """With no score above the one before it."""
@@ -51,8 +47,11 @@ def by_scores(scores: Floats, source: str) -> Order:
     return order
 
 
+@brief_kernel
 def without(movies: Rows, allowed: Mask) -> Mask:
     """A new mask."""
     rest = allowed.copy()
-    rest.put(movies[movies < len(rest)], False)
+    for movie in movies:
+        if movie < len(rest):
+            rest[movie] = False
     return rest

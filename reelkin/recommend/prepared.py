@@ -4,30 +4,28 @@ import numpy as np
 
 from reelkin.base.arrays import Floats, Rows
 from reelkin.base.kernels import brief_kernel
-from reelkin.models.ranker.space import Codes, LearnedSpace
+from reelkin.models.ranker.space import Codes, LearnedSpace, Sources
 from reelkin.recommend.sources.source import Pool
 
 _UNITS = 2_048  # of a code, for a feature of 1
 
 
-def encode(features: Floats) -> Codes:
+@brief_kernel
+def encode(features: Floats, codes: Codes) -> None:
     """Two bytes for the signed square root of each, with a row for each movie."""
-    codes = np.empty(features.shape[::-1], np.int16)
-    _encode(features, codes)
-    return codes
+    for feature in range(len(features)):
+        for at in range(features.shape[1]):
+            codes[at, feature] = _code(features[feature, at])
 
 
-def candidates(space: LearnedSpace, slot: int, pool: Pool, reach: int) -> tuple[Rows, Rows] | None:
-    """The first that are free, and their sources. None if a filter or an earlier step has left under half enough."""
+def propose(space: LearnedSpace, slot: int, pool: Pool, reach: int, sources: Sources) -> float:
+    """Takes the first that are free, and notes their sources. Returns their share of what was wanted."""
     assert space.prepared is not None
-    sources, count = space.prepared.sources[slot], reach * space.prepared.usual_count
-    movies = space.prepared.movies[slot, : len(sources)]
-    places = pool.free.take(movies).nonzero()[0][:count]
-    has_all = movies.item(-1) < 0  # the sources ran dry
-    if 2 * len(places) < count and not has_all:
-        return None
-    pool.is_spent = has_all and len(places) < count
-    return pool.take(movies.take(places), count), sources.take(places)
+    start, stored, count = pool.size, space.prepared.sources[slot], reach * space.prepared.usual_count
+    pool.take(movies := space.prepared.movies[slot, : len(stored)], count)
+    sources[start : pool.size] = stored.take(pool.places[start : pool.size])
+    pool.is_spent = pool.size - start < count and movies.item(-1) < 0  # the sources had run dry
+    return 1 if pool.is_spent else (pool.size - start) / count
 
 
 def features(space: LearnedSpace, slot: int, movies: Rows, out: Floats) -> Rows:
@@ -38,26 +36,23 @@ def features(space: LearnedSpace, slot: int, movies: Rows, out: Floats) -> Rows:
 
 
 @brief_kernel
-def decode(codes: Codes, out: Floats) -> None:
-    for feature in range(len(out)):
-        for at in range(len(codes)):
-            out[feature, at] = _value(codes[at, feature])
+def round_off(features: Floats) -> None:
+    """To what their codes would give, so that an answer is the same whether or not it was prepared."""
+    for feature in range(len(features)):
+        for at in range(features.shape[1]):
+            features[feature, at] = _value(_code(features[feature, at]))
+
+
+@brief_kernel
+def _code(value: float) -> int:
+    root = min(np.sqrt(abs(value)) * np.float32(_UNITS) + np.float32(0.5), np.float32(2**15 - 1))
+    return np.int32(np.copysign(root, value))  # type: ignore[return-value]
 
 
 @brief_kernel
 def _value(code: int) -> float:
     root = np.float32(code) * np.float32(1 / _UNITS)
     return root * abs(root)  # type: ignore[return-value]
-
-
-@brief_kernel
-def _encode(features: Floats, codes: Codes) -> None:
-    for feature in range(len(features)):
-        for at in range(len(codes)):
-            root = min(
-                np.sqrt(abs(features[feature, at])) * np.float32(_UNITS) + np.float32(0.5), np.float32(2**15 - 1)
-            )
-            codes[at, feature] = np.int32(np.copysign(root, features[feature, at]))
 
 
 @brief_kernel

@@ -1,8 +1,6 @@
 """From a viewer to movies in order: candidates from the sources, then their features, then one score each."""
 
-from collections.abc import Iterator
 from itertools import chain, repeat
-from typing import NamedTuple
 
 import numpy as np
 
@@ -12,7 +10,7 @@ from reelkin.base.selection import highest
 from reelkin.models.activity.trends import POPULARITY, TREND
 from reelkin.models.model import Model
 from reelkin.models.ranker.scorer import CONTEXT, Feature, Scorer
-from reelkin.models.ranker.space import Codes, LearnedSpace
+from reelkin.models.ranker.space import LearnedSpace, Sources
 from reelkin.models.space import Viewer
 from reelkin.recommend import prepared
 from reelkin.recommend.picks import Picks
@@ -27,11 +25,6 @@ _USUAL_IDLE = 720 * _HOUR  # for a history with no dates
 _LONGEST_IDLE = 1e9
 
 
-class Candidates(NamedTuple):
-    movies: Rows
-    sources: Rows  # positions in `Scorer.sources`; one past the last for what no source gave
-
-
 def new_scorer(model: Model) -> Scorer:
     """For the sources that this model can serve, with no blend yet."""
     features: dict[str, list[Feature]] = {name: source.features(model) for name, source in (BUILT | LIVE).items()}
@@ -43,85 +36,106 @@ class Ranking:
 
     def __init__(self, model: Model, space: LearnedSpace, viewer: Viewer) -> None:
         self.query = query = Query(model, space, viewer)
-        self._scorer = scorer = space.scorer
+        self.context, self._scorer = _context(query), space.scorer
         self._slot = -1 if query.active else space.slot(viewer)
-        self._live = [(LIVE[name](query), start, stop) for name, start, stop in scorer.sources if name in LIVE]
-        self._built: list[tuple[Source, int, int]] = []  # made only if what the build prepared falls short
-        self._names = np.array([*(name for name, _, _ in scorer.sources), "rest"], object)
-        self.context = _context(query)
+        self._live = self._ask(LIVE)
+        self._built: list[_Asked] = []  # asked only if what the build prepared falls short
+        self._built_rows = self._live[0][2].start
 
     def top(self, count: int, allowed: Mask) -> Picks:
         """The best `count` of the allowed movies. A longer list starts with a shorter one.
 
         Each step finds further candidates, and lists the best of all that wait. None outscores an earlier step's.
         """
-        listed: list[Picks] = []
-        waiting, sure = None, self.query.space.config.sure_candidates
-        for reach, found in self.steps(allowed):
-            scored = Picks(found.movies, self.scores(found.movies), self._names.take(found.sources))
-            waiting = scored if waiting is None else Picks.join([waiting, scored])
-            best = highest(waiting.scores, min(count, sure * reach))
-            listed.append(waiting.take(best))
+        pool, sources = Pool(self.query, allowed), np.empty(len(allowed), np.uint8)
+        steps: list[Picks] = []
+        waiting = np.empty(0, np.float32)  # the score of each of the pool's movies, or -inf once it is listed
+        for reach in chain(REACHES, repeat(REACHES[-1])):
+            sure = self.propose_built(pool, reach, sources)
+            self.propose_live(pool, reach, sources)
+            scores = self.scores(pool.movies[len(waiting) : pool.size])
+            waiting = np.concatenate([waiting, scores]) if steps else scores
+            best = highest(waiting, min(count, sure))
+            steps.append(
+                Picks(pool.movies.take(best), waiting.take(best), self._scorer.origins.take(sources.take(best)))
+            )
             if not (count := count - len(best)) or not len(best):
                 break
-            waiting = waiting.without(best)
-        return listed[0] if len(listed) == 1 else Picks.join(listed).descending()
+            waiting[best] = -np.inf
+        return steps[0] if len(steps) == 1 else Picks.join(steps).descending()
 
-    def steps(self, allowed: Mask) -> Iterator[tuple[int, Candidates]]:
-        """Ever more candidates, with the reach of each step."""
-        pool = Pool(self.query, allowed)
-        for reach in chain(REACHES, repeat(REACHES[-1])):
-            built, live = self.built_candidates(pool, reach), self.live_candidates(pool, reach)
-            yield reach, Candidates(*map(np.concatenate, zip(built, live, strict=True))) if live else built
+    def candidates(self, allowed: Mask) -> Rows:
+        """Those of a list's first step."""
+        pool, sources = Pool(self.query, allowed), np.empty(len(allowed), np.uint8)
+        self.propose_built(pool, REACHES[0], sources)
+        self.propose_live(pool, REACHES[0], sources)
+        return pool.movies[: pool.size]
 
-    def built_candidates(self, pool: Pool, reach: int) -> Candidates:
-        if self._slot >= 0 and (found := prepared.candidates(self.query.space, self._slot, pool, reach)):
-            return Candidates(*found)
-        return _joined([source.propose(pool, reach) for source, _, _ in self._built_sources()], 0)
+    def propose_built(self, pool: Pool, reach: int, sources: Sources) -> int:
+        """`sources` gets the source of each movie that is taken. Returns how many movies this step is sure of.
 
-    def live_candidates(self, pool: Pool, reach: int) -> Candidates | None:
+        Where a filter leaves few of the prepared candidates, they serve for that much less, and the sources come next.
+        """
+        space = self.query.space
+        sure = reach * space.config.sure_candidates
+        if self._slot >= 0 and (share := prepared.propose(space, self._slot, pool, reach, sources)) * sure >= 1:
+            return int(share * sure)
+        _propose(self._built_sources(), pool, reach, sources)
+        return sure
+
+    def propose_live(self, pool: Pool, reach: int, sources: Sources) -> None:
         """Once no watched movie is left, what no source wants comes too, so that a list holds all that is allowed."""
-        found = [source.propose(pool, reach) for source, _, _ in self._live]
+        _propose(self._live, pool, reach, sources)
         if pool.is_spent:
-            room = reach * self.query.space.config.sure_candidates
-            found.append(pool.take(np.flatnonzero(pool.free).astype(np.int32), room))
-        return _joined(found, len(self._scorer.sources) - len(self._live)) if any(map(len, found)) else None
+            start = pool.size
+            pool.take(np.flatnonzero(pool.free).astype(np.int32), reach * self.query.space.config.sure_candidates)
+            sources[start : pool.size] = len(self._scorer.sources)
 
     def scores(self, movies: Rows) -> Floats:
         """Of any movies, all on one scale."""
-        return self._scorer.scores(self.features(movies), self.context, self.query.model.activity.watchers(movies) > 0)
+        return self._scorer.scores(self.features(movies), self.context)
 
     def features(self, movies: Rows) -> Floats:
         """A row for each of the scorer's names, and a column for each of `movies`."""
         features = np.zeros((len(self._scorer.names), len(movies)), np.float32)
-        built = features[: self._live[0][1]]
+        built = features[: self._built_rows]
         if self._slot < 0:
-            prepared.decode(self.built_codes(movies), built)
+            self._describe_built(movies, built)
         elif len(missing := prepared.features(self.query.space, self._slot, movies, built)):
-            found = np.empty((len(built), len(missing)), np.float32)
-            prepared.decode(self.built_codes(movies.take(missing)), found)
-            built[:, missing] = found
-        for source, start, stop in self._live:
-            source.describe(movies, features[start:stop])
+            built[:, missing] = self.built_features(movies.take(missing))
+        for _, source, rows in self._live:
+            source.describe(movies, features[rows])
         return features
 
-    def built_codes(self, movies: Rows) -> Codes:
-        """The built sources' features, as they are stored. All pass through that form, so that all give one answer."""
-        features = np.zeros((self._live[0][1], len(movies)), np.float32)
-        for source, start, stop in self._built_sources():
-            source.describe(movies, features[start:stop])
-        return prepared.encode(features)
+    def built_features(self, movies: Rows) -> Floats:
+        features = np.zeros((self._built_rows, len(movies)), np.float32)
+        self._describe_built(movies, features)
+        return features
 
-    def _built_sources(self) -> list[tuple[Source, int, int]]:
-        if not self._built:
-            spans = self._scorer.sources
-            self._built = [(BUILT[name](self.query), start, stop) for name, start, stop in spans if name in BUILT]
+    def _describe_built(self, movies: Rows, features: Floats) -> None:
+        for _, source, rows in self._built_sources():
+            source.describe(movies, features[rows])
+        prepared.round_off(features)
+
+    def _built_sources(self) -> list["_Asked"]:
+        self._built = self._built or self._ask(BUILT)
         return self._built
 
+    def _ask(self, sources: dict[str, type[Source]]) -> list["_Asked"]:
+        spans = enumerate(self._scorer.sources)
+        return [
+            (at, sources[name](self.query), slice(start, stop)) for at, (name, start, stop) in spans if name in sources
+        ]
 
-def _joined(found: list[Rows], first: int) -> Candidates:
-    sources = np.arange(first, first + len(found), dtype=np.int32).repeat(list(map(len, found)))
-    return Candidates(np.concatenate(found), sources)
+
+_Asked = tuple[int, Source, slice]  # a source, with its position among the scorer's and the rows of its features
+
+
+def _propose(asked: list[_Asked], pool: Pool, reach: int, sources: Sources) -> None:
+    for position, source, _ in asked:
+        start = pool.size
+        source.propose(pool, reach)
+        sources[start : pool.size] = position
 
 
 def _context(query: Query) -> Floats:

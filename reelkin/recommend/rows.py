@@ -133,10 +133,12 @@ class HomePage:
         if not lists.is_personal:
             result = lists.chart(Chart.TRENDING, options._replace(within=self._free & holders))
             return Row(kind, "Popular in {value}", result, taste=named)
-        return Row(kind, _TASTE_TITLES.get(taste.attribute, "More {value}"), self._among(holders, options), taste=named)
+        return Row(
+            kind, _TASTE_TITLES.get(taste.attribute, "More {value}"), self._among(holders, options, named), taste=named
+        )
 
-    def _among(self, movies: Mask, options: ListOptions) -> Result:
+    def _among(self, movies: Mask, options: ListOptions, taste: tuple[str, str] | None = None) -> Result:
         within = np.zeros_like(self._free)
         np.logical_and(self._free[: len(movies)], movies[: len(within)], out=within[: len(movies)])
         novelty = options.novelty or _ROW_NOVELTY
-        return self._lists.personal(options._replace(within=within, novelty=novelty), balanced=False)
+        return self._lists.themed(options._replace(within=within, novelty=novelty), taste)

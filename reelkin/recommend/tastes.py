@@ -59,9 +59,9 @@ def tastes_of(details: Details | None, likes: Likes, lowest_odds: float) -> list
     odds = details.taste_odds.take(codes)
     _add_evidence(counts.take(codes), len(likes.movies), details.shares.take(codes), odds)
     found = [(own, code) for own, code in zip(odds.tolist(), codes.tolist(), strict=True) if own > lowest_odds]
-    names, size = details.vocabulary.attributes, len(likes.movies)
+    size = len(likes.movies)
     return [
-        Taste(code, names[details.owners[code]].name, min(counts.item(code) / size, _PUREST), own, int(counts[code]))
+        Taste(code, details.attribute(code), min(counts.item(code) / size, _PUREST), own, int(counts[code]))
         for own, code in sorted(found, reverse=True)[:_MOST]
     ]
 
@@ -77,7 +77,7 @@ def site_genres(details: Details | None) -> list[Taste]:
 
 def value_of(details: Details, catalog: LiveCatalog, code: int) -> str | None:
     """As the catalog spells it. None if every movie that had it has lost it."""
-    name, rows = details.vocabulary.attributes[details.owners[code]].name, details.holders.row(code)[0]
+    name, rows = details.attribute(code), details.holders.row(code)[0]
     return next(
         filter(None, (details.vocabulary.label(code, catalog.movie(row, [name])) for row in map(int, rows))), None
     )

@@ -18,7 +18,8 @@ def lists_of(model, viewer):
 
 
 def recommend(model, viewer, count, allowed=None, balanced=True, **options):
-    return lists_of(model, viewer).personal(ListOptions(count, within=allowed, **options), balanced=balanced)
+    lists = lists_of(model, viewer)
+    return (lists.personal if balanced else lists.themed)(ListOptions(count, within=allowed, **options))
 
 
 def similar_movies(model, movie, count, allowed=None):

@@ -28,7 +28,7 @@ class Example(NamedTuple):
     baseline: float  # the nDCG of a list that needs no model
 
     def ndcg(self, scorer: Scorer) -> float:
-        scores = scorer.scores(self.features, self.context, self.hits >= 0)
+        scores = scorer.scores(self.features, self.context)
         return float(gain(self.hits.take(highest(scores, LIST_LENGTH)))) * self.worth
 
 
@@ -40,7 +40,7 @@ def examples_of(model: Model, case: Case, baseline: Floats, ways: dict[str, Mask
     wanted[targets], worth = 1, float(1 / gain(np.ones(len(targets))))
     plain, examples = gain(wanted[top(baseline, LIST_LENGTH, viewer.history.movies).movies]) * worth, []
     for protocol, allowed in ways.items():
-        movies = next(ranking.steps(without(viewer.history.movies, allowed)))[1].movies
+        movies = ranking.candidates(without(viewer.history.movies, allowed))
         movies = movies[model.activity.popular[movies] > 0]
         features, user = ranking.features(movies), viewer.user_row or 0
         examples.append(Example(protocol, user, features, ranking.context, wanted[movies], worth, plain))
@@ -50,7 +50,7 @@ def examples_of(model: Model, case: Case, baseline: Floats, ways: dict[str, Mask
 def training_lists(scorer: Scorer, examples: Sequence[Example]) -> TrainingLists:
     shape = len(examples), max(len(example.hits) for example in examples)
     hits, weights = np.zeros((2, *shape), np.float32)
-    inputs = np.zeros((shape[0], 1 + len(scorer.rooted) + len(scorer.as_is), shape[1]), np.float32)
+    inputs = np.zeros((shape[0], len(scorer.inputs(examples[0].features)), shape[1]), np.float32)
     for at, example in enumerate(examples):
         size = len(example.hits)
         inputs[at, :, :size] = scorer.inputs(example.features)

@@ -6,11 +6,12 @@ import numpy as np
 
 from offline.compute.executor import Executor, even_shards
 from offline.fitting.holdout import stored_viewer
-from reelkin.base.arrays import NO_ROWS, Offsets, SparseRows
+from reelkin.base.arrays import Offsets, SparseRows
 from reelkin.models.model import Model
-from reelkin.models.ranker.space import LearnedSpace, Prepared
+from reelkin.models.ranker.space import LearnedSpace, Prepared, Sources
+from reelkin.recommend import prepared
 from reelkin.recommend.picks import without
-from reelkin.recommend.ranking import REACHES, Candidates, Ranking
+from reelkin.recommend.ranking import REACHES, Ranking
 from reelkin.recommend.sources import BUILT
 from reelkin.recommend.sources.source import Pool
 
@@ -50,11 +51,11 @@ def precompute(model: Model, space: LearnedSpace, executor: Executor) -> Learned
     return replace(space, prepared=Prepared(slots, SparseRows.stack(neighbors), usual, movies, sources, codes))
 
 
-def _interleaved(found: Candidates) -> Candidates:
-    """With each source's best first, so that any start of them is mixed as the whole is."""
-    ranks = np.arange(len(found.sources)) - found.sources.searchsorted(found.sources)
-    order = (ranks / np.bincount(found.sources)[found.sources]).argsort(kind="stable")
-    return Candidates(found.movies[order], found.sources[order])
+def _interleaved(sources: Sources) -> Offsets:
+    """An order with each source's best first, so that any start of it is mixed as the whole is."""
+    ranks = np.arange(len(sources)) - sources.searchsorted(sources)
+    order: Offsets = (ranks / np.bincount(sources)[sources]).argsort(kind="stable")
+    return order
 
 
 def _tables(users: int, built: int, live: int, features: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -67,17 +68,23 @@ def _shard(
 ) -> tuple[SparseRows, np.ndarray, np.ndarray, np.ndarray]:
     assert isinstance(model.space, LearnedSpace)
     (movies, sources, codes), neighbors = _tables(len(span), *shape), []
-    everything = np.ones(model.movie_count, np.bool_)
+    everything, found = np.ones(model.movie_count, np.bool_), np.empty(model.movie_count, np.uint8)
     for at, user in enumerate(users[span.start : span.stop].tolist()):
         viewer = stored_viewer(model.data.ratings, user)
         ranking = Ranking(model, model.space, viewer)
         pool = Pool(ranking.query, without(viewer.history.movies, everything))
-        first, live = ranking.built_candidates(pool, REACHES[0]), ranking.live_candidates(pool, REACHES[0])
-        steps = [first, _interleaved(ranking.built_candidates(pool, spare))] if spare else [first]
-        built, late = np.concatenate([step.movies for step in steps]), live.movies[: shape[1]] if live else NO_ROWS
-        places = np.append(np.arange(len(built)), shape[0] + np.arange(len(late)))
-        movies[at, places] = found = np.append(built, late)
-        codes[at, places] = ranking.built_codes(found)
-        sources[at, : len(built)] = np.concatenate([step.sources for step in steps])
+        ranking.propose_built(pool, REACHES[0], found)
+        first = pool.size
+        ranking.propose_live(pool, REACHES[0], found)
+        order = np.arange(first)
+        late = np.arange(first, min(second := pool.size, first + shape[1]))
+        if spare:
+            ranking.propose_built(pool, spare, found)
+            order = np.append(order, second + _interleaved(found[second : pool.size]))
+        sources[at, : len(order)] = found[order]
+        for start, own in ((0, pool.movies[order]), (shape[0], pool.movies[late])):
+            movies[at, start : start + len(own)] = own
+            if len(own):
+                prepared.encode(ranking.built_features(own), codes[at, start:])
         neighbors.append(ranking.query.neighbors)
     return SparseRows.of(neighbors), movies, sources, codes

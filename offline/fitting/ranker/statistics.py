@@ -63,7 +63,7 @@ class Statistics:
             watch_columns=narrow[self.watches.movies],
             ease=solve_weights(self.together, tuning.ease_ridge, self.tail),
             next_item=solve_weights(self.in_sequence, tuning.next_ridge, self.tail) if self.in_sequence else None,
-            priors=np.pad(self.activity.priors.take(rows, axis=1), ((0, 0), (0, 1)), constant_values=-np.inf),
+            priors=self.activity.priors.take(rows, axis=1),
             scorer=Scorer.of({}, counting.opinion_spread),
         )
 

@@ -88,14 +88,14 @@ def _fit_scorer(plain: Scorer, examples: Sequence[Example], seed: int, threads: 
     del lists
 
     def gains_of(scorer: Scorer) -> Sums:
-        scorers = [scorer if scorer.blend is None else scorer._replace(blend=other) for other in by_half]
+        scorers = [scorer if scorer.blend is None else replace(scorer, blend=other) for other in by_half]
         return np.array([one.ndcg(scorers[half]) for one, half in zip(examples, halves.tolist(), strict=True)])
 
     # With a slack this wide, only what is hated is held back.
-    scorers = plain._replace(slack=np.inf), plain._replace(slack=np.inf, blend=blend, bounds=bounds)
+    scorers = replace(plain, slack=np.inf), replace(plain, slack=np.inf, blend=blend, bounds=bounds)
     means = [gains_of(scorer).mean() for scorer in scorers]
     for slack in _SLACKS:
-        scorer = scorers[int(np.argmax(means))]._replace(slack=slack)
+        scorer = replace(scorers[int(np.argmax(means))], slack=slack)
         if (gains := gains_of(scorer)).mean() >= (1 - _LIKING_COST) * max(means):
             break
     return scorer, gains

@@ -16,7 +16,7 @@ from reelkin.models.activity.counts import COLUMNS, OPINIONS, WATCHERS, add_coun
 from reelkin.models.activity.follows import NO_FOLLOWS, follows_of
 from reelkin.models.activity.trends import LIKING, Trends, mean_opinions, trends_of
 from reelkin.models.activity.weights import PEOPLE, WEIGHT
-from reelkin.models.liking import liking_chances
+from reelkin.models.liking import anyones_chances
 
 _CLOCK_SAMPLE = 100_000
 _RISING = 256  # trending movies kept in order
@@ -114,7 +114,7 @@ class Activity:
             latest=float(now.last_times[0]) if len(now.last_times) else np.nan,
             mean_opinion=trends.mean_opinion,
             popular=watchers,
-            trending=trends.recent * liking_chances(liking, liking, counting.opinion_spread),
+            trending=trends.recent * anyones_chances(liking, counting.opinion_spread),
             top_rated=np.maximum(sure_opinions, 0) * (opinions > 0),
             gems=_little_known(watchers) & (liking >= -1e-6),
         )

@@ -20,6 +20,7 @@ FEATURES = (
     *(f"trend_{scale}" for scale in _TRENDS[1:]),  # the same at each scale but the shortest, which is too noisy
     *(f"opening_{scale}" for scale in _OPENINGS[1:]),  # the same among the watches that open a settled user's visit
     "surge",  # the least chance of a watch, from the highest share at any scale that very many people stand behind
+    "watchers",
 )
 POPULARITY, LIKING, TREND = (FEATURES.index(name) for name in ("popularity", "liking", "trend"))
 
@@ -66,6 +67,7 @@ def trends_of(counts: Sums, scales: Times, config: ActivityConfig, rated: int, b
         change,
         *(logs(np.vstack([trends[_TRENDS[1:]], opened[1:]])) - popularity),
         np.minimum(np.float32(config.surge_weight) * surge.max(axis=0) ** 2, _HIGHEST_SURGE),
+        table[column.WATCHERS],
     ]
     return Trends(np.column_stack(columns), recent, opened.mean(axis=0), mean)
 

@@ -53,6 +53,9 @@ class Details:
         more = edits.arrays[0][-1] + vectors.offsets[1:], vectors.columns, vectors.values
         return replace(grown, edits=edits.extended(rows[changed], *more)), rows[changed]
 
+    def attribute(self, code: int) -> str:
+        return self.vocabulary.attributes[self.owners.item(code)].name
+
     def vector(self, row: int) -> tuple[Rows, Floats]:
         if self.edits and row < len(self.edits.slots) and (slot := self.edits.slots.item(row)) >= 0:
             return SparseRows(*self.edits.arrays).row(slot)

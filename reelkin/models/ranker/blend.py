@@ -5,9 +5,11 @@ from typing import NamedTuple
 import numpy as np
 
 from reelkin.base.arrays import Floats
-from reelkin.base.kernels import brief_kernel, kernel
+from reelkin.base.kernels import kernel
 from reelkin.base.simd import WIDTH, dot, filled, load, store, where_positive
 from reelkin.base.tags import stored
+
+UNITS = WIDTH  # of each network
 
 
 @stored("blend")
@@ -23,14 +25,8 @@ class Blend(NamedTuple):
     shifts: Floats  # (networks * context, WIDTH)
     outer: Floats  # (networks, WIDTH)
 
-    def log_odds(self, features: Floats, context: Floats) -> Floats:
-        """`features` has a column for each movie."""
-        odds = np.empty(features.shape[1], np.float32)
-        forward(*self, features, context, odds, np.empty((len(odds), WIDTH), np.float32))
-        return odds
 
-
-@brief_kernel
+@kernel
 def forward(
     linear: Floats, offset: Floats, inner: Floats, shifts: Floats, outer: Floats, features: Floats, context: Floats,
     odds: Floats, units: Floats,

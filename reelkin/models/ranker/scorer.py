@@ -1,16 +1,20 @@
 """From the features of any candidates to their scores: the chance of a watch, times the chance of liking it."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from enum import Flag, auto
+from functools import cached_property
 from typing import NamedTuple, Self
 
 import numpy as np
+from numpy.typing import NDArray
 
-from reelkin.base.arrays import Floats, Mask, Rows
+from reelkin.base.arrays import Floats, Rows
+from reelkin.base.handle import Handle, handle
 from reelkin.base.kernels import brief_kernel
 from reelkin.base.tags import stored
-from reelkin.models.liking import USUAL_SLACK, liking_chances
-from reelkin.models.ranker.blend import Blend
+from reelkin.models.liking import USUAL_SLACK, liking_chance
+from reelkin.models.ranker.blend import UNITS, Blend, forward
 
 CONTEXT = ("constant", "length", "mean_popularity", "mean_trend", "active", "span", "idle", "drift")
 
@@ -35,8 +39,25 @@ class Feature(NamedTuple):
     weight: float = 0.0  # in the plain score
 
 
+class _Weights(NamedTuple):
+    """A scorer, as its kernels read it."""
+
+    plain: Floats
+    rooted: Rows
+    as_is: Rows
+    opinions: Rows
+    floors: Rows
+    liking: int
+    watchers: int
+    opinion_spread: float
+    slack: float
+    blend: Blend
+    bounds: Floats
+
+
 @stored("scorer")
-class Scorer(NamedTuple):
+@dataclass(frozen=True)
+class Scorer:
     """A feature matrix has a row for each of `names`, and a column for each candidate.
 
     The *plain score* is a weighted sum of features. It is the blend's first input, and takes the blend's place where
@@ -45,11 +66,8 @@ class Scorer(NamedTuple):
 
     sources: tuple[tuple[str, int, int], ...]  # each one's name, and where its rows start and stop
     names: tuple[str, ...]
+    uses: tuple[int, ...]
     weights: Floats
-    rooted: Rows  # the rows for each use
-    as_is: Rows
-    opinions: Rows
-    floors: Rows
     opinion_spread: float
     slack: float = USUAL_SLACK
     blend: Blend | None = None
@@ -61,36 +79,38 @@ class Scorer(NamedTuple):
         features = [feature for own in sources.values() for feature in own]
         stops = np.cumsum(list(map(len, sources.values()))).tolist()
         spans = tuple((name, stop - len(sources[name]), stop) for name, stop in zip(sources, stops, strict=True))
-        names, weights = tuple(one.name for one in features), np.array([one.weight for one in features], np.float32)
-        rows = [np.flatnonzero([use in one.use for one in features]).astype(np.int32) for use in Use]
-        return cls(spans, names, weights, rows[0], rows[1], rows[2], rows[3], opinion_spread)
+        names, uses = tuple(one.name for one in features), tuple(one.use.value for one in features)
+        return cls(spans, names, uses, np.array([one.weight for one in features], np.float32), opinion_spread)
+
+    @cached_property
+    def origins(self) -> NDArray[np.object_]:
+        """The names of the sources, and one for a candidate that none of them gave."""
+        return np.array([*(name for name, _, _ in self.sources), "rest"], object)
 
     def inputs(self, features: Floats) -> Floats:
         """What the blend reads: the plain score's root, then the rooted features, then those that stay as they are."""
-        inputs = np.zeros((1 + len(self.rooted) + len(self.as_is), features.shape[1]), np.float32)
-        _write_inputs(features, self.weights, self.rooted, self.as_is, inputs)
-        return inputs
+        return _inputs(self._handle, features)
 
-    def scores(self, features: Floats, context: Floats, watched: Mask) -> Floats:
-        """The blend knows only movies that someone has `watched`. Any other has the chance that its floors give it."""
-        inputs, trust = self.inputs(features), 0.0
-        odds = inputs[0]
-        if self.blend is not None and self.bounds is not None:
-            bounded = np.empty_like(context)
-            trust = _bound(context, self.bounds, bounded)
-            odds = self.blend.log_odds(inputs, bounded)
-        scores, own = np.empty(len(odds), np.float32), np.zeros(len(odds), np.float32)
-        _write_chances(features, inputs[0], odds, trust, watched, self.floors, self.opinions, scores, own)
-        scores *= liking_chances(features[self.names.index("liking")], own, self.opinion_spread, self.slack)
-        return scores
+    def scores(self, features: Floats, context: Floats) -> Floats:
+        """The blend knows only movies that someone has watched. Any other has the chance that its floors give it."""
+        return _scores(self._handle, features, context)
+
+    @cached_property
+    def _handle(self) -> Handle[_Weights]:
+        rooted, as_is, opinions, floors = (np.flatnonzero(np.array(self.uses) & use.value).astype("i4") for use in Use)
+        blend = self.blend or Blend(*(np.empty((0,) * rank, np.float32) for rank in (2, 1, 2, 2, 2)))
+        bounds = np.full((2, len(CONTEXT)), np.inf, np.float32) if self.bounds is None else self.bounds
+        rows = rooted, as_is, opinions, floors, self.names.index("liking"), self.names.index("watchers")
+        return handle(_Weights(self.weights, *rows, self.opinion_spread, self.slack, blend, bounds))
 
 
 @brief_kernel
-def _write_inputs(features: Floats, weights: Floats, rooted: Rows, as_is: Rows, inputs: Floats) -> None:
-    size = features.shape[1]
-    for row in range(len(weights)):
-        for at in range(size if weights[row] else 0):
-            inputs[0, at] += weights[row] * features[row, at]
+def _inputs(scorer: Handle[_Weights], features: Floats) -> Floats:
+    plain, rooted, as_is, size = scorer.value.plain, scorer.value.rooted, scorer.value.as_is, features.shape[1]
+    inputs = np.zeros((1 + len(rooted) + len(as_is), size), np.float32)
+    for row in range(len(plain)):
+        for at in range(size if plain[row] else 0):
+            inputs[0, at] += plain[row] * features[row, at]
     for row in range(1, len(inputs)):
         feature = rooted[row - 1] if row <= len(rooted) else as_is[row - 1 - len(rooted)]
         for at in range(size):
@@ -98,27 +118,26 @@ def _write_inputs(features: Floats, weights: Floats, rooted: Rows, as_is: Rows, 
     for row in range(1 + len(rooted)):
         for at in range(size):
             inputs[row, at] = np.copysign(np.sqrt(abs(inputs[row, at])), inputs[row, at])
+    return inputs
 
 
 @brief_kernel
-def _bound(context: Floats, bounds: Floats, bounded: Floats) -> float:
-    """Returns how far to trust the blend: the history's length as a share of the shortest that it saw."""
-    for kind in range(len(context)):
-        bounded[kind] = min(max(context[kind], bounds[0, kind]), bounds[1, kind])
-    trust: float = np.exp(min(context[_LENGTH] - bounds[0, _LENGTH], 0.0))
-    return trust
-
-
-@brief_kernel
-def _write_chances(
-    features: Floats, plain: Floats, odds: Floats, trust: float, watched: Mask, floors: Rows, opinions: Rows,
-    chances: Floats, own: Floats,
-) -> None:  # fmt: skip
-    """The chance of a watch, and in `own` the sum of the opinion features."""
-    for at in range(len(odds)):
-        mixed = np.float32(max(trust * odds[at] + (1 - trust) * (plain[at] + _PLAIN_OFFSET), _LOWEST_ODDS))
-        chances[at] = watched[at] / (1 + np.exp(-mixed))
-        for row in floors:
-            chances[at] = max(chances[at], features[row, at])
-        for row in opinions:
-            own[at] += features[row, at]
+def _scores(scorer: Handle[_Weights], features: Floats, context: Floats) -> Floats:
+    weights, inputs, size = scorer.value, _inputs(scorer, features), features.shape[1]
+    (linear, offset, inner, shifts, outer), bounds = weights.blend, weights.bounds
+    scores, bounded = np.zeros(size, np.float32), np.empty(len(context), np.float32)
+    # The blend is trusted by the history's length, as a share of the shortest that it saw.
+    trust = np.exp(min(context[_LENGTH] - bounds[0, _LENGTH], 0.0))
+    if trust > 0:
+        for kind in range(len(context)):
+            bounded[kind] = min(max(context[kind], bounds[0, kind]), bounds[1, kind])
+        forward(linear, offset, inner, shifts, outer, inputs, bounded, scores, np.empty((size, UNITS), np.float32))
+    for at in range(size):
+        odds = max(trust * scores[at] + (1 - trust) * (inputs[0, at] + _PLAIN_OFFSET), _LOWEST_ODDS)
+        watch, own = (features[weights.watchers, at] > 0) / (1 + np.exp(np.float32(-odds))), 0.0
+        for row in weights.floors:
+            watch = max(watch, features[row, at])
+        for row in weights.opinions:
+            own += features[row, at]
+        scores[at] = watch * liking_chance(features[weights.liking, at], own, weights.opinion_spread, weights.slack)
+    return scores

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from reelkin.base.arrays import Floats, Offsets, SparseRows
+from reelkin.base.arrays import Floats, Offsets, Rows, SparseRows
 from reelkin.base.tags import stored
 from reelkin.data.scale import Scale
 from reelkin.models.config import RankerConfig
@@ -17,17 +17,18 @@ from reelkin.models.ranker.scorer import Scorer
 from reelkin.models.space import Viewer
 
 Codes = NDArray[np.int16]
+Sources = NDArray[np.uint8]  # positions in `Scorer.sources`
 
 
 @stored("prepared")
 class Prepared(NamedTuple):
     """What the build found for stored users, asked long after their last rating."""
 
-    slots: NDArray[np.int32]  # by user row: where in the rest, or -1
+    slots: Rows  # by user row: where in the rest, or -1
     neighbors: SparseRows
     usual_count: int  # of the built sources' candidates in a list's first step
-    movies: NDArray[np.int32]  # (slots, candidates): those of the built sources, then those of the live ones; or -1
-    sources: NDArray[np.uint8]  # (slots, the built sources' candidates): positions in `Scorer.sources`
+    movies: Rows  # (slots, candidates): those of the built sources, padded with -1, then live ones
+    sources: Sources  # (slots, the built sources' candidates)
     codes: Codes  # (slots, candidates, the built sources' features)
 
 
@@ -61,7 +62,10 @@ class LearnedSpace:
 
     def knows(self, viewer: Viewer) -> bool:
         columns, known = self.encoder.columns, len(self.encoder.rows)
-        return any(row < len(columns) and columns.item(row) < known for row in viewer.history.telling())
+        for at in range(len(viewer.history.movies)):
+            if (row := viewer.history.movies.item(at)) < len(columns) and columns.item(row) < known:
+                return True
+        return False
 
     def is_active(self, viewer: Viewer) -> bool:
         """In the middle of a visit. Only a model of dated ratings knows what to make of that."""

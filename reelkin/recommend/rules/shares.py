@@ -51,7 +51,7 @@ def with_shares(order: Order, shares: Sequence[Share]) -> Order:
 
         def next_of(queue: int) -> tuple[int, float, str] | None:
             if queue not in queues:
-                own = order(count, allowed & shares[queue].holders[: len(allowed)])
+                own = order(int(count * shares[queue].share) + 1, allowed & shares[queue].holders[: len(allowed)])
                 queues[queue] = [(movie, 0.0, "taste") for movie in own.movies[::-1].tolist()]
             waiting = queues[queue]
             while waiting and waiting[-1][0] in listed:

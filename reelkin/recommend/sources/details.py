@@ -26,12 +26,12 @@ class LikeDetails(Source):
         attributes = model.details.vocabulary.attributes if model.details else ()
         return [Feature(f"details_{attribute.name}_{attribute.reading}") for attribute in attributes]
 
-    def propose(self, pool: Pool, reach: int) -> Rows:
+    def propose(self, pool: Pool, reach: int) -> None:
         details, count = self._details, reach * self.query.space.config.detail_candidates
         codes = highest(self._profile * details.pulls, _LEADING)
         scores = details.spread(codes, self._profile.take(codes))
         scores *= details.renown[: len(scores)]
-        return pool.take(highest(np.where(pool.free[: len(scores)] & (scores > 0), scores, -np.inf), count), count)
+        pool.take(highest(np.where(pool.free[: len(scores)] & (scores > 0), scores, -np.inf), count), count)
 
     def describe(self, movies: Rows, out: Floats) -> None:
         self._details.add_products(self._profile, movies, out)

@@ -22,11 +22,11 @@ class Follows(Source):
     def features(model: Model) -> list[Feature]:
         return [Feature("follows")] if model.activity.counting.dated else []
 
-    def propose(self, pool: Pool, reach: int) -> Rows:
+    def propose(self, pool: Pool, reach: int) -> None:
         if not len(self._movies):
-            return NO_ROWS
+            return
         movies, count = self._movies[pool.free.take(self._movies)], reach * self.query.space.config.follow_candidates
-        return pool.take(movies.take(highest(self._sums.take(movies), count)), count)
+        pool.take(movies.take(highest(self._sums.take(movies), count)), count)
 
     def describe(self, movies: Rows, out: Floats) -> None:
         if len(self._movies):

@@ -30,8 +30,8 @@ class NeighborVotes(Source):
         others = map(Feature, ("votes", "near_votes", "embedding_product", "embedding_cosine"))
         return [Feature("neighbors", Use.ROOT, 0.5 if model.activity.counting.dated else 1), *others]
 
-    def propose(self, pool: Pool, reach: int) -> Rows:
-        return pool.take_highest(self._scores, reach * self.query.space.config.neighbor_candidates)
+    def propose(self, pool: Pool, reach: int) -> None:
+        pool.take_highest(self._scores, reach * self.query.space.config.neighbor_candidates)
 
     def describe(self, movies: Rows, out: Floats) -> None:
         encoder, votes = self.query.space.encoder, (self._scores, self._votes, self._near_votes)

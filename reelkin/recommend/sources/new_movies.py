@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from reelkin.base.arrays import NO_ROWS, Floats, Rows
+from reelkin.base.arrays import Floats, Rows
 from reelkin.base.selection import highest
 from reelkin.models.model import Model
 from reelkin.models.ranker.scorer import Feature, Use
@@ -26,18 +26,18 @@ class NewMovies(Source):
     def features(model: Model) -> list[Feature]:
         return [Feature("by_details", Use.FLOOR)] if model.details else []
 
-    def propose(self, pool: Pool, reach: int) -> Rows:
+    def propose(self, pool: Pool, reach: int) -> None:
         """The back catalog gets its turn once no watched movie is left."""
         if self._content is None:
-            return NO_ROWS
+            return
         config = self.query.space.config
         count, movies = reach * config.new_candidates, self._content.new
         if pool.is_spent:
             count, old = reach * config.sure_candidates, self._content.old
             movies = np.append(movies, old[pool.free.take(old)][:_MOST_OLD])
         if not len(movies := movies[pool.free.take(movies)]):
-            return NO_ROWS
-        return pool.take(movies.take(highest(self._chances(movies), count)), count)
+            return
+        pool.take(movies.take(highest(self._chances(movies), count)), count)
 
     def describe(self, movies: Rows, out: Floats) -> None:
         if self._content is not None and self._content.exposures.take(movies, mode="clip").any():

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from reelkin.base.arrays import NO_ROWS, Floats, Mask, Rows
+from reelkin.base.arrays import Floats, Mask, Rows
 from reelkin.base.kernels import brief_kernel
 from reelkin.models.liking import MIDDLE, liked
 from reelkin.models.model import Model
@@ -25,12 +25,12 @@ class Sequels(Source):
     def features(model: Model) -> list[Feature]:
         return [Feature("new_sequel", Use.FLOOR), Feature("disliked_series", Use.OPINION)] if model.details else []
 
-    def propose(self, pool: Pool, reach: int) -> Rows:
+    def propose(self, pool: Pool, reach: int) -> None:
         content = self.query.model.content
         if content is None or not len(content.new_parts):
-            return NO_ROWS
+            return
         wanted = np.isin(self._series.take(content.new_parts), self._own[self._liked])
-        return pool.take(content.new_parts[wanted], reach * self.query.space.config.new_candidates)
+        pool.take(content.new_parts[wanted], reach * self.query.space.config.new_candidates)
 
     def describe(self, movies: Rows, out: Floats) -> None:
         model = self.query.model

@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 
 import numpy as np
 
-from reelkin.base.arrays import NO_ROWS, Floats, Mask, Rows
+from reelkin.base.arrays import Floats, Mask, Rows
 from reelkin.base.kernels import brief_kernel
 from reelkin.base.selection import highest
 from reelkin.models.model import Model
@@ -53,35 +53,28 @@ class Query:
 
 
 class Pool:
-    """The allowed movies that no source has taken yet."""
+    """The allowed movies, from which the sources take their candidates in turn. None can be taken twice."""
 
-    __slots__ = ("_priors", "_query", "free", "is_spent")
+    __slots__ = ("_query", "free", "is_spent", "movies", "places", "size")
 
     def __init__(self, query: Query, allowed: Mask) -> None:
-        size = query.model.movie_count
-        self.free = np.zeros(size + 1, np.bool_)  # by movie row; the last entry answers for the -1 that pads a list
-        self.free[: min(size, len(allowed))] = allowed[:size]
-        self.is_spent = False  # no movie is left that the build saw watched
+        rows = query.model.movie_count
         self._query = query
-        self._priors: Floats | None = None
+        self.free = allowed[:rows].copy() if len(allowed) >= rows else np.pad(allowed, (0, rows - len(allowed)))
+        self.is_spent = False  # no movie is left that the build saw watched
+        # The first `size` are those that were taken, each with its place among the movies that its source offered.
+        self.movies, self.places, self.size = np.empty(rows, np.int32), np.empty(rows, np.int32), 0
 
-    def take(self, movies: Rows, count: int) -> Rows:
+    def take(self, movies: Rows, count: int) -> None:
         """The first `count` of `movies` that are free."""
-        taken = np.empty(count, np.int32)
-        taken = taken[: _take(self.free, movies, taken)]
-        if self._priors is not None:
-            self._priors.put(self._query.space.encoder.columns_of(taken), -np.inf)
-        return taken
+        self.size = _take(self.free, movies, self.size + count, self.movies, self.places, self.size)
 
-    def take_highest(self, scores: Floats, count: int) -> Rows:
+    def take_highest(self, scores: Floats, count: int) -> None:
         """For standardized scores by column: the free movies that lead by those plus the build's trends."""
-        query, rows = self._query, self._query.space.encoder.rows
-        if self._priors is None:
-            self._priors = query.space.priors[int(query.active)].copy()
-            self._priors.put(query.space.encoder.columns_of((~self.free).nonzero()[0].astype(np.int32)), -np.inf)
-        columns = highest(scores + self._priors, count)
-        self.is_spent = len(columns) < count
-        return self.take(rows.take(columns), count)
+        space = self._query.space
+        movies = _highest_free(scores, space.priors[int(self._query.active)], space.encoder.rows, self.free, count)
+        self.is_spent = len(movies) < count
+        self.take(movies, count)
 
 
 class Source(ABC):
@@ -95,9 +88,8 @@ class Source(ABC):
     def features(model: Model) -> list[Feature]:
         """Asked by the build. With none, the model does not use this source."""
 
-    def propose(self, pool: Pool, reach: int) -> Rows:
-        """Candidates taken from the pool: at most `reach` times the usual number."""
-        return NO_ROWS
+    def propose(self, pool: Pool, reach: int) -> None:  # noqa: B027 (a source may only describe)
+        """Takes its candidates from the pool: at most `reach` times its usual number."""
 
     @abstractmethod
     def describe(self, movies: Rows, out: Floats) -> None:
@@ -105,13 +97,26 @@ class Source(ABC):
 
 
 @brief_kernel
-def _take(free: Mask, movies: Rows, taken: Rows) -> int:
-    size = 0
-    for movie in movies:
-        if size < len(taken) and free[movie]:
-            free[movie], taken[size] = False, movie
+def _take(free: Mask, offered: Rows, stop: int, movies: Rows, places: Rows, size: int) -> int:
+    for place, movie in enumerate(offered):
+        if size < stop and movie >= 0 and free[movie]:
+            free[movie], movies[size], places[size] = False, movie, place
             size += 1
     return size
+
+
+@brief_kernel
+def _highest_free(scores: Floats, priors: Floats, rows: Rows, free: Mask, count: int) -> Rows:
+    sums = np.empty(len(rows), np.float32)
+    for column in range(len(rows)):
+        sums[column] = scores[column] + priors[column]
+    for column in range(len(rows)):
+        if not free[np.uint32(rows[column])]:
+            sums[column] = -np.inf
+    best = highest(sums, count)
+    for at in range(len(best)):
+        best[at] = rows[best[at]]
+    return best
 
 
 @brief_kernel

@@ -17,12 +17,12 @@ class Trending(Source):
     def features(model: Model) -> list[Feature]:
         # The dated cases share a few hits, which the blend would learn to know by their opinions.
         liking = Use.OPINION if model.activity.counting.dated else Use.OPINION | Use.AS_IS
-        uses = {"liking": liking, "surge": Use.FLOOR}
+        uses = {"liking": liking, "surge": Use.FLOOR, "watchers": Use.NONE}
         return [Feature("prior", Use.NONE, 1), *(Feature(name, uses.get(name, Use.AS_IS)) for name in trends.FEATURES)]
 
-    def propose(self, pool: Pool, reach: int) -> Rows:
+    def propose(self, pool: Pool, reach: int) -> None:
         rising = self.query.model.activity.rising[self.query.active]
-        return pool.take(rising, reach * self.query.space.config.trending_candidates)
+        pool.take(rising, reach * self.query.space.config.trending_candidates)
 
     def describe(self, movies: Rows, out: Floats) -> None:
         activity = self.query.model.activity

@@ -16,8 +16,8 @@ class _ByWeights(Source):
         self._weights, self._count = weights, count
         self._scores = query.standardize(weights.spread(query.encoded))
 
-    def propose(self, pool: Pool, reach: int) -> Rows:
-        return pool.take_highest(self._scores, reach * self._count)
+    def propose(self, pool: Pool, reach: int) -> None:
+        pool.take_highest(self._scores, reach * self._count)
 
     def describe(self, movies: Rows, out: Floats) -> None:
         columns = self.query.space.encoder.columns_of(movies)

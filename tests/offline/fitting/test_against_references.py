@@ -9,6 +9,7 @@ from offline.fitting.ranker.moments import in_sequence, together
 from offline.fitting.ranker.ridge import solve_weights
 from reelkin.base.arrays import NO_ENTRIES, SparseRows
 from reelkin.models.config import RankerConfig
+from reelkin.models.ranker.blend import UNITS, forward
 from reelkin.models.ranker.encoder import Encoded
 from tests.support.tables import camps, dataset, watch_table
 
@@ -92,6 +93,6 @@ def test_the_blends_gradient_is_that_of_its_loss():
     sides = np.array([np.subtract(loss(at, 1e-5), loss(at, -1e-5)) for at in range(len(flat))])
     assert gradient == pytest.approx(sides[:, 0] / sides[:, 1], abs=1e-3)
 
-    assert blend.log_odds(features[0], contexts[0]) == pytest.approx(
-        dense_odds(blend, features[0], contexts[0]), abs=1e-4
-    )
+    odds = np.empty(7, np.float32)
+    forward(*blend, features[0], contexts[0], odds, np.empty((7, UNITS), np.float32))
+    assert odds == pytest.approx(dense_odds(blend, features[0], contexts[0]), abs=1e-4)

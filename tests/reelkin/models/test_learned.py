@@ -121,7 +121,7 @@ def test_a_list_is_the_start_of_any_longer_one_and_holds_all_that_is_allowed(mod
 def test_a_filtered_list_is_blended_from_candidates_that_pass_the_filter(model):
     viewer, westerns = stored_viewer(model.data.ratings, 3), holders(model, "Western")
     ranking = Ranking(model, model.space, viewer)
-    candidates = next(ranking.steps(without(viewer.history.movies, westerns)))[1].movies
+    candidates = ranking.candidates(without(viewer.history.movies, westerns))
     assert westerns[candidates].all()
     best = sorted(ranking.scores(candidates), reverse=True)[:10]
     assert ranking.top(10, without(viewer.history.movies, westerns)).scores.tolist() == best
