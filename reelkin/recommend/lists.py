@@ -28,7 +28,7 @@ from reelkin.recommend.tastes import Likes, Taste, likes_of, tastes_of
 
 MAX_DEPTH = 1_000  # the longest list that can be asked for
 
-_WIDE = 200  # movies among which novelty chooses
+_WIDE, _NARROW = 200, 25  # movies among which a factor chooses
 _LOWEST_ODDS = -4.0  # of a taste that is worth a row
 
 
@@ -126,13 +126,18 @@ class Lists:
         picks = self._personal(options, allowed, balanced=True)
 
         def rerank(viewer: Viewer, count: int) -> Picks:
-            return Lists(self.model, self.catalog, viewer)._personal(options._replace(n=count, offset=0), allowed, True)
+            other = Lists(self.model, self.catalog, viewer)
+            found = other._personal(options._replace(n=count, offset=0), allowed, balanced=True)
+            return found._replace(scores=found.scores * other.is_personal)  # a newcomer's are on another scale
 
         reasons = self.explainer(options).personal(picks, options.offset, rerank) if options.explain else None
         return self.result(picks, options, reasons)
 
     def themed(self, options: ListOptions, taste: tuple[str, str] | None = None) -> Result:
-        """Personal picks `within` a theme, in which the viewer's tastes get no shares. A `taste` is their reason."""
+        """Personal picks `within` a theme, in which the viewer's tastes get no shares. A `taste` is their reason.
+
+        The top picks have the hits, so these lean toward what fewer people know.
+        """
         picks = self._personal(options, self.allowed(options), balanced=False)
         if not options.explain:
             return self.result(picks, options)
@@ -200,7 +205,9 @@ class Lists:
 
     def _personal(self, options: ListOptions, allowed: Mask, balanced: bool) -> Picks:
         model, test = self.model, self.test(options)
-        order = self.with_rules(self.order_for(options), options, test)
+        order = self.order_for(options)
+        order = order if balanced else multiplied(order, by_novelty(model.activity, 1), _NARROW)
+        order = self.with_rules(order, options, test)
         if self.is_personal and not isinstance(model.space, ClassicSpace):  # a classic list is its formula's alone
             if (scale := model.data.scale) and self._has_only_dislikes():
                 order = passing_first(order, rated_at_least((scale.lowest + scale.highest) / 2, model, self.viewer))

@@ -57,14 +57,12 @@ def _value(code: int) -> float:
 
 @brief_kernel
 def _look_up(stored: Rows, codes: Codes, movies: Rows, out: Floats, missing: Rows) -> int:
-    """Most come in their stored order, so each search starts where the last one ended."""
-    size = place = 0
+    size = 0
     for at in range(len(movies)):
-        for _ in range(len(stored)):
-            if stored[place] == movies[at]:
-                break
-            place = place + 1 if place + 1 < len(stored) else 0
-        if stored[place] == movies[at]:
+        place = np.int32(-1)
+        for other in range(len(stored)):
+            place = max(place, np.int32(other) if stored[other] == movies[at] else np.int32(-1))
+        if place >= 0:
             for feature in range(len(out)):
                 out[feature, at] = _value(codes[place, feature])
         else:

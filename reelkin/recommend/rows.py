@@ -24,7 +24,6 @@ USUAL_ROWS = len(_USUAL) + _GENRE_ROWS  # at most, but for `continue` and `saved
 
 _FEWEST = 3  # movies in a taste's row
 _ROW_ODDS = -1.0  # of a taste that is worth one
-_ROW_NOVELTY = 0.5  # the top picks have the hits, so the rows that keep to a taste look further
 _CHART_TITLES = {"trending": "Trending", "new": "New", "top_rated": "Top rated"}
 _TASTE_TITLES = {
     "directors": "Directed by {value}",
@@ -36,6 +35,8 @@ _TASTE_TITLES = {
     "language": "In {value}",
     "languages": "In {value}",
     "genres": "{value} for you",
+    "keywords": "Theme: {value}",
+    "certification": "Rated {value}",
 }
 
 
@@ -140,5 +141,4 @@ class HomePage:
     def _among(self, movies: Mask, options: ListOptions, taste: tuple[str, str] | None = None) -> Result:
         within = np.zeros_like(self._free)
         np.logical_and(self._free[: len(movies)], movies[: len(within)], out=within[: len(movies)])
-        novelty = options.novelty or _ROW_NOVELTY
-        return self._lists.themed(options._replace(within=within, novelty=novelty), taste)
+        return self._lists.themed(options._replace(within=within), taste)

@@ -1,5 +1,6 @@
 """What a history says that a viewer likes: which movies, and which genres, directors, countries or other values."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -13,7 +14,7 @@ from reelkin.data.scale import Scale, opinions
 from reelkin.models.content.details import Details
 from reelkin.models.liking import MIDDLE, liked
 
-_LATEST = 300  # movies of a history that speak for its tastes
+_LATEST = 200  # movies of a history that speak for its tastes
 _CLOSE_RUN = 20  # of the latest likes, the higher rated go first
 _PUREST = 0.9  # the highest share that a taste is taken to have
 _MOST = 16  # tastes that are returned
@@ -34,7 +35,7 @@ class Taste(NamedTuple):
 
     @property
     def chance(self) -> float:
-        return float(1 / (1 + np.exp(-self.odds)))
+        return 1 / (1 + math.exp(-self.odds))
 
 
 def likes_of(history: History, scale: Scale) -> Likes:
@@ -55,14 +56,12 @@ def tastes_of(details: Details | None, likes: Likes, lowest_odds: float) -> list
         return []
     weights = np.repeat(np.array([1, -0.5], np.float32), [len(likes.movies), len(likes.dislikes)])
     counts = details.profile(np.concatenate([likes.movies, likes.dislikes]), weights, counted=True)
-    codes = (counts >= min(len(likes.movies), 2)).nonzero()[0]
-    odds = details.taste_odds.take(codes)
-    _add_evidence(counts.take(codes), len(likes.movies), details.shares.take(codes), odds)
-    found = [(own, code) for own, code in zip(odds.tolist(), codes.tolist(), strict=True) if own > lowest_odds]
-    size = len(likes.movies)
+    size, odds = len(likes.movies), np.empty_like(counts)
+    codes = _weigh_evidence(counts, size, details.shares, details.taste_odds, lowest_odds, odds)
+    found = sorted(zip(odds.take(codes).tolist(), codes.tolist(), counts.take(codes).tolist(), strict=True))
     return [
-        Taste(code, details.attribute(code), min(counts.item(code) / size, _PUREST), own, int(counts[code]))
-        for own, code in sorted(found, reverse=True)[:_MOST]
+        Taste(code, details.attribute(code), min(count / size, _PUREST), own, int(count))
+        for own, code, count in found[: -_MOST - 1 : -1]
     ]
 
 
@@ -78,27 +77,26 @@ def site_genres(details: Details | None) -> list[Taste]:
 def value_of(details: Details, catalog: LiveCatalog, code: int) -> str | None:
     """As the catalog spells it. None if every movie that had it has lost it."""
     name, rows = details.attribute(code), details.holders.row(code)[0]
-    return next(
-        filter(None, (details.vocabulary.label(code, catalog.movie(row, [name])) for row in map(int, rows))), None
-    )
+    labels = (details.vocabulary.label(code, catalog.movie(int(row), [name])) for row in rows)
+    return next(filter(None, labels), None)
 
 
 def holders_of(details: Details, taste: Taste, size: int) -> Mask:
     """By movie row."""
-    holders, weights = (
-        np.zeros(size, np.bool_),
-        details.spread(np.array([taste.code], np.int32), np.ones(1, np.float32)),
-    )
-    np.greater(weights[:size], 0, out=holders[: len(weights)])
-    return holders
+    holders = np.zeros(max(size, len(details)), np.bool_)
+    holders[details.holders_of(taste.code)] = True
+    return holders[:size]
 
 
 @brief_kernel
-def _add_evidence(counts: Floats, size: int, usual: Floats, odds: Floats) -> None:
-    for at in range(len(counts)):
-        share = min(counts[at] / size, _PUREST)
-        if share > usual[at] and odds[at] > -np.inf:
-            odds[at] += counts[at] * np.log(share / usual[at])
-            odds[at] += (size - counts[at]) * np.log((1 - share) / (1 - usual[at]))
-        else:
-            odds[at] = -np.inf
+def _weigh_evidence(counts: Floats, size: int, usual: Floats, priors: Floats, lowest: float, odds: Floats) -> Rows:
+    """The codes whose `odds`, which it writes, are above `lowest`. One like counts only if it is the only one."""
+    codes, found = np.empty(len(counts), np.int32), 0
+    for code in range(len(counts)):
+        if counts[code] >= min(size, 2) and priors[code] > -np.inf:
+            count, share = counts[code], min(counts[code] / size, _PUREST)
+            odds[code] = priors[code] + count * np.log(share / usual[code])
+            odds[code] += (size - count) * np.log((1 - share) / (1 - usual[code]))
+            codes[found] = code
+            found += share > usual[code] and odds[code] > lowest
+    return codes[:found]

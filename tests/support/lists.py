@@ -19,7 +19,8 @@ def lists_of(model, viewer):
 
 def recommend(model, viewer, count, allowed=None, balanced=True, **options):
     lists = lists_of(model, viewer)
-    return (lists.personal if balanced else lists.themed)(ListOptions(count, within=allowed, **options))
+    options = ListOptions(count, within=allowed, **options)
+    return lists.personal(options) if balanced else lists.order(count, lists.allowed(options))
 
 
 def similar_movies(model, movie, count, allowed=None):

@@ -1,7 +1,7 @@
 """Decides how to read each attribute of a catalog, and how much it counts, from its kind and its statistics."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -35,9 +35,11 @@ _FEW_MOVIES = 10
 _NO_KNOTS = np.zeros((2, 0))
 
 
-def fit_vocabulary(catalog: Catalog, movies: Sequence[Movie]) -> tuple[Vocabulary, SparseRows] | None:
+def fit_vocabulary(
+    catalog: Catalog, movies: Sequence[Movie], idle: Container[str] = ()
+) -> tuple[Vocabulary, SparseRows] | None:
     """Also returns the features of `movies`, which are the catalog's rows. None if they have no details."""
-    attributes = _attributes(catalog)
+    attributes = _attributes(catalog, idle)
     rows, tokens = tokens_of(attributes, movies)
     distinct, counts = np.unique(tokens, return_counts=True)
     if are_read_as("size", attributes, distinct).all():
@@ -52,12 +54,12 @@ def fit_vocabulary(catalog: Catalog, movies: Sequence[Movie]) -> tuple[Vocabular
     return vocabulary, vocabulary.weigh(rows, tokens, len(movies))
 
 
-def _attributes(catalog: Catalog) -> tuple[Attribute, ...]:
+def _attributes(catalog: Catalog, idle: Container[str]) -> tuple[Attribute, ...]:
     """Their weights sum to 1."""
     roles = [
         (catalog.genres, _GENRES),
         (catalog.years, _YEAR),
-        *((column, _role(column)) for column in catalog.descriptive),
+        *((column, _role(column)) for column in catalog.descriptive if column.name not in idle),
     ]
     roles += [(column, _SIZE) for column, _ in roles if column.kind == "list" and np.ptp(np.diff(column.offsets))]
     counts = Counter(role for column, role in roles if len(column.codes))

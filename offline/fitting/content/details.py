@@ -4,6 +4,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from offline.fitting.content.attributes import fit_vocabulary
+from offline.fitting.content.relevance import idle_attributes
 from offline.fitting.embedding import Embedding
 from reelkin.base.arrays import Floats, Offsets, SparseRows
 from reelkin.catalog.columns import Catalog
@@ -16,15 +17,34 @@ _MOST_PARTS = 12  # more titles than this with one stem are no series
 _MANY = 0.02  # of the catalog: a detail that more movies have leads to none in particular
 _FEWEST_HOLDERS = 4  # of a taste
 _FAVORING = 0.3  # the odds that a viewer favors some value of an attribute
-# How a movie is shown, or that a flag is set, is no taste.
-_FORMATS = ("imax", "3d", "4k", "uhd", "hd", "hdr", "dolby vision", "dolby atmos", "true", "false")
+_MOST_USUAL = 0.45  # of all watches: what more have, such as a site's main language, is no taste
+# Nor is how a movie is shown, or that a flag is set.
+_FORMATS = (
+    "imax",
+    "3d",
+    "4k",
+    "uhd",
+    "hd",
+    "hdr",
+    "dolby vision",
+    "dolby atmos",
+    "true",
+    "false",
+    "aftercreditsstinger",
+    "duringcreditsstinger",
+)
 
 
 def fit_details(catalog: Catalog, activity: Activity, embedding: Embedding) -> Details | None:
     """None if no movie has any. An episode gets none, since only its show is ever ranked."""
     episodes = set(np.flatnonzero(shows_of(catalog).is_episode).tolist())
     movies = [Movie(catalog.ids[row]) if row in episodes else catalog.movie(row) for row in range(len(catalog))]
-    fitted = fit_vocabulary(catalog, movies) if catalog.listed.any() else None
+    if not catalog.listed.any():
+        return None
+    movies = list(map(catalog.movie, range(len(catalog))))
+    fitted = fit_vocabulary(catalog, movies)
+    if fitted and (idle := idle_attributes(*fitted, embedding.movie_vectors, activity.popular)):
+        fitted = fit_vocabulary(catalog, movies, idle)
     if fitted is None:
         return None
     vocabulary, vectors = fitted
@@ -39,6 +59,7 @@ def fit_details(catalog: Catalog, activity: Activity, embedding: Embedding) -> D
     is_taste = (
         vocabulary.are("labels", codes) & (sizes >= _FEWEST_HOLDERS) & ~named_series & ~vocabulary.are_labels(_FORMATS)
     )
+    is_taste &= shares < _MOST_USUAL
     # Each attribute's odds are shared among its values as the watches are.
     totals = np.maximum(np.bincount(owners, shares * is_taste), 1)[owners]
     return Details(

@@ -85,6 +85,11 @@ class Details:
             sums[edited] = products.sum(axis=0)
         return sums
 
+    def holders_of(self, code: int) -> Rows:
+        if self.edits is None:
+            return self.holders.row(code)[0]
+        return np.flatnonzero(self.spread(np.array([code], np.int32), np.ones(1, np.float32))).astype(np.int32)
+
     def likeness(self, row: int) -> Floats:
         """For every movie, the share that it has of the details of `row`, of which the rarer count more."""
         codes, values = self._telling(row)

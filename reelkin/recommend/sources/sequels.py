@@ -27,26 +27,29 @@ class Sequels(Source):
 
     def propose(self, pool: Pool, reach: int) -> None:
         content = self.query.model.content
-        if content is None or not len(content.new_parts):
-            return
-        wanted = np.isin(self._series.take(content.new_parts), self._own[self._liked])
-        pool.take(content.new_parts[wanted], reach * self.query.space.config.new_candidates)
+        if content is not None and len(parts := content.new_parts):
+            tallies = np.zeros((2, len(parts)), np.float32)
+            _tally(self._series, parts, self._own, self._liked, self.query.weighed[0], tallies)
+            pool.take(parts[tallies[0] > 0], reach * self.query.space.config.new_candidates)
 
     def describe(self, movies: Rows, out: Floats) -> None:
-        model = self.query.model
-        _tally(self._series.take(movies, mode="clip"), self._own, self._liked, self.query.weighed[0], out)
-        is_new = model.content is not None and len(model.content.new_parts) and np.isin(movies, model.content.new_parts)
-        out[0] = (1 - _DOUBT ** out[0]) * is_new * model.activity.freshness(movies) if np.any(is_new) else 0
+        model, content = self.query.model, self.query.model.content
+        _tally(self._series, movies, self._own, self._liked, self.query.weighed[0], out)
+        if content is not None and len(content.new_parts):
+            is_new = content.released.take(movies, mode="clip") & (content.exposures.take(movies, mode="clip") > 0)
+            out[0] = (1 - _DOUBT ** out[0]) * is_new * model.activity.freshness(movies)
+        else:
+            out[0] = 0
 
 
 @brief_kernel
-def _tally(series: Rows, own: Rows, likes: Mask, given: Floats, out: Floats) -> None:
-    """For each of `series`: how many parts were liked, and if none, how far the lowest opinion is below the middle."""
-    for part in range(len(own)):
-        for at in range(len(series) if own[part] >= 0 else 0):
-            if series[at] == own[part]:
+def _tally(series: Rows, movies: Rows, own: Rows, likes: Mask, given: Floats, out: Floats) -> None:
+    """For each of `movies`: how many of its series were liked and, if none, how low the lowest opinion is."""
+    for at in range(len(movies)):
+        code = series[min(movies[at], len(series) - 1)]
+        for part in range(len(own) if code >= 0 else 0):
+            if own[part] == code:
                 out[0, at] += likes[part]
                 if given[part] - MIDDLE < out[1, at]:
                     out[1, at] = given[part] - MIDDLE
-    for at in range(len(series)):
         out[1, at] *= 2 * (out[0, at] == 0)
