@@ -32,6 +32,10 @@ class History(NamedTuple):
         """The movies that say something of a taste, which one that was only started does not."""
         return (self.movies.item(at) for at in range(len(self.movies)) if self.kinds.item(at) != Kind.STARTED)
 
+    def without_starts(self) -> "History":
+        """They are no sign of taste. The same object if there is none."""
+        return self.keep(self.kinds != Kind.STARTED) if Kind.STARTED in self.kinds.tobytes() else self
+
     def keep(self, kept: Mask | slice) -> "History":
         return History(self.movies[kept], self.stars[kept], self.times[kept], self.kinds[kept])
 

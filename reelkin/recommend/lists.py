@@ -77,6 +77,9 @@ class Lists:
     """One viewer's lists at one moment. They share what is worked out for the viewer."""
 
     def __init__(self, model: Model, catalog: LiveCatalog, viewer: Viewer) -> None:
+        self._seen = viewer.history.movies
+        if (history := viewer.history.without_starts()) is not viewer.history:
+            viewer = viewer._replace(history=history, unchanged=False)
         self.model, self.catalog, self.viewer = model, catalog, viewer
         self.is_personal = model.knows(viewer)
         self._order: Order | None = None
@@ -169,7 +172,7 @@ class Lists:
         return without(self.barred(options), allowed)
 
     def barred(self, options: ListOptions) -> Rows:
-        return self.facts["movie"][self.facts["dismissed"]] if options.include_seen else self.viewer.history.movies
+        return self.facts["movie"][self.facts["dismissed"]] if options.include_seen else self._seen
 
     def nameable(self, filters: Filters) -> tuple[Likes, list[Taste]]:
         """The likes that meet the filters' conditions, and the tastes that they show. No others may be named."""

@@ -127,6 +127,14 @@ def test_a_start_says_nothing_until_it_is_abandoned_or_dismissed(site):
         site.build("--space=cosine")
 
 
+def test_a_fresh_start_changes_no_score(client):
+    def scores(*entries, **options):
+        body = {"ratings": [{"movie": "space0", "timestamp": THEN}, *entries], **options}
+        return ok(client.post("/recommendations", json=body))["items"]
+
+    assert scores({"movie": "western0", "progress": 0.3}) == scores(exclude=["western0"])
+
+
 @pytest.mark.parametrize(
     "more", [{"timestamp": THEN}, {"type": "dismiss", "progress": None}], ids=["left", "dismissed"]
 )
