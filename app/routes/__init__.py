@@ -3,6 +3,7 @@
 from app.routes import (
     erasures,
     events,
+    experiments,
     imports,
     impressions,
     lists,
@@ -29,6 +30,7 @@ ROUTERS = [
         erasures,
         operations,
         impressions,
+        experiments,
         scoreboard,
     )
 ]

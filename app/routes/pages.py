@@ -6,13 +6,14 @@ import orjson
 from fastapi import Request, Response
 
 from app.routes.screens import rows_of
-from app.routes.stored_pages import PAGE, check_page, fault_of
+from app.routes.stored_pages import PAGE, check_page, current_documents, fault_of
 from app.schemas.pages import IfMatch, ListedPage, PageAsSaved, PageName, Pages, PageVersion, StoredPage
 from app.serving.context import Context, KeyHolder, Writer
 from app.serving.examples import THROWAWAY
 from app.serving.problems import ProblemError
 from app.serving.route import api_router
-from reelkin.live.documents import Document, Key
+from reelkin.live.documents import Document
+from reelkin.live.experiments import running_in
 
 router = api_router("Pages")
 
@@ -23,7 +24,7 @@ _STALE: dict[int | str, dict[str, Any]] = {412: {"description": "Someone has sav
 @router.get("/pages")
 async def list_pages(context: KeyHolder) -> Pages:
     """By name."""
-    pages = sorted((name, page) for (kind, name), page in (await _current(context)).items() if kind == PAGE)
+    pages = sorted((name, page) for (kind, name), page in (await current_documents(context)).items() if kind == PAGE)
     return {"items": [ListedPage(**_version(name, page), fault=fault_of(context, page)) for name, page in pages]}
 
 
@@ -47,25 +48,30 @@ async def save_page(
 @router.get("/pages/{name}")
 async def read_page(context: KeyHolder, name: PageName, response: Response) -> PageAsSaved:
     """Send its `ETag` back as `If-Match`, so that two editors don't overwrite each other."""
-    if (page := (await _current(context)).get((PAGE, name), _EXAMPLE if name in THROWAWAY else None)) is None:
+    if (page := (await current_documents(context)).get((PAGE, name), _EXAMPLE if name in THROWAWAY else None)) is None:
         raise ProblemError.in_field("name", f"there is no page {name!r}", 404)
     response.headers["ETag"] = f'"{page.version}"'
     saved: dict[str, Any] = orjson.loads(page.body or "")
     return saved
 
 
-@router.delete("/pages/{name}", status_code=204, responses=_STALE)
+@router.delete("/pages/{name}", status_code=204, responses=_STALE | {409: {"description": "An experiment uses it."}})
 async def delete_page(context: Writer, name: PageName, if_match: IfMatch = None) -> None:
     """An undo brings it back."""
+    await _check_unused(context, name)
     follower = context.service.follower
     await follower.ask(lambda _: follower.documents.save((PAGE, name), None, _expected(if_match)))
 
 
-@router.post("/pages/{name}/undo", responses=_STALE | {409: {"description": "There is nothing to undo."}})
+@router.post(
+    "/pages/{name}/undo",
+    responses=_STALE | {409: {"description": "There is nothing to undo, or an experiment uses it."}},
+)
 async def undo_page(context: Writer, name: PageName, response: Response, if_match: IfMatch = None) -> PageVersion:
     """Take back the last save or deletion. Each further call goes one further back."""
     if name in THROWAWAY:
         return _version(name, _EXAMPLE)
+    await _check_unused(context, name)
     follower = context.service.follower
     if (page := await follower.ask(lambda _: follower.documents.undo((PAGE, name), _expected(if_match)))) is None:
         raise ProblemError(409, f"page {name!r} has no earlier version")
@@ -73,12 +79,10 @@ async def undo_page(context: Writer, name: PageName, response: Response, if_matc
     return _version(name, page)
 
 
-async def _current(context: Context) -> dict[Key, Document]:
-    """An editor must see what was saved a moment ago through another worker."""
-    follower = context.service.follower
-    if follower.is_up:
-        await follower.ask(lambda _: follower.documents.follow())
-    return follower.documents.current
+async def _check_unused(context: Context, name: str) -> None:
+    for experiment in running_in(await current_documents(context)):
+        if name in (experiment.page, *(variant.page for variant in experiment.variants)):
+            raise ProblemError(409, f"experiment {experiment.name!r} is using page {name!r}: stop it first")
 
 
 def _expected(if_match: str | None) -> int | None:

@@ -6,7 +6,7 @@ from fastapi import Query
 
 from app.routes.items import items_of, playables_of
 from app.routes.lists import cost_of, count_source, options_of, stored_viewer
-from app.routes.stored_pages import page_for
+from app.routes.stored_pages import DEFAULT, page_for
 from app.routes.visitors import visitor_of
 from app.schemas.lists import ListQuery
 from app.schemas.screens import (
@@ -28,6 +28,7 @@ from app.serving.route import api_router
 from app.serving.work import estimate
 from reelkin.base.errors import FieldError
 from reelkin.catalog.live import LiveCatalog
+from reelkin.live.experiments import running_in
 from reelkin.measuring.lists import list_id, row_ids
 from reelkin.models.space import Viewer
 from reelkin.recommend.groups import group_list
@@ -37,20 +38,21 @@ from reelkin.recommend.rows import USUAL_ROWS, HomePage, Row, RowRequest
 router = api_router("Screens")
 
 _INHERITED = "n", "offset", "diversity", "novelty", "explain", "fields", "include_seen"
+_NO_ROWS = PageBody.model_validate({"rows": []})
 
 
 @router.get("/users/{user}/home")
 @lean
 async def show_home(context: Trusted, user: PathId, query: Annotated[HomeQuery, Query()]) -> Home:
     """Top picks, "because you liked", tastes, trending, hidden gems, new and genres. The options apply to every row."""
-    return await _users_home(context, user, page_for(context, query, query.page))
+    return await _users_home(context, user, query, query.page)
 
 
 @router.post("/users/{user}/home")
 @lean
 async def show_own_rows(context: Trusted, user: PathId, query: Annotated[PageChoice, Query()], body: HomeBody) -> Home:
     """The same, with the options in a body, and `rows` of your own. Nothing is stored."""
-    return await _users_home(context, user, page_for(context, body, _named(query, body)))
+    return await _users_home(context, user, body, _named(query, body))
 
 
 @router.post("/home", responses={404: {"description": "There is no such page or movie."}})
@@ -58,7 +60,8 @@ async def show_own_rows(context: Trusted, user: PathId, query: Annotated[PageCho
 async def show_visitors_home(context: Public, query: Annotated[PageChoice, Query()], body: VisitorsHomeBody) -> Home:
     """The same for a history that comes with the request. With none, a page for a newcomer."""
     visitor, unknown = visitor_of(context, body.ratings)
-    reply = await _home(context, None, visitor, page_for(context, body, _named(query, body)))
+    name = _named(query, body)
+    reply = await _home(context, None, visitor, page_for(context, body, name), name)
     reply["unknown_movies"] = unknown
     return reply
 
@@ -77,17 +80,31 @@ def _named(query: PageChoice, body: PageChoice) -> str | None:
     return query.page or body.page
 
 
-async def _users_home(context: Context, user: str, page: ListQuery) -> Home:
+async def _users_home(context: Context, user: str, request: ListQuery, name: str | None) -> Home:
+    """A request that brings its own rows is in no experiment."""
+    experiments = running_in(context.service.follower.documents.current)
+    experiment = next((one for one in experiments if one.page == (name or DEFAULT)), None)
+    if experiment is None or rows_of(request) is not None:
+        return await _users_page(context, user, page_for(context, request, name), name)
+    variant = context.service.recorder.enroll(context.live, experiment, user, context.now)
+    name = None if variant.page == DEFAULT else variant.page
+    page = _NO_ROWS if variant.page is None else page_for(context, request, name)
+    reply = await _users_page(context, user, page, name)
+    reply["experiment"], reply["variant"] = experiment.name, variant.name
+    return reply
+
+
+async def _users_page(context: Context, user: str, page: ListQuery, name: str | None) -> Home:
     explained = any(part.explain for part in (page, *(rows_of(page) or ())))
-    return await _home(context, user, stored_viewer(context, user, explained), page)
+    return await _home(context, user, stored_viewer(context, user, explained), page, name)
 
 
-async def _home(context: Context, user: str | None, viewer: Viewer, page: ListQuery) -> Home:
+async def _home(context: Context, user: str | None, viewer: Viewer, page: ListQuery, name: str | None) -> Home:
     if (own := rows_of(page)) is None:
         cost = cost_of(context, viewer, page, USUAL_ROWS)
     else:
         cost = sum(cost_of(context, viewer, row) for row in own)
-    return await context.run(cost, _fill, context, user, viewer, page, own)
+    return await context.run(cost, _fill, context, user, viewer, page, own, name or DEFAULT)
 
 
 def rows_of(page: ListQuery) -> list[RowBody] | None:
@@ -109,7 +126,9 @@ def _completed(row: RowBody, page: ListQuery, field: str) -> RowBody:
     return row
 
 
-def _fill(context: Context, user: str | None, viewer: Viewer, query: ListQuery, own: list[RowBody] | None) -> Home:
+def _fill(
+    context: Context, user: str | None, viewer: Viewer, query: ListQuery, own: list[RowBody] | None, name: str
+) -> Home:
     live = context.live
     lists = Lists(live.model, live.catalog, viewer)
     page = HomePage(lists, options_of(context, query)._replace(visible=context.visible_attributes))
@@ -117,7 +136,7 @@ def _fill(context: Context, user: str | None, viewer: Viewer, query: ListQuery, 
         requests = [(request, query.fields) for request in page.usual_rows()]
     else:
         requests = [(_request(context, row), row.fields) for row in own]
-    ids = row_ids("home", tuple("genre" if request.genre else request.kind for request, _ in requests))
+    ids = row_ids(name, tuple("genre" if request.genre else request.kind for request, _ in requests))
     rows = [
         _home_row(live.catalog, viewer, row, fields, list_)
         for (request, fields), list_ in zip(requests, ids, strict=True)

@@ -15,7 +15,7 @@ from app.serving.context import Context
 from app.serving.problems import ProblemError
 from reelkin.base.errors import FieldError
 from reelkin.catalog.filters import Filters, is_visible
-from reelkin.live.documents import Document
+from reelkin.live.documents import Document, Key
 from reelkin.recommend.lists import MAX_DEPTH
 
 PAGE = "page"  # the kind of document
@@ -35,6 +35,14 @@ def page_for(context: Context, request: ListQuery, name: str | None) -> ListQuer
         raise ProblemError(503, f"page {name or DEFAULT!r} does not fit the catalog: {cause}")
     options = options_of(context, request)  # which refuses what the caller may not name, before the two are mixed
     return _under(request, _for_caller(context, _parsed(document.body), options.filters))
+
+
+async def current_documents(context: Context) -> dict[Key, Document]:
+    """An editor must see what was saved a moment ago through another worker."""
+    follower = context.service.follower
+    if follower.is_up:
+        await follower.ask(lambda _: follower.documents.follow())
+    return follower.documents.current
 
 
 def check_page(context: Context, page: StoredPage) -> None:

@@ -80,6 +80,8 @@ class HomeRow(TypedDict):
 class Home(Answer):
     user: Annotated[str | None, Field(description="Null for a visitor.", examples=["1"])]
     rows: Annotated[list[HomeRow], Field(description="No movie is in two. A row that would be empty is left out.")]
+    experiment: NotRequired[Annotated[str, Field(description="With `variant`, if one is running on this page.")]]
+    variant: NotRequired[Annotated[str, Field(description="One that the site serves itself has no rows.")]]
     unknown_movies: NotRequired[UnknownMovies]
 
 

@@ -18,10 +18,11 @@ from app.serving.problems import ProblemError
 from reelkin.base.errors import StoreUnavailableError
 from reelkin.base.settings import Settings
 from reelkin.live.cohorts import watched_before
+from reelkin.live.experiments import drop_spent_enrollments
 from reelkin.live.model import LiveModel
 from reelkin.live.sink import MOST_FOLLOWED, Enrollment, Mark, Play, Sink
 from reelkin.live.store import LiveStore
-from reelkin.measuring.experiments import Experiment
+from reelkin.measuring.experiments import Experiment, Variant
 from reelkin.measuring.impressions import Impression, day_of
 
 _ROUND_SECONDS = 0.2
@@ -106,8 +107,7 @@ class Recorder:
     def add_plays(self, plays: Sequence[Play]) -> None:
         self._plays.add(self._with_bounded_lists(plays))
 
-    def enroll(self, live: LiveModel, experiment: Experiment, user: str, now: float) -> int:
-        """Returns the user's variant."""
+    def enroll(self, live: LiveModel, experiment: Experiment, user: str, now: float) -> Variant:
         variant = self._moved.get(user, {}).get(experiment.id)
         if variant is None:
             variant = experiment.variant_for(user)
@@ -116,7 +116,7 @@ class Recorder:
             enrollment = Enrollment(user, now, experiment.id, variant, watched_before(live, user, now))
             if self._enrollments.add([enrollment]):
                 enrolled.add(experiment.id)
-        return variant
+        return experiment.variants[variant]
 
     async def ask(self, work: Callable[[Sink], Result]) -> Result:
         """Runs `work` once this worker's batches are written. Serving then follows what it has changed."""
@@ -184,7 +184,7 @@ class Recorder:
         """For a part of each round, until nothing is left to expire."""
         deadline = time.monotonic() + _ROUND_SECONDS / 4
         while self._next_tidying <= time.monotonic() < deadline:
-            if not sink.expire(day_of(time.time()), _AT_ONCE):
+            if not (sink.expire(day_of(time.time()), _AT_ONCE) or drop_spent_enrollments(self._store.database)):
                 self._next_tidying, self._enrolled, self._lists = time.monotonic() + _TIDY_SECONDS, {}, set()
 
     def _with_bounded_lists(self, entries: Sequence[Listed]) -> Sequence[Listed]:

@@ -9,6 +9,7 @@ from app.serving.access import Gate
 from app.serving.following import Follower
 from app.serving.loading import Loader, WarmUp
 from app.serving.metrics import Metrics
+from app.serving.outcomes import Outcomes
 from app.serving.reading import Uploads
 from app.serving.recording import Recorder
 from app.serving.work import Workers
@@ -25,6 +26,7 @@ class Service:
         self.gate, self.uploads, self.workers, self.metrics = Gate(settings), Uploads(), Workers(), Metrics()
         self.follower = Follower(settings)
         self.writer, self.recorder = Writer(self.follower), Recorder(settings)
+        self.outcomes = Outcomes(self.recorder)
 
         def make_ready(live: LiveModel) -> None:
             warm_up(live)

@@ -37,19 +37,19 @@ def _cohort_of(live: LiveModel, enrollments: Sequence[Enrollment], now: float) -
     times = _watch_times(np.frombuffer(b"".join([own.view(np.uint8).data for own in facts]), FACTS))
     kept = times >= enrolled[watchers]
     watchers, times = watchers[kept], np.minimum(times[kept], now)
-    kept = _within_the_cap(watchers, times)
+    counted = _within_the_cap(watchers, times)
     before = np.array([one.watched for one in enrollments], np.float64)
-    return Cohort(variants, enrolled, before, watchers[kept], times[kept])
+    return Cohort(variants, enrolled, before, watchers[counted], times[counted])
 
 
 def _watch_times(facts: Facts) -> Numbers:
     """NaN for what is not a watch, and for one with no date."""
     opinion = np.where(facts["kind"] < Kind.SAVED, facts["time"], np.nan)
-    return np.fmax(opinion, np.where(facts["furthest"] >= HALF, facts["played_at"], np.nan))  # type: ignore[no-any-return]
+    return np.fmax(opinion, np.where(facts["furthest"] >= HALF, facts["played_at"], np.nan))
 
 
 def _within_the_cap(watchers: NDArray[np.intp], times: Numbers) -> NDArray[np.intp]:
     """The places of each user's first watches of each day."""
     order = np.lexsort((times, watchers))
     user_days = (watchers << 32 | (times // DAY).astype(np.intp))[order]
-    return order[np.arange(len(order)) - user_days.searchsorted(user_days) < MOST_A_DAY]
+    return order.compress(np.arange(len(order)) - user_days.searchsorted(user_days) < MOST_A_DAY)

@@ -30,7 +30,7 @@ def judge(
     control, *others = (f"“{one.name}”" for one in standings)
     best = max(range(len(lifts)), key=lambda at: (lifts[at].low > 0, lifts[at].estimate))
     name, lift = others[best], lifts[best]
-    young = " It covers less than a week, in which a change can win just by being new." * (age < _WEEK)
+    young = " It has not run for a week yet, and a change can win at first just by being new." * (age < _WEEK)
     if lift.low > 0:
         rivals = [other for other, one in zip(others, lifts, strict=True) if other != name and one.high > lift.low]
         close = f" It has not been shown to beat {' or '.join(rivals)}." if rivals else ""

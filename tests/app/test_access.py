@@ -30,6 +30,7 @@ TABLE = {
         "GET /users/{user}/home",
         "POST /users/{user}/home",
         "GET /movies/{movie}/similar?user=7",
+        "GET /users/{user}/experiments",
         "GET /predict",
         "POST /predict",
     ],
@@ -46,6 +47,8 @@ TABLE = {
         "GET /pages/{name}",
         "GET /scoreboard",
         "GET /report",
+        "GET /experiments",
+        "GET /experiments/{name}",
         "GET /erasures",
         "GET /metrics",
     ],
@@ -60,13 +63,18 @@ TABLE = {
         "PUT /pages/{name}",
         "DELETE /pages/{name}",
         "POST /pages/{name}/undo",
+        "PUT /experiments/{name}",
+        "POST /experiments/{name}/stop",
+        "DELETE /experiments/{name}",
         "PUT /movies/{movie}",
         "POST /movies",
         "POST /users/{user}/merge",
         "DELETE /users/{user}",
     ],
 }
+EXPERIMENT = {"page": "home", "variants": [{"name": name, "share": 1, "page": "home"} for name in "ab"]}
 ARGUMENTS = {
+    "PUT /experiments/{name}": {"json": EXPERIMENT},
     "POST /imports": {"content": "Name,Year"},
     "POST /users/{user}/merge": {"json": {"from": "nobody"}},
     "POST /movies": {"json": {"movies": []}},
@@ -122,6 +130,7 @@ def test_each_route_opens_to_the_callers_that_the_table_says(site, public):
     keys = {"api_key": f"older {WRITE_KEY}", "read_key": f"{READ_KEY}  newer", "token_secret": SECRET}
     with site.client(public_reads=public, **keys) as client:
         ok(client.put("/pages/7", headers=bearer(WRITE_KEY)))
+        ok(client.put("/experiments/7", headers=bearer(WRITE_KEY), json=EXPERIMENT))
         del client.headers["Authorization"]
         for (name, (headers, opened, status)), level in product(callers.items(), list(TABLE)[1:]):
             for route in TABLE[level]:

@@ -48,14 +48,20 @@ def test_looking_into_a_user_with_the_key_from_the_link(visit, demo):
 def test_each_kind_of_user_is_told_apart_and_a_date_stays_that_date(visit, demo):
     ok(demo.put("/movies/unknown-to-the-model", json={"hidden": True}))
     rate(demo, "loner", "unknown-to-the-model", timestamp=MAY_DAY)
+    rate(demo, "player", "Horror3", rating=None)
     rate(demo, "leaver", "Horror3")
     ok(demo.delete("/users/leaver"))
     with visit(demo, f"#key={KEY}&view=user&id=loner", timezone_id="America/Los_Angeles") as visitor:
         visitor.sees("This is the popular list")
         visitor.sees("May 1, 2024")
+        visitor.look_up("player")
+        expect(visitor.page.locator(".given")).to_have_text("Watched")
         for user, words in (("leaver", "User “leaver” was erased"), ("laever", "No history"), ("..", "No history")):
             visitor.look_up(user)
             visitor.sees(words)
+        visitor.page.route("**/ratings?*", lambda route: route.fulfill(json={"items": []}))  # with the database down
+        visitor.look_up("leaver")
+        visitor.sees("can't be checked now")
 
 
 def test_a_frozen_server_is_reported_and_the_last_user_does_not_stay(visit, demo):
@@ -75,36 +81,31 @@ def test_a_frozen_server_is_reported_and_the_last_user_does_not_stay(visit, demo
 
 
 def test_the_cause_of_a_503_is_named(visit, demo):
-    starting = {"json": {"status": 503, "detail": "the server is starting: it is warming up"}}
+    causes = {
+        "the server is starting: it is warming up": "It is warming up",
+        "there is no undamaged model in models": "The model is damaged",
+        "the database of live ratings can't be used": "The database is down",
+    }
+    replies = [({"json": {"status": 503, "detail": cause}}, words) for cause, words in causes.items()]
     with visit(demo, "#view=user") as visitor:
-        for reply, words in ((starting, "It is warming up"), ({"body": "<h1>Down</h1>"}, "A proxy in front")):
+        for reply, words in (*replies, ({"body": "<h1>Down</h1>"}, "A proxy in front")):
             visitor.page.route("**/model", lambda route, _, reply=reply: route.fulfill(status=503, **reply))
             visitor.page.reload()
             visitor.sees(words)
             expect(visitor.page.get_by_text("no model")).to_have_count(0)
 
 
-def test_the_model_its_scores_and_its_scoreboard(visit, demo):
+def test_the_model_and_its_scores(visit, demo):
     manifest = ok(demo.get("/model"))
-    rate(demo, "Romance-0", "Western49")
-    days = ok(demo.get("/scoreboard"))["days"]
-    today = days[-1]
-    earlier = today | {"day": "2020-01-01", "watches": 9 * today["watches"], "hit_rate": 1, "hit_rate_interval": [0, 1]}
     with visit(demo, f"#key={KEY}&view=model") as visitor:
         page = visitor.page
-        visitor.sees("This measures foresight, not cause")
-        expect(page.locator(".trend circle")).to_have_count(2 * len(days))
         expect(page.locator(".totals")).to_contain_text(f"Ratings{manifest['counts']['ratings']:,}")
         figures = [score[name] for score in manifest["validation"] for name in ("value", "baseline_value")]
         assert list(map(float, page.locator(".chart b").all_inner_texts())) == pytest.approx(figures, abs=0.0006)
         assert visitor.run_curl()[0] == manifest
 
         page.route("**/model", lambda route: route.fulfill(json=manifest | {"simulated": True}))
-        page.route("**/scoreboard", lambda route: route.fulfill(json={"days": [earlier, today | {"hit_rate": 0}]}))
         page.reload()
-        expect(page.locator(".legend .ours")).to_have_text("90% Their own top ten")
-        heights = page.locator(".ours circle").evaluate_all("dots => dots.map(dot => dot.getAttribute('cy'))")
-        assert heights == ["0%", "100%"]
         visitor.sees("their ratings are simulated")
         visitor.sees("not real accuracy")
 
@@ -118,7 +119,8 @@ def test_each_view_fits_a_phone_in_light_and_dark_with_long_ids(visit, demo):
         visitor.rate("The Thing", 5)
         visitor.button("Your picks").click()
         expect(visitor.cards.first).to_be_in_viewport()
-        views = {"row=for_you": "All rows", f"view=user&id={LONG_ID}": "Nearest neighbors", "view=model": "foresight"}
+        views = {"row=for_you": "All rows", f"view=user&id={LONG_ID}": "Nearest neighbors", "view=model": "This version"}
+        views["view=results"] = "foresight"
         for fragment, text in {"": "Top picks", **views}.items():
             page.goto(f"/#{fragment}")
             visitor.sees(text)
@@ -162,7 +164,6 @@ def test_the_page_waits_for_a_first_model_and_follows_later_ones(visit, changing
         assert changing.site.folder.how_to_build().endswith(visitor.page.locator(".command").text_content())
         visitor.page.clock.install()
         follows(changing.serve())
-        visitor.sees("set REELKIN_READ_KEY or REELKIN_API_KEY")  # for the scoreboard
         visitor.page.clock.fast_forward("02:00:00")
         visitor.sees(re.compile("^2 hours ago"))
         follows(changing.serve())

@@ -1,4 +1,4 @@
-// Requests are plain values, {path, query, body}, so that what is sent and the curl command can't differ.
+// Requests are plain values, {method, path, query, body}, so that what is sent and the curl command can't differ.
 
 import { saved } from "./saved.js";
 
@@ -45,10 +45,10 @@ export async function send(request) {
     ...(hasKey() && { Authorization: `Bearer ${key.read()}` }),
     ...(body && { "Content-Type": request.csv ? "text/csv" : "application/json" }),
   };
-  const options = { method: body ? "POST" : "GET", cache: "no-store", headers, body, signal };
+  const options = { method: request.method ?? (body ? "POST" : "GET"), cache: "no-store", headers, body, signal };
   const response = await fetch(address(request), options).catch(() => null);
   const reply = await response?.json().catch(() => null);
-  if (response?.ok && reply) return reply;
+  if (response?.ok && (reply || response.status === 204)) return reply;
   if (signal.aborted) throw new Refusal(0, `the server did not answer within ${seconds} seconds`);
   if (!response) throw new Refusal(0, "the server can't be reached");
   const proxied = `a proxy in front of the server answered with status ${response.status}`;

@@ -79,5 +79,11 @@ export function longList(selector, first, row) {
   return draw;
 }
 
+/** `rows` has an array of cells for each. */
+export function table(head, rows) {
+  const line = (tag, cells) => el("tr", {}, cells.map((cell) => el(tag, {}, cell)));
+  return el("table", {}, line("th", head), rows.map((cells) => line("td", cells)));
+}
+
 /** A decoration beside a number that is also given as text. */
 export const bar = (value, max) => el("progress.bar", { value: Math.max(value, 0), max, "aria-hidden": true });

@@ -4,11 +4,12 @@ import { MANIFEST, hasKey, send, setKey } from "./api.js";
 import { modelView } from "./model-view.js";
 import { Panel } from "./panel.js";
 import { amend, place } from "./place.js";
+import { resultsView } from "./results-view.js";
 import { tryView } from "./try-view.js";
 import { userView } from "./user-view.js";
 
 // A view takes the manifest and a signal that it has been left, loads what it needs, and returns what draws it.
-const VIEWS = { try: tryView, user: userView, model: modelView };
+const VIEWS = { try: tryView, user: userView, model: modelView, results: resultsView };
 
 const main = new Panel(document.querySelector("main"));
 const forget = document.getElementById("forget");

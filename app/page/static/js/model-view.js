@@ -1,22 +1,13 @@
-// "The model": the version being served, its scoreboard, and its validation scores beside their baselines.
+// "The model": the version being served, and its validation scores.
 
-import { MANIFEST, hasKey, send } from "./api.js";
-import { bar, el, fill, heading, notice, rule } from "./dom.js";
-import { Panel, restart } from "./panel.js";
-import { SCOREBOARD, scoreboard } from "./scoreboard.js";
+import { MANIFEST, send } from "./api.js";
+import { el, fill, heading, notice, rule } from "./dom.js";
+import { restart } from "./panel.js";
 import { terminal } from "./terminal.js";
-import { age, counted, labelOf, number } from "./text.js";
+import { age, labelOf, number } from "./text.js";
+import { validation } from "./validation.js";
 
 const POLL_MILLISECONDS = 3000;
-const PROTOCOLS = {
-  returning: "What a returning user watches next",
-  live: "What an active user watches next",
-  stream: "What is watched next, as ratings arrive",
-  random: "Movies held out at random",
-  ratings: "Error of predicted ratings",
-};
-const METRICS = { "ndcg@10": "nDCG@10", rmse: "RMSE" };
-const BASELINES = { popularity: "Popularity", trending: "Trending", bias: "Averages" };
 
 export function modelView(manifest, signal) {
   const { counts, scale, choices, created_at: built } = manifest;
@@ -50,8 +41,6 @@ export function modelView(manifest, signal) {
   }
 
   setTimeout(poll, POLL_MILLISECONDS);
-  const scores = new Panel();
-  scores.show(() => send(SCOREBOARD), scoreboard);
   return () => [
     heading(
       ["The model, ", el("em", {}, "as built.")],
@@ -62,15 +51,10 @@ export function modelView(manifest, signal) {
     el(
       "div.model",
       {},
-      el(
-        "div",
-        {},
-        section("Scoreboard", scores.element),
-        section(manifest.simulated ? "Validation on simulated ratings" : "Validation", validation(manifest)),
-      ),
+      section(manifest.simulated ? "Validation on simulated ratings" : "Validation", validation(manifest)),
       section("This version", definitions("dl.facts", facts)),
     ),
-    terminal(MANIFEST, ...(hasKey() ? [SCOREBOARD] : [])),
+    terminal(MANIFEST),
   ];
 }
 
@@ -89,38 +73,4 @@ function definitions(selector, entries) {
   const shown = (value) => (value instanceof Node ? value : typeof value === "number" ? number(value) : String(value));
   const entry = ([name, value]) => el("div", {}, el("dt", {}, labelOf(name)), el("dd", {}, shown(value)));
   return el(selector, {}, Object.entries(entries).map(entry));
-}
-
-function validation({ validation: scores, simulated, space }) {
-  if (!scores.length) {
-    const why =
-      space === "learned" ? "There was too little data to hold any out." : "A classic space is not validated.";
-    return notice("No validation scores", el("p", {}, why));
-  }
-  const caveat = "They show only that the model finds the patterns that were planted in the sample.";
-  const longest = (metric) =>
-    Math.max(
-      ...scores.filter((score) => score.metric === metric).flatMap((score) => [score.value, score.baseline_value]),
-    );
-  return [
-    simulated && notice("These scores are not real accuracy", el("p", {}, caveat)),
-    scores.map((score) => chart(score, longest(score.metric))),
-    el("p.quiet", {}, "The build chose its settings on these same held-out ratings, so the scores are optimistic."),
-  ];
-}
-
-/** Bars start at zero, and those of one metric share an axis. */
-function chart(score, longest) {
-  const { protocol, metric, cases, value, baseline, baseline_value: baselineValue } = score;
-  const row = (selector, name, figure) =>
-    el(selector, {}, el("span", {}, name), bar(figure, longest), el("b", {}, figure.toFixed(3)));
-  const better = score.higher_is_better ? "higher" : "lower";
-  const about = el("span.quiet", {}, `${METRICS[metric] ?? metric}, ${better} is better · ${counted(cases, "case")}`);
-  return el(
-    "figure.chart",
-    {},
-    el("figcaption", {}, el("h3", {}, PROTOCOLS[protocol] ?? labelOf(protocol)), about),
-    row("div", "Reelkin", value),
-    row("div.baseline", BASELINES[baseline] ?? labelOf(baseline), baselineValue),
-  );
 }

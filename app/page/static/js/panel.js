@@ -63,6 +63,10 @@ function failure({ status, message }) {
 function headline(status, message) {
   if (message.startsWith("the server is starting")) return "Nearly ready";
   if (message.startsWith("there is no model")) return "No model has been built yet";
+  if (message.startsWith("there is no undamaged model")) return "The model is damaged";
+  if (message.startsWith("the database")) return "The database is down";
+  if (message.startsWith("the server is busy")) return "The server is busy";
+  if (/^the server (failed to run|can't \w+) model/.test(message)) return "The model can't be used";
   if (status === 403) return "The server keeps this closed";
   return PASSING.includes(status) ? "The server is not available" : "That did not work";
 }

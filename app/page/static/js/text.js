@@ -30,6 +30,14 @@ export const labelOf = (name) => sentence(name.replaceAll("_", " "));
 
 export const percent = (share) => share.toLocaleString("en", { style: "percent", maximumFractionDigits: 1 });
 
+export const signed = (share) => (share < 0 ? "−" : "+") + percent(Math.abs(share));
+
+/** Of an ISO date. */
+export const secondsOf = (date) => Date.parse(date) / 1000;
+
+export const moment = (seconds) =>
+  new Date(seconds * 1000).toLocaleString("en", { month: "short", day: "numeric", hour: "numeric", minute: "numeric" });
+
 /** In the reader's time zone. Midnight UTC stands for a date with no time, which is the same day everywhere. */
 export function day(seconds) {
   const timeZone = seconds % SECONDS_IN.day === 0 ? "UTC" : undefined;

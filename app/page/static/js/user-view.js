@@ -8,11 +8,12 @@ import { Panel, restart } from "./panel.js";
 import { linkTo, place } from "./place.js";
 import { scaleOf } from "./scale.js";
 import { terminal } from "./terminal.js";
-import { counted, day, nameOf } from "./text.js";
+import { counted, day, nameOf, percent } from "./text.js";
 
 const FIRST_ROWS = 12;
 const FIRST_CARDS = 6;
-const EVENTS = { play: "Started", like: "Liked", dislike: "Disliked", save: "Saved", dismiss: "Not interested" };
+const FINISHED = 0.9; // of a movie
+const EVENTS = { like: "Liked", dislike: "Disliked", save: "Saved", dismiss: "Not interested" };
 
 const linkToUser = (id) => linkTo({ view: "user", id });
 
@@ -36,7 +37,7 @@ export async function userView(manifest) {
 }
 
 function details(user, view) {
-  if (user === "." || user === "..") return nobody(user); // never an id, and a browser would resolve it as a path
+  if (user === "." || user === "..") return nobody(user, false); // never an id, and a browser would resolve it as a path
   const panel = new Panel();
 
   function show(n) {
@@ -66,10 +67,12 @@ function details(user, view) {
   return panel.element;
 }
 
+/** The server leaves `erased` out while its database is down. */
 function nobody(user, erased) {
+  const unknown = "Whether this user was erased can't be checked now, because the database is down.";
   const [title, why] = erased
     ? [`User “${user}” was erased`, "Their history is gone for good."]
-    : [`No history for “${user}”`, "The id is mistyped, or this user has not rated anything yet."];
+    : [`No history for “${user}”`, erased === false ? "The id is mistyped, or this user has not rated anything yet." : unknown];
   return notice(title, el("p", {}, `${why} They get the popular list.`));
 }
 
@@ -78,15 +81,19 @@ const column = (title, note, content) =>
 
 function historyList(history, scale) {
   function row(entry) {
-    const { rating, timestamp, type } = entry;
+    const { rating, timestamp } = entry;
     const given =
       scale && rating !== null
         ? el("b.given", { "data-liked": scale.isLiked(rating) }, scale.label(rating))
-        : el("span.given", {}, EVENTS[type]);
+        : el("span.given", {}, eventOf(entry));
     return item("li", `seen ${entry.movie}`, caption(nameOf(entry), [timestamp !== null && day(timestamp)]), given);
   }
 
   return longList("ul.rows", FIRST_ROWS, row)(history.toReversed());
+}
+
+function eventOf({ type, progress = 1, rewatched }) {
+  return EVENTS[type] ?? (progress >= FINISHED || rewatched ? "Watched" : `Played to ${percent(progress)}`);
 }
 
 function neighborList(neighbors) {
