@@ -14,7 +14,7 @@ from reelkin.catalog.columns import Catalog
 from reelkin.catalog.filters import NO_FILTERS, Filters, parse_where
 from reelkin.catalog.live import LiveCatalog
 from reelkin.catalog.movie import Movie
-from reelkin.recommend.lists import Result
+from reelkin.recommend.options import Result
 
 MOVIES, EDITS, WORDS, REPEATS = 100_000, 50_000, 60_000, 200
 GENRES = ["Action", "Comedy", "Drama", "Horror", "Romance", "Thriller"]

@@ -13,7 +13,8 @@ from offline.fitting.ranker.statistics import HEAD
 from offline.upgrading import upgrade
 from reelkin.artifacts.versions import ModelFolder
 from reelkin.catalog.live import LiveCatalog
-from reelkin.recommend.lists import ListOptions, recommend
+from reelkin.recommend.lists import recommend
+from reelkin.recommend.options import ListOptions
 
 
 @command("python -m benchmarks.tail")

@@ -13,7 +13,7 @@ from reelkin.catalog.live import LiveCatalog
 from reelkin.catalog.movie import Value
 from reelkin.data.history import NO_HISTORY, History
 from reelkin.recommend.explain import Explanation
-from reelkin.recommend.lists import Result
+from reelkin.recommend.options import Result
 
 _REMEMBERED = 16_384  # movies whose JSON is kept
 

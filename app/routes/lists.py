@@ -24,7 +24,8 @@ from app.serving.work import estimate
 from reelkin.data.history import History
 from reelkin.measuring.lists import list_id
 from reelkin.models.space import Viewer
-from reelkin.recommend.lists import ListOptions, Lists, recommend
+from reelkin.recommend.lists import WIDE, Lists, recommend
+from reelkin.recommend.options import ListOptions
 
 router = api_router("Recommendations")
 
@@ -86,16 +87,20 @@ def stored_viewer(context: Context, user: str, explained: bool) -> Viewer:
 def cost_of(context: Context, viewer: Viewer, query: ListQuery, lists: int = 1) -> float:
     """With `min_rating`, every movie may have to be predicted. A hundred of those take as long as one entry."""
     history, depth, explained = len(viewer.history.movies), query.offset + query.n, query.n * query.explain
-    movies = len(context.live.catalog)
+    movies, depth = len(context.live.catalog), depth + WIDE * (bool(query.novelty) + 2 * bool(query.boost))
     entries = 0 if query.min_rating is None else movies // 100
     return estimate(
         history=history, lists=lists, depth=depth, movies=movies, explained=lists * explained, entries=lists * entries
     )
 
 
-def options_of(context: Context, query: ListQuery) -> ListOptions:
+def options_of(context: Context, query: ListQuery, user: str | None = None) -> ListOptions:
     """Refuses an attribute that the catalog lacks or the caller may not see."""
-    return query.options(context.filters(query), context.visible_attributes if query.explain else ())
+    visible = context.visible_attributes if query.explain else ()
+    options = query.options(context.filters(query), visible, user, context.now)
+    if query.boost or query.max_per:
+        options.check_rules(context.live.catalog, context.visible_in(query))
+    return options
 
 
 def count_source(context: Context, personal: bool) -> ListSource:
@@ -106,14 +111,14 @@ def count_source(context: Context, personal: bool) -> ListSource:
 
 def _recommend(context: Context, user: str | None, viewer: Viewer, query: ListQuery) -> Recommendations:
     live = context.live
-    result = recommend(live.model, live.catalog, viewer, options_of(context, query))
+    result = recommend(live.model, live.catalog, viewer, options_of(context, query, user))
     items, source = items_of(live.catalog, result, query.fields, viewer.history), count_source(context, result.personal)
     return {"user": user, "source": source, "model": live.manifest.version, "list": _RECOMMENDATIONS, "items": items}
 
 
-def _similar(context: Context, movie: int, viewer: Viewer, query: ListQuery) -> SimilarMovies:
+def _similar(context: Context, movie: int, viewer: Viewer, query: SimilarQuery) -> SimilarMovies:
     live = context.live
-    result = Lists(live.model, live.catalog, viewer).similar(movie, options_of(context, query))
+    result = Lists(live.model, live.catalog, viewer).similar(movie, options_of(context, query, query.user))
     return {
         "movie": live.catalog.id(movie),
         "source": "similar" if result.personal else "popular",

@@ -29,7 +29,7 @@ from reelkin.catalog.movie import Movie, MoviePatch, combined, patched
 from reelkin.catalog.search import QUERY_WORDS
 from reelkin.catalog.values import AttributeKind, conformed
 from reelkin.recommend.charts import Chart, sort_order
-from reelkin.recommend.lists import Result
+from reelkin.recommend.options import Result
 from reelkin.recommend.picks import Picks
 
 router = api_router("Movies")

@@ -32,7 +32,8 @@ from reelkin.live.experiments import running_in
 from reelkin.measuring.lists import list_id, row_ids
 from reelkin.models.space import Viewer
 from reelkin.recommend.groups import group_list
-from reelkin.recommend.lists import MAX_DEPTH, Lists
+from reelkin.recommend.lists import Lists
+from reelkin.recommend.options import MAX_DEPTH
 from reelkin.recommend.rows import USUAL_ROWS, HomePage, Row, RowRequest
 
 router = api_router("Screens")

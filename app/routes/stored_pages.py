@@ -16,7 +16,7 @@ from app.serving.problems import ProblemError
 from reelkin.base.errors import FieldError
 from reelkin.catalog.filters import Filters, is_visible
 from reelkin.live.documents import Document, Key
-from reelkin.recommend.lists import MAX_DEPTH
+from reelkin.recommend.options import MAX_DEPTH
 
 PAGE = "page"  # the kind of document
 DEFAULT = "home"

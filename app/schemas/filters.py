@@ -18,7 +18,7 @@ from app.schemas.values import BodyId, FailFast, Genre, Year
 from reelkin.base.errors import InputError
 from reelkin.catalog.filters import MAX_CONDITIONS, Condition, Filters, Visible, parse_where
 from reelkin.catalog.live import LiveCatalog
-from reelkin.recommend.lists import MAX_DEPTH
+from reelkin.recommend.options import MAX_DEPTH
 
 _REPEATED = "Repeat it in a query; give an array in a body."
 

@@ -7,10 +7,12 @@ from typing_extensions import TypedDict
 
 from app.schemas.filters import FilteredPage
 from app.schemas.items import Items
+from app.schemas.rules import Boosts, Caps
 from app.schemas.users import MovieRating
-from app.schemas.values import EXAMPLE_VERSION, Entries, Id, ListId, ModelVersion, body_config
+from app.schemas.values import EXAMPLE_VERSION, BodyId, Entries, Id, ListId, ModelVersion, body_config
 from reelkin.catalog.filters import Filters, Visible
-from reelkin.recommend.lists import ListOptions
+from reelkin.recommend.options import MAX_DEPTH, Boost, ListOptions
+from reelkin.recommend.rules.rotation import seed_of
 
 ListSource = Literal["personal", "popular"]
 VisitorEntries = Annotated[list[MovieRating], Entries]
@@ -23,10 +25,34 @@ class ListQuery(FilteredPage):
     min_rating: float | None = Field(None, ge=-1e30, le=1e30, description="The lowest predicted rating to list.")
     explain: bool = Field(False, description="Add `predicted_rating`, `reason`, `because` and `neighbors` to items.")
     include_seen: bool = Field(False, description="Also list what is in the history, unless it was dismissed.")
+    pin: Annotated[list[BodyId], Field(max_length=MAX_DEPTH, fail_fast=True)] | None = Field(
+        None, description="Movies that come first, in this order, if they pass the filters and are unseen."
+    )
+    boost: Boosts = None
+    max_per: Caps = None
+    rotation: float | None = Field(
+        None, ge=0, le=1, description="How much the list varies with the user and `seed`. On by default for home pages."
+    )
+    seed: BodyId | None = Field(None, description="Of the rotation. By default, today's date in UTC.")
 
-    def options(self, filters: Filters, visible: Visible) -> ListOptions:
-        rules = self.diversity, self.min_rating, self.novelty
-        return ListOptions(self.n, self.offset, filters, *rules, self.explain, visible, include_seen=self.include_seen)
+    def options(self, filters: Filters, visible: Visible, user: str | None, now: float) -> ListOptions:
+        return ListOptions(
+            self.n,
+            self.offset,
+            filters,
+            self.diversity,
+            self.min_rating,
+            self.novelty,
+            self.explain,
+            visible,
+            None,
+            self.include_seen,
+            self.pin or (),
+            [Boost(boost.where or (), boost.factor) for boost in self.boost] if self.boost else (),
+            self.max_per,
+            self.rotation or 0,
+            seed_of(user, self.seed, now) if self.rotation else "",
+        )
 
 
 class SimilarQuery(ListQuery):

@@ -6,7 +6,7 @@ from pydantic import BaseModel, Field, with_config
 from typing_extensions import TypedDict
 
 from app.schemas.values import BodyId, Entries, ListLabel, Score, Stars, Timestamp, body_config, example
-from reelkin.recommend.lists import MAX_DEPTH
+from reelkin.recommend.options import MAX_DEPTH
 
 _IGNORED = Field(description="Ignored, so that a history can be sent back as is.")
 

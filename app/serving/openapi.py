@@ -92,11 +92,12 @@ def _describe_default(schema: dict[str, Any], described: dict[str, Any]) -> None
 
 
 def _describe_parameter(parameter: dict[str, Any], schemas: dict[str, Any]) -> None:
-    """A query can't hold a null, and holds an object as JSON text."""
+    """A query can't hold a null, and holds objects as JSON text."""
     schema = parameter.get("schema", {})
     schema |= schema.pop("anyOf", [{}])[0]
     _describe_default(schema, parameter)
-    if schemas.get(schema.get("$ref", "").rpartition("/")[2], schema).get("type") == "object":
+    part = schema.get("items", schema)
+    if schemas.get(part.get("$ref", "").rpartition("/")[2], part).get("type") == "object":
         parameter["schema"] = {"type": "string"}
 
 

@@ -20,7 +20,7 @@ from reelkin.base.ids import Texts
 from reelkin.base.settings import Settings, load_settings
 from reelkin.catalog.filters import Filters, read_where
 from reelkin.live.model import LiveModel
-from reelkin.recommend.lists import MAX_DEPTH, ListOptions
+from reelkin.recommend.options import MAX_DEPTH, ListOptions
 
 Names = tuple[str, ...]
 

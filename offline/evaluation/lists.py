@@ -16,7 +16,8 @@ from reelkin.catalog.columns import Catalog
 from reelkin.catalog.live import LiveCatalog
 from reelkin.data.ratings import Ratings
 from reelkin.models.model import Model
-from reelkin.recommend.lists import ListOptions, Result, recommend
+from reelkin.recommend.lists import recommend
+from reelkin.recommend.options import ListOptions, Result
 
 VALIDATION_CASES = 1_000
 

@@ -12,7 +12,8 @@ from offline.fitting.holdout import LIST_LENGTH, Case, arrivals, cut_in_time
 from reelkin.base.arrays import Mask
 from reelkin.data.ratings import Ratings
 from reelkin.models.model import Model
-from reelkin.recommend.lists import ListOptions, recommend
+from reelkin.recommend.lists import recommend
+from reelkin.recommend.options import ListOptions
 
 
 class StreamTask(ListTask):

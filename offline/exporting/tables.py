@@ -11,7 +11,8 @@ from reelkin.base.ids import Texts
 from reelkin.catalog.live import LiveCatalog
 from reelkin.live.model import LiveModel
 from reelkin.recommend.explain import Explanation
-from reelkin.recommend.lists import ListOptions, recommend
+from reelkin.recommend.lists import recommend
+from reelkin.recommend.options import ListOptions
 
 _TYPES = {"number": pl.Float64(), "boolean": pl.Boolean(), "text": pl.String(), "list": pl.List(pl.String)}
 

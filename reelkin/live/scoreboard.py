@@ -15,7 +15,8 @@ from reelkin.base.selection import top
 from reelkin.data.events import BEGUN, Action, Kind
 from reelkin.live.model import LiveModel
 from reelkin.live.records import Event
-from reelkin.recommend.lists import ListOptions, recommend
+from reelkin.recommend.lists import recommend
+from reelkin.recommend.options import ListOptions
 
 _TOP_TEN = ListOptions(n=10)
 _SHARE = 0.01  # of a worker's time

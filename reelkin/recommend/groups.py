@@ -14,11 +14,11 @@ from reelkin.catalog.live import LiveCatalog
 from reelkin.models.model import Model
 from reelkin.models.space import Viewer
 from reelkin.recommend.explain import Explanation, Reason
-from reelkin.recommend.lists import MAX_DEPTH, ListOptions, Lists, Result
+from reelkin.recommend.lists import Lists
+from reelkin.recommend.options import MAX_DEPTH, ListOptions, Result
 from reelkin.recommend.picks import Picks, by_scores, without
 from reelkin.recommend.predict import predict
 from reelkin.recommend.rules.ratings import Test, rated_at_least
-from reelkin.recommend.rules.series import in_series_order
 
 _OWN_PICKS = 50
 
@@ -30,7 +30,7 @@ def group_list(model: Model, catalog: LiveCatalog, members: Sequence[Viewer], op
     allowed = without(np.concatenate([lists.barred(options) for lists in everyone]), voters[0].allowed(options))
     scores = _agreement([voter.order_for(options)(MAX_DEPTH, allowed).movies for voter in voters], model, len(allowed))
     test = _nobody_dislikes(voters, options.min_rating)
-    order = in_series_order(voters[0].with_rules(by_scores(scores, "group"), options, test), catalog, test)
+    order = voters[0].with_rules(by_scores(scores, "group"), options, test, in_order=True)
     picks = order(options.offset + options.n, allowed)
     return voters[0].result(picks, options, _explained(voters, picks, options) if options.explain else None)
 

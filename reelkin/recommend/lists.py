@@ -1,13 +1,12 @@
 """Where a viewer and options become a list. Routes, rows, export and evaluation all get theirs here."""
 
-from collections.abc import Sequence
+from collections.abc import Callable
 from functools import lru_cache
-from typing import NamedTuple, Self
 
 import numpy as np
 
-from reelkin.base.arrays import Floats, Mask, Rows
-from reelkin.catalog.filters import NO_FILTERS, Filters, Visible
+from reelkin.base.arrays import Mask, Rows
+from reelkin.catalog.filters import Filters, Scope
 from reelkin.catalog.live import LiveCatalog
 from reelkin.data.facts import Facts
 from reelkin.models.classic.space import ClassicSpace
@@ -15,52 +14,23 @@ from reelkin.models.model import Model
 from reelkin.models.space import Viewer
 from reelkin.recommend.charts import Chart, chart_order
 from reelkin.recommend.explain import Explainer, Explanation, Reason
+from reelkin.recommend.options import ListOptions, Result
 from reelkin.recommend.picks import Order, Picks, by_scores, without
 from reelkin.recommend.ranking import Ranking
+from reelkin.recommend.rules import factors
+from reelkin.recommend.rules.caps import capped
 from reelkin.recommend.rules.diversity import diversified
-from reelkin.recommend.rules.factors import by_novelty, multiplied
-from reelkin.recommend.rules.passed_over import sinking
+from reelkin.recommend.rules.pins import known_rows, pinned
 from reelkin.recommend.rules.ratings import Test, passing, passing_first, rated_at_least
+from reelkin.recommend.rules.rotation import by_rotation
 from reelkin.recommend.rules.series import in_series_order
 from reelkin.recommend.rules.shares import shares_of, with_shares
 from reelkin.recommend.similar import has_likeness, similarities
 from reelkin.recommend.tastes import Likes, Taste, likes_of, tastes_of
 
-MAX_DEPTH = 1_000  # the longest list that can be asked for
-
-_WIDE, _NARROW = 200, 25  # movies among which a factor chooses
+WIDE, _NARROW = 200, 25  # movies among which the factors choose
 _LOWEST_ODDS = -4.0  # of a taste that is worth a row
-
-
-class ListOptions(NamedTuple):
-    n: int = 10
-    offset: int = 0
-    filters: Filters = NO_FILTERS  # already checked against the catalog
-    diversity: float = 0
-    min_rating: float | None = None  # the lowest predicted rating to list
-    novelty: float = 0
-    explain: bool = False
-    visible: Visible = None  # the attributes that a reason may name
-    within: Mask | None = None  # by movie row: a further filter
-    include_seen: bool = False  # also what is in the history, unless it was dismissed
-
-
-class Result(NamedTuple):
-    """The page that was asked for. A list is the start of any longer one with the same options, so pages join up."""
-
-    movies: Rows
-    scores: Floats
-    sources: Sequence[str]  # the name of the source or the rule that put each movie here
-    personal: bool = False  # whether a history shaped it
-    explanations: list[Explanation] | None = None
-    progress: Sequence[float] | None = None  # from which to play each, in a list that can hold episodes
-
-    @classmethod
-    def of(
-        cls, picks: Picks, offset: int, personal: bool = False, explanations: list[Explanation] | None = None
-    ) -> Self:
-        movies, scores, sources = picks.take(slice(offset, None)) if offset else picks
-        return cls(movies, scores, sources.tolist(), personal, explanations)
+_THEMED_NOVELTY = 1.0
 
 
 def recommend(model: Model, catalog: LiveCatalog, viewer: Viewer, options: ListOptions) -> Result:
@@ -136,12 +106,12 @@ class Lists:
         reasons = self.explainer(options).personal(picks, options.offset, rerank) if options.explain else None
         return self.result(picks, options, reasons)
 
-    def themed(self, options: ListOptions, taste: tuple[str, str] | None = None) -> Result:
-        """Personal picks `within` a theme, in which the viewer's tastes get no shares. A `taste` is their reason.
+    def among(self, options: ListOptions, taste: tuple[str, str] | None = None, *, themed: bool = False) -> Result:
+        """Personal picks `within` some movies, in which the viewer's tastes get no shares. A `taste` is their reason.
 
-        The top picks have the hits, so these lean toward what fewer people know.
+        The top picks have the hits, so a `themed` row leans toward what fewer people know.
         """
-        picks = self._personal(options, self.allowed(options), balanced=False)
+        picks = self._personal(options, self.allowed(options), balanced=False, themed=themed)
         if not options.explain:
             return self.result(picks, options)
         explainer, page = self.explainer(options), picks.take(slice(options.offset, None))
@@ -151,17 +121,25 @@ class Lists:
     def similar(self, movie: int, options: ListOptions, *, in_order: bool = False) -> Result:
         """The movies most like `movie`. It is `personal` if anything is known of that movie."""
         known, order = has_likeness(self.model, movie), by_scores(similarities(self.model, movie), "similar")
-        order, own = self.with_rules(order, options, self.test(options)), np.array([movie], np.int32)
-        order = in_series_order(order, self.catalog, self.test(options)) if in_order else order
+        order, own = self.with_rules(order, options, self.test(options), in_order=in_order), np.array([movie], np.int32)
         picks = order(options.offset + options.n, without(own, self.allowed(options)))
         return self.known_result(picks, options, movie if known else Reason.TRENDING)._replace(personal=known)
 
     def chart(self, name: Chart, options: ListOptions) -> Result:
         """Without the movies that the chart knows nothing of: unwatched ones are not trending, nor undated ones new."""
-        order = self.with_rules(chart_order(self.model, self.catalog, name), options, self.test(options))
-        picks = order(options.offset + options.n, self.allowed(options))
+        whole = chart_order(self.model, self.catalog, name)
+
+        def known(count: int, allowed: Mask) -> Picks:
+            picks = whole(count, allowed)
+            return picks.take(picks.scores > 0)
+
         reason = {Chart.TRENDING: Reason.TRENDING, Chart.NEW: Reason.NEW}.get(name, Reason.POPULAR)
-        return self.known_result(picks.take(picks.scores > 0), options, reason)
+        return self.sorted(known, options, reason)
+
+    def sorted(self, order: Order, options: ListOptions, reason: Reason | None = None) -> Result:
+        """From an order whose scores, such as dates, are no chances."""
+        order = self.with_rules(order, options, self.test(options), by_rank=True)
+        return self.known_result(order(options.offset + options.n, self.allowed(options)), options, reason)
 
     def allowed(self, options: ListOptions) -> Mask:
         """By movie row: what passes the filters and is not barred. A new mask."""
@@ -185,15 +163,24 @@ class Lists:
     def test(self, options: ListOptions) -> Test | None:
         return None if options.min_rating is None else rated_at_least(options.min_rating, self.model, self.viewer)
 
-    def with_rules(self, order: Order, options: ListOptions, test: Test | None) -> Order:
-        """Those that act on a list of any kind."""
-        if self.viewer.passed_over:
-            order = sinking(order, self.viewer.passed_over)
-        if options.novelty:
-            order = multiplied(order, by_novelty(self.model.activity, options.novelty), _WIDE)
+    def with_rules(
+        self, order: Order, options: ListOptions, test: Test | None, *, in_order: bool = False, by_rank: bool = False,
+        themed: bool = False, personal: Callable[[Order], Order] | None = None,
+    ) -> Order:  # fmt: skip
+        """Every rule, in turn. `in_order` keeps each series so, and `personal` adds those of a viewer's own list."""
+        if options.novelty or options.boosts or options.rotation or themed or self.viewer.passed_over:
+            order = self._multiplied(order, options, by_rank, themed)
         if options.diversity:
             order = diversified(order, self.model, options.diversity)
-        return order if test is None else passing(order, test)
+        if test is not None:
+            order = passing(order, test)
+        if personal is not None:
+            order = personal(order)
+        if in_order:
+            order = in_series_order(order, self.catalog, test)
+        if options.pin:
+            order = pinned(order, known_rows(self.catalog, options.pin), test)
+        return capped(order, self.catalog, self.model.details, options.max_per) if options.max_per else order
 
     def explainer(self, options: ListOptions) -> Explainer:
         return Explainer(self.model, self.catalog, self.viewer, *self.nameable(options.filters), options.visible)
@@ -206,18 +193,41 @@ class Lists:
         page = picks.take(slice(options.offset, None))
         return self.result(picks, options, self.explainer(options).known(page, reason) if options.explain else None)
 
-    def _personal(self, options: ListOptions, allowed: Mask, balanced: bool) -> Picks:
-        model, test = self.model, self.test(options)
-        order = self.order_for(options)
-        order = order if balanced else multiplied(order, by_novelty(model.activity, 1), _NARROW)
-        order = self.with_rules(order, options, test)
-        if self.is_personal and not isinstance(model.space, ClassicSpace):  # a classic list is its formula's alone
+    def _multiplied(self, order: Order, options: ListOptions, by_rank: bool, themed: bool) -> Order:
+        model, passed_over, chosen = self.model, self.viewer.passed_over or {}, list[factors.Factors]()
+        if novelty := options.novelty or _THEMED_NOVELTY * themed:
+            chosen.append(factors.by_novelty(model.activity, novelty))
+        if options.rotation:
+            chosen.append(by_rotation(self.catalog, model.data.movies, options.rotation, options.seed))
+        if passed_over:
+            chosen.append(factors.by_passing_over(passed_over))
+        favored = None
+        for where, factor in options.boosts:
+            boosted = self.catalog.allowed(Filters(where=where, scope=Scope.ANY))
+            boosted = _everything(len(self.catalog)) if boosted is None else boosted
+            chosen.append(factors.by_boost(boosted, factor))
+            raised = boosted if factor > 1 else ~boosted
+            favored = raised if favored is None else favored | raised[: len(favored)]
+        block = WIDE if options.novelty or options.boosts else min(_NARROW + len(passed_over), WIDE)
+        if by_rank:
+            return factors.multiplied(factors.by_rank(order), chosen, block)
+        return factors.multiplied(order, chosen, block, favored)
+
+    def _personal(self, options: ListOptions, allowed: Mask, balanced: bool, themed: bool = False) -> Picks:
+        model, order = self.model, self.order_for(options)
+
+        def own_rules(order: Order) -> Order:
             if (scale := model.data.scale) and self._has_only_dislikes():
                 order = passing_first(order, rated_at_least((scale.lowest + scale.highest) / 2, model, self.viewer))
             if balanced and model.details and self.tastes:
                 order = with_shares(order, shares_of(model.details, self.tastes, self.likes.movies, allowed))
-        if self.is_personal:
-            order = in_series_order(order, self.catalog, test)
+            return order
+
+        # A classic list is its formula's alone.
+        own = own_rules if self.is_personal and not isinstance(model.space, ClassicSpace) else None
+        order = self.with_rules(
+            order, options, self.test(options), in_order=self.is_personal, themed=themed, personal=own
+        )
         return order(options.offset + options.n, allowed)
 
     def _has_only_dislikes(self) -> bool:

@@ -1,27 +1,38 @@
 """A home page: several lists for one viewer, with no movie twice."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Literal, NamedTuple
 
 import numpy as np
 
-from reelkin.base.arrays import Mask
+from reelkin.base.arrays import NO_ENTRIES, Mask
 from reelkin.catalog.filters import NO_FILTERS, Scope, is_visible
 from reelkin.recommend.charts import Chart
-from reelkin.recommend.lists import ListOptions, Lists, Result
+from reelkin.recommend.lists import Lists
+from reelkin.recommend.options import ListOptions, Result
+from reelkin.recommend.picks import Order, Picks
+from reelkin.recommend.rules.caps import SERIES
+from reelkin.recommend.rules.pins import known_rows
+from reelkin.recommend.rules.rotation import Choice, rotated
 from reelkin.recommend.similar import has_likeness
 from reelkin.recommend.tastes import Taste, holders_of, site_genres, value_of
 from reelkin.recommend.viewing.rows import VIEWING_ROWS
 
 RowKind = Literal[
-    "for_you", "because", "taste", "discover", "trending", "new", "top_rated", "continue", "saved", "again", "upcoming"
-]
+    "for_you", "because", "taste", "discover", "trending", "new", "top_rated",
+    "continue", "saved", "again", "upcoming", "chosen", "sorted",
+]  # fmt: skip
+
+HOME_ROTATION = 0.35
 
 _USUAL: Sequence[RowKind] = ("for_you", "because", "taste", "trending", "discover", "taste", "new")
 _FOR_A_NEWCOMER: Sequence[RowKind] = ("trending", "top_rated", "new")
 _GENRE_ROWS = 2
 USUAL_ROWS = len(_USUAL) + _GENRE_ROWS  # at most, but for `continue` and `saved`, which are short
 
+_USUAL_CAPS = {SERIES: 2}
+_LOOSER = 6  # times the page's rotation, in the rows that an editor or the top picks don't decide
+_ROTATING = 12  # of the latest likes, and of the clearest tastes, those that take turns to have a row
 _FEWEST = 3  # movies in a taste's row
 _ROW_ODDS = -1.0  # of a taste that is worth one
 _CHART_TITLES = {"trending": "Trending", "new": "New", "top_rated": "Top rated"}
@@ -46,6 +57,7 @@ class RowRequest(NamedTuple):
     title: str | None = None  # which may hold {movie} and {value}
     movie: int | None = None  # for a `because` row, in place of the next favorite
     genre: Taste | None = None  # the favorite that a usual row keeps to
+    order: Order | None = None  # of a `sorted` row
 
 
 class Row(NamedTuple):
@@ -66,24 +78,51 @@ class HomePage:
         self._lists, self._page = lists, page
         self._free = lists.allowed(page._replace(filters=page.filters._replace(scope=Scope.ANY), include_seen=True))
         self._likes, tastes = lists.nameable(page.filters)
-        self._genres = [taste for taste in tastes if taste.attribute == "genres"]
+        self._reserved = np.zeros_like(self._free)  # for the later rows that name them
+
+        def in_turn(choices: Sequence[Choice], name: str) -> list[Choice]:
+            return [*rotated(choices[:_ROTATING], page.rotation, page.seed + name), *choices[_ROTATING:]]
+
+        self._genres = in_turn([taste for taste in tastes if taste.attribute == "genres"], "genres")
         others = [one for one in tastes if one.attribute != "genres" and one.odds > _ROW_ODDS and one.likes > 1]
-        self._tastes = (taste for taste in others if is_visible(taste.attribute, page.visible))
-        anchors = np.flatnonzero(self._likes.rated) if self._likes.rated.any() else range(len(self._likes.movies))
-        self._anchors = (int(at) for at in anchors if has_likeness(lists.model, self._likes.movies.item(at)))
+        self._tastes = iter(in_turn([taste for taste in others if is_visible(taste.attribute, page.visible)], "tastes"))
+        rated = self._likes.rated
+        anchors = in_turn(np.flatnonzero(rated if rated.any() else ~rated).tolist(), "likes")
+        self._anchors = (at for at in anchors if has_likeness(lists.model, self._likes.movies.item(at)))
 
     def usual_rows(self) -> list[RowRequest]:
-        """A newcomer gets charts and the site's genres."""
-        lists, options = self._lists, self._page._replace(filters=NO_FILTERS)
-        kinds = _USUAL if lists.is_personal else _FOR_A_NEWCOMER
+        """A newcomer gets charts and the site's genres. The page's pins lead the first row after `continue`."""
+        lists, page = self._lists, self._page
+        options = page._replace(
+            filters=NO_FILTERS, pin=(), max_per=_USUAL_CAPS if page.max_per is None else page.max_per
+        )
+        first, *others = _USUAL if lists.is_personal else _FOR_A_NEWCOMER
         genres = self._genres if lists.is_personal else site_genres(lists.model.details)
-        rows = [RowRequest(kind, options) for kind in ("continue", kinds[0], "saved", *kinds[1:])]
-        return rows + [RowRequest(kinds[0], options, genre=genre) for genre in genres[:_GENRE_ROWS]]
+        return [
+            RowRequest("continue", options),
+            RowRequest(first, options._replace(pin=page.pin)),
+            RowRequest("saved", options._replace(max_per=None)),
+            *(RowRequest(kind, options) for kind in others),
+            *(RowRequest(first, options, genre=genre) for genre in genres[:_GENRE_ROWS]),
+        ]
+
+    def reserve(self, requests: Iterable[RowRequest]) -> None:
+        """Keeps what these rows pin or choose out of the rows before them."""
+        for request in requests:
+            if named := _named(request):
+                self._reserved.put(known_rows(self._lists.catalog, named), True, mode="clip")
 
     def fill(self, request: RowRequest) -> Row | None:
         """None if the row would be empty."""
         filters = request.options.filters.narrowed(self._page.filters.conditions())
-        options = request.options._replace(filters=filters, within=self._free)
+        if named := _named(request):
+            self._reserved.put(known_rows(self._lists.catalog, named), False, mode="clip")
+        within = self._free if request.kind == "continue" else self._free > self._reserved
+        options = request.options._replace(filters=filters, within=within, pin=named)
+        if request.kind in ("chosen", "sorted", "saved"):
+            options = options._replace(rotation=0)
+        elif request.kind != "for_you" or request.genre:
+            options = options._replace(rotation=_LOOSER * options.rotation)
         row = self._row(request, options)
         if row is None or not len(row.result.movies):
             return None
@@ -111,6 +150,10 @@ class HomePage:
             return next((row for row in rows if row and len(row.result.movies) >= min(options.n, _FEWEST)), None)
         if kind == "discover":
             return Row(kind, "Hidden gems", self._among(lists.model.activity.gems, options))
+        if kind == "chosen":  # all of them are pinned
+            return Row(kind, "Our picks", lists.sorted(_nothing, options._replace(max_per=None)))
+        if request.order is not None:
+            return Row(kind, "More to watch", lists.sorted(request.order, options))
         return Row(kind, _CHART_TITLES[kind], lists.chart(Chart(kind), options))
 
     def _because(self, movie: int | None, options: ListOptions) -> Row | None:
@@ -118,10 +161,8 @@ class HomePage:
         if movie is None:
             if (at := next(self._anchors, None)) is None:
                 return None
-            movie, title = (
-                self._likes.movies.item(at),
-                f"Because you {'liked' if self._likes.rated[at] else 'watched'} {{movie}}",
-            )
+            verb = "liked" if self._likes.rated[at] else "watched"
+            movie, title = self._likes.movies.item(at), f"Because you {verb} {{movie}}"
         elif not has_likeness(self._lists.model, movie):
             return None
         return Row("because", title, self._lists.similar(movie, options, in_order=True), movie)
@@ -132,13 +173,28 @@ class HomePage:
             return None
         holders, named = holders_of(details, taste, len(self._free)), (taste.attribute, value)
         if not lists.is_personal:
-            result = lists.chart(Chart.TRENDING, options._replace(within=self._free & holders))
+            result = lists.chart(Chart.TRENDING, _within(holders, options))
             return Row(kind, "Popular in {value}", result, taste=named)
         return Row(
             kind, _TASTE_TITLES.get(taste.attribute, "More {value}"), self._among(holders, options, named), taste=named
         )
 
     def _among(self, movies: Mask, options: ListOptions, taste: tuple[str, str] | None = None) -> Result:
-        within = np.zeros_like(self._free)
-        np.logical_and(self._free[: len(movies)], movies[: len(within)], out=within[: len(movies)])
-        return self._lists.themed(options._replace(within=within), taste)
+        return self._lists.among(_within(movies, options), taste, themed=True)
+
+
+def _named(request: RowRequest) -> Sequence[str]:
+    """The movies that a row puts first."""
+    pins = request.options.pin
+    return [*pins, *(request.options.filters.only or ())] if request.kind == "chosen" else pins
+
+
+def _nothing(_count: int, _allowed: Mask) -> Picks:
+    return Picks.of(*NO_ENTRIES, "")
+
+
+def _within(movies: Mask, options: ListOptions) -> ListOptions:
+    assert options.within is not None
+    within = np.zeros_like(options.within)
+    np.logical_and(options.within[: len(movies)], movies[: len(within)], out=within[: len(movies)])
+    return options._replace(within=within)

@@ -6,7 +6,8 @@ from offline.evaluation.lists import all_shown
 from reelkin.data.changes import RatingChanges
 from reelkin.data.history import NO_HISTORY
 from reelkin.models.space import Viewer
-from reelkin.recommend.lists import ListOptions, Lists
+from reelkin.recommend.lists import Lists
+from reelkin.recommend.options import ListOptions
 from tests.support.tables import user_rows
 
 

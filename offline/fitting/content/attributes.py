@@ -16,17 +16,20 @@ from reelkin.models.content.features import Attribute, Reading, Vocabulary, are_
 class _Role(NamedTuple):
     reading: Reading
     weight: float
+    kinship: float
     most: float  # for all attributes in this role together, so that twenty flags don't drown out the rest
 
 
-_PROSE = _Role("words", 1.0, 2.0)  # a plot
-_NAMES = _Role("labels", 0.9, 4.0)  # cast, keywords, a series
-_CATEGORY = _Role("labels", 0.3, 1.2)  # a country, a flag
-_NUMBER = _Role("number", 0.3, 1.0)
-_SIZE = _Role("size", 0.3, 1.3)
-_GENRES, _YEAR = _Role("labels", 1.2, 1.2), _Role("number", 1.2, 1.2)
-_TITLE, _STEM = 0.6, 0.3
+_PROSE = _Role("words", 1.0, 0.5, 2.0)  # a plot
+_TOPICS = _Role("labels", 0.9, 0.5, 1.8)  # keywords
+_NAMES = _Role("labels", 0.9, 0.16, 4.0)  # cast, a series
+_CATEGORY = _Role("labels", 0.3, 0.04, 1.2)  # a country, a flag
+_NUMBER = _Role("number", 0.3, 0.01, 1.0)
+_SIZE = _Role("size", 0.3, 0, 1.3)
+_GENRES, _YEAR = _Role("labels", 1.2, 0.25, 1.2), _Role("number", 1.2, 0.03, 1.2)
+_TITLE, _STEM = (0.6, 0.1), (0.3, 0.2)
 
+_TOPIC_NAMES = ("keywords", "tags", "themes", "topics")
 _UNIQUE = 0.9  # distinct values for each value, from which an attribute is prose or an identifier
 _LONG = 50  # characters
 _FEW_LABELS = 30  # counted as 1 / (the chance that two agree)
@@ -63,12 +66,13 @@ def _attributes(catalog: Catalog, idle: Container[str]) -> tuple[Attribute, ...]
     ]
     roles += [(column, _SIZE) for column, _ in roles if column.kind == "list" and np.ptp(np.diff(column.offsets))]
     counts = Counter(role for column, role in roles if len(column.codes))
-    attributes = [Attribute("title", "words", _TITLE, _NO_KNOTS), Attribute("title", "stem", _STEM, _NO_KNOTS)]
+    attributes = [Attribute("title", "words", *_TITLE, _NO_KNOTS), Attribute("title", "stem", *_STEM, _NO_KNOTS)]
     for column, role in roles:
         if role and len(column.codes):
             numbers = {"number": column.numbers, "size": np.diff(column.offsets).astype(float)}.get(role.reading)
             knots = _NO_KNOTS if numbers is None else _knots(numbers)
-            attributes.append(Attribute(column.name, role.reading, min(role.weight, role.most / counts[role]), knots))
+            part = min(role.most / counts[role] / role.weight, 1)
+            attributes.append(Attribute(column.name, role.reading, part * role.weight, part * role.kinship, knots))
     total = sum(attribute.weight for attribute in attributes)
     return tuple(replace(attribute, weight=attribute.weight / total) for attribute in attributes)
 
@@ -84,7 +88,10 @@ def _role(column: Column) -> _Role | None:
     sample = [column.vocabulary[code] for code in column.codes[:: 1 + len(column.codes) // 200].tolist()]
     if column.kind == "text" and (unique or np.mean(list(map(len, sample))) > _LONG):
         return _PROSE if np.mean([" " in text or not text.isascii() for text in sample]) > 0.5 else None
-    return _CATEGORY if counts.sum() ** 2 < _FEW_LABELS * (counts @ counts) else _NAMES
+    if counts.sum() ** 2 < _FEW_LABELS * (counts @ counts):
+        return _CATEGORY
+    # People's names start with capitals, and topics seldom do.
+    return _TOPICS if column.name in _TOPIC_NAMES or np.mean(list(map(str.islower, sample))) > 0.5 else _NAMES
 
 
 def _knots(numbers: Sums) -> Sums:

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -90,23 +91,26 @@ class Details:
             return self.holders.row(code)[0]
         return np.flatnonzero(self.spread(np.array([code], np.int32), np.ones(1, np.float32))).astype(np.int32)
 
-    def likeness(self, row: int) -> Floats:
-        """For every movie, the share that it has of the details of `row`, of which the rarer count more."""
-        codes, values = self._telling(row)
-        weights = values * self.vocabulary.rarities[codes]
-        return self.spread(codes, weights / max(float(weights @ values), 1e-12))
+    def likeness(self, row: int) -> tuple[Floats, float]:
+        """For every movie, the sum over the attributes of its cosine with `row`, times their kinship.
+
+        Also returns what `row` itself would get, which says how much is known of it.
+        """
+        codes, values = self.vector(row)
+        weights = values * self._kinships.take(self.owners.take(codes))
+        return self.spread(codes, weights), float(weights @ values)
 
     def overlaps(self, row: int) -> bool:
         """Whether another movie of the build has one of its details."""
-        codes, holders = self._telling(row)[0], self.holders
+        codes, holders = self.vector(row)[0], self.holders
+        codes = codes[self._kinships.take(self.owners.take(codes)) > 0]
         starts, stops = holders.offsets[codes], holders.offsets[codes + 1]
         return bool(((stops - starts > 1) | (holders.columns[starts] != row)).any())
 
-    def _telling(self, row: int) -> tuple[Rows, Floats]:
-        """Its vector, without the sizes of its lists."""
-        codes, values = self.vector(row)
-        kept = ~self.vocabulary.are("size", codes)
-        return codes[kept], values[kept]
+    @cached_property
+    def _kinships(self) -> Floats:
+        """By attribute, what turns a part of an inner product into kinship times a cosine."""
+        return np.array([one.kinship / one.weight for one in self.vocabulary.attributes], np.float32)
 
     def _tables(self, movies: Rows) -> list[tuple[Offsets, Rows, Floats, Rows]]:
         """The build's vectors and the edited ones, each with where it has these movies: -1 where it has not."""

@@ -35,7 +35,8 @@ class Attribute:
 
     name: str
     reading: Reading
-    weight: float
+    weight: float  # toward who will watch a movie
+    kinship: float  # toward two movies being alike, in people's eyes
     knots: Sums  # of a number or a size, shape (2, n): values, and their places from 0 to 1
 
     def tokens(self, movies: Sequence[Movie]) -> tuple[Rows, Tokens]:

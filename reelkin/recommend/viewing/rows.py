@@ -11,7 +11,8 @@ from reelkin.data.events import BEGUN, DAY, UNDATED, Kind
 from reelkin.data.scale import opinions
 from reelkin.models.liking import MIDDLE
 from reelkin.recommend.explain import Reason
-from reelkin.recommend.lists import ListOptions, Lists, Result
+from reelkin.recommend.lists import Lists
+from reelkin.recommend.options import ListOptions, Result
 from reelkin.recommend.picks import Picks, by_scores, without
 from reelkin.recommend.viewing.resuming import resume_points, to_continue
 
@@ -37,7 +38,7 @@ def saved(lists: Lists, options: ListOptions) -> Result | None:
     """The watchlist, in the viewer's own order. A saved episode stands for its show."""
     if not len(rows := lists.facts["movie"][lists.facts["saved"]]):
         return None
-    return lists.personal(_among(lists, lists.catalog.shows.titles(rows), options), balanced=False)
+    return lists.among(_among(lists, lists.catalog.shows.titles(rows), options))
 
 
 def again(lists: Lists, options: ListOptions) -> Result | None:
@@ -63,7 +64,7 @@ def upcoming(lists: Lists, options: ListOptions) -> Result | None:
     if not allowed.any():
         return None
     if lists.is_personal:
-        return lists.personal(options._replace(within=allowed), balanced=False)
+        return lists.among(options._replace(within=allowed))
     waits = np.fmax(lists.catalog.numbers(RELEASE_DATE) - lists.viewer.now, 0) / _YEAR
     order = lists.with_rules(by_scores((1 / (1 + waits)).astype(np.float32), "upcoming"), options, lists.test(options))
     return lists.known_result(order(options.offset + options.n, allowed), options, Reason.NEW)
