@@ -4,6 +4,9 @@ FROM ${BASE} AS build
 RUN python3 -m venv /opt/reelkin
 COPY requirements/runtime.txt /source/
 RUN /opt/reelkin/bin/pip install --no-cache-dir --requirement /source/runtime.txt
+ARG TEXT=
+COPY requirements/text.txt /source/
+RUN [ -z "$TEXT" ] || /opt/reelkin/bin/pip install --no-cache-dir --requirement /source/text.txt
 COPY pyproject.toml README.md /source/
 COPY reelkin /source/reelkin
 COPY offline /source/offline
@@ -20,6 +23,7 @@ ENV PATH=/opt/reelkin/bin:$PATH \
     PYTHONUNBUFFERED=1 \
     NUMBA_CACHE_DIR=/var/cache/reelkin \
     REELKIN_MODEL_DIR=/data/models \
+    HF_HOME=/data/downloads/huggingface \
     REELKIN_CACHE_DIR=/data/downloads
 USER 10001
 WORKDIR /data

@@ -29,6 +29,7 @@ peers: $(BIN)/uv
 pins: $(BIN)/uv
 	$(COMPILE) --extra dev --output-file requirements/dev.txt $(ARGS)
 	$(COMPILE) --constraints requirements/dev.txt > requirements/runtime.txt
+	$(COMPILE) --constraints requirements/dev.txt --extra text > requirements/text.txt
 
 # Python's own pip, where it has one, saves the seconds that a new environment takes to set up another.
 $(BIN)/uv:

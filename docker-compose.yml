@@ -5,7 +5,7 @@
 name: reelkin
 
 x-reelkin: &reelkin
-  build: .
+  build: { context: ., args: { TEXT: "${REELKIN_TEXT_MODEL:+yes}" } }
   init: true
   restart: unless-stopped
   cap_drop: [ALL]
@@ -17,7 +17,7 @@ x-build: &build
     file: docker-compose.inputs.yml
     service: ratings${REELKIN_RATINGS_QUERY:+-query}
   # `docker compose run` replaces the command, so the options are in the entry point.
-  entrypoint: reelkin build ${REELKIN_BUILD_OPTIONS:-}
+  entrypoint: reelkin build ${REELKIN_TEXT_MODEL:+--text-model} ${REELKIN_TEXT_MODEL:-} ${REELKIN_BUILD_OPTIONS:-}
   command: --every ${REELKIN_EVERY:-1h}
   extra_hosts: ["host.docker.internal:host-gateway"]
   healthcheck: { disable: true }

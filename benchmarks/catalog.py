@@ -1,4 +1,4 @@
-"""What filters, search and edits cost in process, on a made-up catalog of 100,000 movies.
+"""What filters and edits cost in process, on a made-up catalog of 100,000 movies.
 
 python -m benchmarks.catalog
 """
@@ -11,7 +11,7 @@ import numpy as np
 
 from app.routes.items import items_of
 from reelkin.catalog.columns import Catalog
-from reelkin.catalog.filters import NO_FILTERS, Filters, parse_where
+from reelkin.catalog.filters import Filters, parse_where
 from reelkin.catalog.live import LiveCatalog
 from reelkin.catalog.movie import Movie
 from reelkin.recommend.options import Result
@@ -38,7 +38,7 @@ def made_up_movies(rng: random.Random) -> list[Movie]:
     ]
 
 
-def measure(catalog: LiveCatalog, titles: list[str], rng: random.Random) -> None:
+def measure(catalog: LiveCatalog, rng: random.Random) -> None:
     appeal = np.random.default_rng(0).random(MOVIES, np.float32)
     ids, edits = [str(rng.randrange(MOVIES)) for _ in range(50)], count()
     ten = Result(catalog.rows(ids[:10]), appeal[:10], ["popular"] * 10)
@@ -47,9 +47,6 @@ def measure(catalog: LiveCatalog, titles: list[str], rng: random.Random) -> None
         "50 ids to rows": lambda: catalog.rows(ids),
         "10 items": lambda: items_of(catalog, ten, None),
         "10 items with two fields": lambda: items_of(catalog, ten, ["regions", "certification"]),
-        "search for a title": lambda: catalog.search(rng.choice(titles), 10, NO_FILTERS, appeal),
-        "search for `the`": lambda: catalog.search("the", 10, NO_FILTERS, appeal),
-        "search with a typo": lambda: catalog.search(rng.choice(titles) + "x", 10, NO_FILTERS, appeal),
         "one edit": lambda: catalog.apply({"0": {"title": f"Cut {next(edits)}"}}),
     }
     for name, job in jobs.items():
@@ -66,10 +63,10 @@ def main() -> None:
     catalog, titles = LiveCatalog(Catalog.of(movies)), [movie.title or "" for movie in movies]
     del movies
     print("As built")
-    measure(catalog, titles, rng)
+    measure(catalog, rng)
     catalog.apply({str(at): {"title": titles[-at], "attributes": {"regions": ["DE"]}} for at in range(EDITS)})
     print(f"After {EDITS:,} edits")
-    measure(catalog, titles[EDITS:], rng)
+    measure(catalog, rng)
 
 
 if __name__ == "__main__":

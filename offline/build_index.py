@@ -32,6 +32,9 @@ def main(
     aggregate: Annotated[Aggregate | None, _model_option("How a classic space predicts a rating.")] = None,
     dimensions: Annotated[int | None, _model_option("Of the learned or lpp user vectors.", min=1, metavar="D")] = None,
     seed: Annotated[int, _model_option("The same data and seed give the same model.", min=0, metavar="S")] = 0,
+    text_model: Annotated[
+        str | None, _model_option("A sentence encoder. By default, REELKIN_TEXT_MODEL.", metavar="NAME|FOLDER")
+    ] = None,
     out: Annotated[Path | None, Option(metavar="DIR", help="The model folder. By default, REELKIN_MODEL_DIR.")] = None,
     force: Annotated[bool, Option("--force", help="Replace the current model even with one that looks worse.")] = False,
     if_changed: Annotated[
@@ -50,6 +53,8 @@ def main(
     settings = load_settings()
     if out:
         settings = settings.model_copy(update={"model_dir": out.expanduser()})
+    if text_model:
+        settings = settings.model_copy(update={"text_model": text_model})
     options = FitOptions(space=space, neighbors=neighbors, aggregate=aggregate, dimensions=dimensions, seed=seed)
     check_options(options)
     job = Job(settings, source, options, force, if_changed, input_is_complete, scheduler)

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from typing import Annotated, cast
 
 import numpy as np
+import orjson
 from fastapi import Query
 
 from app.routes.items import items_of
@@ -17,7 +18,8 @@ from app.schemas.movies import (
     StoredMovies,
     ValueCount,
 )
-from app.schemas.values import PathId
+from app.schemas.values import PathId, to_json
+from app.serving.access import Access
 from app.serving.context import Context, Public, Writer
 from app.serving.lean import lean
 from app.serving.route import api_router
@@ -26,38 +28,54 @@ from reelkin.base.errors import FieldError
 from reelkin.catalog.filters import NO_FILTERS, Filters, Scope, Visible, is_visible
 from reelkin.catalog.live import LiveCatalog
 from reelkin.catalog.movie import Movie, MoviePatch, combined, patched
-from reelkin.catalog.search import QUERY_WORDS
+from reelkin.catalog.title_index import QUERY_WORDS
 from reelkin.catalog.values import AttributeKind, conformed
+from reelkin.models.space import Viewer
 from reelkin.recommend.charts import Chart, sort_order
 from reelkin.recommend.options import Result
-from reelkin.recommend.picks import Picks
+from reelkin.recommend.search import Search
 
 router = api_router("Movies")
 
 _COMMONEST = 100
-_SEARCHED_PER_ENTRY = 25_000  # titles among which a word is looked for in the time of one of `estimate`'s entries
+_SEARCHED_PER_ENTRY = 10_000  # movies among which a word is looked for in the time of one of `estimate`'s entries
+_ENCODING_ENTRIES = 300  # as many take as long as a text model does
 
 
 @router.get("/movies")
 @lean
 async def find_movies(context: Public, query: Annotated[SearchQuery, Query()]) -> FoundMovies:
-    """Search titles, the closest first and then the most popular, or browse the catalog by `sort`."""
-    searched = len(query.q.split()[:QUERY_WORDS]) * len(context.live.catalog) // _SEARCHED_PER_ENTRY
-    return await context.run(estimate(lists=1, depth=query.offset + query.n, entries=searched), _find, context, query)
+    """Search titles, people, keywords and plots, or browse the catalog by `sort`."""
+    live, words, viewer, entries = context.live, query.q.split()[:QUERY_WORDS], None, 0
+    if query.user is not None:
+        context.require(Access.TRUSTED)
+        viewer = context.viewer(query.user)
+    if words:
+        entries = query.n + len(words) * len(live.catalog) // _SEARCHED_PER_ENTRY
+        entries += _ENCODING_ENTRIES if live.model.data.meanings else 0
+    history = len(viewer.history.movies) if viewer else 0
+    cost = estimate(history=history, lists=1, depth=query.offset + query.n, entries=entries)
+    return await context.run(cost, _find, context, query, viewer)
 
 
-def _find(context: Context, query: SearchQuery) -> FoundMovies:
+def _find(context: Context, query: SearchQuery, viewer: Viewer | None) -> FoundMovies:
     model, catalog, count = context.live.model, context.live.catalog, query.offset + query.n
     filters, words = context.filters(query), query.q.strip()
     if words or filters.only:  # whoever names a movie finds it before its release too
         filters = filters._replace(scope=Scope.ANY)
-    if words and not query.sort:
-        picks = Picks.of(*catalog.search(words, count, filters, model.activity.popular), "search")
+    search = Search(model, catalog, words, filters, context.visible_attributes) if words else None
+    if search and not query.sort:
+        picks = search.top(count, viewer)
     else:
-        allowed = catalog.matches(words, filters) != 0 if words else catalog.allowed(filters)
+        allowed = search.matches.complete if search else catalog.allowed(filters)
         order = sort_order(model, catalog, query.sort or Chart.POPULAR, context.visible_attributes)
         picks = order(count, np.ones(len(catalog), np.bool_) if allowed is None else allowed)
-    return {"items": items_of(catalog, Result.of(picks, query.offset), query.fields)}
+    items = items_of(catalog, page := Result.of(picks, query.offset), query.fields)
+    if search:
+        items = orjson.loads(to_json(items))
+        for row, item in zip(page.movies.tolist(), items, strict=True):
+            item["matched"] = [{"attribute": name, "value": value} for name, value in search.matched(row)]
+    return {"items": items}
 
 
 @router.get("/movies/{movie}")

@@ -27,12 +27,19 @@ class Cause(TypedDict):
     contribution: Annotated[Score, Field(description="How far the score would fall without this movie.")]
 
 
+@with_config(example(attribute="cast", value="Keanu Reeves"))
+class Match(TypedDict):
+    attribute: Annotated[str, Field(description="Also `title`, `genres` or `year`.")]
+    value: str | int
+
+
 @with_config(example(**MATRIX, score=0.83))
 class Item(Described):
-    """`attributes` comes with `fields`, and the rest with `explain`."""
+    """`attributes` comes with `fields`, `matched` with a search, and the rest with `explain`."""
 
     score: Annotated[Score, Field(description="Higher is better. Comparable only within one list.")]
     attributes: NotRequired[Annotated[dict[str, Any], Field(description="Those of `fields` that the movie has.")]]
+    matched: NotRequired[Annotated[list[Match], Field(description="What the search found it by.")]]
     predicted_rating: NotRequired[Annotated[float | None, Field(description="Null if the data holds no stars.")]]
     reason: NotRequired[Annotated[Reason | None, Field(description="Null if none can be shown.")]]
     because: NotRequired[Annotated[list[Cause], Field(description="Empty unless the reason is `history`.")]]

@@ -9,7 +9,7 @@ from typing_extensions import TypedDict
 
 from app.schemas.filters import FilteredPage, Sort
 from app.schemas.items import MATRIX, Described, Items
-from app.schemas.values import BodyId, Entries, Genre, Title, Year, body_config, example, explained
+from app.schemas.values import BodyId, Entries, Genre, Id, Title, Year, body_config, example, explained
 from reelkin.catalog.movie import RESERVED_NAMES
 from reelkin.catalog.values import AttributeKind
 
@@ -48,7 +48,12 @@ _Value = Annotated[
 
 
 class SearchQuery(FilteredPage):
-    q: str = Field("", max_length=1000, description="Words of a title, or their beginnings. A typo is forgiven.")
+    q: str = Field(
+        "",
+        max_length=1000,
+        description="A title, names, a topic, a year or an IMDb id. The last word may be unfinished.",
+    )
+    user: Id | None = Field(None, description="Orders the matches of `q` by this user's taste too.")
     sort: Sort | None = None
 
 

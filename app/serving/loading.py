@@ -20,6 +20,7 @@ from reelkin.artifacts.faults import UnreadableModelError
 from reelkin.artifacts.versions import ModelFolder, Version
 from reelkin.base.errors import ModelError, ReelkinError, StoreUnavailableError
 from reelkin.base.shell import own_module
+from reelkin.catalog.encoder import INSTALL, can_encode
 from reelkin.live.model import LiveModel
 
 _POLL_SECONDS = 0.2
@@ -123,6 +124,8 @@ class Loader:
             array = previous.model.data.ratings.offsets
             self._retired[id(array)] = array
         _log.info("Serving model %s", name)
+        if live.model.data.meanings and not can_encode():
+            _log.warning("Search goes by words alone, since %s", INSTALL)
 
     def _refuse(self, name: str, error: Exception) -> None:
         """Only the model folder can say that a version is damaged. Any other failure is the server's own."""

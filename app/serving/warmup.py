@@ -72,7 +72,7 @@ def _questions(examples: Examples) -> Iterator[Question]:
     yield "/groups/recommendations", {}, {"users": [user, newcomer]}
     yield "/movies/rehearsal/similar", {"user": "rehearsal"}, None  # what `LiveModel.rehearsal` adds
     yield "/movies", {}, None
-    yield "/movies", {"q": "the"}, None
+    yield "/movies", {"q": "drama zzzzzz", "user": user}, None
 
 
 async def _ask(app: FastAPI, path: str, query: dict[str, Any], body: dict[str, Any] | None) -> None:

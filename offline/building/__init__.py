@@ -7,6 +7,7 @@ from importlib.metadata import version
 import xxhash
 
 from offline.building import guards
+from offline.building.encoding import load_encoder, with_meanings
 from offline.building.publishing import build_without_erased, counts_of, publish
 from offline.commands.console import Progress, print_facts
 from offline.compute.cluster import open_executor
@@ -17,6 +18,7 @@ from offline.fitting.options import FitOptions
 from offline.live_merge import LiveMerge
 from offline.reading import read_data
 from offline.reading.options import DataOptions
+from reelkin.artifacts.data import read_meanings
 from reelkin.artifacts.manifest import FIT, FORMAT, Description, Manifest, Scale
 from reelkin.artifacts.versions import LEFTOVER_PREFIX, ModelFolder
 from reelkin.base.errors import ReelkinError
@@ -74,6 +76,10 @@ def _build_from_input(job: Job, folder: ModelFolder, executor: Executor) -> bool
     if guarded:
         guards.check_input(guarded, simulated, len(data.ratings), has_live_changes=live.has_changes)
 
+    if text_model := job.settings.text_model:
+        progress(f"Loading the text model {text_model}")
+        earlier = read_meanings(folder.path_of(current.version)) if current else None
+        data = with_meanings(data, load_encoder(text_model), earlier, progress)
     data = replace(data, ratings=executor.share(data.ratings))
     fitted = fit_model(data, job.options, executor, progress)
     if guarded:
@@ -101,7 +107,7 @@ def _build_from_input(job: Job, folder: ModelFolder, executor: Executor) -> bool
 
 def _fingerprint(data: Dataset, job: Job) -> str:
     parts = version("reelkin"), FORMAT, FIT, summary.fingerprint(data), job.options, job.input_is_complete
-    return xxhash.xxh3_128_hexdigest(repr(parts).encode())
+    return xxhash.xxh3_128_hexdigest(repr((*parts, job.settings.text_model)).encode())
 
 
 def _model_facts(manifest: Manifest, folder: ModelFolder) -> list[tuple[str, str]]:

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from offline.building.encoding import with_meanings
 from offline.commands.console import Progress
 from offline.compute.executor import Executor
 from offline.fitting.model import fit_model
@@ -35,6 +36,8 @@ def build_without_erased(folder: ModelFolder, settings: Settings, executor: Exec
     progress = Progress()
     progress(f"Building again from the data of model {current.version}, so that erased users leave the disk")
     data, _ = live.merge(read_version(folder.path_of(current.version)), is_input=False)
+    if data.meanings:  # the merge may have added or changed movies
+        data = with_meanings(data, data.meanings.encoder, data.meanings, progress)
     fitted = fit_model(data, options_of(current), executor, progress)
     rolled_back = [other.fingerprint for other in others if other.version not in folder.names()]
     changed = {

@@ -25,6 +25,8 @@ def describe_data(data: Dataset) -> list[Line]:
             repr(name) + ("" if data.catalog.attribute(name) else " (not in the catalog)")
             for name in data.catalog.filter_only
         ),
+        "Text model": (meanings := data.meanings)
+        and f"{meanings.encoder.name}, on {', '.join(['title', 'genres', *meanings.attributes])}",
         "Hidden": f"{hidden:,} movies" if (hidden := np.count_nonzero(data.catalog.hidden)) else "",
         "Episodes": _episodes(data),
         "Not in the catalog": _uncatalogued(data),

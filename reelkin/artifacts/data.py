@@ -15,6 +15,7 @@ import orjson
 
 from reelkin.artifacts.serializing import Reader, Writer
 from reelkin.catalog.columns import Catalog
+from reelkin.catalog.meanings import Meanings
 from reelkin.catalog.movie import Movie
 from reelkin.data.dataset import Dataset
 from reelkin.data.handover import Handover
@@ -41,7 +42,15 @@ def read(folder: Path) -> Dataset:
 
 
 def read_handover(folder: Path) -> Handover:
-    return Reader(folder).load(orjson.loads((folder / _LAYOUT).read_bytes())["dataset"].get("handover")) or Handover()
+    return _read_field(folder, "handover") or Handover()
+
+
+def read_meanings(folder: Path) -> Meanings | None:
+    return _read_field(folder, "meanings") if (folder / _LAYOUT).exists() else None
+
+
+def _read_field(folder: Path, name: str) -> Any:
+    return Reader(folder).load(orjson.loads((folder / _LAYOUT).read_bytes())["dataset"].get(name))
 
 
 def _with_tuples(value: Any) -> Any:

@@ -48,6 +48,7 @@ class Settings(BaseSettings):
     where: str | None = None  # as JSON: conditions on every list, search and export
     public_attributes: _CommaSeparated = ()  # all that a public caller or a token may see and filter by
     cors_origins: _CommaSeparated = ()  # as browsers send them, or `*`
+    text_model: str | None = None  # a sentence encoder for the build: its name on Hugging Face, or its folder
     poster_url: str | None = None  # with an attribute's name in braces
 
     @property

@@ -10,10 +10,16 @@ from numpy.typing import NDArray
 from reelkin.base.arrays import Mask, Offsets, Rows
 from reelkin.base.ids import IdMap, Texts
 from reelkin.base.tags import stored
-from reelkin.catalog.movie import RESERVED_NAMES, Movie, Value
+from reelkin.catalog.movie import RESERVED_NAMES, STRUCTURAL, Movie, Value
 from reelkin.catalog.postings import Postings
-from reelkin.catalog.search import TitleIndex
+from reelkin.catalog.text_index import TextIndex
+from reelkin.catalog.title_index import TitleIndex
 from reelkin.catalog.values import AttributeKind, common_kind, kind_of, labels_of, magnitude, scalar_of
+
+
+def describes(name: str, filter_only: Sequence[str]) -> bool:
+    """Whether an attribute says what a movie is like, and so is learned from and searched."""
+    return name not in filter_only and name not in STRUCTURAL
 
 
 @stored("column")
@@ -56,6 +62,7 @@ class Catalog:
     ids: IdMap
     titles: Texts  # empty for none
     title_index: TitleIndex
+    text_index: TextIndex
     years: Column
     genres: Column
     attributes: tuple[Column, ...]
@@ -78,13 +85,16 @@ class Catalog:
         ids = IdMap.of(sorted(by_id)) if ids is None else ids
         rows = [by_id.get(movie_id) or Movie(movie_id) for movie_id in ids]
         names = dict.fromkeys(name for movie in rows for name in movie.attributes if name not in RESERVED_NAMES)
+        columns = tuple(Column.of(name, [movie.attributes.get(name) for movie in rows]) for name in names)
+        worded = [column.name for column in columns if column.kind in ("text", "list")]
         return cls(
             ids,
             Texts.of(movie.title or "" for movie in rows),
             TitleIndex.of(rows),
+            TextIndex.of(rows, ["genres", *(name for name in worded if describes(name, filter_only))]),
             Column.of("year", [movie.year for movie in rows], "number"),
             Column.of("genres", [movie.genres for movie in rows], "list"),
-            tuple(Column.of(name, [movie.attributes.get(name) for movie in rows]) for name in names),
+            columns,
             np.array([movie.hidden for movie in rows], np.bool_),
             np.array([movie.id in by_id for movie in rows], np.bool_),
             show_uncatalogued,
@@ -105,8 +115,7 @@ class Catalog:
 
     @property
     def descriptive(self) -> list[Column]:
-        """The attributes that say what a movie is like, which are all but those in `filter_only`."""
-        return [column for column in self.attributes if column.name not in self.filter_only]
+        return [column for column in self.attributes if describes(column.name, self.filter_only)]
 
     def attribute(self, name: str) -> Column | None:
         return next((column for column in self.attributes if column.name == name), None)

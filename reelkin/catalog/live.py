@@ -10,15 +10,16 @@ import numpy as np
 import orjson
 from numpy.typing import NDArray
 
-from reelkin.base.arrays import NO_ROWS, Floats, Mask, Rows
+from reelkin.base.arrays import NO_ROWS, Mask, Rows
 from reelkin.base.errors import FieldError
 from reelkin.base.live_ids import UNKNOWN, LiveIds
-from reelkin.base.selection import Ranked, highest
-from reelkin.catalog.columns import Catalog, Column
+from reelkin.catalog.columns import Catalog, Column, describes
 from reelkin.catalog.filters import NO_FILTERS, Condition, Filters, Scope, Visible, is_visible, on_attributes
 from reelkin.catalog.matching import LiveColumn, meeting_all
 from reelkin.catalog.movie import (
     FILTERED_FIELDS,
+    IMDB_ID,
+    ORIGINAL_TITLE,
     PARENT,
     RELEASE_DATE,
     SHOW_ATTRIBUTES,
@@ -31,8 +32,11 @@ from reelkin.catalog.movie import (
 )
 from reelkin.catalog.postings import Growing
 from reelkin.catalog.releases import Listings
-from reelkin.catalog.search import Grades, LiveTitles
+from reelkin.catalog.search import IMDB_IN_QUERY, Indexes, Matches
 from reelkin.catalog.shows import NO_SHOWS, Shows
+from reelkin.catalog.terms import WHOLE, texts_of
+from reelkin.catalog.text_index import LiveTexts
+from reelkin.catalog.title_index import LiveTitles
 from reelkin.catalog.values import AttributeKind, kind_of
 
 Derived = TypeVar("Derived")
@@ -46,7 +50,7 @@ class LiveCatalog:
         self._patches: dict[int, str] = {}  # as JSON, which takes a fraction of the memory
         self._columns = {column.name: LiveColumn(column) for column in (built.genres, built.years, *built.attributes)}
         self._kinds = {name: column.kind for name, column in self._columns.items()}
-        self._titles = LiveTitles(built.title_index)
+        self._titles, self._texts = LiveTitles(built.title_index), LiveTexts(built.text_index)
         self._shown, self._hidden = Growing(built.shown, False), Growing(built.hidden, False)
         self._shows: Shows | None = None  # these two are made when they are next needed
         self._listings: Listings | None = None
@@ -181,8 +185,20 @@ class LiveCatalog:
             return self._columns[name].postings.holders(label.casefold()) if name in self._columns else NO_ROWS
 
     def named(self, key: str) -> Rows:
+        """The movies whose title or original title has this key."""
         with self._lock:
-            return self._titles.named(key)
+            rows = self._titles.named(key)
+            if not (originals := list(filter(ORIGINAL_TITLE.fullmatch, self._texts.attributes))):
+                return rows
+            return np.append(rows, self._texts.holders(WHOLE + key, self._texts.among(originals)))
+
+    def with_imdb_id(self, number: int, visible: Visible = None) -> Rows:
+        """By their own ids, or else by an attribute such as `imdb_id`."""
+        spellings = f"tt{number:07}", f"{number:07}", str(number)
+        if (row := self.row(spellings[0])) is not None:
+            return np.array([row], np.int32)
+        name = next(filter(IMDB_ID.fullmatch, self.kinds(visible)), "")
+        return np.concatenate([self.holders(name, spelling) for spelling in spellings])
 
     def with_word(self, word: str) -> Rows:
         with self._lock:
@@ -195,22 +211,15 @@ class LiveCatalog:
             counted = self._shown.first(len(self)) if allowed is None else Growing(allowed, False).first(len(self))
             return self._columns[name].commonest(counted, count)
 
-    def matches(self, query: str, filters: Filters = NO_FILTERS) -> Grades:
-        """By row, how well the title of an allowed movie matches, from 1 to 4. Otherwise 0."""
-        allowed = self.allowed(filters)
+    def search(self, query: str, filters: Filters = NO_FILTERS, visible: Visible = None) -> Matches:
+        """Among the allowed movies, by their titles and their `visible` attributes."""
+        allowed, kinds = self.allowed(filters), self.kinds(visible)
+        identified = self.with_imdb_id(int(found[1]), visible) if (found := IMDB_IN_QUERY.search(query)) else NO_ROWS
         with self._lock:
-            grades = self._titles.grades(query, len(self))
-        return grades if allowed is None else grades[: len(allowed)] * allowed.view(np.uint8)
-
-    def search(self, query: str, count: int, filters: Filters, appeal: Floats) -> Ranked:
-        """A score is the title's grade plus, below 1, the movie's `appeal` beside that of the other matches."""
-        grades = self.matches(query, filters)
-        rows = np.flatnonzero(grades != 0)
-        scores = grades[rows].astype(np.float32)
-        shares = appeal[rows[: rows.searchsorted(len(appeal))]]
-        scores[: len(shares)] += shares / (2 * shares.max(initial=0) or 1)
-        best = highest(scores, count)
-        return Ranked(rows[best].astype(np.int32), scores[best])
+            allowed = np.ones(len(self), np.bool_) if allowed is None else Growing(allowed, False).first(len(self))
+            return Matches(
+                query, Indexes(self._titles, self._texts, self.years, self.movie), kinds, allowed, identified
+            )
 
     def apply(self, patches: Mapping[str, MoviePatch]) -> dict[int, Movie]:
         """Add or change these movies, and return them as they are now, by row."""
@@ -262,6 +271,8 @@ class LiveCatalog:
                 if name not in self._kinds:
                     self._columns[name] = LiveColumn(Column.of(name, [], kind_of(after)))
                 self._columns[name].replace(row, before, after)
+                if (texts_of(before) or texts_of(after)) and describes(name, self._built.filter_only):
+                    self._texts.replace(row, name, before, after)
                 self._changes[name] += 1
                 self._kinds = {key: column.kind for key, column in self._columns.items() if not column.is_withdrawn}
 

@@ -1,5 +1,6 @@
 """A movie's fields, and changes to them."""
 
+import re
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple, TypedDict
 
@@ -26,6 +27,9 @@ RESERVED_NAMES = frozenset({"movie", "title", *FILTERED_FIELDS})  # no attribute
 # Attributes that have a meaning of their own.
 RELEASE_DATE = "release_date"
 PARENT, SEASON, EPISODE = SHOW_ATTRIBUTES = "parent", "season", "episode"
+STRUCTURAL = frozenset({RELEASE_DATE, *SHOW_ATTRIBUTES})  # these say nothing of what a movie is like
+ORIGINAL_TITLE = re.compile(r"(original|alternate|alternative|other)[ _-]?(title|name)s?|akas?", re.IGNORECASE)
+IMDB_ID = re.compile(r"imdb[ _-]?(id|const)?|tconst", re.IGNORECASE)
 
 
 class MoviePatch(TypedDict, total=False):

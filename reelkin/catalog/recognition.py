@@ -7,9 +7,10 @@ from typing import NamedTuple
 
 from reelkin.base.arrays import Rows
 from reelkin.catalog.live import LiveCatalog
+from reelkin.catalog.movie import IMDB_ID, ORIGINAL_TITLE
+from reelkin.catalog.terms import texts_of
 from reelkin.catalog.titles import has_name, is_variant, key_of, words_of
 
-_IMDB_COLUMN = re.compile(r"imdb[ _-]?(id|const)?|tconst", re.IGNORECASE)
 _IMDB_ID = re.compile(r"(?:tt|^)0*(\d{1,10})\b")
 _LOOKED_UP_WORDS = 4  # a title's longest, which find the movies that it is compared with
 _COMPARED_TITLES = 4
@@ -41,7 +42,8 @@ def recognize(catalog: LiveCatalog, films: Iterable[Film]) -> dict[Film, int]:
 class _Recognizer:
     def __init__(self, catalog: LiveCatalog) -> None:
         self._catalog, self._years = catalog, catalog.years
-        self._imdb_column = next(filter(_IMDB_COLUMN.fullmatch, catalog.kinds()), "")
+        self._imdb_column = next(filter(IMDB_ID.fullmatch, catalog.kinds()), "")
+        self._title_columns = list(filter(ORIGINAL_TITLE.fullmatch, catalog.kinds()))
 
     def best(self, film: Film) -> tuple[int, int] | None:
         """The doubt and the row, by the strongest sign that any movie shows. None if several movies show it."""
@@ -52,29 +54,24 @@ class _Recognizer:
 
     def _by_sign(self, film: Film) -> Iterator[Iterable[int]]:
         """The movies with its id; with its title and year; with its title, a year off; with a like title that year."""
-        yield self._with_id(film.imdb) if film.imdb else ()
+        yield self._catalog.with_imdb_id(film.imdb).tolist() if film.imdb else ()
         if film.year is None or not film.is_movie:
             return  # without a year, a remake can't be told from the original
         titles = {film.title, film.original_title} - {""}
         named = {title: self._catalog.named(key_of(title)) for title in titles}
         yield [row for rows in named.values() for row in self._released(rows, film.year)]
         close = ((title, row) for title, rows in named.items() for row in self._released(rows, film.year, 1))
-        yield [row for title, row in close if has_name(self._title_of(row), title)]
+        yield [row for title, row in close if any(has_name(own, title) for own in self._titles_of(row))]
         yield [row for title in titles for row in self._variants(title, film.year)]
-
-    def _with_id(self, imdb: int) -> Iterable[int]:
-        spellings = (f"tt{imdb:07}", f"{imdb:07}", str(imdb))
-        if (row := self._catalog.row(spellings[0])) is not None:
-            return [row]
-        return (row for spelling in spellings for row in self._catalog.holders(self._imdb_column, spelling).tolist())
 
     def _imdb_of(self, row: int) -> int | None:
         movie = self._catalog.movie(row, [self._imdb_column])
         known = movie.id if re.fullmatch(r"tt\d+", movie.id) else movie.attributes.get(self._imdb_column)
         return imdb_number(known) or None
 
-    def _title_of(self, row: int) -> str:
-        return self._catalog.movie(row, ()).title or ""
+    def _titles_of(self, row: int) -> list[str]:
+        movie = self._catalog.movie(row, self._title_columns)
+        return [movie.title or "", *(text for name in self._title_columns for text in texts_of(movie.value(name)))]
 
     def _released(self, rows: Rows, year: int, years_off: int = 0) -> list[int]:
         rows = rows[(rows < len(self._years)) & (self._catalog.shows.titles(rows) == rows)]  # and no episode
@@ -85,5 +82,5 @@ class _Recognizer:
         words = sorted(words_of(title), key=len, reverse=True)[:_LOOKED_UP_WORDS]
         shared = Counter(row for word in words for row in self._released(self._catalog.with_word(word), year))
         for row, _ in shared.most_common(_COMPARED_TITLES):
-            if is_variant(title, self._title_of(row)):
+            if any(is_variant(title, own) for own in self._titles_of(row)):
                 yield row

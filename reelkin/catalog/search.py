@@ -1,110 +1,185 @@
-"""Finding movies by their titles, whatever the case, accents, word order, spacing or numerals, and through a typo."""
+"""How well each movie matches a query's words, by its title and its attributes together.
 
-from collections.abc import Sequence
-from dataclasses import dataclass
-from functools import reduce
-from itertools import pairwise
-from typing import Self
+A word's strength in a movie is s / (s + 1), where s sums the word's weights there, as in BM25F. With each word counted
+by its rarity:
+
+    relevance = (mean strength of the words + strength of the phrases) * (share of the words found) + the title's own
+"""
+
+import math
+import re
+from collections.abc import Callable, Collection, Iterable, Iterator
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from reelkin.base.arrays import Mask, Rows
-from reelkin.base.tags import stored
-from reelkin.catalog.movie import Movie
-from reelkin.catalog.postings import Growing, LivePostings, Postings
-from reelkin.catalog.spelling import Lexicon, LiveLexicon
-from reelkin.catalog.titles import ARTICLES, all_words, as_digits, key_of, keys_of, words_of
+from reelkin.base.arrays import Floats, Mask, Rows
+from reelkin.base.kernels import brief_kernel
+from reelkin.catalog.movie import IMDB_ID, ORIGINAL_TITLE, Movie, Scalar
+from reelkin.catalog.query import Phrase, decade_of, phrases, typo_lookups, word_lookups
+from reelkin.catalog.terms import WHOLE, telling, terms_of, text_terms, texts_of
+from reelkin.catalog.text_index import Hits, LiveTexts, Lookup
+from reelkin.catalog.title_index import QUERY_WORDS, WHOLE_TITLE, Grades, LiveTitles
+from reelkin.catalog.titles import all_words, key_of, words_of
 
-Grades = NDArray[np.uint8]
-NEARLY, BEGINNINGS, WORDS, WHOLE_TITLE = 1, 2, 3, 4  # how a title can match a query; 0 is not at all
-QUERY_WORDS = 20  # the rest of a query is passed over
+IMDB_IN_QUERY = re.compile(r"\btt(\d{5,10})\b", re.IGNORECASE)
 
-_KEY, _PAIR, _YEAR = "=", "+", "#"  # these start the terms that are not words, so that no word's prefix finds them
-_LAST = "\U0010ffff"
-_CORRECTED_WORDS = 4
-_RUN_TOGETHER = 5  # letters in a query that may be the start of a title with its spaces left out
-
-
-def _terms(movie: Movie) -> set[str]:
-    """Its words, with hyphens and without, their digits and its year; each two words in a row; its names' keys."""
-    title = movie.title or ""
-    words = all_words(title)
-    terms = {*words, *map(as_digits, words), *(_KEY + key for key in keys_of(title))}
-    terms.update(all_words(title.replace("-", "")) if "-" in title else ())
-    terms.update(_PAIR + first + second for first, second in pairwise(words) if first not in ARTICLES)
-    return terms if movie.year is None else terms | {f"{_YEAR}{movie.year}"}
+# By a title's grade.
+_WORD_IN_TITLE = np.array([0, 0.3, 0.3, 1.0, 1.0], np.float32)  # the weight of one word
+_ALL_IN_TITLE = np.array([0, 0.1, 0.2, 0.3, 0.3], np.float32)  # the title's own relevance, for each word
+_OPENING = 0.2  # more, for a title that starts with the query
+_STOP_WORD = 4  # words that one counts as there
+_PAIRS, _WHOLE_LABEL = 1.5, 0.3  # the most that each adds to a relevance
+_CORRECTED_WORDS = 3
+_FOUND = 0.9999  # all words, but for rounding
 
 
-def _length(movie: Movie) -> int:
-    return min(len(words_of(movie.title or "")), QUERY_WORDS + 1)
+class Indexes(NamedTuple):
+    titles: LiveTitles
+    texts: LiveTexts
+    years: NDArray[np.float64]
+    movie: Callable[[int, Iterable[str]], Movie]
 
 
-@stored("title_index")
-@dataclass(frozen=True)
-class TitleIndex:
-    terms: Postings
-    lengths: NDArray[np.uint8]  # by movie row: the words of its title
-    lexicon: Lexicon
-
-    @classmethod
-    def of(cls, movies: Sequence[Movie]) -> Self:
-        terms = Postings.of(list(map(_terms, movies)))[0]
-        return cls(terms, np.fromiter(map(_length, movies), np.uint8, len(movies)), Lexicon.of(terms.vocabulary))
+class Matched(NamedTuple):
+    attribute: str
+    value: Scalar
 
 
-class LiveTitles:
-    """The build's index, with the titles that were set since."""
+class Matches:
+    """Each array is by movie row. Typos are looked for only if the query, as it was typed, finds no title or phrase."""
 
-    def __init__(self, built: TitleIndex) -> None:
-        self._terms = LivePostings(built.terms, len(built.lengths))
-        self._lengths = Growing(built.lengths, 0)
-        self._lexicon = LiveLexicon(built.lexicon)
+    relevance: Floats  # 0 where there is no match
+    complete: Mask  # the movies that have every word
+    named: Rows  # those whose whole title or id is the query
+    opening = frozenset[int]()  # those whose title starts with it, if it has several words
 
-    def replace(self, row: int, old: Movie, new: Movie) -> None:
-        self._lexicon.add(self._terms.replace(row, _terms(old), _terms(new)))
-        self._lengths[row] = _length(new)
+    def __init__(self, query: str, indexes: Indexes, visible: Collection[str], allowed: Mask, identified: Rows) -> None:
+        self.allowed, self._indexes, self._visible, size = allowed, indexes, visible, len(allowed)
+        self._attributes, self._hits = indexes.texts.among(visible), np.zeros(size, np.uint16)
+        self._words = words = [] if len(identified) else telling(words_of(query)[:QUERY_WORDS])
+        self.relevance, self.complete = np.zeros(size, np.float32), np.zeros(size, np.bool_)
+        self.named = identified[allowed[identified]]
+        if words:
+            self._match(query)
+        self.complete[self.named], self.relevance[self.named] = True, np.maximum(self.relevance[self.named], 1)
 
-    def named(self, key: str, *, or_longer: bool = False) -> Rows:
-        """The movies that have a name with this key."""
-        return self._terms.holders(_KEY + key, _KEY + key + _LAST if or_longer else None)
+    @property
+    def word_count(self) -> int:
+        """Less the stop words."""
+        return len(self._words)
 
-    def with_word(self, word: str) -> Rows:
-        return self._terms.holders(word)
+    def _match(self, query: str) -> None:
+        (titles, texts, years, _), words, key, size = self._indexes, self._words, key_of(query), len(self.allowed)
+        self._title = titles.match(query, size)
+        # A title has the stop words too, and each is a further sign that a title is meant.
+        self._typed = len(words) + _STOP_WORD * max(len(all_words(query)[:QUERY_WORDS]) - len(words), 0)
+        self._lookups = {word: word_lookups(word, is_last=word == words[-1]) for word in words}
+        self._sums = {word: np.zeros(size, np.float32) for word in words}
+        self._counts = {word: self._add(self._lookups[word], self._sums[word]) for word in words}
+        for word in words:
+            if (decade := decade_of(word)) is not None:
+                self._sums[word] += (within := (years >= decade) & (years < decade + 10))
+                self._counts[word] += int(np.count_nonzero(within))
+        self._combine(phrases(words, key, {}))
+        if not self.complete.any() or (self._lacks_pair and not self._title.grades.any()):
+            self._forgive(query, key)
+        originals = self._attributes & texts.among(list(filter(ORIGINAL_TITLE.fullmatch, texts.attributes)))
+        named = np.flatnonzero(self._title.grades == WHOLE_TITLE)
+        named = np.union1d(named, texts.holders(WHOLE + key, originals)) if originals.any() else named
+        self.named = named[self.allowed[named]].astype(np.int32)
 
-    def grades(self, query: str, size: int) -> Grades:
-        """For the first `size` movies. Typos are looked for only if no title matches as it is."""
-        words, key = words_of(query)[:QUERY_WORDS], key_of(query)
-        if not words:
-            return np.zeros(size, np.uint8)
-        by_word = [self._word_grades(word, size) for word in words]
-        grades = self._of_all(by_word, WORDS)
-        if len(key) >= _RUN_TOGETHER:
-            rows = self.named(key, or_longer=True)
-            grades[rows] = np.maximum(grades[rows], NEARLY)
-        grades[self.named(key)] = WHOLE_TITLE
-        if grades.max(initial=0):
-            return grades
-        rarest = sorted(zip(words, by_word, strict=True), key=lambda pair: int(np.count_nonzero(pair[1])))
-        for word, found in rarest[:_CORRECTED_WORDS]:
-            for near in self._lexicon.near(word):
-                found[self._terms.holders(near)] = NEARLY
-                grades[self.named(key.replace(word, near))] = NEARLY + 1
-        return np.maximum(grades, self._of_all([(found != 0).view(np.uint8) for found in by_word], NEARLY))
+    def _forgive(self, query: str, key: str) -> None:
+        """A word that some movie has may be a typo too, as in `michael cane`, if another makes a title or a pair."""
+        words, lexicon = self._words, self._indexes.texts.lexicon
+        unknown = [word for word in words if not self._holder_count(word)][:_CORRECTED_WORDS]
+        near = {word: lexicon.near(word) for word in unknown or words * (len(words) <= _CORRECTED_WORDS)}
+        for word in unknown:
+            self._lookups[word] += (lookups := typo_lookups(near[word]))
+            self._counts[word] += self._add(lookups, self._sums[word])
+        self._indexes.titles.forgive(query, self._title)
+        self._combine(phrases(words, key, near))
 
-    def _word_grades(self, word: str, size: int) -> Grades:
-        grades = np.zeros(size, np.uint8)
-        grades[self._terms.holders(word, word + _LAST)] = BEGINNINGS
-        whole = {word, as_digits(word), _PAIR + word}
-        if word.isdigit() and len(word) > 1:  # one digit is a sequel's number, not the start of a year
-            grades[self._terms.holders(_YEAR + word, _YEAR + word + _LAST)] = BEGINNINGS
-            whole.add(_YEAR + word)
-        for term in whole:
-            grades[self._terms.holders(term)] = WORDS
-        return grades
+    def _add(self, lookups: list[Lookup], sums: Floats) -> int:
+        return self._indexes.texts.add(lookups, self._attributes, sums, self._hits)
 
-    def _of_all(self, by_word: list[Grades], best: int) -> Grades:
-        """A title's lowest grade over the words. Where that is the `best` and it has no other word, one more."""
-        grades: Grades = reduce(np.minimum, by_word)
-        whole: Mask = (grades == best) & (self._lengths.first(len(grades)) <= len(by_word))
-        return grades + whole.view(np.uint8)
+    def _holder_count(self, word: str) -> int:
+        return self._counts[word] + int(np.count_nonzero(self._title.by_word[word]))
+
+    def _combine(self, found: list[Phrase]) -> None:
+        size, self._phrases, self._lacks_pair = len(self.allowed), found, False
+        strength, share = np.zeros(size, np.float32), np.zeros(size, np.float32)
+        for at, phrase in enumerate(found):
+            is_pair = at < len(found) - 1
+            if not self._add(phrase.lookups, sums := np.zeros(size, np.float32)):
+                self._lacks_pair |= is_pair
+            else:
+                most = _PAIRS / (len(found) - 1) if is_pair else _WHOLE_LABEL
+                strength += np.float32(most) * sums / (sums + 1)
+                for word in phrase.words:
+                    np.maximum(self._sums[word], sums, out=self._sums[word])
+        rarities = [math.log(1 + size / (1 + self._holder_count(word))) for word in self._words]
+        for word, rarity in zip(self._words, rarities, strict=True):
+            _add_word(
+                self._sums[word], self._title.by_word[word], _WORD_IN_TITLE, rarity / sum(rarities), strength, share
+            )
+        own = _ALL_IN_TITLE * np.float32(self._typed)
+        _finish(strength, share, self._title.grades, own, self._hits, self.allowed, self.relevance, self.complete)
+        opening = self._title.opening[self.complete[self._title.opening]]
+        self.relevance[opening] += _OPENING * self._typed
+        self.opening = frozenset(opening.tolist() if self._typed > 1 else ())
+
+    def matched(self, row: int) -> list[Matched]:
+        """The values that hold words of the query, but not one whose words are all in a better one, or in an earlier
+        one of its list.
+        """
+        if not self._words:
+            movie = self._indexes.movie(row, ids := list(filter(IMDB_ID.fullmatch, self._visible)))
+            by_id = [Matched(name, str(movie.value(name))) for name in ids if movie.value(name)]
+            return by_id or [Matched("movie", movie.id)]
+        names = self._indexes.texts.attributes_hit(self._hits.item(row), self._attributes)
+        found = list(self._values(self._indexes.movie(row, names), names, row))
+        best = [(value, words) for value, words in found if words and not any(words < others for _, others in found)]
+        return [*{(value.attribute, *sorted(words)): value for value, words in reversed(best)}.values()][::-1]
+
+    def _values(self, movie: Movie, names: list[str], row: int) -> Iterator[tuple[Matched, set[str]]]:
+        """Each with the words of the query that it has."""
+        title, year = movie.title or "", movie.year or 0
+        in_title = {word for word in self._words if self._title.by_word[word][row] or self._title.grades[row]}
+        in_year = {word for word in self._words if str(year).startswith(word) or decade_of(word) == year // 10 * 10}
+        in_year = {word for word in in_year if len(word) > 1 and word not in title}
+        yield Matched("title", title), in_title - in_year
+        yield Matched("year", year), in_year
+        sought = [*(Phrase([word], lookups) for word, lookups in self._lookups.items()), *self._phrases]
+        for name in names:
+            for place, text in enumerate(texts_of(movie.value(name))):
+                terms = text_terms(text) if place else terms_of(text)
+                yield Matched(name, text), {word for words, lookups in sought if _has(terms, lookups) for word in words}
+
+
+def _has(terms: Collection[str], lookups: list[Lookup]) -> bool:
+    return any(
+        first in terms or (first != last and any(first <= term <= last for term in terms)) for first, last, _ in lookups
+    )
+
+
+@brief_kernel
+def _add_word(sums: Floats, grades: Grades, by_grade: Floats, rarity: float, strength: Floats, share: Floats) -> None:
+    nearly, beginning, whole, weight = by_grade[1], by_grade[2], by_grade[3], np.float32(rarity)
+    for row in range(len(sums)):
+        total = sums[row] + nearly * (grades[row] == 1) + beginning * (grades[row] == 2) + whole * (grades[row] >= 3)
+        strength[row] += weight * total / (total + np.float32(1))
+        share[row] += weight * (total > 0)
+
+
+@brief_kernel
+def _finish(
+    strength: Floats, share: Floats, grades: Grades, by_grade: Floats, hits: Hits, allowed: Mask, relevance: Floats,
+    complete: Mask,
+) -> None:  # fmt: skip
+    """Some of the words in a title alone are no match, since a title is not what a movie is about."""
+    for row in range(len(strength)):
+        complete[row] = allowed[row] & ((share[row] > _FOUND) | (grades[row] > 0))
+        counts = complete[row] | (allowed[row] & (hits[row] != 0))
+        relevance[row] = (strength[row] * share[row] + by_grade[grades[row]]) * counts

@@ -13,7 +13,7 @@ from rapidfuzz.distance import OSA
 from reelkin.base.ids import Texts
 from reelkin.base.tags import stored
 
-_SHORTEST = 4  # letters in a word that may have a typo
+_SHORTEST = 3  # letters in a word that may have a typo
 _TWO_TYPOS = 8  # letters in a word that may have two
 _CORRECTIONS = 20
 
@@ -51,7 +51,10 @@ class LiveLexicon:
             self._signatures.append(_signature(word))
 
     def near(self, word: str) -> list[str]:
-        """Those that differ by a letter that is added, dropped, changed or swapped with the next."""
+        """Those that differ by a letter that is added, dropped, changed or swapped with the next.
+
+        A word of three letters is close to too many others, so it can only have lost one or swapped two.
+        """
         if len(word) < _SHORTEST or not word.isalpha():
             return []
         typos, signature = 2 if len(word) >= _TWO_TYPOS else 1, np.uint64(_signature(word))
@@ -63,4 +66,8 @@ class LiveLexicon:
             close = np.flatnonzero(np.bitwise_count(signatures ^ signature) <= 2 * typos)
             likely |= dict.fromkeys(map(words.__getitem__, close.tolist()))
         found = process.extract(word, list(likely), scorer=OSA.distance, score_cutoff=typos, limit=_CORRECTIONS)
-        return [near for near, _, _ in found]
+        return [
+            near
+            for near, _, _ in found
+            if near != word and (len(word) > _SHORTEST or len(near) > len(word) or sorted(near) == sorted(word))
+        ]

@@ -6,6 +6,7 @@ from typing import Self
 from reelkin.base.ids import IdMap
 from reelkin.base.tags import stored
 from reelkin.catalog.columns import Catalog
+from reelkin.catalog.meanings import Meanings
 from reelkin.catalog.shows import shows_of
 from reelkin.data.handover import Handover
 from reelkin.data.log import NO_TIMES, EventLog
@@ -25,6 +26,7 @@ class Dataset:
     scale: Scale | None  # None: no row has stars
     events: EventLog | None = None  # None: each of the ratings is one event
     handover: Handover = field(default_factory=Handover)
+    meanings: Meanings | None = None  # None: no text model
 
     @classmethod
     def of(cls, users: IdMap, movies: IdMap, log: EventLog, catalog: Catalog, scale: Scale | None) -> Self:

@@ -51,15 +51,18 @@ class Model:
 
     def with_movies(self, movies: Mapping[int, Movie]) -> Self:
         """With these movies added or edited, by their rows in the live catalog. Calls add up."""
+        data = self.data
+        if data.meanings and movies:
+            data = replace(data, meanings=data.meanings.with_movies(movies))
         if self.details is None or not movies:
-            return self
+            return replace(self, data=data)
         (details, changed), content = self.details.with_movies(movies), self.content
         if content is not None:
             rows, listed = np.fromiter(movies, np.int32), self.data.catalog.listed
             years = np.array([movie.year for movie in movies.values()], np.float64)
             added = (rows >= len(listed)) | ~listed.take(rows, mode="clip")
             content = content.with_forecasts(details, changed).with_exposures(details, rows, years, added)
-        return replace(self, details=details, content=content)
+        return replace(self, data=data, details=details, content=content)
 
     def with_ratings(self, changes: RatingChanges, movie_count: int) -> Self:
         """With the live signals as they are after `changes`. Each call takes the place of the last."""

@@ -31,6 +31,7 @@ TABLE = {
         "POST /users/{user}/home",
         "GET /movies/{movie}/similar?user=7",
         "GET /users/{user}/experiments",
+        "GET /movies?q=matrix&user=7",
         "GET /predict",
         "POST /predict",
     ],

@@ -26,8 +26,10 @@ def test_every_list_goes_on(visit, demo):
         visitor.button("Show more").click()
         expect(found).to_have_count(18)
         expect(found.nth(6)).to_be_focused()
+        visitor.search("horror us")
+        visitor.sees("regions: US")
         visitor.search("zzzz")
-        visitor.sees("No title matches")
+        visitor.sees("Nothing matches")
 
         shelf = visitor.listed()[:10]
         visitor.follow("See all: Trending")
@@ -186,7 +188,7 @@ def test_a_late_reply_is_dropped_and_a_failure_mends_itself(visit, demo):
         with page.expect_event("requestfinished", lambda request: request == held[0].request):
             held[0].continue_()
         visitor.search("zzzz")  # a whole round trip, by which time the late reply has been read
-        visitor.sees("No title matches")
+        visitor.sees("Nothing matches")
         assert visitor.listed() == latest
 
         page.route("**/home", lambda route: route.abort(), times=1)

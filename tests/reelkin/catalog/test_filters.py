@@ -226,5 +226,5 @@ def test_readers_on_other_threads_never_see_a_movie_that_no_edit_allowed():
         editing = thread.submit(edit)
         while not editing.done():
             assert np.flatnonzero(catalog.allowed(filters)).tolist() == [0]
-            assert catalog.search("flim", 5, filters, np.ones(1, np.float32)).movies.tolist() == [0]
+            assert catalog.search("flim", filters).complete[0]
         editing.result()
