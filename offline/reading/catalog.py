@@ -32,6 +32,8 @@ def read_catalog(tables: list[Table], wanted: Wanted, rated: pl.Series, bad_rows
     """The cells as `movies_of` takes them, and how the columns were understood. Each table is whole in `first`."""
 
     def fit(role: str, name: str, cells: pl.Series) -> float:
+        if role == "year" and plain(name) in RELEASE_NAMES.split():
+            return 0.1  # where there is a column of years too, dates only fill its gaps
         if role != "movie":
             return 1 - int(is_empty(cells).sum()) / max(2 * len(cells), 1)
         ids = [as_text(table.first[str(names.index(name))]) for table, names in headers if name in names]

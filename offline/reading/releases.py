@@ -17,16 +17,22 @@ _FURTHEST = 10  # years ahead that a year of two digits can mean
 
 
 def with_release_dates(cells: pl.DataFrame, order: str | None) -> tuple[pl.DataFrame, int]:
-    """As ISO 8601, from the first column that has one for the row. Also, how many cells could not be read."""
+    """As ISO 8601, from the first column that has one for the row. Also, how many cells could not be read.
+
+    A movie that has no other year takes that of its date.
+    """
     columns = [cells[name].str.strip_chars() for name in _named(cells, RELEASE_NAMES)]
     read = [(texts, dates) for texts in columns if (dates := _dates(cells, texts, order)) is not None]
     if not read:
         own = ATTRIBUTE + RELEASE_DATE
         return cells.drop(own) if own in cells and "year" in cells and cells[own].equals(cells["year"]) else cells, 0
     texts, dates = (pl.select(pl.coalesce(parts)).to_series() for parts in zip(*read, strict=True))
-    if "year" in cells:  # which may be the same column, in a spelling that shows no year
-        is_bare = (cells["year"].str.strip_chars() == texts) & ~texts.str.contains(_FULL_YEAR)
-        cells = cells.with_columns(year=pl.when(is_bare).then(dates.str.head(4)).otherwise("year"))
+    years, titles = (cells[role] if role in cells else texts.clear(len(texts)) for role in ("year", "title"))
+    is_bare = (years.str.strip_chars() == texts) & ~texts.str.contains(
+        _FULL_YEAR
+    )  # the same column, with no year shown
+    is_missing = is_empty(years) & ~titles.str.contains(r"\(\d{4}\)\s*$").fill_null(False)
+    cells = cells.with_columns(year=pl.when(is_bare | is_missing).then(dates.str.head(4)).otherwise(years))
     unread = dates.is_null() & ~is_empty(texts) & ~texts.str.contains(r"^0[-0 :]*$")
     return cells.with_columns(dates.alias(ATTRIBUTE + RELEASE_DATE)), int(unread.sum())
 

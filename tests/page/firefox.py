@@ -67,7 +67,10 @@ def running_firefox(profile):
     if not (program := shutil.which("firefox-esr") or shutil.which("firefox")):
         pytest.skip("there is no Firefox on PATH")
     profile.mkdir()
-    (profile / "user.js").write_text('user_pref("network.dns.disabled", true);')  # it has no call to make elsewhere
+    # It has no call to make elsewhere, and a click would miss a card that is sliding.
+    (profile / "user.js").write_text(
+        'user_pref("network.dns.disabled", true); user_pref("ui.prefersReducedMotion", 1);'
+    )
     command = [program, "--headless", "--profile", profile, "--remote-debugging-port", "0"]
     with subprocess.Popen(command, env={"HOME": str(profile)}, stderr=subprocess.PIPE, text=True) as process:
         try:

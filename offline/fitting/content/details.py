@@ -37,11 +37,10 @@ _FORMATS = (
 
 def fit_details(catalog: Catalog, activity: Activity, embedding: Embedding) -> Details | None:
     """None if no movie has any. An episode gets none, since only its show is ever ranked."""
-    episodes = set(np.flatnonzero(shows_of(catalog).is_episode).tolist())
-    movies = [Movie(catalog.ids[row]) if row in episodes else catalog.movie(row) for row in range(len(catalog))]
     if not catalog.listed.any():
         return None
-    movies = list(map(catalog.movie, range(len(catalog))))
+    episodes = set(np.flatnonzero(shows_of(catalog).is_episode).tolist())
+    movies = [Movie(catalog.ids[row]) if row in episodes else catalog.movie(row) for row in range(len(catalog))]
     fitted = fit_vocabulary(catalog, movies)
     if fitted and (idle := idle_attributes(*fitted, embedding.movie_vectors, activity.popular)):
         fitted = fit_vocabulary(catalog, movies, idle)
@@ -54,7 +53,7 @@ def fit_details(catalog: Catalog, activity: Activity, embedding: Embedding) -> D
 
     named_series = np.array([one.name == "series" and one.reading == "labels" for one in vocabulary.attributes])[owners]
     ranks = (2 * named_series + (vocabulary.are("stem", codes) & (sizes <= _MOST_PARTS))).astype(np.int32)
-    is_specific = (sizes > 1) & (sizes <= max(_MANY * len(catalog), _MOST_PARTS))
+    is_specific = (sizes > 1) & (sizes <= max(_MANY * (len(catalog) - len(episodes)), _MOST_PARTS))
     shares = _shares(holders, watchers + 0.5, activity.built_recent)
     is_taste = (
         vocabulary.are("labels", codes) & (sizes >= _FEWEST_HOLDERS) & ~named_series & ~vocabulary.are_labels(_FORMATS)

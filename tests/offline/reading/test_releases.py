@@ -51,3 +51,9 @@ def test_episodes_find_their_show_though_its_id_went_through_floats(folder, head
     summary = folder.summary(RATINGS, "--movies", folder.write("movies.csv", catalog))
     assert summary["Episodes"] == "2 of 1 shows; 1 whose parent is not in the catalog, such as '4'"
     assert read(folder, catalog)[1].attributes["parent"] == "1"
+
+
+def test_a_year_is_kept_though_more_rows_have_a_date(folder):
+    catalog = "id,title,year,release_date\n1,A,1972,\n2,B,,2003-05-15\n3,C (1999),,2010-01-09\n4,D,,2011-01-09\n"
+    found = [(movie.title, movie.year) for movie in read(folder, catalog)]
+    assert found == [("A", 1972), ("B", 2003), ("C", 1999), ("D", 2011)]
