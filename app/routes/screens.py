@@ -8,6 +8,7 @@ from app.routes.items import items_of, playables_of
 from app.routes.lists import cost_of, count_source, options_of, stored_viewer
 from app.routes.stored_pages import DEFAULT, page_for
 from app.routes.visitors import visitor_of
+from app.schemas.filters import Filtered
 from app.schemas.lists import ListQuery
 from app.schemas.screens import (
     GroupBody,
@@ -31,14 +32,17 @@ from reelkin.catalog.live import LiveCatalog
 from reelkin.live.experiments import running_in
 from reelkin.measuring.lists import list_id, row_ids
 from reelkin.models.space import Viewer
+from reelkin.recommend.charts import sort_order
 from reelkin.recommend.groups import group_list
 from reelkin.recommend.lists import Lists
-from reelkin.recommend.options import MAX_DEPTH
-from reelkin.recommend.rows import USUAL_ROWS, HomePage, Row, RowRequest
+from reelkin.recommend.options import MAX_DEPTH, ListOptions
+from reelkin.recommend.rows import HOME_ROTATION, USUAL_ROWS, HomePage, Row, RowRequest
+from reelkin.recommend.rules.rotation import seed_of
 
 router = api_router("Screens")
 
-_INHERITED = "n", "offset", "diversity", "novelty", "explain", "fields", "include_seen"
+_INHERITED = ListQuery.model_fields.keys() - Filtered.model_fields.keys() - {"pin"} | {"fields"}
+_UNPINNED = "continue", "saved", "again", "chosen"  # kinds of row that the page's own pins pass over
 _NO_ROWS = PageBody.model_validate({"rows": []})
 
 
@@ -112,7 +116,10 @@ def rows_of(page: ListQuery) -> list[RowBody] | None:
     """Checked and complete. None for the usual ones."""
     if not isinstance(page, PageBody) or page.rows is None:
         return None
-    return [_completed(row, page, f"rows[{at}].") for at, row in enumerate(page.rows)]
+    rows = [_completed(row, page, f"rows[{at}].") for at, row in enumerate(page.rows)]
+    if page.pin and (first := next((row for row in rows if row.kind not in _UNPINNED), None)):
+        first.pin = [*page.pin, *(first.pin or ())]
+    return rows
 
 
 def _completed(row: RowBody, page: ListQuery, field: str) -> RowBody:
@@ -124,6 +131,10 @@ def _completed(row: RowBody, page: ListQuery, field: str) -> RowBody:
         raise FieldError(f"{field}offset", f"offset + n should be at most {MAX_DEPTH}")
     if row.movie is not None and row.kind != "because":
         raise FieldError(f"{field}movie", "only a `because` row follows from a movie")
+    if (row.sort is None) == (row.kind == "sorted"):
+        raise FieldError(f"{field}sort", "a `sorted` row needs it, and no other takes it")
+    if row.kind == "chosen" and row.only is None:
+        raise FieldError(f"{field}only", "a `chosen` row needs it")
     return row
 
 
@@ -132,11 +143,12 @@ def _fill(
 ) -> Home:
     live = context.live
     lists = Lists(live.model, live.catalog, viewer)
-    page = HomePage(lists, options_of(context, query)._replace(visible=context.visible_attributes))
+    page = HomePage(lists, _home_options(context, query, user)._replace(visible=context.visible_attributes))
     if own is None:
         requests = [(request, query.fields) for request in page.usual_rows()]
     else:
-        requests = [(_request(context, row), row.fields) for row in own]
+        requests = [(_request(context, row, user), row.fields) for row in own]
+    page.reserve(request for request, _ in requests)
     ids = row_ids(name, tuple("genre" if request.genre else request.kind for request, _ in requests))
     rows = [
         _home_row(live.catalog, viewer, row, fields, list_)
@@ -147,9 +159,17 @@ def _fill(
     return {"user": user, "source": source, "model": live.manifest.version, "rows": rows}
 
 
-def _request(context: Context, row: RowBody) -> RowRequest:
-    movie = None if row.movie is None else context.movie_row(row.movie)
-    return RowRequest(row.kind, options_of(context, row), row.title, movie)
+def _home_options(context: Context, query: ListQuery, user: str | None) -> ListOptions:
+    options = options_of(context, query, user)
+    if query.rotation is None:
+        return options._replace(rotation=HOME_ROTATION, seed=seed_of(user, query.seed, context.now))
+    return options
+
+
+def _request(context: Context, row: RowBody, user: str | None) -> RowRequest:
+    live, movie = context.live, None if row.movie is None else context.movie_row(row.movie)
+    order = None if row.sort is None else sort_order(live.model, live.catalog, row.sort, context.visible_in(row))
+    return RowRequest(row.kind, _home_options(context, row, user), row.title, movie, order=order)
 
 
 def _home_row(catalog: LiveCatalog, viewer: Viewer, row: Row, fields: list[str] | None, list_: str) -> HomeRow:
@@ -170,7 +190,7 @@ def _home_row(catalog: LiveCatalog, viewer: Viewer, row: Row, fields: list[str] 
 
 def _group(context: Context, members: list[Viewer], body: GroupBody) -> GroupRecommendations:
     live = context.live
-    result = group_list(live.model, live.catalog, members, options_of(context, body))
+    result = group_list(live.model, live.catalog, members, options_of(context, body, " ".join(sorted(body.users))))
     return {
         "users": body.users,
         "unknown_users": [user for user, one in zip(body.users, members, strict=True) if not len(one.history.movies)],

@@ -16,6 +16,7 @@ from app.serving.problems import ProblemError
 from reelkin.base.errors import FieldError
 from reelkin.catalog.filters import Filters, is_visible
 from reelkin.live.documents import Document, Key
+from reelkin.recommend.charts import sort_order
 from reelkin.recommend.options import MAX_DEPTH
 
 PAGE = "page"  # the kind of document
@@ -50,6 +51,8 @@ def check_page(context: Context, page: StoredPage) -> None:
     for field, part in [("", page), *((f"rows[{at}].", row) for at, row in enumerate(page.rows or ()))]:
         try:
             options_of(context, part)
+            if isinstance(part, StoredRow) and part.sort is not None:
+                sort_order(context.live.model, context.live.catalog, part.sort)
         except FieldError as error:
             raise FieldError(field + error.field, error.message) from None
 

@@ -6,6 +6,7 @@ from pydantic import AfterValidator, BaseModel, Field
 from pydantic_core import PydanticCustomError
 from typing_extensions import TypedDict
 
+from app.schemas.filters import Sort
 from app.schemas.items import Items
 from app.schemas.lists import Answer, ListQuery, UnknownMovies, VisitorEntries
 from app.schemas.playback import Playables
@@ -30,6 +31,7 @@ class RowBody(ListQuery):
     kind: RowKind
     title: Title | None = Field(None, description="It may hold `{movie}` or `{value}`, for what the row follows from.")
     movie: BodyId | None = Field(None, description="What a `because` row follows from, in place of a favorite.")
+    sort: Sort | None = None
 
 
 class PageChoice(BaseModel):

@@ -31,7 +31,9 @@ _GENRE_ROWS = 2
 USUAL_ROWS = len(_USUAL) + _GENRE_ROWS  # at most, but for `continue` and `saved`, which are short
 
 _USUAL_CAPS = {SERIES: 2}
-_LOOSER = 6  # times the page's rotation, in the rows that an editor or the top picks don't decide
+# What the page's rotation is multiplied by. A row whose order is its meaning, such as `new`, keeps that order.
+_LOOSE = 6
+_LOOSENESS = {"for_you": 1, "trending": 1} | dict.fromkeys(("because", "taste", "discover", "top_rated"), _LOOSE)
 _ROTATING = 12  # of the latest likes, and of the clearest tastes, those that take turns to have a row
 _FEWEST = 3  # movies in a taste's row
 _ROW_ODDS = -1.0  # of a taste that is worth one
@@ -119,10 +121,8 @@ class HomePage:
             self._reserved.put(known_rows(self._lists.catalog, named), False, mode="clip")
         within = self._free if request.kind == "continue" else self._free > self._reserved
         options = request.options._replace(filters=filters, within=within, pin=named)
-        if request.kind in ("chosen", "sorted", "saved"):
-            options = options._replace(rotation=0)
-        elif request.kind != "for_you" or request.genre:
-            options = options._replace(rotation=_LOOSER * options.rotation)
+        looseness = _LOOSE if request.genre else _LOOSENESS.get(request.kind, 0)
+        options = options._replace(rotation=looseness * options.rotation)
         row = self._row(request, options)
         if row is None or not len(row.result.movies):
             return None

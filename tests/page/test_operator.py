@@ -119,7 +119,11 @@ def test_each_view_fits_a_phone_in_light_and_dark_with_long_ids(visit, demo):
         visitor.rate("The Thing", 5)
         visitor.button("Your picks").click()
         expect(visitor.cards.first).to_be_in_viewport()
-        views = {"row=for_you": "All rows", f"view=user&id={LONG_ID}": "Nearest neighbors", "view=model": "This version"}
+        views = {
+            "row=for_you": "All rows",
+            f"view=user&id={LONG_ID}": "Nearest neighbors",
+            "view=model": "This version",
+        }
         views["view=results"] = "foresight"
         for fragment, text in {"": "Top picks", **views}.items():
             page.goto(f"/#{fragment}")

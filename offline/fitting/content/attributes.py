@@ -10,6 +10,7 @@ import numpy as np
 from reelkin.base.arrays import SparseRows, Sums
 from reelkin.catalog.columns import Catalog, Column
 from reelkin.catalog.movie import Movie
+from reelkin.catalog.shows import shows_of
 from reelkin.models.content.features import Attribute, Reading, Vocabulary, are_read_as, tokens_of
 
 
@@ -48,7 +49,7 @@ def fit_vocabulary(
     if are_read_as("size", attributes, distinct).all():
         return None
     size, binned = (
-        catalog.listed.sum(),
+        catalog.listed.sum() - shows_of(catalog).is_episode.sum(),
         are_read_as("number", attributes, distinct) | are_read_as("size", attributes, distinct),
     )
     common = are_read_as("words", attributes, distinct) & (counts > max(_COMMON_WORD * size, _FEW_MOVIES))

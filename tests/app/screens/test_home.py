@@ -17,13 +17,16 @@ def all_of(page):
 
 
 def home(client, *ratings, **options):
-    return ok(client.post("/home", json={"ratings": ratings, **options}))
+    return ok(client.post("/home", json={"ratings": ratings, "rotation": 0, **options}))
 
 
 @pytest.mark.parametrize("where", [{}, {"regions": "DE", "year": {"gte": 1985}}])
 @pytest.mark.parametrize("taste", TASTES)
 def test_a_users_page(reader, taste, where):
-    user, options = f"{taste}-3", {"n": 3, "where": json.dumps(where), "fields": "regions"}
+    user, options = (
+        f"{taste}-3",
+        {"n": 3, "where": json.dumps(where), "fields": "regions", "rotation": 0, "max_per": '{"series": 2}'},
+    )
     page, seen = ok(reader.get(f"/users/{user}/home", params=options)), history(reader, user)
     picks, because, *others = page["rows"]
     genre = next(row for row in others if "genre" in row)
@@ -66,7 +69,7 @@ def test_a_newcomer_gets_charts_and_the_sites_genres(reader):
     assert [row["kind"] for row in page["rows"]] == ["trending", "top_rated", "new", "trending", "trending"]
     assert page["rows"][3]["title"] == "Popular in Family"
     assert movies_of(page["rows"][0]) == listed(reader.get("/users/nobody/recommendations"))
-    assert page["rows"] == ok(reader.get("/users/nobody/home"))["rows"]
+    assert page["rows"] == ok(reader.get("/users/nobody/home?rotation=0"))["rows"]
     assert len(set(all_of(page))) == 50
 
 
