@@ -1,6 +1,5 @@
 """What one user has done."""
 
-from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -27,10 +26,6 @@ class History(NamedTuple):
         rows = np.array(movies, np.int32)
         size = len(rows)
         return cls(rows, np.full(size, stars, np.float32), np.full(size, times, np.float64), np.zeros(size, np.uint8))
-
-    def telling(self) -> Iterator[int]:
-        """The movies that say something of a taste, which one that was only started does not."""
-        return (self.movies.item(at) for at in range(len(self.movies)) if self.kinds.item(at) != Kind.STARTED)
 
     def without_starts(self) -> "History":
         """They are no sign of taste. The same object if there is none."""

@@ -47,7 +47,7 @@ class Model:
         if self.space.knows(viewer):
             return True
         details = self.details if isinstance(self.space, LearnedSpace) else None
-        return details is not None and any(map(details.overlaps, viewer.history.telling()))
+        return details is not None and any(map(details.overlaps, viewer.history.movies.tolist()))
 
     def with_movies(self, movies: Mapping[int, Movie]) -> Self:
         """With these movies added or edited, by their rows in the live catalog. Calls add up."""
