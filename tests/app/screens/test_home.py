@@ -113,7 +113,7 @@ def test_own_rows_add_their_options_to_the_pages(reader):
         {"kind": "new", "where": {"year": {"lt": 2000}}},
     ]
     options = {"where": {"regions": "DE"}, "min_rating": 2}
-    page = ok(reader.post("/users/Western-4/home", json={"n": 3, "rows": rows, **options}))
+    page = ok(reader.post("/users/Western-4/home", json={"n": 3, "rows": rows, "rotation": 0, **options}))
     assert [(row["title"], len(row["items"])) for row in page["rows"]] == [
         ("Westerns", 2),
         ("Top rated", 3),
