@@ -74,11 +74,11 @@ class _Queue(Generic[Entry]):
 class Recorder:
     """It also follows what serving needs of those tables, so that no request reads them."""
 
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: Settings, writer_idle: threading.Event) -> None:
         self.passed_over: OrderedDict[str, str] = OrderedDict()  # summaries by user
         self._store = LiveStore(settings)
         self._store.database.is_durable = False
-        self._sink, self._lock, self._mark = Sink(self._store.database), threading.Lock(), Mark()
+        self._sink, self._lock, self._mark = Sink(self._store.database, writer_idle), threading.Lock(), Mark()
         self._impressions = _Queue[Impression](lambda one: len(one.movies))
         self._plays, self._enrollments = _Queue[Play](), _Queue[Enrollment]()
         self._moved: dict[str, dict[int, int]] = {}  # by user and experiment, the variants that came with a merge

@@ -25,7 +25,8 @@ class Service:
         self.settings = settings
         self.gate, self.uploads, self.workers, self.metrics = Gate(settings), Uploads(), Workers(), Metrics()
         self.follower = Follower(settings)
-        self.writer, self.recorder = Writer(self.follower), Recorder(settings)
+        self.writer = Writer(self.follower)
+        self.recorder = Recorder(settings, self.writer.idle)
         self.outcomes = Outcomes(self.recorder)
 
         def make_ready(live: LiveModel) -> None:

@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import threading
 import time
 from collections import deque
 from collections.abc import AsyncIterator, Mapping, Sequence
@@ -41,6 +42,8 @@ class Writer:
         self._follower, self._scoreboard = follower, Scoreboard()
         self._waiting: deque[_Write] = deque()
         self._draining: asyncio.Task[None] | None = None
+        self.idle = threading.Event()  # for other threads, whose work can wait for a write
+        self.idle.set()
 
     @asynccontextmanager
     async def running(self) -> AsyncIterator[None]:
@@ -56,6 +59,7 @@ class Writer:
         movies = {movie: patch for movie, patch in movies.items() if movie not in THROWAWAY}
         done = asyncio.get_running_loop().create_future()
         self._waiting.append(_Write(events, movies, time.time(), time.monotonic() + ANSWER_SECONDS, done))
+        self.idle.clear()
         self._draining = self._draining or asyncio.create_task(self._drain())
         await done
 
@@ -81,6 +85,7 @@ class Writer:
                 size += len(write.events) + len(write.movies)
             await self._answer(writes)
         self._draining = None
+        self.idle.set()
 
     async def _answer(self, writes: list[_Write]) -> None:
         """If a shared commit fails, each write gets one of its own, so that it fails alone."""

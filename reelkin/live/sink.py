@@ -5,6 +5,8 @@ head, the row's position tells a follower what has changed. An erasure takes tha
 has seen every erasure that could concern it.
 """
 
+import threading
+import time
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -19,6 +21,8 @@ from reelkin.measuring.impressions import KEPT_DAYS, Impression, Record, day_of,
 
 REPORTED_DAYS = 400
 MOST_FOLLOWED = 200_000  # users with movies that they passed over: the latest to be shown anything
+
+_PATIENCE_SECONDS = 0.01  # of giving way, for each transaction
 
 SINKS_TURN = "UPDATE reelkin_sink SET position = position + 1 RETURNING position"
 _SAVE_RECORDS = """
@@ -76,8 +80,9 @@ class Sink:
     SQLite has one writer at a time, so give each call a few dozen users at most.
     """
 
-    def __init__(self, database: Database) -> None:
-        self._database = database
+    def __init__(self, database: Database, writer_idle: threading.Event | None = None) -> None:
+        """While `writer_idle` is clear, a durable write of this process needs the interpreter and the database."""
+        self._database, self._writer_idle, self._patience = database, writer_idle, _PATIENCE_SECONDS
 
     def add_impressions(self, impressions: Sequence[Impression], today: int) -> None:
         shown, counts = defaultdict[str, list[Impression]](list), Counter[tuple[int, str]]()
@@ -91,7 +96,7 @@ class Sink:
         """A user's plays of one movie from one list count once, however many reports and retries there are."""
         with self._turn():
             erased = self._erasures({one.user for one in plays})
-            rows = [(user, movie, label, day_of(time)) for user, time, label, movie in plays if time >= erased[user]]
+            rows = [(one.user, one.movie, one.list, day_of(one.time)) for one in plays if one.time >= erased[one.user]]
             counts = Counter(self._database.for_rows(_SAVE_PLAYS, rows))
             self._database.for_rows(_ADD_COUNTS, [(*key, 0, count) for key, count in counts.items()])
 
@@ -172,6 +177,7 @@ class Sink:
             read_at, records, erased = self._position(), self._records(shown), self._erasures(shown)
         rows, emptied = [], []
         for user, own in shown.items():
+            self._give_way()
             days = [(day_of(one.time), one.movies) for one in own if one.time >= erased[user]]
             if record := updated(records.get(user, {}), days, today):
                 rows.append((user, *_row(record, today)))
@@ -189,8 +195,16 @@ class Sink:
     @contextmanager
     def _turn(self) -> Iterator[int]:
         """A transaction, and the position for its rows."""
+        self._give_way()
+        self._patience = _PATIENCE_SECONDS
         with self._database.transaction(writing=True):
             yield self._database.execute(SINKS_TURN)[0][0]
+
+    def _give_way(self) -> None:
+        if self._writer_idle and self._patience > 0 and not self._writer_idle.is_set():
+            start = time.monotonic()
+            self._writer_idle.wait(self._patience)
+            self._patience -= time.monotonic() - start
 
     def _position(self) -> int:
         return int(self._database.execute("SELECT position FROM reelkin_sink")[0][0])
