@@ -10,6 +10,7 @@ from app.routes import (
     movies,
     operations,
     pages,
+    playback,
     predictions,
     scoreboard,
     screens,
@@ -21,6 +22,7 @@ ROUTERS = [
     for module in (
         lists,
         screens,
+        playback,
         pages,
         predictions,
         movies,

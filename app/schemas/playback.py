@@ -1,11 +1,12 @@
-"""An item of a list that can hold episodes."""
+"""Lists that can hold episodes."""
 
 from typing import Annotated, NotRequired
 
 from pydantic import Field
 
 from app.schemas.items import Described, Item
-from app.schemas.values import Plain
+from app.schemas.lists import Answer, ListQuery
+from app.schemas.values import Id, ListId, Plain
 
 
 class Playable(Item):
@@ -18,3 +19,13 @@ class Playable(Item):
 
 
 Playables = Annotated[list[Playable], Plain]
+
+
+class NextQuery(ListQuery):
+    after: Id = Field(description="The film or episode that has just ended.")
+
+
+class NextUp(Answer):
+    user: Annotated[str, Field(examples=["1"])]
+    list: ListId
+    items: Playables

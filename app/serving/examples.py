@@ -43,6 +43,8 @@ class Examples(NamedTuple):
             for parameter in operation.get("parameters", ()):
                 if parameter["required"] and (name := parameter["name"]) in ("user", "movie"):
                     parameter["example"] = examples._replaced({name: ""})[name]
+                elif parameter["required"] and name == "after":
+                    parameter["example"] = examples.movies[0]
                 elif parameter["required"] and name == "name":
                     parameter["example"] = "example-name"
             body = operation.get("requestBody", {}).get("content", {}).get("application/json", {})

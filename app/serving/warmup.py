@@ -69,6 +69,8 @@ def _questions(examples: Examples) -> Iterator[Question]:
         yield "/predict", {"user": one, "movie": movie}, None
         yield f"/users/{quote(one, safe='')}/home", {}, None
     yield f"/users/{quote(user, safe='')}/neighbors", {}, None
+    yield f"/users/{quote(user, safe='')}/next", {"after": movie}, None
+    yield "/home", {}, {"ratings": [{**ratings[0], "timestamp": 0}], "rows": [{"kind": "again"}, {"kind": "upcoming"}]}
     yield "/groups/recommendations", {}, {"users": [user, newcomer]}
     yield "/movies/rehearsal/similar", {"user": "rehearsal"}, None  # what `LiveModel.rehearsal` adds
     yield "/movies", {}, None

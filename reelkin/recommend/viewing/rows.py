@@ -43,16 +43,20 @@ def saved(lists: Lists, options: ListOptions) -> Result | None:
 
 def again(lists: Lists, options: ListOptions) -> Result | None:
     """What was rewatched or loved, and not seen lately. Both count for more than one, and so does a longer absence."""
-    facts, now, size = lists.facts, lists.viewer.now, len(lists.catalog)
-    titles, history = lists.catalog.shows.titles(facts["movie"]), lists.viewer.history
-    given, seen_at, rewatched = np.full(size, np.nan), np.full(size, UNDATED), np.zeros(size, np.bool_)
-    given[history.movies] = opinions(history.stars, history.kinds, *lists.model.activity.counting.opinion_scale)
-    np.fmax.at(seen_at, titles, np.where(np.isnan(facts["progress"]), facts["time"], facts["played_at"]))
-    rewatched[titles[facts["rewatched"] & (facts["progress"] >= BEGUN)]] = True
+    facts, now = lists.facts, lists.viewer.now
+    titles, of_fact = np.unique(lists.catalog.shows.titles(facts["movie"]), return_inverse=True)
+    given, seen_at = np.full(len(titles), np.nan), np.full(len(titles), UNDATED)
+    is_own, scale = titles[of_fact] == facts["movie"], lists.model.activity.counting.opinion_scale
+    given[of_fact[is_own]] = opinions(facts["stars"][is_own], facts["kind"][is_own], *scale)
+    np.fmax.at(seen_at, of_fact, np.where(np.isnan(facts["progress"]), facts["time"], facts["played_at"]))
+    rewatched = np.bincount(of_fact, facts["rewatched"] & (facts["progress"] >= BEGUN), len(titles)) > 0
     chosen = ((given >= _LOVED) | (rewatched & ~(given < MIDDLE))) & (seen_at < now - _LATELY)
-    scores = np.nan_to_num(given, nan=_LOVED) + rewatched + 0.1 * np.tanh((now - seen_at) / _YEAR)
-    order = lists.with_rules(by_scores(scores.astype(np.float32), "again"), options, lists.test(options))
-    allowed = lists.allowed(_among(lists, np.flatnonzero(chosen).astype(np.int32), options))
+    if not chosen.any():
+        return None
+    scores = np.zeros(len(lists.catalog), np.float32)
+    scores[titles] = np.nan_to_num(given, nan=_LOVED) + rewatched + 0.1 * np.tanh((now - seen_at) / _YEAR)
+    order = lists.with_rules(by_scores(scores, "again"), options, lists.test(options))
+    allowed = lists.allowed(_among(lists, titles[chosen], options))
     return lists.known_result(order(options.offset + options.n, allowed), options, None)
 
 

@@ -9,7 +9,7 @@ import pytest
 
 from tests.support.cinema import FILMS, predicted
 from tests.support.commands import run
-from tests.support.site import SECRET, THEN, Site, listed, ok, token
+from tests.support.site import SECRET, THEN, Site, listed, ok, refusal, token
 
 DAY, NOW = 86_400, time.time()
 # Episode 3 of the first season is missing, and the ids do not sort as the episodes do.
@@ -116,8 +116,10 @@ def test_an_episode_from_the_build_says_where_it_belongs_and_obeys_its_shows_fil
 def test_a_new_season_comes_back_first_a_year_after_the_viewer_caught_up(service):
     send(service, "patient", *days("z", "y", "x", "w"), play("Family1", 0.3))
     assert row(service, "patient", "continue") == ["Family1"]
+    assert "Crypt-" not in "".join(listed(service.get("/users/patient/next?after=Crypt-w")))
     with mock.patch("app.serving.context.time", mock.Mock(wraps=time, time=lambda: NEW_SEASON + DAY)):
         assert row(service, "patient", "continue") == ["Crypt-v", "Family1"]
+        assert listed(service.get("/users/patient/next?after=Crypt-w"))[0] == "Crypt-v"
 
 
 def test_plays_of_episodes_teach_the_model_about_the_show_and_no_list_holds_one(service):
@@ -127,8 +129,28 @@ def test_plays_of_episodes_teach_the_model_about_the_show_and_no_list_holds_one(
     assert sum(movie.startswith("Western") for movie in taught[:10]) >= 7
     assert set(taught) == {*FILMS, "Crypt"}
     assert listed(service.get("/movies?q=crypt")) == ["Crypt"]
+    live = service.app.state.service.follower.live
+    assert not len(live.model.details.vector(live.catalog.row("Crypt-z"))[0]), "or episodes would outweigh the titles"
     assert listed(service.get("/movies/Ranch-z/similar")) == listed(service.get("/movies/Ranch/similar"))
     assert len(set(predicted(service, "Horror-0", ["Crypt", "Crypt-z"]).values())) == 1
+
+
+def test_next_is_the_following_episode_or_unseen_part_and_then_what_suits_the_user(service):
+    def after(user, movie, **query):
+        return listed(service.get(f"/users/{user}/next", params={"after": movie, **query}))
+
+    whole = after("Horror-7", "Crypt-y")
+    assert whole[0] == "Crypt-x"
+    assert sum(movie.startswith("Horror") for movie in whole[1:]) >= 7
+    assert after("Horror-7", "Crypt-y", n=3) + after("Horror-7", "Crypt-y", offset=3, n=7) == whole
+
+    send(service, "saga", play("Horror6", days_ago=2), play("Horror4", days_ago=1))  # the parts are 6, 4, 2 and 0
+    assert after("saga", "Horror6")[0] == "Horror2"
+    assert after("saga", "Horror6", where='{"regions": "DE"}')[0] == "Horror0"
+    for fan in ("Horror", "Romance"):
+        own = [movie for movie in after(f"{fan}-1", "Family3") if not movie.startswith("Family")]
+        assert all(movie.startswith((fan, "Crypt")) for movie in own)
+    assert "after" in refusal(service.get("/users/saga/next?after=nothing"), 404)
 
 
 def test_the_watchlist_is_ranked_and_on_the_usual_page_once(service):

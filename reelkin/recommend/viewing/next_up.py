@@ -1,0 +1,63 @@
+"""What to offer when playback ends."""
+
+import numpy as np
+
+from reelkin.base.arrays import Floats, Mask, Rows
+from reelkin.catalog.movie import RELEASE_DATE
+from reelkin.recommend.explain import Reason
+from reelkin.recommend.lists import Lists
+from reelkin.recommend.options import ListOptions, Result
+from reelkin.recommend.picks import Order, Picks, by_scores, without
+from reelkin.recommend.rules.factors import multiplied
+from reelkin.recommend.rules.series import series_of
+from reelkin.recommend.similar import has_likeness, similarities
+from reelkin.recommend.viewing.resuming import resume_points
+
+_ALIKE = 50  # like movies among which the viewer's taste chooses
+_HALVING_RANK = 10  # in the viewer's own order of those, at which a movie's likeness counts half
+
+
+def next_up(lists: Lists, movie: int, options: ListOptions) -> Result:
+    """The next episode, or else the next unseen part of the series. Then like movies that suit the viewer."""
+    title, test = lists.catalog.shows.title(movie), lists.test(options)
+    allowed = without(np.array([title], np.int32), lists.allowed(options))
+    first = _next_episode(lists, movie, options)
+    if not len(first) and (series := series_of(lists.catalog)):
+        parts = series.after(title)
+        parts = parts[parts < len(allowed)]
+        parts = parts[allowed[parts]]
+        first = (parts if test is None else parts[test(parts)])[:1]
+    order = lists.with_rules(_suited(lists, title, options), options, test, in_order=True)
+    rest = order(options.offset + options.n, without(first, allowed))
+    lead = Picks.of(first, np.full(len(first), rest.scores.max(initial=0) + 1, np.float32), "next")
+    picks = Picks.join([lead, rest]).take(slice(options.offset + options.n))
+    reason = title if has_likeness(lists.model, title) else Reason.TRENDING
+    result = lists.known_result(picks._replace(movies=lists.catalog.shows.titles(picks.movies)), options, reason)
+    rows = picks.movies[options.offset :]
+    return result._replace(movies=rows, progress=resume_points(lists.facts, rows))
+
+
+def _next_episode(lists: Lists, movie: int, options: ListOptions) -> Rows:
+    """Whether or not it was seen, as autoplay would. None while the one that follows is not out yet."""
+    catalog = lists.catalog
+    later = catalog.shows.after(movie)
+    dismissed = lists.facts["movie"][lists.facts["dismissed"]]
+    later = later[~np.isin([later, catalog.shows.titles(later)], dismissed).any(axis=0)]
+    first = later[catalog.playable(later, options.filters)][:1]
+    return first[~(catalog.numbers(RELEASE_DATE)[first] > lists.viewer.now)]
+
+
+def _suited(lists: Lists, movie: int, options: ListOptions) -> Order:
+    """Ranks are used, since the scores of the spaces have no common scale."""
+    alike, own = by_scores(similarities(lists.model, movie), "similar"), lists.order_for(options)
+
+    def suitability(movies: Rows) -> Floats:
+        factors = np.zeros(len(lists.catalog), np.float32)
+        for start in range(0, len(movies), _ALIKE):
+            among: Mask = np.zeros(len(factors), np.bool_)
+            among[movies[start : start + _ALIKE]] = True
+            ranked = own(_ALIKE, among).movies
+            factors[ranked] = 1 / (1 + np.arange(len(ranked)) / _HALVING_RANK)
+        return factors[movies]
+
+    return multiplied(alike, [suitability], _ALIKE) if lists.is_personal else alike
