@@ -30,6 +30,7 @@ from reelkin.catalog.live import LiveCatalog
 from reelkin.catalog.movie import Movie, MoviePatch, combined, patched
 from reelkin.catalog.title_index import QUERY_WORDS
 from reelkin.catalog.values import AttributeKind, conformed
+from reelkin.measuring.lists import list_id
 from reelkin.models.space import Viewer
 from reelkin.recommend.charts import Chart, sort_order
 from reelkin.recommend.options import Result
@@ -40,6 +41,7 @@ router = api_router("Movies")
 _COMMONEST = 100
 _SEARCHED_PER_ENTRY = 10_000  # movies among which a word is looked for in the time of one of `estimate`'s entries
 _ENCODING_ENTRIES = 300  # as many take as long as a text model does
+_SEARCH, _BROWSE = list_id(None, "search"), list_id(None, "browse")
 
 
 @router.get("/movies")
@@ -75,7 +77,7 @@ def _find(context: Context, query: SearchQuery, viewer: Viewer | None) -> FoundM
         items = orjson.loads(to_json(items))
         for row, item in zip(page.movies.tolist(), items, strict=True):
             item["matched"] = [{"attribute": name, "value": value} for name, value in search.matched(row)]
-    return {"items": items}
+    return {"list": _SEARCH if search else _BROWSE, "items": items}
 
 
 @router.get("/movies/{movie}")

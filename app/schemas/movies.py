@@ -9,7 +9,7 @@ from typing_extensions import TypedDict
 
 from app.schemas.filters import FilteredPage, Sort
 from app.schemas.items import MATRIX, Described, Items
-from app.schemas.values import BodyId, Entries, Genre, Id, Title, Year, body_config, example, explained
+from app.schemas.values import BodyId, Entries, Genre, Id, ListId, Title, Year, body_config, example, explained
 from reelkin.catalog.movie import RESERVED_NAMES
 from reelkin.catalog.values import AttributeKind
 
@@ -58,6 +58,7 @@ class SearchQuery(FilteredPage):
 
 
 class FoundMovies(TypedDict):
+    list: ListId
     items: Items
 
 

@@ -101,7 +101,8 @@ Timestamp = Annotated[
 ]
 ListLabel = Annotated[
     str,
-    StringConstraints(strip_whitespace=True, min_length=1, max_length=512, pattern=r"^[^\x00-\x1f]*$"),
+    StringConstraints(strip_whitespace=True, max_length=800, pattern=r"^(rk1\.[A-Za-z0-9_-]+|[^\x00-\x1f]{1,128})$"),
+    explained("A list is an id from a reply, or a label of 1 to 128 characters with no control character"),
     Field(description="The `list` of the list or row that it came from, or a label of your own."),
 ]
 ListId = Annotated[str, Field(description="Send it back with impressions and plays.", examples=["rk1.CnNpbWlsYXI"])]

@@ -111,6 +111,8 @@ class Recorder:
         variant = self._moved.get(user, {}).get(experiment.id)
         if variant is None:
             variant = experiment.variant_for(user)
+        if len(self._enrolled) > MOST_FOLLOWED:
+            self._enrolled = {}
         enrolled = self._enrolled.setdefault(user, set())
         if experiment.id not in enrolled:
             enrollment = Enrollment(user, now, experiment.id, variant, watched_before(live, user, now))
@@ -164,7 +166,7 @@ class Recorder:
 
     def _follow(self, sink: Sink) -> None:
         news = sink.news(self._mark)
-        if news.mark.origin != self._mark.origin:
+        if news.is_fresh:
             self.passed_over, self._moved, self._enrolled = OrderedDict(), {}, {}
         for user in news.erased:
             self.forget(user)

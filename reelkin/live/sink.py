@@ -68,7 +68,8 @@ class Mark(NamedTuple):
 
 
 class News(NamedTuple):
-    mark: Mark  # with another origin than was asked about, what follows is all that there is
+    mark: Mark
+    is_fresh: bool  # the database is new to the follower, and what follows is all that it has
     erased: list[str]
     passed: list[tuple[str, str | None]]  # users and their summaries, oldest first
     moved: list[tuple[str, int, int]]  # users who took over a visitor's variant, with the experiment and the variant
@@ -143,12 +144,13 @@ class Sink:
             mark = Mark(snapshot.origin, snapshot.mark.position, self._position())
             is_fresh = mark.origin != since.origin or mark.position < since.position
             if mark.position == since.position and not is_fresh:
-                return News(mark, [], [], [])
+                return News(mark, False, [], [], [])
             after, which = (0, "AND passed IS NOT NULL") if is_fresh else (since.position, "")
             passed = f"SELECT user_id, passed FROM reelkin_impressions WHERE position > ? {which}"
             moved = "SELECT user_id, experiment, variant FROM reelkin_enrollments WHERE moved > ?"
             return News(
                 mark,
+                is_fresh,
                 [] if is_fresh else [one.user for one in snapshot.erasures(since.head)],
                 database.execute(f"{passed} ORDER BY position DESC LIMIT {MOST_FOLLOWED}", [after])[::-1],
                 database.execute(moved, [after]),

@@ -11,7 +11,7 @@ import pytest
 
 from reelkin.base.shell import install_command
 from tests.support.commands import read_until, run, started
-from tests.support.site import Site, eventually, free_port, listed, ok
+from tests.support.site import Site, bearer, eventually, free_port, listed, ok
 
 
 @contextmanager
@@ -44,10 +44,12 @@ def test_models_are_listed_and_rolled_back(site):
 def test_the_demo_makes_a_key_and_keeps_apart_from_the_real_model_and_database(built, tmp_path):
     site = built.copy_to(tmp_path, api_key="", database_url=f"sqlite:///{tmp_path}/real.db")
     before = site.folder.names()
-    with serving(site, "demo") as (printed, client):
+    with serving(site, "demo", "--traffic") as (printed, client):
         assert ok(client.get("/model"))["simulated"]
         assert rate(client, "wrong", 1).status_code == 401
-        ok(rate(client, re.search(r"http://127\.0\.0\.1:\d+/#key=(\S+)", printed)[1], 1))
+        ok(rate(client, key := re.search(r"http://127\.0\.0\.1:\d+/#key=(\S+)", printed)[1], 1))
+        eventually(lambda: any(row["plays"] for row in ok(client.get("/report", headers=bearer(key)))["items"]))
+        assert ok(client.get("/experiments", headers=bearer(key)))["items"][0]["name"] == "simulated viewers"
     assert site.folder.names() == before
     assert not (tmp_path / "real.db").exists()
 
