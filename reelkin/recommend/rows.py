@@ -153,7 +153,8 @@ class HomePage:
         if kind == "chosen":  # all of them are pinned
             return Row(kind, "Our picks", lists.sorted(_nothing, options._replace(max_per=None)))
         if request.order is not None:
-            return Row(kind, "More to watch", lists.sorted(request.order, options))
+            unsunk = Lists(lists.model, lists.catalog, lists.viewer._replace(passed_over=None))
+            return Row(kind, "More to watch", unsunk.sorted(request.order, options))
         return Row(kind, _CHART_TITLES[kind], lists.chart(Chart(kind), options))
 
     def _because(self, movie: int | None, options: ListOptions) -> Row | None:

@@ -44,6 +44,16 @@ def test_a_movie_that_is_passed_over_sinks_on_every_replica_and_comes_back(site,
         assert top(client, "Horror-0", n=40) == sunk
 
 
+def test_a_sorted_row_keeps_its_order(client):
+    def row():
+        body = {"rows": [{"kind": "sorted", "sort": "year"}]}
+        return [item["movie"] for item in ok(client.post("/users/Horror-0/home", json=body))["rows"][0]["items"]]
+
+    show(client, "Horror-0", (before := row())[:2], 0, 1, 2, 3)
+    assert report(client)
+    assert row() == before
+
+
 def test_the_report_names_the_row_that_earned_each_play(site, database_url):
     with site.client(database_url=database_url) as client:
         body = {"rows": [{"kind": "trending"}, {"kind": "new"}, {"kind": "trending"}]}
