@@ -5,6 +5,7 @@ import pytest
 from reelkin.live.experiments import drop_spent_enrollments
 from reelkin.live.store import LiveStore
 from tests.support.cinema import FILMS
+from tests.support.commands import run
 from tests.support.site import eventually, ok, refusal
 
 MOVIES = list(FILMS)
@@ -112,3 +113,26 @@ def test_a_running_experiment_cannot_be_changed_or_doubled(client):
 def test_variants_that_make_no_sense_are_refused(reader, variants, words):
     body = {"page": "home", "variants": [{"name": name, "share": share, "page": None} for name, share in variants]}
     assert words in refusal(reader.put("/experiments/trial", json=body), 422)
+
+
+def test_measurements_wait_out_an_outage_and_come_back_from_a_backup(site, postgresql, tmp_path):
+    def measured():
+        return figures(client), [item["impressions"] for item in ok(client.get("/report"))["items"]]
+
+    site.settings["database_url"] = postgresql.new_database()
+    with site.client() as client:
+        ok(start(client, ours="home", reelkin="home"))
+        postgresql.stop()
+        try:
+            variant = ok(client.get("/users/ada/home"))["variant"]
+            ok(client.post("/impressions", json={"impressions": [{"user": "ada", "movies": MOVIES[:3]}]}))
+            refusal(client.get("/report"), 503)
+        finally:
+            postgresql.start()
+        before = measured()
+        assert (before[0][variant], before[1]) == ((1, 0), [3])
+        run(site, "backup", str(tmp_path / "backup"))
+    del site.settings["database_url"]
+    run(site, "restore", str(tmp_path / "backup"))
+    with site.client() as client:
+        assert measured() == before

@@ -1,4 +1,5 @@
-// For /docs, beside Swagger UI's `ui`. Only a key's holder gets examples that name real users, so a key fetches them again.
+// For /docs, beside Swagger UI's `ui`. Only a key's holder gets examples that name real users, so a new key
+// fetches them again.
 
 let examplesFor;
 

@@ -12,7 +12,13 @@ const NOTE =
 /** `act` sends a request, and resolves to whether it worked. */
 export function experimentForm(stored, act) {
   const pages = [...new Set([USUAL, ...stored])];
-  const choice = (...more) => el("select", {}, pages.map((page) => el("option", { value: page }, page)), more);
+  const choice = (...more) =>
+    el(
+      "select",
+      {},
+      pages.map((page) => el("option", { value: page }, page)),
+      more,
+    );
   const own = () => el("option", { value: "" }, OWN);
   const name = el("input", { required: "", maxlength: 64, autocapitalize: "off", spellcheck: false });
   const [page, control, challenger] = [choice(), choice(own()), choice(own())];
@@ -24,7 +30,11 @@ export function experimentForm(stored, act) {
     const variant = ({ value }, percent) => ({ name: value || "own system", share: percent, page: value || null });
     const variants = [variant(control, 100 - share.value), variant(challenger, Number(share.value))];
     if (variants[0].name === variants[1].name) variants[1].name += " again"; // which should find no difference
-    const request = { method: "PUT", path: path`experiments/${name.value.trim()}`, body: { page: page.value, variants } };
+    const request = {
+      method: "PUT",
+      path: path`experiments/${name.value.trim()}`,
+      body: { page: page.value, variants },
+    };
     if (await act(request)) [name.value, details.open] = ["", false];
   }
 

@@ -13,12 +13,17 @@ export function experiments({ items }, act) {
     const what = "One splits your users between pages, or between Reelkin and the system that you have now.";
     return notice("No experiments yet", el("p", {}, what));
   }
-  return el("ul", {}, items.map((one) => experiment(one, act)));
+  return el(
+    "ul",
+    {},
+    items.map((one) => experiment(one, act)),
+  );
 }
 
 function experiment({ name, page, started, stopped, winner, verdict, variants, looks }, act) {
   const address = path`experiments/${name}`;
-  const stop = () => act({ method: "POST", path: `${address}/stop` }, `Stop “${name}”? Everyone gets the page “${page}” again.`);
+  const stop = () =>
+    act({ method: "POST", path: `${address}/stop` }, `Stop “${name}”? Everyone gets the page “${page}” again.`);
   const remove = () => act({ method: "DELETE", path: address }, `Delete “${name}” and its result?`);
   const state = stopped ? `Ran from ${day(started)} to ${day(stopped)}` : `Running since ${day(started)}`;
   const cells = (variant, at) => [
@@ -44,7 +49,8 @@ function experiment({ name, page, started, stopped, winner, verdict, variants, l
 }
 
 function liftOf({ lift, interval }) {
-  const range = interval && (interval[1] === null ? `${signed(interval[0])} or more` : interval.map(signed).join(" to "));
+  const range =
+    interval && (interval[1] === null ? `${signed(interval[0])} or more` : interval.map(signed).join(" to "));
   return [lift === null ? "–" : signed(lift), range && el("small", {}, range)];
 }
 
@@ -52,7 +58,12 @@ function liftOf({ lift, interval }) {
 function overTime(looks, at, title) {
   const points = looks
     .filter(({ variants }) => variants[at].lift !== null)
-    .map(({ time, variants: { [at]: one } }) => ({ time, value: one.lift, interval: one.interval, tip: signed(one.lift) }));
+    .map(({ time, variants: { [at]: one } }) => ({
+      time,
+      value: one.lift,
+      interval: one.interval,
+      tip: signed(one.lift),
+    }));
   if (!points.length) return null;
   const { value, interval } = points.at(-1);
   const reach = 2 * Math.max(value - interval[0], 0.01);

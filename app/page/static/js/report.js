@@ -20,7 +20,10 @@ export function report({ items }) {
   const dated = (entry) => [el("time", {}, day(secondsOf(entry.day))), name(entry), ...figures(entry)];
   const head = ["Row", "Shown", "Plays", "Rate"];
   return [
-    table(head, items.map((item) => [name(item), ...rated(item)])),
+    table(
+      head,
+      items.map((item) => [name(item), ...rated(item)]),
+    ),
     el("p.quiet", {}, "The last 30 days. A row near the top of a page gets more plays just for being there."),
     el(
       "details",

@@ -13,7 +13,8 @@ import { sentence } from "./text.js";
 const POLL_MILLISECONDS = 3000;
 const REQUESTS = [{ path: "experiments" }, { path: "report" }, { path: "scoreboard" }];
 const SIMULATED =
-  "With the built-in sample, these figures say nothing of real viewers. “reelkin demo --traffic” fills them with made-up ones.";
+  "With the built-in sample, these figures say nothing of real viewers. " +
+  "“reelkin demo --traffic” fills them with made-up ones.";
 
 export async function resultsView({ simulated }, signal) {
   const [pages, ...replies] = await Promise.all([{ path: "pages" }, ...REQUESTS].map(send));
@@ -26,13 +27,22 @@ export async function resultsView({ simulated }, signal) {
 
   async function act(request, question) {
     if (question && !confirm(question)) return false;
-    const fault = await send(request).then(() => "", ({ message }) => sentence(message));
+    const fault = await send(request).then(
+      () => "",
+      ({ message }) => sentence(message),
+    );
     refusal.textContent = fault;
     await tests.refresh();
     return !fault;
   }
 
-  tests.element.firstChild.after(experimentForm(pages.items.map(({ name }) => name), act), refusal);
+  tests.element.firstChild.after(
+    experimentForm(
+      pages.items.map(({ name }) => name),
+      act,
+    ),
+    refusal,
+  );
   return () => [
     heading(["Results, ", el("em", {}, "on your traffic.")], "What was shown, what was played, and what it was worth."),
     simulated && el("p.caveat", {}, el("strong", {}, "Simulated. "), SIMULATED),

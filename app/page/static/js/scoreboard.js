@@ -8,6 +8,7 @@ const SERIES = [
   { name: "Their own top ten", field: "hit_rate", style: "ours" },
   { name: "Trending's top ten", field: "trending_hit_rate", style: "baseline" },
 ];
+const QUESTION = "How often was a movie in a top ten just before it was watched?";
 const CAVEAT =
   "A hit means that the list saw a watch coming. It does not mean that the list led to the watch, or that the viewer " +
   "ever saw the list. Only an experiment can show that.";
@@ -17,16 +18,20 @@ export function scoreboard({ days, unjudged }) {
   const leftOut =
     unjudged > 0 &&
     `${watches(unjudged)} came as past history, and ${unjudged === 1 ? "was" : "were"} not judged: over two days ` +
-      "late, or in one request with over 20 or over two days of one user's. Send each watch as it happens.";
+      "late, or in a request with over 20 of one user's watches, " +
+      "or with ones over two days apart. Send each as it happens.";
   if (!days.length) {
     const how = "As ratings and plays reach this server, each is checked against the lists of just before.";
-    return [caveat, notice(leftOut ? "No watch could be judged" : "No watches to judge yet", el("p", {}, leftOut || how))];
+    return [
+      caveat,
+      notice(leftOut ? "No watch could be judged" : "No watches to judge yet", el("p", {}, leftOut || how)),
+    ];
   }
   const total = (share) => days.reduce((sum, entry) => sum + entry.watches * share(entry), 0);
   const judged = total(() => 1);
   const key = ({ name, field, style }) =>
     el(`li.${style}`, {}, el("b", {}, percent(total((entry) => entry[field]) / judged)), ` ${name}`);
-  const about = `How often was a movie in a top ten just before it was watched? From ${watches(judged)} on ${counted(days.length, "day")}.`;
+  const about = `${QUESTION} From ${watches(judged)} on ${counted(days.length, "day")}.`;
   return [
     caveat,
     el(
@@ -55,7 +60,10 @@ function chart(days) {
 }
 
 function figures(days) {
-  const share = (entry, field) => [percent(entry[field]), el("small", {}, entry[`${field}_interval`].map(percent).join(" to "))];
+  const share = (entry, field) => [
+    percent(entry[field]),
+    el("small", {}, entry[`${field}_interval`].map(percent).join(" to ")),
+  ];
   const cells = (entry) => [
     el("time", {}, day(secondsOf(entry.day))),
     number(entry.watches),

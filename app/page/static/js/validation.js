@@ -13,7 +13,10 @@ const PROTOCOLS = {
   ratings: "Error of predicted ratings",
 };
 const METRICS = {
-  "ndcg@10": ["nDCG@10", "is 1 when the movies that a user went on to watch lead their top ten, and 0 when none is in it."],
+  "ndcg@10": [
+    "nDCG@10",
+    "is 1 when the movies that a user went on to watch lead their top ten, and 0 when none is in it.",
+  ],
   rmse: ["RMSE", "is about how far a predicted rating is from the real one."],
 };
 const BASELINES = { popularity: "Popularity", trending: "Trending", bias: "Averages" };
@@ -50,7 +53,10 @@ function verdict(lists) {
   if (!lists.length) return null;
   const wins = lists.filter((score) => standing(score) > 0).length;
   const [title, words] = wins
-    ? ["Better than popularity. ", `Its lists clearly beat a list of hits in ${wins} of ${counted(lists.length, "test")}.`]
+    ? [
+        "Better than popularity. ",
+        `Its lists clearly beat a list of hits in ${wins} of ${counted(lists.length, "test")}.`,
+      ]
     : [
         "No better than popularity. ",
         "Its lists don't clearly beat a list of hits in any test. The ratings may be too few, or the wrong columns may " +
@@ -67,13 +73,13 @@ function chart(score, longest) {
   const better = score.higher_is_better ? "higher" : "lower";
   const about = `${METRICS[metric]?.[0] ?? metric}, ${better} is better · ${counted(cases, "case")}`;
   const outcome = `${["Worse", "No better", "Better"][standing(score) + 1]} than ${nameOf(score).toLowerCase()}`;
-  const gap = `the gap is ${Math.abs(value - baselineValue).toFixed(3)}, where luck could give ${marginOf(score).toFixed(3)}`;
+  const [gap, margin] = [Math.abs(value - baselineValue), marginOf(score)].map((figure) => figure.toFixed(3));
   return el(
     "figure.chart",
     {},
     el("figcaption", {}, el("h3", {}, PROTOCOLS[protocol] ?? labelOf(protocol)), el("span.quiet", {}, about)),
     row(standing(score) > 0 ? "div" : "div.baseline", "Reelkin", value),
     row("div.baseline", nameOf(score), baselineValue),
-    error !== null && el("p.quiet", {}, `${outcome}: ${gap}.`),
+    error !== null && el("p.quiet", {}, `${outcome}: the gap is ${gap}, where luck could give ${margin}.`),
   );
 }
