@@ -17,7 +17,7 @@ from reelkin.catalog.columns import Catalog, Column
 from reelkin.catalog.encoder import INSTALL, Encoder, can_encode
 from reelkin.catalog.meanings import Meanings, digest_of, packed, text_of
 from reelkin.catalog.movie import PARENT
-from reelkin.catalog.terms import LABEL_WORDS
+from reelkin.catalog.terms import is_prose
 from reelkin.data.dataset import Dataset
 
 # The first that exists is taken. A quantized network is a quarter of the size, and about twice as fast.
@@ -86,9 +86,6 @@ def _encoded_attributes(catalog: Catalog) -> tuple[str, ...]:
     def share(column: Column, test: Callable[[str], bool]) -> float:
         codes = column.codes[:: 1 + len(column.codes) // _SAMPLED].tolist()
         return sum(test(column.vocabulary[code]) for code in codes) / max(len(codes), 1)
-
-    def is_prose(text: str) -> bool:
-        return len(text.split()) > LABEL_WORDS or len(text.encode()) > 10 * LABEL_WORDS
 
     def holds_keywords(column: Column) -> bool:
         is_named = any(word in column.name.lower() for word in ("keyword", "tag", "theme", "topic", "mood"))

@@ -1,6 +1,7 @@
 """What to look up in the text index for each word of a query, and for each phrase in it."""
 
 import re
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from itertools import pairwise
 from typing import NamedTuple
@@ -20,6 +21,21 @@ class Phrase(NamedTuple):
 
     words: Sequence[str]
     lookups: list[Lookup]
+
+
+class Sought:
+    """All of a query's lookups, turned round to tell which of its words a value has."""
+
+    def __init__(self, phrases: Sequence[Phrase]) -> None:
+        self._exact, self._beginnings = defaultdict[str, set[str]](set), defaultdict[str, set[str]](set)
+        for words, lookups in phrases:
+            for first, last, _ in lookups:
+                (self._exact[first] if first == last else self._beginnings[last.removesuffix(_LAST)]).update(words)
+
+    def words_in(self, terms: Mapping[str, float]) -> set[str]:
+        joined = " " + " ".join(terms)
+        begun = (words for start, words in self._beginnings.items() if " " + start in joined)
+        return set().union(*begun, *map(self._exact.__getitem__, self._exact.keys() & terms.keys()))
 
 
 def word_lookups(word: str, *, is_last: bool) -> list[Lookup]:

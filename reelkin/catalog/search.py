@@ -9,6 +9,7 @@ by its rarity:
 import math
 import re
 from collections.abc import Callable, Collection, Iterable, Iterator
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -17,17 +18,17 @@ from numpy.typing import NDArray
 from reelkin.base.arrays import Floats, Mask, Rows
 from reelkin.base.kernels import brief_kernel
 from reelkin.catalog.movie import IMDB_ID, ORIGINAL_TITLE, Movie, Scalar
-from reelkin.catalog.query import Phrase, decade_of, phrases, typo_lookups, word_lookups
-from reelkin.catalog.terms import WHOLE, telling, terms_of, text_terms, texts_of
+from reelkin.catalog.query import Phrase, Sought, decade_of, phrases, typo_lookups, word_lookups
+from reelkin.catalog.terms import WHOLE, is_prose, telling, terms_of, text_terms, texts_of
 from reelkin.catalog.text_index import Hits, LiveTexts, Lookup
 from reelkin.catalog.title_index import QUERY_WORDS, WHOLE_TITLE, Grades, LiveTitles
 from reelkin.catalog.titles import all_words, key_of, words_of
 
 IMDB_IN_QUERY = re.compile(r"\btt(\d{5,10})\b", re.IGNORECASE)
 
-# By a title's grade.
-_WORD_IN_TITLE = np.array([0, 0.3, 0.3, 1.0, 1.0], np.float32)  # the weight of one word
-_ALL_IN_TITLE = np.array([0, 0.1, 0.2, 0.3, 0.3], np.float32)  # the title's own relevance, for each word
+# By a title's grade. A whole title counts as one that has the words.
+_WORD_IN_TITLE = np.array([0, 0.3, 0.3, 1.0], np.float32)  # the weight of one word
+_ALL_IN_TITLE = np.array([0, 0.1, 0.2, 0.3], np.float32)  # the title's own relevance, for each word
 _OPENING = 0.2  # more, for a title that starts with the query
 _STOP_WORD = 4  # words that one counts as there
 _PAIRS, _WHOLE_LABEL = 1.5, 0.3  # the most that each adds to a relevance
@@ -83,7 +84,8 @@ class Matches:
                 self._sums[word] += (within := (years >= decade) & (years < decade + 10))
                 self._counts[word] += int(np.count_nonzero(within))
         self._combine(phrases(words, key, {}))
-        if not self.complete.any() or (self._lacks_pair and not self._title.grades.any()):
+        is_doubtful = self._lacks_pair and len(words) <= _CORRECTED_WORDS and not self._title.grades.any()
+        if is_doubtful or not self.complete.any():
             self._forgive(query, key)
         originals = self._attributes & texts.among(list(filter(ORIGINAL_TITLE.fullmatch, texts.attributes)))
         named = np.flatnonzero(self._title.grades == WHOLE_TITLE)
@@ -151,17 +153,19 @@ class Matches:
         in_year = {word for word in in_year if len(word) > 1 and word not in title}
         yield Matched("title", title), in_title - in_year
         yield Matched("year", year), in_year
-        sought = [*(Phrase([word], lookups) for word, lookups in self._lookups.items()), *self._phrases]
-        for name in names:
-            for place, text in enumerate(texts_of(movie.value(name))):
-                terms = text_terms(text) if place else terms_of(text)
-                yield Matched(name, text), {word for words, lookups in sought if _has(terms, lookups) for word in words}
+        values = [(name, place, text) for name in names for place, text in enumerate(texts_of(movie.value(name)))]
+        lacking = {*self._words} - in_title - in_year
+        for name, place, text in sorted(values, key=lambda value: is_prose(value[2])):
+            if lacking or not is_prose(text):  # a plot is named only where nothing shorter will do
+                yield (
+                    Matched(name, text),
+                    (words := self._sought.words_in(text_terms(text) if place else terms_of(text))),
+                )
+                lacking -= words
 
-
-def _has(terms: Collection[str], lookups: list[Lookup]) -> bool:
-    return any(
-        first in terms or (first != last and any(first <= term <= last for term in terms)) for first, last, _ in lookups
-    )
+    @cached_property
+    def _sought(self) -> Sought:
+        return Sought([*(Phrase([word], lookups) for word, lookups in self._lookups.items()), *self._phrases])
 
 
 @brief_kernel
@@ -179,7 +183,10 @@ def _finish(
     complete: Mask,
 ) -> None:  # fmt: skip
     """Some of the words in a title alone are no match, since a title is not what a movie is about."""
+    nearly, beginning, whole = by_grade[1], by_grade[2], by_grade[3]
     for row in range(len(strength)):
-        complete[row] = allowed[row] & ((share[row] > _FOUND) | (grades[row] > 0))
-        counts = complete[row] | (allowed[row] & (hits[row] != 0))
-        relevance[row] = (strength[row] * share[row] + by_grade[grades[row]]) * counts
+        grade = grades[row]
+        has_all = (share[row] > np.float32(_FOUND)) | (grade > 0)
+        own = nearly * (grade == 1) + beginning * (grade == 2) + whole * (grade >= 3)
+        relevance[row] = (strength[row] * share[row] + own) * (allowed[row] & (has_all | (hits[row] != 0)))
+        complete[row] = allowed[row] & has_all

@@ -19,7 +19,10 @@ _CORRECTIONS = 20
 
 
 def _signature(word: str) -> int:
-    """A bit for each letter that the word has, and another for each that it has twice. A typo flips at most two."""
+    """A bit for each letter that the word has, and another for each that it has twice.
+
+    A typo sets at most one, and clears at most one.
+    """
     once = twice = 0
     for letter in word:
         bit = 1 << ord(letter) % 32
@@ -64,6 +67,8 @@ class LiveLexicon:
             (self._words, np.array(self._signatures)),
         ):
             close = np.flatnonzero(np.bitwise_count(signatures ^ signature) <= 2 * typos)
+            gained, lost = np.bitwise_count([signatures[close] & ~signature, signature & ~signatures[close]])
+            close = close[np.maximum(gained, lost) <= typos]
             likely |= dict.fromkeys(map(words.__getitem__, close.tolist()))
         found = process.extract(word, list(likely), scorer=OSA.distance, score_cutoff=typos, limit=_CORRECTIONS)
         return [

@@ -21,7 +21,7 @@ from reelkin.catalog.titles import all_words, key_of
 
 STEM, PAIR, WHOLE, ORIGIN = "~", "+", "=", "^"
 
-LABEL_WORDS = 12  # the most that a label has
+_LABEL_WORDS = 12  # the most that a label has
 _PROSE_WORDS, _PROSE = 30, 0.5  # a word in prose of this length weighs this much, where a movie's only label weighs 1
 _FADING = 0.25  # a list's n-th label weighs 1 / n to this power, as a cast is in order of billing
 _LONGEST = 5_000  # characters of a value that are read
@@ -60,6 +60,11 @@ def texts_of(value: Value | None) -> list[str]:
     return [text for text in texts if not _NO_WORDS.fullmatch(text)]
 
 
+def is_prose(text: str) -> bool:
+    """By its bytes too, since some scripts have no spaces."""
+    return text.count(" ") >= _LABEL_WORDS or len(text.encode()) > 10 * _LABEL_WORDS
+
+
 def terms_of(value: Value | None) -> dict[str, float]:
     """Each with its weight."""
     weights: dict[str, float] = {}
@@ -78,7 +83,7 @@ def terms_of(value: Value | None) -> dict[str, float]:
 def text_terms(text: str) -> dict[str, float]:
     """The result is kept, so it is not to be written to."""
     words = all_words(text[:_LONGEST])
-    if len(words) <= LABEL_WORDS:
+    if not is_prose(text):
         words = telling(words)
         weights = dict.fromkeys(words, 1.0)
         phrases = [PAIR + first + second for first, second in pairwise(words)] + [WHOLE + key_of(text)] * bool(words)

@@ -14,7 +14,7 @@ from reelkin.catalog.encoder import can_encode
 from reelkin.catalog.filters import Filters, Visible, is_visible
 from reelkin.catalog.live import LiveCatalog
 from reelkin.catalog.search import Matched
-from reelkin.catalog.terms import LABEL_WORDS, texts_of
+from reelkin.catalog.terms import is_prose, texts_of
 from reelkin.models.classic.space import ClassicSpace
 from reelkin.models.content.details import Details
 from reelkin.models.model import Model
@@ -90,7 +90,7 @@ class Search:
     def _is_topic(self, row: int) -> bool:
         """Names and genres are written with a capital, and keywords without."""
         found = self._words_matched(row)
-        labels = [str(value) for name, value in found if name != "title" and len(str(value).split()) <= LABEL_WORDS]
+        labels = [str(value) for name, value in found if name != "title" and not is_prose(str(value))]
         if labels:
             return not any(label[0].isupper() or label.isdigit() for label in labels)
         return bool(found) and all(name != "title" for name, _ in found)
