@@ -96,6 +96,7 @@ def _fit_learned(shared: _Shared, options: FitOptions, executor: Executor, on_st
     model = Model(data, space, activity, biases, rating_model, embedding.movie_vectors, audiences, details, None)
     space = replace(space, scorer=scorer or new_scorer(model))
     choices |= {"blend": "fixed" if space.scorer.blend is None else "fitted", "liking_slack": space.scorer.slack}
+    choices |= {"counter_lean": space.scorer.lean} if activity.counting.dated else {}
     model = replace(model, space=space)
     model = replace(model, content=fit_content(model, embedding, seed, executor))
     config = describe(activity.counting.config) | describe(space.config)

@@ -30,6 +30,7 @@ class ActivityConfig(NamedTuple):
     least_scale: Annotated[float, MEASURED, "The shortest trend looks back over at least this much activity."] = 25.0
     trend_people: Annotated[float, MEASURED, "With this many trusted people behind it, a trend counts half."] = 2.0
     lift_people: Annotated[float, MEASURED, "A trend is at most 1 + (people / this)^3 times the popularity."] = 4.0
+    new_ceiling: Annotated[float, MEASURED, "A new movie's share may also reach this times (people / that)^3."] = 0.02
     surge_people: Annotated[float, REASONED, "With this many people, a surge past the blend counts half."] = 20.0
     surge_weight: Annotated[float, MEASURED, "The least chance of a watch is this times a movie's surge squared."] = 4.0
     trend_damping: Annotated[float, MEASURED, "The activity that each trend borrows from the next longer one."] = 10.0

@@ -29,7 +29,7 @@ from reelkin.recommend.similar import has_likeness, similarities
 from reelkin.recommend.tastes import Likes, Taste, likes_of, tastes_of
 
 WIDE, _NARROW = 200, 25  # movies among which the factors choose
-_LOWEST_ODDS = -4.0  # of a taste that is worth a row
+_LOWEST_ODDS = -5.0  # of a taste that is worth a row
 _THEMED_NOVELTY = 1.0
 
 
@@ -220,7 +220,10 @@ class Lists:
             if (scale := model.data.scale) and self._has_only_dislikes():
                 order = passing_first(order, rated_at_least((scale.lowest + scale.highest) / 2, model, self.viewer))
             if balanced and model.details and self.tastes:
-                order = with_shares(order, shares_of(model.details, self.tastes, self.likes.movies, allowed))
+                shares = shares_of(
+                    model.details, self.tastes, self.likes.movies, len(self.viewer.history.movies), allowed
+                )
+                order = with_shares(order, shares)
             return order
 
         # A classic list is its formula's alone.

@@ -10,7 +10,7 @@ _HALF_TRUST = 15.0  # watchers at which a movie's audience counts half
 _RICH = 1.5  # the kinship that a movie with a plot, keywords and cast has with itself
 _UNLIKE = 0.1  # what a shared audience is worth with no shared detail
 _FAME, _TIE_BREAK = 0.15, 1e-4
-_RELATED = 0.01  # the share of the known movies that are plainly related to one
+_RELATED = 0.007  # the share of the known movies that are plainly related to one
 _FEW_WATCHERS, _FEW_MOVIES = 3, 10
 
 

@@ -8,7 +8,7 @@ import numpy as np
 from reelkin.base.arrays import Floats, Mask, Rows
 from reelkin.base.kernels import brief_kernel
 from reelkin.catalog.live import LiveCatalog
-from reelkin.data.events import Kind
+from reelkin.data.events import DAY, Kind
 from reelkin.data.history import History
 from reelkin.data.scale import Scale, opinions
 from reelkin.models.content.details import Details
@@ -17,6 +17,7 @@ from reelkin.models.liking import MIDDLE, liked
 _LATEST = 200  # movies of a history that speak for its tastes
 _CLOSE_RUN = 20  # of the latest likes, the higher rated go first
 _PUREST = 0.9  # the highest share that a taste is taken to have
+_DIARY_DOUBT = 1.5  # log odds: a few movies of a diary often share a value by chance
 _MOST = 16  # tastes that are returned
 
 
@@ -24,12 +25,13 @@ class Likes(NamedTuple):
     movies: Rows  # the latest first, and of the very latest the highest rated
     rated: Mask  # False for one that was only watched
     dislikes: Rows  # rated in the lower half of the scale, or dismissed
+    is_diary: bool  # they were gathered over time, and not stated at one go
 
 
 class Taste(NamedTuple):
     code: int  # see `Details`
     attribute: str
-    share: float  # of the viewer's likes
+    share: float  # of the viewer's likes, those that have it for its own sake and not as anyone's would
     odds: float  # the log odds that they favor it, rather than came upon it by chance
     likes: int  # how many have it
 
@@ -44,7 +46,8 @@ def likes_of(history: History, scale: Scale) -> Likes:
     latest = places[:_CLOSE_RUN]
     latest[:] = latest[(-given[latest]).argsort(kind="stable")]
     disliked = (given < MIDDLE) | (history.kinds == Kind.DISMISSED) | (history.kinds == Kind.ABANDONED)
-    return Likes(history.movies[places], ~np.isnan(given[places]), history.movies[disliked][-_LATEST:])
+    is_diary = len(places) > 0 and history.times.item(-1) - history.times.item(0) > DAY
+    return Likes(history.movies[places], ~np.isnan(given[places]), history.movies[disliked][-_LATEST:], is_diary)
 
 
 def tastes_of(details: Details | None, likes: Likes, lowest_odds: float) -> list[Taste]:
@@ -56,13 +59,15 @@ def tastes_of(details: Details | None, likes: Likes, lowest_odds: float) -> list
         return []
     weights = np.repeat(np.array([1, -0.5], np.float32), [len(likes.movies), len(likes.dislikes)])
     counts = details.profile(np.concatenate([likes.movies, likes.dislikes]), weights, counted=True)
-    size, odds = len(likes.movies), np.empty_like(counts)
-    codes = _weigh_evidence(counts, size, details.shares, details.taste_odds, lowest_odds, odds)
+    size, odds, doubt = len(likes.movies), np.empty_like(counts), _DIARY_DOUBT * likes.is_diary
+    codes = _weigh_evidence(counts, size, details.shares, details.taste_odds, lowest_odds + doubt, odds)
     found = sorted(zip(odds.take(codes).tolist(), codes.tolist(), counts.take(codes).tolist(), strict=True))
-    return [
-        Taste(code, details.attribute(code), min(count / size, _PUREST), own, int(count))
-        for own, code, count in found[: -_MOST - 1 : -1]
-    ]
+    tastes = []
+    for own, code, count in found[: -_MOST - 1 : -1]:
+        usual = details.shares.item(code)
+        share = (min(count / size, _PUREST) - usual) / (1 - usual)
+        tastes.append(Taste(code, details.attribute(code), share, own - doubt, int(count)))
+    return tastes
 
 
 def site_genres(details: Details | None) -> list[Taste]:

@@ -29,6 +29,10 @@ class Fold(NamedTuple):
     places: Offsets  # for each of those, how many of the stretch's ratings came before it
     stretch: Offsets  # the positions in `whole` of what came after the cut, in order of time
 
+    @property
+    def cases(self) -> int:
+        return len(self.stored) + len(self.live)
+
 
 def folds_of(ratings: Ratings, counting: Counting, rng: np.random.Generator) -> Iterator[Fold]:
     """Dated data gives up its last tenth and, if it is small, the tenths before that. Tenths are of the activity, so

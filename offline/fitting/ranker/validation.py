@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import chain, pairwise
+from itertools import chain, pairwise, takewhile
 from typing import NamedTuple
 
 import numpy as np
@@ -28,10 +28,11 @@ from reelkin.models.ranker.scorer import Scorer
 from reelkin.recommend.ranking import new_scorer
 
 _BASELINES = {"random": "popularity", "returning": "popularity", "live": "popularity", "stream": "trending"}
-_FEWEST_CASES = 150
+_FEWEST_CASES, _FEWEST_IN_A_FOLD = 150, 30
 _FACTOR_ROUNDS = 2
 _SLACKS = (USUAL_SLACK, 0.8, 0.95, 1.2)
 _LIKING_COST = 0.004  # the first slack is taken that costs no more than this share of the nDCG on all watches
+_LEANS = (0.3, 0.55)
 _FOLD_HEAD = 3_072
 _SNAPSHOTS = 40  # times that the live signals are brought up to date, over all stretches
 _FILTERED_EVERY, _FILTERED_SHARE = 8, 0.08  # some cases are also asked with a random filter
@@ -49,9 +50,10 @@ def validate(
     """The work is bounded, so it runs on this machine's threads even in a cluster build."""
     threads, rng, counting = Threads(), np.random.default_rng(seed), activity.counting
     tuning, scorer, examples = None, None, list[Example]()
-    for fold in folds_of(data.ratings.watches(), counting, rng):
-        if len(fold.stored) + len(fold.live) < _FEWEST_CASES:
-            break
+    folds = list(
+        takewhile(lambda fold: fold.cases >= _FEWEST_IN_A_FOLD, folds_of(data.ratings.watches(), counting, rng))
+    )
+    for fold in folds if sum(fold.cases for fold in folds) >= _FEWEST_CASES else ():
         train, scale, factors = fold.train, counting.opinion_scale, None
         then = fit_activity(train, scale, threads, dated=counting.dated)
         embedding = fit_embedding(train, dimensions, seed, threads)
@@ -92,11 +94,18 @@ def _fit_scorer(plain: Scorer, examples: Sequence[Example], seed: int, threads: 
         return np.array([one.ndcg(scorers[half]) for one, half in zip(examples, halves.tolist(), strict=True)])
 
     # With a slack this wide, only what is hated is held back.
-    scorers = replace(plain, slack=np.inf), replace(plain, slack=np.inf, blend=blend, bounds=bounds)
-    means = [gains_of(scorer).mean() for scorer in scorers]
+    blended = replace(plain, slack=np.inf, blend=blend, bounds=bounds)
+    choices = [(scorer, gains_of(scorer)) for scorer in (replace(plain, slack=np.inf), blended)]
+    best, usual = max(choices, key=lambda choice: choice[1].mean())
+    # The cases share a few hits, which flatters a blend. So it leans on the counter unless that is clearly worse.
+    for lean in _LEANS if any(example.protocol == "stream" for example in examples) else ():
+        leads = gains_of(replace(best, lean=lean)) - usual
+        if leads.mean() < -leads.std() / np.sqrt(len(leads)):
+            break
+        best = replace(best, lean=lean)
+    affordable = (1 - _LIKING_COST) * (gains_of(best) if best.lean else usual).mean()
     for slack in _SLACKS:
-        scorer = replace(scorers[int(np.argmax(means))], slack=slack)
-        if (gains := gains_of(scorer)).mean() >= (1 - _LIKING_COST) * max(means):
+        if (gains := gains_of(scorer := replace(best, slack=slack))).mean() >= affordable:
             break
     return scorer, gains
 
@@ -114,7 +123,7 @@ def _live_examples(span: range, model: Model, fold: Fold, narrow: Mask) -> list[
     everything, examples = np.ones_like(narrow), []
     for at in span:
         ways = {"stream": everything} | ({} if at % _FILTERED_EVERY else {"filtered": narrow})
-        examples += examples_of(now, fold.live[at], now.activity.trending, ways)
+        examples += examples_of(now, fold.live[at], now.activity.counted, ways)
         examples += examples_of(model, fold.live[at], model.activity.popular, {"live": everything}) if at % 2 else []
     return examples
 

@@ -51,6 +51,7 @@ class Activity:
     mean_opinion: float  # from 0 to 1
     popular: Floats  # watchers
     trending: Floats  # the share of recent watches, times the chance of liking it: a newcomer's list
+    counted: Floats  # the share of recent watches by a plain counter, which validation compares with
     top_rated: Floats  # a low estimate of the mean opinion
     gems: Mask  # better liked than most, and not among the movies that have most of the watches
 
@@ -96,7 +97,9 @@ class Activity:
         elapsed: float,
     ) -> Self:  # fmt: skip
         rated = max(int(np.count_nonzero(built.counts[:, WATCHERS])), 1)
-        trends = trends_of(now.counts, counting.scales, counting.config, rated, built_recent)
+        firsts = np.pad(built.first_times, (0, len(now.counts) - len(built.first_times)), constant_values=np.inf)
+        is_new = firsts > counting.clock.instant(counting.scales[-1]) if counting.dated else firsts == np.inf
+        trends = trends_of(now.counts, counting.scales, counting.config, rated, built_recent, is_new)
         watchers, opinions = (np.maximum(now.counts[:, column], 0, dtype="f4") for column in (WATCHERS, OPINIONS))
         priors, liking = _priors(counting, trends, watchers, rated), trends.features[:, LIKING].copy()
         returning, active = (highest(row, _RISING) for row in np.where(priors > 0, priors, -np.inf))
@@ -115,6 +118,7 @@ class Activity:
             mean_opinion=trends.mean_opinion,
             popular=watchers,
             trending=trends.recent * anyones_chances(liking, counting.opinion_spread),
+            counted=trends.counted,
             top_rated=np.maximum(sure_opinions, 0) * (opinions > 0),
             gems=_little_known(watchers) & (liking >= -1e-6),
         )

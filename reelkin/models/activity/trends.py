@@ -4,27 +4,29 @@ from typing import NamedTuple
 
 import numpy as np
 
-from reelkin.base.arrays import Floats, Sums, Times
+from reelkin.base.arrays import Floats, Mask, Sums, Times
 from reelkin.models.activity import counts as column
 from reelkin.models.activity.counts import SCALES
 from reelkin.models.config import ActivityConfig
 from reelkin.models.liking import USUAL_OPINION
 
-_TRENDS, _OPENINGS = range(SCALES - 1), range(1, SCALES)
+_TRENDS, _OPENINGS = range(1, SCALES - 1), range(2, SCALES)  # the shortest scale is too noisy for all but surges
 
 FEATURES = (
     "popularity",  # the log of a movie's share of all watches
     "liking",  # its mean opinion, less that of all movies
     "trend",  # the log of its share of recent watches, over its share of all; the mean of the scales
     "trend_change",  # how far that has moved since the build
-    *(f"trend_{scale}" for scale in _TRENDS[1:]),  # the same at each scale but the shortest, which is too noisy
-    *(f"opening_{scale}" for scale in _OPENINGS[1:]),  # the same among the watches that open a settled user's visit
+    *(f"trend_{scale}" for scale in _TRENDS),  # the same at each scale
+    *(f"opening_{scale}" for scale in _OPENINGS),  # the same among the watches that open a settled user's visit
     "surge",  # the least chance of a watch, from the highest share at any scale that very many people stand behind
     "watchers",
+    "counter",  # about the log odds of a watch, by the share of recent watches alone
 )
 POPULARITY, LIKING, TREND = (FEATURES.index(name) for name in ("popularity", "liking", "trend"))
 
 _FLOOR = 0.2  # of an even share; added before taking a log
+_NEXT_WATCHES = 5
 _HIGHEST_SURGE = 0.6
 _RECENT_DAMPING = 8  # times the usual damping, toward a movie's opinions of all time
 
@@ -34,20 +36,28 @@ class Trends(NamedTuple):
 
     features: Floats  # (movies, FEATURES)
     recent: Floats  # the share of recent watches
+    counted: Floats  # the same by a plain counter, which believes everyone
     returning: Floats  # the share of recent openings
     mean_opinion: float
 
 
-def trends_of(counts: Sums, scales: Times, config: ActivityConfig, rated: int, built: Floats | None) -> Trends:
-    """`rated` is how many movies had ratings at the build, and `built` their recent shares then."""
+def trends_of(
+    counts: Sums, scales: Times, config: ActivityConfig, rated: int, built: Floats | None, is_new: Mask
+) -> Trends:
+    """`rated` is how many movies had ratings at the build, and `built` their recent shares then. `is_new` to the site."""
     table = np.maximum(counts.T, 0, dtype=np.float32, order="C")
     weights, people, openings = table[column.WEIGHTS :].reshape(3, SCALES, -1)
     popular = table[column.WATCHERS] / max(table[column.WATCHERS].sum(), 1)
     backing = _backing(people, config.trend_people)
     lift = people / np.float32(config.lift_people)
     ceilings = popular * (1 + lift * lift * lift)
+    # A new movie has no past to be held to, so its ceiling goes by its people alone.
+    ceilings = np.maximum(ceilings, is_new * np.float32(config.new_ceiling) * lift[_TRENDS[-1]] ** 3)
     trends = _shares(weights * backing, weights, ceilings, popular, scales, config.trend_damping)
-    recent = trends[_TRENDS].mean(axis=0)
+    shares = weights[_TRENDS] / np.maximum(weights[_TRENDS].sum(axis=1), scales[_TRENDS], dtype="f4")[:, None]
+    counted = shares.mean(axis=0)
+    counted += (1 - min(counted.sum(), 1)) * popular
+    recent = np.minimum(counted, ceilings[_TRENDS].mean(axis=0))
     believed = openings * backing
     opened = _shares(believed[1:], openings[1:], ceilings[1:], recent, 0 * scales, config.trend_damping)
     surge = (
@@ -65,11 +75,12 @@ def trends_of(counts: Sums, scales: Times, config: ActivityConfig, rated: int, b
         liking,
         trend - popularity,
         change,
-        *(logs(np.vstack([trends[_TRENDS[1:]], opened[1:]])) - popularity),
+        *(logs(np.vstack([trends[_TRENDS], opened[1:]])) - popularity),
         np.minimum(np.float32(config.surge_weight) * surge.max(axis=0) ** 2, _HIGHEST_SURGE),
         table[column.WATCHERS],
+        trend + np.log(np.float32(_NEXT_WATCHES / rated)),
     ]
-    return Trends(np.column_stack(columns), recent, opened.mean(axis=0), mean)
+    return Trends(np.column_stack(columns), recent, counted, opened.mean(axis=0), mean)
 
 
 def _backing(people: Floats, half: float) -> Floats:

@@ -49,8 +49,10 @@ class _Weights(NamedTuple):
     floors: Rows
     liking: int
     watchers: int
+    counter: int
     opinion_spread: float
     slack: float
+    lean: float
     blend: Blend
     bounds: Floats
 
@@ -70,6 +72,7 @@ class Scorer:
     weights: Floats
     opinion_spread: float
     slack: float = USUAL_SLACK
+    lean: float = 0.0  # the part of the log odds that goes by recent watches alone, where validation finds that better
     blend: Blend | None = None
     bounds: Floats | None = None  # (2, CONTEXT): the range that the blend's fit saw
 
@@ -100,8 +103,8 @@ class Scorer:
         rooted, as_is, opinions, floors = (np.flatnonzero(np.array(self.uses) & use.value).astype("i4") for use in Use)
         blend = self.blend or Blend(*(np.empty((0,) * rank, np.float32) for rank in (2, 1, 2, 2, 2)))
         bounds = np.full((2, len(CONTEXT)), np.inf, np.float32) if self.bounds is None else self.bounds
-        rows = rooted, as_is, opinions, floors, self.names.index("liking"), self.names.index("watchers")
-        return handle(_Weights(self.weights, *rows, self.opinion_spread, self.slack, blend, bounds))
+        rows = rooted, as_is, opinions, floors, *map(self.names.index, ("liking", "watchers", "counter"))
+        return handle(_Weights._make((self.weights, *rows, self.opinion_spread, self.slack, self.lean, blend, bounds)))
 
 
 @brief_kernel
@@ -133,7 +136,8 @@ def _scores(scorer: Handle[_Weights], features: Floats, context: Floats) -> Floa
             bounded[kind] = min(max(context[kind], bounds[0, kind]), bounds[1, kind])
         forward(linear, offset, inner, shifts, outer, inputs, bounded, scores, np.empty((size, UNITS), np.float32))
     for at in range(size):
-        odds = max(trust * scores[at] + (1 - trust) * (inputs[0, at] + _PLAIN_OFFSET), _LOWEST_ODDS)
+        odds = trust * scores[at] + (1 - trust) * (inputs[0, at] + _PLAIN_OFFSET)
+        odds = max(odds + weights.lean * (features[weights.counter, at] - odds), _LOWEST_ODDS)
         watch, own = (features[weights.watchers, at] > 0) / (1 + np.exp(np.float32(-odds))), 0.0
         for row in weights.floors:
             watch = max(watch, features[row, at])

@@ -13,7 +13,8 @@ from reelkin.recommend.tastes import Taste, holders_of
 CLEAR_ODDS = 0.0
 
 _PART = 0.8  # of its share of the likes, what a taste gets of a list
-_LEAST_SHARE = 0.05
+_LONG = 80  # a history of this length gets half of that, since the blend then follows it well enough
+_LEAST_SHARE = 0.1
 _MOST = 4
 _ENOUGH = 5  # movies left with a value, for it to stand in for others that the same likes have
 
@@ -23,12 +24,12 @@ class Share(NamedTuple):
     share: float
 
 
-def shares_of(details: Details, tastes: Sequence[Taste], likes: Rows, allowed: Mask) -> list[Share]:
+def shares_of(details: Details, tastes: Sequence[Taste], likes: Rows, length: int, allowed: Mask) -> list[Share]:
     """Likes that one taste explains are no evidence for the next: Kurosawa's fans need no share of Japan besides."""
-    shares: list[Share] = []
+    shares, part = list[Share](), _PART / (1 + (length / _LONG) ** 2)
     explained = np.zeros(len(likes), np.bool_)
     for taste in tastes:
-        if (share := _PART * taste.share * taste.chance) < _LEAST_SHARE or taste.odds < CLEAR_ODDS:
+        if (share := part * taste.share * taste.chance) < _LEAST_SHARE or taste.odds < CLEAR_ODDS:
             continue
         holders = holders_of(details, taste, len(allowed))
         own = holders.take(likes, mode="clip")
@@ -61,7 +62,7 @@ def with_shares(order: Order, shares: Sequence[Share]) -> Order:
         while len(listed) < count and (best := next_of(-1)):
             movie, score, source = best
             owed = [before + one.share for before, one in zip(owed, shares, strict=True)]
-            for taste in sorted((at for at, own in enumerate(owed) if own >= 0.5), key=lambda at: -owed[at]):
+            for taste in sorted((at for at, own in enumerate(owed) if own >= 1), key=lambda at: -owed[at]):
                 if shares[taste].holders[movie]:
                     break
                 if found := next_of(taste):

@@ -17,7 +17,7 @@ class Trending(Source):
     def features(model: Model) -> list[Feature]:
         # The dated cases share a few hits, which the blend would learn to know by their opinions.
         liking = Use.OPINION if model.activity.counting.dated else Use.OPINION | Use.AS_IS
-        uses = {"liking": liking, "surge": Use.FLOOR, "watchers": Use.NONE}
+        uses = {"liking": liking, "surge": Use.FLOOR, "watchers": Use.NONE, "counter": Use.NONE}
         return [Feature("prior", Use.NONE, 1), *(Feature(name, uses.get(name, Use.AS_IS)) for name in trends.FEATURES)]
 
     def propose(self, pool: Pool, reach: int) -> None:
