@@ -1,13 +1,16 @@
 """Storing home pages, so that an editor can change one with no deploy."""
 
-from typing import Any
+from typing import Annotated, Any
 
 import orjson
-from fastapi import Request, Response
+from fastapi import Query, Request, Response
 
-from app.routes.screens import rows_of
+from app.routes.screens import fill_home, rows_of, users_page
 from app.routes.stored_pages import PAGE, check_page, current_documents, fault_of
+from app.routes.visitors import visitor_of
 from app.schemas.pages import IfMatch, ListedPage, PageAsSaved, PageName, Pages, PageVersion, StoredPage
+from app.schemas.screens import Home
+from app.schemas.values import Id
 from app.serving.context import Context, KeyHolder, Writer
 from app.serving.examples import THROWAWAY
 from app.serving.problems import ProblemError
@@ -17,6 +20,7 @@ from reelkin.live.experiments import running_in
 
 router = api_router("Pages")
 
+_PREVIEW = "preview"  # the page that its lists are reported under
 _EXAMPLE = Document(0, '{"rows": [{"kind": "for_you"}]}', 0, None)
 _STALE: dict[int | str, dict[str, Any]] = {412: {"description": "Someone has saved since the `If-Match` version."}}
 
@@ -33,10 +37,7 @@ async def save_page(
     context: Writer, name: PageName, body: StoredPage, request: Request, response: Response, if_match: IfMatch = None
 ) -> PageVersion:
     """Every worker serves it within a second. The page named `home` is used where a request names none."""
-    for at, row in enumerate(rows_of(body) or ()):
-        if row.movie is not None:
-            context.movie_row(row.movie, f"rows[{at}].movie")
-    check_page(context, body)
+    _check(context, body)
     if name in THROWAWAY:
         return _version(name, _EXAMPLE)
     follower, text = context.service.follower, (await request.body()).decode()
@@ -77,6 +78,22 @@ async def undo_page(context: Writer, name: PageName, response: Response, if_matc
         raise ProblemError(409, f"page {name!r} has no earlier version")
     response.headers["ETag"] = f'"{page.version}"'
     return _version(name, page)
+
+
+@router.post("/preview")
+async def preview_page(context: KeyHolder, body: StoredPage, user: Annotated[Id | None, Query()] = None) -> Home:
+    """What `user`, or else a newcomer, would get if this page were stored. No stored page or experiment has a part."""
+    _check(context, body)
+    if user is None:
+        return await fill_home(context, None, visitor_of(context, [])[0], body, _PREVIEW)
+    return await users_page(context, user, body, _PREVIEW)
+
+
+def _check(context: Context, page: StoredPage) -> None:
+    for at, row in enumerate(rows_of(page) or ()):
+        if row.movie is not None:
+            context.movie_row(row.movie, f"rows[{at}].movie")
+    check_page(context, page)
 
 
 async def _check_unused(context: Context, name: str) -> None:

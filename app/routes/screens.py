@@ -66,7 +66,7 @@ async def show_visitors_home(context: Public, query: Annotated[PageChoice, Query
     """The same for a history that comes with the request. With none, a page for a newcomer."""
     visitor, unknown = visitor_of(context, body.ratings)
     name = _named(query, body)
-    reply = await _home(context, None, visitor, page_for(context, body, name), name)
+    reply = await fill_home(context, None, visitor, page_for(context, body, name), name)
     reply["unknown_movies"] = unknown
     return reply
 
@@ -89,22 +89,22 @@ async def _users_home(context: Context, user: str, request: ListQuery, name: str
     """A request that brings its own rows is in no experiment."""
     experiments = running_in(context.service.follower.documents.current)
     experiment = next((one for one in experiments if one.page == (name or DEFAULT)), None)
-    if experiment is None or rows_of(request) is not None:
-        return await _users_page(context, user, page_for(context, request, name), name)
+    if experiment is None or getattr(request, "rows", None) is not None:
+        return await users_page(context, user, page_for(context, request, name), name)
     variant = context.service.recorder.enroll(context.live, experiment, user, context.now)
     name = None if variant.page == DEFAULT else variant.page
     page = _NO_ROWS if variant.page is None else page_for(context, request, name)
-    reply = await _users_page(context, user, page, name)
+    reply = await users_page(context, user, page, name)
     reply["experiment"], reply["variant"] = experiment.name, variant.name
     return reply
 
 
-async def _users_page(context: Context, user: str, page: ListQuery, name: str | None) -> Home:
+async def users_page(context: Context, user: str, page: ListQuery, name: str | None) -> Home:
     explained = any(part.explain for part in (page, *(rows_of(page) or ())))
-    return await _home(context, user, stored_viewer(context, user, explained), page, name)
+    return await fill_home(context, user, stored_viewer(context, user, explained), page, name)
 
 
-async def _home(context: Context, user: str | None, viewer: Viewer, page: ListQuery, name: str | None) -> Home:
+async def fill_home(context: Context, user: str | None, viewer: Viewer, page: ListQuery, name: str | None) -> Home:
     if (own := rows_of(page)) is None:
         cost = cost_of(context, viewer, page, USUAL_ROWS)
     else:

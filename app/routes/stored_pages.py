@@ -1,7 +1,8 @@
 """Lays a request over the stored page that it names."""
 
+from collections.abc import Sequence
 from functools import lru_cache
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 from pydantic import ValidationError
@@ -10,17 +11,20 @@ from app.routes.lists import options_of
 from app.schemas.filters import Filtered
 from app.schemas.lists import ListQuery
 from app.schemas.pages import StoredPage, StoredRow
-from app.schemas.screens import PageBody
+from app.schemas.screens import PageBody, RowBody
 from app.serving.context import Context
 from app.serving.problems import ProblemError
 from reelkin.base.errors import FieldError
 from reelkin.catalog.filters import Filters, is_visible
 from reelkin.live.documents import Document, Key
+from reelkin.measuring.lists import row_ids
 from reelkin.recommend.charts import sort_order
 from reelkin.recommend.options import MAX_DEPTH
 
 PAGE = "page"  # the kind of document
 DEFAULT = "home"
+
+Stored = TypeVar("Stored", StoredPage, StoredRow)
 
 
 def page_for(context: Context, request: ListQuery, name: str | None) -> ListQuery:
@@ -35,7 +39,14 @@ def page_for(context: Context, request: ListQuery, name: str | None) -> ListQuer
         cause = fault if context.trusted else "GET /pages shows why"
         raise ProblemError(503, f"page {name or DEFAULT!r} does not fit the catalog: {cause}")
     options = options_of(context, request)  # which refuses what the caller may not name, before the two are mixed
-    return _under(request, _for_caller(context, _parsed(document.body), options.filters))
+    page = _for_caller(context, _parsed(document.body), options.filters)
+    merged = _under(request, page)
+    if isinstance(request, PageBody) and request.rows:
+        _check_rows(context, request.rows)
+        rows = page.rows or ()
+        stored = dict(zip(row_ids(name or DEFAULT, tuple(row.kind for row in rows)), rows, strict=True))
+        merged.rows = [_under(row, stored.get(row.extends or "") or StoredRow(kind=row.kind)) for row in request.rows]
+    return merged
 
 
 async def current_documents(context: Context) -> dict[Key, Document]:
@@ -48,13 +59,18 @@ async def current_documents(context: Context) -> dict[Key, Document]:
 
 def check_page(context: Context, page: StoredPage) -> None:
     """Refuses an attribute that the catalog lacks."""
-    for field, part in [("", page), *((f"rows[{at}].", row) for at, row in enumerate(page.rows or ()))]:
+    options_of(context, page)
+    _check_rows(context, page.rows or ())
+
+
+def _check_rows(context: Context, rows: Sequence[RowBody]) -> None:
+    for at, row in enumerate(rows):
         try:
-            options_of(context, part)
-            if isinstance(part, StoredRow) and part.sort is not None:
-                sort_order(context.live.model, context.live.catalog, part.sort)
+            options_of(context, row)
+            if row.sort is not None:
+                sort_order(context.live.model, context.live.catalog, row.sort, context.visible_in(row))
         except FieldError as error:
-            raise FieldError(field + error.field, error.message) from None
+            raise FieldError(f"rows[{at}].{error.field}", error.message) from None
 
 
 def fault_of(context: Context, document: Document) -> str | None:
@@ -93,9 +109,9 @@ def _for_caller(context: Context, page: StoredPage, filters: Filters) -> StoredP
     return shown
 
 
-def _under(request: ListQuery, page: StoredPage) -> StoredPage:
-    """Both their filters apply. Any other option that the request gives replaces the page's."""
-    given = request.model_fields_set & PageBody.model_fields.keys() - Filtered.model_fields.keys() | {"fields"}
+def _under(request: ListQuery, page: Stored) -> Stored:
+    """Both their filters apply. Any other option that the request gives replaces the page's, or the row's."""
+    given = request.model_fields_set & type(page).model_fields.keys() - Filtered.model_fields.keys() | {"fields"}
     update = {name: value for name in given if (value := getattr(request, name)) is not None}
     update["where"] = [*(page.where or ()), *request.unchecked_filters().conditions()]
     update["exclude"] = [*(page.exclude or ()), *(request.exclude or ())]

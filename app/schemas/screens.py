@@ -10,7 +10,7 @@ from app.schemas.filters import Sort
 from app.schemas.items import Items
 from app.schemas.lists import Answer, ListQuery, UnknownMovies, VisitorEntries
 from app.schemas.playback import Playables
-from app.schemas.values import BodyId, Id, ListId, Title, body_config
+from app.schemas.values import BodyId, Id, ListId, ListLabel, Title, body_config
 from reelkin.recommend.rows import RowKind
 
 MAX_ROWS = 20
@@ -32,6 +32,9 @@ class RowBody(ListQuery):
     title: Title | None = Field(None, description="It may hold `{movie}` or `{value}`, for what the row follows from.")
     movie: BodyId | None = Field(None, description="What a `because` row follows from, in place of a favorite.")
     sort: Sort | None = None
+    extends: ListLabel | None = Field(
+        None, description="For “See all”, a row's `list`. If a stored page has that row, its options lie under these."
+    )
 
 
 class PageChoice(BaseModel):

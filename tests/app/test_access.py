@@ -47,6 +47,7 @@ TABLE = {
         "GET /users/{user}/neighbors",
         "GET /pages",
         "GET /pages/{name}",
+        "POST /preview",
         "GET /scoreboard",
         "GET /report",
         "GET /experiments",

@@ -101,3 +101,29 @@ def test_a_page_that_no_longer_fits_the_catalog_fails_closed_and_says_why(site):
         assert "'licence' is not an attribute" in refusal(client.post("/home"), 503)
         assert "licence" not in refusal(client.post("/home", headers=bearer("")), 503)
         assert "'licence'" in ok(client.get("/pages"))["items"][0]["fault"]
+
+
+def test_a_preview_is_of_its_body_alone_and_in_no_experiment(site):
+    variants = [{"name": name, "share": 1, "page": "home"} for name in "ab"]
+    with site.client() as client:
+        ok(client.put("/pages/kids", json=KIDS))
+        expected = movies(client.get(f"/users/{USER}/home?page=kids")), movies(client.post("/home?page=kids"))
+        ok(client.put("/pages/home", json={"genre": ["Horror"]}))
+        ok(client.put("/experiments/test", json={"page": "home", "variants": variants}))
+        assert (
+            movies(client.post(f"/preview?user={USER}", json=KIDS)),
+            movies(client.post("/preview", json=KIDS)),
+        ) == expected
+        assert "variant" not in ok(client.post(f"/preview?user={USER}", json=KIDS))
+
+
+def test_a_row_extends_a_stored_one_and_names_nothing_private_of_its_own(site):
+    private = {"regions": {"not": ["DE"]}}
+    page = {"boost": [{"where": private, "factor": 2}], "rows": [{"kind": "new"}, {"kind": "new", "where": private}]}
+    with site.client() as client:
+        ok(client.put("/pages/home", json=page))
+        del client.headers["Authorization"]
+        row = {"kind": "new", "extends": ok(client.post("/home"))["rows"][1]["list"], "n": 30}
+        assert [FILMS[movie].regions for movie in movies(client.post("/home", json={"rows": [row]}))] == ["US"] * 30
+        for own in ({"where": {"regions": "DE"}}, {"kind": "sorted", "sort": "series"}, {"max_per": {"regions": 1}}):
+            assert client.post("/home", json={"rows": [row | own]}).status_code == 422
