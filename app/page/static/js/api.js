@@ -1,4 +1,4 @@
-// Requests are plain values, {method, path, query, body}, so that what is sent and the curl command can't differ.
+// Requests are plain values, {method, path, query, body, version}, so that what is sent and the curl command can't differ.
 
 import { saved } from "./saved.js";
 
@@ -43,6 +43,7 @@ export async function send(request) {
   const signal = AbortSignal.timeout(seconds * 1000);
   const headers = {
     ...(hasKey() && { Authorization: `Bearer ${key.read()}` }),
+    ...(request.version !== undefined && { "If-Match": `"${request.version}"` }),
     ...(body && { "Content-Type": request.csv ? "text/csv" : "application/json" }),
   };
   const options = { method: request.method ?? (body ? "POST" : "GET"), cache: "no-store", headers, body, signal };

@@ -15,6 +15,9 @@ export async function loadCatalog({ poster_url: template }) {
   };
 
   return {
+    everyAttribute: attributes,
+
+    /** Those that a visitor could filter by. */
     attributes: attributes.filter(({ name, values }) => name === "year" || (values.length && !ofPoster.includes(name))),
 
     /** What to ask for with a list: the poster's parts, the usual details, and whatever `where` filters by. */

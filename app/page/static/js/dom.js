@@ -1,6 +1,8 @@
 // Building and replacing elements. A string child always becomes a text node.
 
-const CONTROLS = "a, input, button, summary, [tabindex]";
+import { recalled, remember } from "./place.js";
+
+const CONTROLS = "a, input, select, button, summary, [tabindex]";
 
 const present = (children) => children.flat(Infinity).filter(Boolean);
 
@@ -40,7 +42,8 @@ export function fill(container, ...children) {
  * which a second Enter would press. From a control after a list, such as "Show more", the first item that was added.
  */
 function heirTo(focused, container) {
-  const [items, owner] = [within(container, "[data-key]"), focused.closest("[data-key]")];
+  const items = within(container, "[data-key]");
+  const owner = items.findLast((one) => one.contains(focused));
   const place = within(owner ?? container, CONTROLS).indexOf(focused);
   const earlier = items.filter((one) => one.compareDocumentPosition(focused) === Node.DOCUMENT_POSITION_FOLLOWING);
   return () => {
@@ -62,14 +65,18 @@ export const notice = (title, ...details) => el("div.notice", {}, el("strong", {
 
 export const showMore = (onclick) => el("p.more", {}, el("button.link", { onclick }, "Show more"));
 
-/** For entries that are all at hand. Returns the function that draws them, always into the same element. */
-export function longList(selector, first, row) {
+/**
+ * For entries that are all at hand. Returns the function that draws them, always into the same element. With a `name`,
+ * it is as long as before after Back or a reload.
+ */
+export function longList(selector, first, row, name) {
   const element = el("div");
-  let count = first;
+  let count = (name && recalled(name)) ?? first;
 
   function draw(entries) {
     const more = () => {
       count *= 4;
+      if (name) remember({ [name]: count });
       draw(entries);
     };
     fill(element, el(selector, {}, entries.slice(0, count).map(row)), entries.length > count && showMore(more));

@@ -5,6 +5,7 @@ import { amend, place } from "./place.js";
 import { labelOf } from "./text.js";
 
 const UP_FRONT = { genres: "Genre", year: "Year" };
+const SLIDERS = { diversity: "Variety", novelty: "Less known" };
 const LONGEST_CHOICE = 80;
 const LEAST_SHARED = 1.5; // movies for each value, on average. Ids, plots and addresses have about 1.
 
@@ -55,7 +56,7 @@ export function filters(attributes, onChange) {
     return { name, ...(kind === "number" ? range : choice)(attribute, UP_FRONT[name] ?? labelOf(name)) };
   });
   const fields = (upFront) => all.filter(({ name }) => name in UP_FRONT === upFront).map((one) => one.fields);
-  const diversity = el("input", { type: "range", name: "diversity", min: 0, max: 1, step: 0.1, value: 0 });
+  const sliders = Object.keys(SLIDERS).map((name) => el("input", { type: "range", name, min: 0, max: 1, step: 0.1, value: 0 }));
   const more = el("details", {}, el("summary", {}, "More filters"), el("div.fields", {}, fields(false)));
   const clear = el("button.link", { type: "button", onclick: () => change(controls, () => "") }, "Clear filters");
   const element = el(
@@ -65,7 +66,7 @@ export function filters(attributes, onChange) {
       oninput: ({ target }) => change([target], ({ value }) => value),
       onsubmit: (event) => event.preventDefault(),
     },
-    el("div.fields", {}, fields(true), field("Variety", diversity)),
+    el("div.fields", {}, fields(true), sliders.map((slider) => field(SLIDERS[slider.name], slider))),
     fields(false).length > 0 && more,
     clear,
   );
@@ -91,7 +92,7 @@ export function filters(attributes, onChange) {
     const where = all.map((one) => [one.name, one.condition()]).filter(([, condition]) => condition !== undefined);
     return {
       ...(where.length > 0 && { where: Object.fromEntries(where) }),
-      ...(diversity.valueAsNumber > 0 && { diversity: diversity.valueAsNumber }),
+      ...Object.fromEntries(sliders.filter((one) => one.valueAsNumber > 0).map((one) => [one.name, one.valueAsNumber])),
     };
   }
 

@@ -28,6 +28,9 @@ export function importer(picks) {
     input.value = ""; // so that choosing the same file again counts as a change
   }
 
+  picks.addEventListener("change", ({ detail: { undone } }) => {
+    if (undone?.isImport || !picks.all.length) [outcome, missed].forEach((part) => fill(part));
+  });
   return el(
     "section.importer",
     { "aria-label": "Import" },

@@ -1,6 +1,7 @@
 // Draws the view that the address's fragment names.
 
 import { MANIFEST, hasKey, send, setKey } from "./api.js";
+import { pagesView } from "./editor/view.js";
 import { modelView } from "./model-view.js";
 import { Panel } from "./panel.js";
 import { amend, place } from "./place.js";
@@ -9,7 +10,7 @@ import { tryView } from "./try-view.js";
 import { userView } from "./user-view.js";
 
 // A view takes the manifest and a signal that it has been left, loads what it needs, and returns what draws it.
-const VIEWS = { try: tryView, user: userView, model: modelView, results: resultsView };
+const VIEWS = { try: tryView, user: userView, pages: pagesView, model: modelView, results: resultsView };
 
 const main = new Panel(document.querySelector("main"));
 const forget = document.getElementById("forget");
@@ -57,10 +58,13 @@ forget.addEventListener("click", () => {
 });
 
 // The second half of a double click would land on whatever the first half has moved under the pointer.
+let clicked;
 addEventListener(
   "click",
   (event) => {
-    if (event.detail < 2 || !event.target.closest("button, a")) return;
+    const control = event.target.closest("button, a");
+    if (event.detail < 2) clicked = control;
+    if (!control || control === clicked) return;
     event.preventDefault();
     event.stopPropagation();
   },

@@ -1,13 +1,21 @@
 // How a movie looks: its cover, its caption, and its card in a list of recommendations.
 
 import { bar, el, item } from "./dom.js";
-import { counted, day, nameOf, percent, shortTitleOf, titleOf } from "./text.js";
+import { counted, day, labelOf, nameOf, percent, shortTitleOf, titleOf } from "./text.js";
 
 const PALETTES = 8; // as many as covers.css defines
 const MOTIFS = 7;
 const LEAST_SHARE = 0.5; // of the strongest reason, for another to be named
 const VERBS = { like: "liked", save: "saved", dismiss: "passed on" };
 const REASONS = { trending: "Trending now", popular: "Popular with other viewers", new: "New here" };
+const TASTES = [
+  [/^directors?$/, "movies by "],
+  [/^(cast|actors)$/, "movies with "],
+  [/^countr(y|ies)$/, "movies from "],
+  [/^languages?$/, "movies in "],
+  [/^keywords$/, "movies about "],
+  [/^(genres|series)$/, ""],
+];
 
 const lists = new Intl.ListFormat("en-GB");
 
@@ -56,12 +64,16 @@ function due({ attributes }) {
 }
 
 /**
- * Always names the strongest reason. One that was not rated high is called watched, never liked.
+ * Names the strongest reason, or is nothing if the API has none. One that was not rated high is called watched, never liked.
  * `history` has, by movie, the viewer's entries: {title, year, type}.
  */
-export function reason({ reason: kind, because, neighbors }, who, scale, history) {
+export function reason({ reason: kind, because, neighbors, attribute, value }, who, scale, history) {
+  if (kind === "taste") {
+    const [, words] = TASTES.find(([names]) => names.test(attribute)) ?? [null, `this ${labelOf(attribute).toLowerCase()}: `];
+    return el("p.because", {}, `Because ${who} like ${words}`, el("cite", {}, value));
+  }
   if (!because.length) {
-    const words = REASONS[kind] ?? (neighbors > 0 && `Seen by ${counted(neighbors, "similar viewer")}`);
+    const words = kind === "neighbors" ? `Seen by ${counted(neighbors, "similar viewer")}` : REASONS[kind];
     return words && el("p.because", {}, words);
   }
   const verbFor = ({ movie, rating }) =>

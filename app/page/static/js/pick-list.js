@@ -1,6 +1,6 @@
-// What the visitor has rated so far, newest first, and the way to take the last change back.
+// What the visitor has rated so far, newest first.
 
-import { el, fill, item, longList, rule } from "./dom.js";
+import { el, item, longList, rule } from "./dom.js";
 import { caption } from "./movie.js";
 import { keyOf } from "./picks.js";
 import { rater } from "./stars.js";
@@ -15,17 +15,16 @@ export function pickList(picks) {
   const empty = el("p.empty", {}, "None yet. They stay in this browser: the server stores nothing.");
 
   function row(pick) {
-    const remove = { "aria-label": `Remove ${nameOf(pick)}`, onclick: () => picks.remove(pick) };
     return item(
       "li",
       keyOf(pick),
       caption(nameOf(pick), [TYPES[pick.type]], pick.apart && el("p.warning", {}, "Not counted: not in this catalog")),
       pick.dismissed ? el("span.given", {}, "Not interested") : picks.scale && !pick.apart && rater(pick, picks, pick),
-      el("button.remove", remove, "×"),
+      remover(pick, picks),
     );
   }
 
-  const list = longList("ul.rows", FIRST_ROWS, row);
+  const list = longList("ul.rows", FIRST_ROWS, row, "picks");
 
   function draw() {
     const { all } = picks;
@@ -38,25 +37,9 @@ export function pickList(picks) {
   return el("section.picks", { "aria-label": title }, rule(title, clear), empty, draw());
 }
 
-/** Says what has changed. On a phone the rows are out of sight, so it also leads to `rows`. */
-export function undoBar(picks, rows) {
-  const [words, buttons] = [el("p", { role: "status" }), el("div")];
-  const bar = el("div.undo", {}, words, buttons);
-  const close = () => draw({});
+/** Takes back all that the visitor has said of a movie. */
+export const remover = (pick, picks) =>
+  el("button.remove", { "aria-label": `Remove ${nameOf(pick)}`, onclick: () => picks.remove(pick) }, "×");
 
-  function draw({ message, undo }) {
-    bar.classList.toggle("open", Boolean(message));
-    fill(words, message);
-    fill(
-      buttons,
-      message && [
-        el("button.link.jump", { onclick: () => rows.scrollIntoView() }, "Your picks"),
-        undo && el("button.link", { onclick: undo }, "Undo"),
-        el("button.remove", { "aria-label": "Close", onclick: close }, "×"),
-      ],
-    );
-  }
-
-  picks.addEventListener("change", ({ detail }) => draw(detail));
-  return bar;
-}
+/** What the visitor has said, where stars don't show it. */
+export const standing = (pick) => pick && (pick.dismissed ? "Not interested" : TYPES[pick.type]);

@@ -1,22 +1,18 @@
-// Finding movies to rate: by search, or among the popular.
+// Finding movies to rate: by search, or among those on offer.
 
 import { DEEPEST, send } from "./api.js";
 import { el, fill, item, rule, showMore } from "./dom.js";
+import { genreChoice } from "./genres.js";
 import { caption, cover } from "./movie.js";
+import { offers } from "./offers.js";
 import { Panel } from "./panel.js";
+import { remover, standing } from "./pick-list.js";
 import { rater } from "./stars.js";
 import { titleOf } from "./text.js";
 
 const SHOWN = 6;
 const EXCERPT = 8; // words
 const TYPING_PAUSE = 120; // milliseconds
-
-/** The same movies, dealt so that neighbors differ in their first genre and every taste finds something early. */
-function mixed(movies) {
-  const dealt = new Map();
-  const rounds = movies.map(({ genres: [genre] }) => dealt.set(genre, (dealt.get(genre) ?? 0) + 1).get(genre));
-  return [...movies.keys()].sort((one, other) => rounds[one] - rounds[other]).map((at) => movies[at]);
-}
 
 /** The first attribute that a search matched and the row does not show. Of a plot, the part around a typed word. */
 function foundBy({ matched = [] }, query) {
@@ -35,8 +31,7 @@ function foundBy({ matched = [] }, query) {
   return `${attribute.replaceAll("_", " ")}: ${values.join(", ")}`;
 }
 
-export function picker(picks, catalog, popular) {
-  const suggestions = mixed(popular);
+export function picker(picks, genres, catalog) {
   const results = new Panel();
   const input = el("input", {
     type: "search",
@@ -49,7 +44,8 @@ export function picker(picks, catalog, popular) {
     },
   });
   const others = el("button.link", { "aria-label": "Show others", onclick: turnPage }, "Others");
-  let offset = 0;
+  let offered = null;
+  let page = 0;
   let shown = [];
   let list = el("ul");
   let pause;
@@ -57,10 +53,10 @@ export function picker(picks, catalog, popular) {
   /** Asks for one more than it shows, to learn whether there is more. */
   function search(count) {
     const q = input.value.trim();
-    others.hidden = Boolean(q) || suggestions.length <= SHOWN;
+    others.hidden = Boolean(q);
     const request = { path: "movies", query: { q, n: Math.min(count + 1, DEEPEST), fields: catalog.fields() } };
     results.show(
-      () => (q ? send(request) : { items: suggestions.slice(offset, offset + SHOWN) }),
+      () => (q ? send(request) : offer()),
       ({ items }) => {
         shown = items.slice(0, count);
         if (!items.length) return el("p.empty", { role: "status" }, q ? `Nothing matches “${q}”.` : "No movies.");
@@ -71,27 +67,47 @@ export function picker(picks, catalog, popular) {
     );
   }
 
+  /** The offers are kept, so that they hold still while they are rated. What had been rated before is not among them. */
+  async function offer() {
+    const said = picks.byMovie;
+    offered ??= offers(genres.chosen, catalog.fields()).then((movies) => movies.filter(({ movie }) => !said.has(movie)));
+    const movies = await offered.catch((error) => {
+      offered = null;
+      throw error;
+    });
+    input.hidden = movies.length > 0 && !movies.some(({ title }) => title);
+    const start = SHOWN * (page % Math.ceil(movies.length / SHOWN));
+    return { items: movies.slice(start, start + SHOWN) };
+  }
+
   function turnPage() {
-    offset = offset + SHOWN < suggestions.length ? offset + SHOWN : 0;
+    page += 1;
+    search(SHOWN);
+  }
+
+  function startAnew() {
+    [offered, page, input.value] = [null, 0, ""];
     search(SHOWN);
   }
 
   function drawRows() {
     const said = picks.byMovie;
     const facts = ({ year, genres }) => [year, genres.slice(0, 2).join(", ")].filter(Boolean).join(" · ");
-    const text = (movie) => caption(titleOf(movie), [facts(movie), foundBy(movie, input.value)]);
-    const row = (movie) =>
-      item("li", movie.movie, cover(movie, catalog), text(movie), rater(movie, picks, said.get(movie.movie)));
+    const text = (movie) => caption(titleOf(movie), [facts(movie), foundBy(movie, input.value), standing(said.get(movie.movie))]);
+    const controls = (movie, pick) => [rater(movie, picks, pick), pick ? remover(pick, picks) : el("span.remove")];
+    const row = (movie) => item("li", movie.movie, cover(movie, catalog), text(movie), controls(movie, said.get(movie.movie)));
     fill(list, shown.map(row));
   }
 
   picks.addEventListener("change", drawRows);
+  genres.addEventListener("change", startAnew);
   search(SHOWN);
   return el(
     "section.picker",
     {},
     rule("What have you seen?", others),
-    popular.some(({ title }) => title) && input,
+    input,
+    genreChoice(genres, !picks.showsTaste),
     results.element,
     picks.scale?.isStars === false && el("p.quiet", {}, `The stars span this model's scale, ${picks.scale.range}.`),
   );

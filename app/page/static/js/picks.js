@@ -9,6 +9,9 @@ import { recognize } from "./recognize.js";
 import { saved } from "./saved.js";
 import { counted, nameOf, number } from "./text.js";
 
+const LIKED = 3; // stars
+const UNDOABLE = 50; // changes
+
 const store = saved("localStorage", "reelkin.picks");
 
 const isPick = (pick) => typeof pick?.movie === "string" && (pick.title === null || typeof pick.title === "string");
@@ -17,14 +20,23 @@ const identity = ({ movie, title, year }) => ({ movie, title, year });
 
 export const keyOf = (pick) => JSON.stringify(identity(pick));
 
-/** The last word on each movie, in the place of the first, since the order counts. */
-const merged = (picks) => [...new Map(picks.map((pick) => [keyOf(pick), pick])).values()];
+/**
+ * The last word on each movie, in the place of the first, since the order counts. Stars come first, as `all` gives
+ * them: writing back what was read must change no text, or other tabs would be told of a change.
+ */
+const merged = (picks) => [...new Map(picks.map((pick) => [keyOf(pick), { stars: null, ...pick }])).values()];
 
 export class Picks extends EventTarget {
+  #steps = []; // to undo, the latest last
+
   constructor(scale, signal) {
     super();
     this.scale = scale;
-    addEventListener("storage", ({ key }) => [store.name, null].includes(key) && this.#tell({}), { signal });
+    const follow = () => {
+      this.#steps = []; // an undo would take the other tab's change with it
+      this.#tell({});
+    };
+    addEventListener("storage", ({ key }) => [store.name, null].includes(key) && follow(), { signal });
   }
 
   /** Read anew each time, since another tab may have written. The first release saved a `rating` in place of stars. */
@@ -36,6 +48,11 @@ export class Picks extends EventTarget {
   /** Those that count, by movie. */
   get byMovie() {
     return new Map(this.all.filter((pick) => !pick.apart).map((pick) => [pick.movie, pick]));
+  }
+
+  /** Whether something was liked or watched, and not just turned down. */
+  get showsTaste() {
+    return [...this.byMovie.values()].some(({ stars, dismissed }) => !dismissed && (stars ?? LIKED) >= LIKED);
   }
 
   /** As the API takes them. */
@@ -100,7 +117,7 @@ export class Picks extends EventTarget {
         const liked = held.get(movie)?.type === "like" ? "like" : undefined;
         return { ...identity(movies.get(movie)), stars, timestamp, type: stars ? undefined : (type ?? liked) };
       });
-    this.#change(`Imported ${counted(picks.length, "movie")}`, [...this.all, ...picks]);
+    this.#change(`Imported ${counted(picks.length, "movie")}`, [...this.all, ...picks], { isImport: true });
     return picks.length;
   }
 
@@ -118,15 +135,20 @@ export class Picks extends EventTarget {
     store.write(merged(tied));
   }
 
-  #change(message, picks) {
+  /** Takes back the latest change that is not yet taken back. */
+  undo() {
+    const undone = this.#steps.pop();
+    if (!undone) return;
+    store.write(undone.before);
+    this.#tell({ message: `Undone: ${undone.message}`, undone });
+  }
+
+  #change(message, picks, about) {
     const before = this.all;
     store.write(merged(picks));
     if (JSON.stringify(this.all) === JSON.stringify(before)) return;
-    const undo = () => {
-      store.write(before);
-      this.#tell({ message: "Undone" });
-    };
-    this.#tell({ message, undo });
+    this.#steps = [...this.#steps, { message, before, ...about }].slice(-UNDOABLE);
+    this.#tell({ message });
   }
 
   #tell(detail) {

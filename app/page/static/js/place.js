@@ -13,3 +13,29 @@ export const linkWith = (changes) => linkTo({ ...Object.fromEntries(place()), ..
 
 /** Changes the address, and adds no step for Back. */
 export const amend = (changes) => history.replaceState(history.state, "", linkWith(changes));
+
+// How far the visitor has scrolled and unfolded stands in the history's entry, which Back and a reload bring back.
+
+const SCROLL_PAUSE = 150; // milliseconds. Browsers limit how often an entry may change.
+
+export const recalled = (name) => history.state?.[name];
+
+export const remember = (changes) => history.replaceState({ ...history.state, ...changes }, "");
+
+/** Call on arriving. Returns what to call once the content is there, which tells whether there was a place to go to. */
+export function returner() {
+  const top = recalled("scrollY");
+  return () => {
+    if (top !== undefined) scrollTo(0, top);
+    return top !== undefined;
+  };
+}
+
+let pause;
+const rememberScroll = () => remember({ scrollY });
+addEventListener("scroll", () => {
+  clearTimeout(pause);
+  pause = setTimeout(rememberScroll, SCROLL_PAUSE);
+});
+addEventListener("click", ({ target }) => target.closest("a") && rememberScroll(), { capture: true });
+addEventListener("beforeunload", rememberScroll);

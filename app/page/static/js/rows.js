@@ -3,37 +3,37 @@
 import { actions } from "./actions.js";
 import { el, item, notice, rule } from "./dom.js";
 import { caption, card, cover, distinctTitle, reason } from "./movie.js";
-import { linkWith } from "./place.js";
+import { linkToAlike, linkToAllRows, linkToRow } from "./open-row.js";
+import { place } from "./place.js";
 import { rater } from "./stars.js";
 import { nameOf, shortTitleOf, titleOf } from "./text.js";
 
 const BECAUSE = /^(Because you \w+ )(.*)$/s;
+const WITH_REASONS = ["for_you", "discover"]; // in any other row, the title is the reason
 
-const linkToRow = ({ kind, genre, movie }) => linkWith({ row: kind, genre, movie });
-
-/** Takes the request's body, the reply, and the movie that the one row follows from, if there is one. */
-export function drawRows({ n, where, rows: asked }, { rows, source }, anchor, picks, catalog) {
+/** Takes the request's body, the reply, and for an open row {anchor}, the movie that it follows from, if any. */
+export function drawRows({ where, rows: asked }, { rows, source }, open, picks, catalog) {
   const { scale, byMovie: said } = picks;
   const view = { catalog, scale, where, personal: source === "personal" };
 
-  /** In any row but the picks, the title is the reason. */
   const cards = (selector, { kind, items }, name) =>
     el(
       selector,
       { "aria-label": name },
       items.map((movie) =>
-        card(movie, view, kind === "for_you" && reason(movie, "you", scale, said), controls(movie, kind)),
+        card(movie, view, WITH_REASONS.includes(kind) && reason(movie, "you", scale, said), controls(movie, kind)),
       ),
     );
 
-  const controls = (movie, kind) => actions(movie, kind, picks, linkToRow({ kind: "because", movie: movie.movie }));
+  const controls = (movie, kind) => actions(movie, kind, picks, linkToAlike(movie.movie));
 
   function shelf(row) {
     const [, opening, title] = (row.movie && row.title.match(BECAUSE)) || [];
     const cited = opening && distinctTitle({ movie: row.movie, title: said.get(row.movie)?.title ?? title }, said);
     const name = opening ? opening + cited : row.title;
-    const all = el("a.link", { href: linkToRow(row), "aria-label": `See all: ${name}` }, "See all →");
-    const header = rule(opening ? [opening, el("cite", {}, cited)] : name, row.items.length === n && all);
+    const genre = row.genre ?? asked?.find(({ title }) => title === row.title)?.genre[0];
+    const all = el("a.link", { href: linkToRow({ ...row, genre }), "aria-label": `See all: ${name}` }, "See all →");
+    const header = rule(opening ? [opening, el("cite", {}, cited)] : name, all);
     return el("section", {}, header, cards("ol.shelf", row, name));
   }
 
@@ -42,19 +42,19 @@ export function drawRows({ n, where, rows: asked }, { rows, source }, anchor, pi
     return item("div.anchor", movie.movie, cover(movie, catalog), text);
   }
 
-  function page([row]) {
-    const title = [row?.title ?? "This row", ...(asked[0].genre ?? [])].join(": ");
+  function page([row], { anchor }) {
+    const title = place().get("title") ?? [row?.title ?? "This row", ...(asked[0].genre ?? [])].join(": ");
     const name = anchor ? `More like ${shortTitleOf(anchor)}` : title;
     return el(
       "section",
       {},
-      rule(name, el("a.link", { href: linkToRow({}) }, "← All rows")),
+      rule(name, el("a.link", { href: linkToAllRows() }, "← All rows")),
       anchor && introduce(anchor),
       row ? cards("ol.grid", row, name) : nothing(where),
     );
   }
 
-  if (asked) return page(rows);
+  if (open) return page(rows, open);
   return rows.length ? rows.map(shelf) : nothing(where);
 }
 

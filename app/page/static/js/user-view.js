@@ -5,13 +5,14 @@ import { loadCatalog } from "./catalog.js";
 import { bar, el, field, heading, item, longList, notice, rule, showMore } from "./dom.js";
 import { caption, card, reason } from "./movie.js";
 import { Panel, restart } from "./panel.js";
-import { linkTo, place } from "./place.js";
+import { linkTo, place, recalled, remember, returner } from "./place.js";
 import { scaleOf } from "./scale.js";
 import { terminal } from "./terminal.js";
 import { counted, day, nameOf, percent } from "./text.js";
 
 const FIRST_ROWS = 12;
 const FIRST_CARDS = 6;
+const VIEWING_ROWS = [{ kind: "continue" }, { kind: "saved" }];
 const FINISHED = 0.9; // of a movie
 const EVENTS = { like: "Liked", dislike: "Disliked", save: "Saved", dismiss: "Not interested" };
 
@@ -40,13 +41,17 @@ function details(user, view) {
   if (user === "." || user === "..") return nobody(user, false); // never an id, and a browser would resolve it as a path
   const panel = new Panel();
 
+  const shelf = ({ title, items }) => el("section", {}, rule(title), el("ol.shelf", {}, items.map((movie) => card(movie, view))));
+
   function show(n) {
+    remember({ cards: n });
     const requests = [
       { path: path`users/${user}/ratings`, query: { details: true } },
       { path: path`users/${user}/neighbors` },
+      { path: "preview", query: { user }, body: { rows: VIEWING_ROWS, fields: view.catalog.fields() } },
       { path: path`users/${user}/recommendations`, query: { n, explain: true, fields: view.catalog.fields() } },
     ];
-    const draw = ([history, neighbors, list]) => {
+    const draw = ([history, neighbors, , list]) => {
       if (!history.items.length) return nobody(user, history.erased);
       const more = list.items.length === n && n < DEEPEST && showMore(() => show(Math.min(3 * n, DEEPEST)));
       return el(
@@ -57,13 +62,13 @@ function details(user, view) {
         column("Recommendations", "", [recommendations(list, history.items, view), more]),
       );
     };
-    panel.show(
+    return panel.show(
       () => Promise.all(requests.map(send)),
-      (replies) => [draw(replies), terminal(...requests)],
+      (replies) => [draw(replies), replies[2].rows.map(shelf), terminal(...requests)],
     );
   }
 
-  show(FIRST_CARDS);
+  show(recalled("cards") ?? FIRST_CARDS).then(returner());
   return panel.element;
 }
 
@@ -89,7 +94,7 @@ function historyList(history, scale) {
     return item("li", `seen ${entry.movie}`, caption(nameOf(entry), [timestamp !== null && day(timestamp)]), given);
   }
 
-  return longList("ul.rows", FIRST_ROWS, row)(history.toReversed());
+  return longList("ul.rows", FIRST_ROWS, row, "history")(history.toReversed());
 }
 
 function eventOf({ type, progress = 1, rewatched }) {
@@ -107,7 +112,7 @@ function neighborList(neighbors) {
       bar(similarity, most),
       el("b", {}, similarity.toFixed(2)),
     );
-  return longList("ol.rows.neighbors", FIRST_ROWS, row)(neighbors);
+  return longList("ol.rows.neighbors", FIRST_ROWS, row, "neighbors")(neighbors);
 }
 
 function recommendations({ items, source }, history, view) {
