@@ -18,8 +18,8 @@ from offline.sample import Matrix, simulate
 _NAME = "simulated viewers"
 _CHARTS = {"rows": [{"kind": "trending"}, {"kind": "top_rated"}, {"kind": "new"}]}
 _VARIANTS = [{"name": "charts", "share": 0.5, "page": "charts"}, {"name": "personal", "share": 0.5, "page": "home"}]
-_RUSH, _RUSH_PAUSE, _PAUSE = 3_000, 0.025, 1.0  # visits, and seconds between visits during and after them
-_ROWS_SEEN = 3  # on average
+_RUSH, _RUSH_PAUSE, _PAUSE = 6_000, 0.015, 1.0  # visits, and seconds between visits during and after them
+_ROWS_SEEN = 4  # on average
 
 Call = Callable[..., Any]  # from a method, a path and a body to the reply
 
