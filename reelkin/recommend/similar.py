@@ -8,6 +8,7 @@ from reelkin.models.model import Model
 
 _HALF_TRUST = 15.0  # watchers at which a movie's audience counts half
 _RICH = 1.5  # the kinship that a movie with a plot, keywords and cast has with itself
+_MEANING = 0.6  # the kinship of what a text model reads
 _UNLIKE = 0.1  # what a shared audience is worth with no shared detail
 _FAME, _TIE_BREAK = 0.15, 1e-4
 _RELATED = 0.007  # the share of the known movies that are plainly related to one
@@ -29,7 +30,8 @@ def similarities(model: Model, movie: int) -> Floats:
     shared *= audience / (audience + _HALF_TRUST) / max(shared.max(), 1e-9)
     details /= max(details.max(), 1e-9)
     watchers, trending = (_padded(one, len(shared)) for one in (model.activity.popular, model.activity.trending))
-    shared += np.square(details) / (1 + np.square(watchers))  # where there is no audience to tell
+    if model.details is not None and movie < len(model.details) and (series := model.details.series.item(movie)) >= 0:
+        shared[model.details.holders_of(series)] = 1  # a new part has the others' audience before anyone has seen it
     alike = min(richness / _RICH, 1) ** 2 * details + shared * (details + _UNLIKE)
     scores: Floats = (watchers + 2) ** _FAME * alike + _TIE_BREAK * trending
     return scores
@@ -59,11 +61,13 @@ def _by_audience(model: Model, movie: int) -> Floats:
 
 
 def _by_details(model: Model, movie: int) -> tuple[Floats, float]:
-    if model.details is None:
-        return np.zeros(model.movie_count, np.float32), 0
-    likeness, richness = model.details.likeness(movie)
+    likeness, richness = (np.zeros(0, np.float32), 0.0) if model.details is None else model.details.likeness(movie)
+    likeness, meanings = _padded(likeness, model.movie_count), model.data.meanings
+    if meanings is not None:  # by how far the meanings are nearer than usual
+        cosines = meanings.similarities(meanings.vectors(np.array([movie], np.int32))[0], len(likeness))
+        likeness += _MEANING * np.maximum(cosines - cosines.mean(), 0)
     likeness[movie : movie + 1] = 0
-    return _padded(likeness, model.movie_count), richness
+    return likeness, richness
 
 
 def _padded(values: Floats, size: int) -> Floats:

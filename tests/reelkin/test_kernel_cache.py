@@ -1,6 +1,9 @@
 import importlib
+import os
+import subprocess
 import sys
 
+import numba
 import numpy as np
 import pytest
 
@@ -54,6 +57,20 @@ def test_two_that_compile_different_types_at_once_keep_both(fresh):
     first(np.array([1, 2]))
     second(np.array([0.5, 2]))
     assert [answer_and_hit(fresh(), values) for values in ((1, 2), (0.5, 2))] == [(3, True), (2.5, True)]
+
+
+def test_bounds_are_checked_on_request_even_if_the_cache_is_warm(tmp_path):
+    (tmp_path / "sums.py").write_text(SOURCE.format(extra=0))
+    command = [sys.executable, "-c", "import numpy, sums; sums.total(numpy.ones(2)[:1])"]
+    settings = [os.environ | {"NUMBA_CACHE_DIR": str(tmp_path), "NUMBA_BOUNDSCHECK": flag} for flag in "01"]
+    unchecked, checked = (subprocess.run(command, cwd=tmp_path, env=env, capture_output=True) for env in settings)
+    assert unchecked.returncode == 0
+    assert b"IndexError" in checked.stderr
+
+
+def test_other_code_can_use_numba_in_the_same_process():
+    importlib.import_module("reelkin.recommend.lists")
+    assert numba.vectorize(["float64(float64)"])(lambda value: 2 * value)(np.ones(2)).tolist() == [2, 2]
 
 
 def test_a_cache_that_cannot_be_written_is_no_error(fresh, tmp_path):

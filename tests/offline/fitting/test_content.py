@@ -14,7 +14,8 @@ from reelkin.catalog.movie import Movie
 from reelkin.models.names import SpaceName
 from reelkin.recommend.predict import predict
 from tests.support.lists import recommend, similar_movies
-from tests.support.studio import GENRES, THIS_YEAR, film, studio
+from tests.support.studio import GENRES, RATED, THIS_YEAR, film, studio
+from tests.support.studio import rows as studio_ratings
 from tests.support.tables import dataset, viewer_of
 
 
@@ -157,3 +158,20 @@ def test_odd_catalogs_build_and_answer(movies):
     odd = fit_model(dataset("u000,x,5 b,x,3 b,y,4", movies), FitOptions(SpaceName.LEARNED)).model
     edited = odd.with_movies({len(odd.data.movies): Movie("w", "Same 2", 2030, ("Drama",))})
     assert all(np.isfinite(part).all() for part in answers(edited, range(4)))
+
+
+def test_attributes_that_say_nothing_of_the_audience_count_for_nothing():
+    rng, regions = np.random.default_rng(0), ["DE", "FR", "US", "JP"]
+
+    def licensed(movie):
+        terms = {"regions": tuple(rng.choice(regions, 2, replace=False).tolist()), "fee": float(rng.uniform(1, 9))}
+        return movie._replace(attributes=movie.attributes | terms)
+
+    movies = list(map(licensed, RATED))
+    model = fit_model(dataset(studio_ratings(), movies), FitOptions(SpaceName.COSINE)).model
+    names = {attribute.name for attribute in model.details.vocabulary.attributes}
+    assert "directors" in names
+    assert not names & {"regions", "fee"}
+    row = model.data.movies.row(movies[5].id)
+    edited = model.with_movies({row: licensed(movies[5])})
+    assert similar_movies(edited, row, 20).movies.tolist() == similar_movies(model, row, 20).movies.tolist()

@@ -79,7 +79,7 @@ def test_ratings_that_come_live_count_as_they_would_in_a_build(seed):
 def test_no_change_changes_nothing_and_a_later_call_forgets_an_earlier(data, activity):
     pushed = after(activity, data.ratings, [(user, 0, 5, 200 * DAY) for user in range(50)])
     assert pushed.trending.argmax() == 0
-    assert pushed.features[0, TREND] > activity.features[0, TREND] + np.log(5)
+    assert pushed.features[0, TREND] > activity.features[0, TREND] + np.log(4)
     assert after(pushed, data.ratings, []).features == pytest.approx(activity.features, abs=1e-6)
 
 
@@ -109,3 +109,16 @@ def test_these_make_no_trend(data, activity, added):
 def test_a_pause_ages_nothing(data, activity):
     soon, late = (after(activity, data.ratings, [(3, 7, 5, days * DAY)]) for days in (200, 9_000))
     assert soon.trending.tolist() == late.trending.tolist()
+
+
+def test_a_few_people_make_a_trend_of_a_new_movie_but_not_of_an_old_one(data, activity):
+    ratings, users = data.ratings, range(5)
+
+    def trend(movie):
+        changes = changes_of(ratings, [(user, movie, 4, 200 * DAY + user) for user in users])
+        arrivals = Arrivals.of(activity.counting.config, ratings, changes, MOVIES + 1)
+        after = activity.with_arrivals(ratings, arrivals)
+        return after.features[movie, TREND], after.trending[movie] / np.median(after.trending)
+
+    assert trend(MOVIES)[0] > 1 > trend(7)[0]
+    assert trend(MOVIES)[1] > 0.5

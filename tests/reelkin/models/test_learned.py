@@ -17,7 +17,7 @@ from reelkin.recommend.picks import without
 from reelkin.recommend.predict import predict
 from reelkin.recommend.ranking import Ranking
 from reelkin.recommend.sources.source import Pool
-from tests.support.lists import explained, recommend, similar_movies, with_live
+from tests.support.lists import explained, lists_of, recommend, similar_movies, with_live
 from tests.support.tables import camps, dataset, model_of, rows_of, user_rows, viewer_of
 
 NOW = 2e9
@@ -112,7 +112,9 @@ def test_a_list_is_the_start_of_any_longer_one_and_holds_all_that_is_allowed(mod
     allowed = np.random.default_rng(0).random(len(model.data.movies)) < share
     for viewer in (stored_viewer(model.data.ratings, 3), visitor([5, 50], [5, 2])):
         whole = recommend(model, viewer, 1_000, allowed)
-        assert set(whole.movies) == set(np.flatnonzero(allowed)) - set(viewer.history.movies)
+        assert set(whole.movies) == set(np.flatnonzero(allowed & lists_of(model, viewer).catalog.allowed())) - set(
+            viewer.history.movies
+        )
         assert (np.diff(whole.scores) <= 0).all()
         for count in (1, 10, 40, 41, 100):
             assert recommend(model, viewer, count, allowed).movies.tolist() == whole.movies[:count].tolist()
@@ -193,7 +195,7 @@ def test_a_film_that_regulars_have_come_to_hate_leaves_the_lists(model):
 
 
 def test_what_people_watch_after_a_movie_is_offered_to_its_viewers_at_once(model):
-    first, second = np.argsort(model.activity.popular)[[0, 1]].tolist()
+    first, second = np.argsort(np.where(model.activity.popular, model.activity.popular, np.inf))[:2].tolist()
     pairs = [(user, movie, 4, NOW + 60 * at) for user in range(12) for at, movie in enumerate([first, second])]
     after = with_live(model, pairs)
     features = Ranking(after, after.space, visitor([first], [4])).features(np.int32([second]))

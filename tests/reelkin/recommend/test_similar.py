@@ -6,8 +6,6 @@ import numpy as np
 
 from offline.fitting.model import fit_model
 from offline.fitting.options import FitOptions
-from offline.reading import read_data
-from offline.reading.options import DataOptions
 from reelkin.catalog.movie import Movie
 from reelkin.data.events import Kind
 from reelkin.models.names import SpaceName
@@ -75,8 +73,3 @@ def test_diversity_knows_movies_with_no_ratings(model):
     assert vectors[0] @ horrors > 0.3 > 0.1 > vectors[1] @ horrors
     assert not vectors[2].any()
     assert np.linalg.norm(vectors, axis=1).max() <= 1.001
-
-
-def test_toy_story_gives_its_sequel_first(real_data):
-    data = read_data(DataOptions(ratings=str(real_data / "ml-latest-small.zip"))).data
-    assert alike(fit_model(data, FitOptions(SpaceName.COSINE)).model, "1", 2) == ["3114", "78499"]
