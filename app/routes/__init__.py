@@ -1,6 +1,7 @@
 """The routes of the API. Each parses, calls the core and replies. Paths are tried in this order."""
 
 from app.routes import (
+    audiences,
     erasures,
     events,
     experiments,
@@ -25,6 +26,7 @@ ROUTERS = [
         playback,
         pages,
         predictions,
+        audiences,
         movies,
         imports,
         users,

@@ -1,60 +1,29 @@
 """The options that choose and page movies, in every kind of list."""
 
-from typing import Annotated, Any, ClassVar
+from typing import Annotated, ClassVar
 
-import orjson
 from pydantic import (
     AfterValidator,
     BaseModel,
     Field,
-    GetCoreSchemaHandler,
-    GetPydanticSchema,
     ValidationInfo,
     field_validator,
 )
-from pydantic_core import CoreSchema, PydanticCustomError, core_schema
+from pydantic_core import PydanticCustomError
 
 from app.schemas.values import BodyId, FailFast, Genre, Year
-from reelkin.base.errors import InputError
-from reelkin.catalog.filters import MAX_CONDITIONS, Condition, Filters, Visible, parse_where
+from reelkin.catalog.filters import MAX_CONDITIONS, Filters, Visible
 from reelkin.catalog.live import LiveCatalog
 from reelkin.recommend.options import MAX_DEPTH
+from reelkin.recommend.parsing import Where
 
 _REPEATED = "Repeat it in a query; give an array in a body."
-
-
-def _conditions(given: object) -> list[Condition] | None:
-    """From an object, or from JSON text. A query may repeat it, and then all must hold."""
-    if given is None:
-        return None
-    parts = given if isinstance(given, list) and given else [given]
-    try:
-        return parse_where(*(orjson.loads(part) if isinstance(part, str) else part for part in parts))
-    except orjson.JSONDecodeError as error:
-        raise PydanticCustomError("invalid", "Invalid JSON: {cause}", {"cause": str(error)}) from None
-    except InputError as error:
-        raise PydanticCustomError("invalid", "{cause}", {"cause": str(error)}) from None
 
 
 def _names(given: list[str]) -> list[str]:
     return list(dict.fromkeys(name.strip() for part in given for name in part.split(",")))
 
 
-def _where_schema(_source: Any, _handler: GetCoreSchemaHandler) -> CoreSchema:
-    """One named schema, so that a generated client has one type for it."""
-    given = core_schema.dict_schema(core_schema.str_schema(), ref="Where")
-    return core_schema.no_info_plain_validator_function(_conditions, json_schema_input_schema=given)
-
-
-Where = Annotated[
-    list[Condition] | None,
-    GetPydanticSchema(_where_schema),
-    Field(
-        description="Conditions on attributes, `genres` and `year`, which must all hold: "
-        '`{"regions": "DE", "runtime": {"lte": 100}}`. The operators are `in`, `all`, `not`, `exists`, `lt`, `lte`, '
-        "`gt` and `gte`, and `$or` takes an array of such objects. In a query, give it as JSON text."
-    ),
-]
 Sort = Annotated[
     str,
     Field(

@@ -7,11 +7,11 @@ from typing_extensions import TypedDict
 
 from app.schemas.filters import FilteredPage
 from app.schemas.items import Items
-from app.schemas.rules import Boosts, Caps
 from app.schemas.users import MovieRating
 from app.schemas.values import EXAMPLE_VERSION, BodyId, Entries, Id, ListId, ModelVersion, body_config
 from reelkin.catalog.filters import Filters, Visible
-from reelkin.recommend.options import MAX_DEPTH, Boost, ListOptions
+from reelkin.recommend.options import MAX_DEPTH, ListOptions
+from reelkin.recommend.parsing import Boosts, Caps
 from reelkin.recommend.rules.rotation import seed_of
 
 ListSource = Literal["personal", "popular"]
@@ -48,7 +48,7 @@ class ListQuery(FilteredPage):
             None,
             self.include_seen,
             self.pin or (),
-            [Boost(boost.where or (), boost.factor) for boost in self.boost] if self.boost else (),
+            [one.boost() for one in self.boost] if self.boost else (),
             self.max_per,
             self.rotation or 0,
             seed_of(user, self.seed, now) if self.rotation else "",

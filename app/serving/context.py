@@ -20,7 +20,6 @@ from reelkin.base.live_ids import UNKNOWN
 from reelkin.catalog.filters import Condition, Filters
 from reelkin.data.scale import first_outside
 from reelkin.live.model import LiveModel
-from reelkin.measuring.impressions import passed_over
 from reelkin.models.space import Viewer
 
 _TOKEN_MINUTES = 5  # for a device's clock, and for a retry
@@ -91,11 +90,8 @@ class Context:
 
     def viewer(self, user: str) -> Viewer:
         self.check_user(user)
-        viewer = self.live.viewer(user, self.now)
-        if (summary := self.service.recorder.passed_over.get(user)) is None:
-            return viewer
-        movies, days = passed_over(summary, self.now)
-        return viewer._replace(passed_over=dict(zip(self.live.catalog.rows(movies).tolist(), days, strict=True)))
+        live = self.live
+        return live.passing_over(live.viewer(user, self.now), self.service.recorder.passed_over.get(user))
 
     def check_events(
         self, users: Sequence[str], times: Sequence[float | None], field: str, shown: int | None = None

@@ -71,6 +71,7 @@ def _questions(examples: Examples) -> Iterator[Question]:
     yield f"/users/{quote(user, safe='')}/neighbors", {}, None
     yield f"/users/{quote(user, safe='')}/next", {"after": movie}, None
     yield "/home", {}, {"ratings": [{**ratings[0], "timestamp": 0}], "rows": [{"kind": "again"}, {"kind": "upcoming"}]}
+    yield f"/movies/{quote(movie, safe='')}/audience", {"n": 1}, None
     yield "/groups/recommendations", {}, {"users": [user, newcomer]}
     yield "/movies/rehearsal/similar", {"user": "rehearsal"}, None  # what `LiveModel.rehearsal` adds
     yield "/movies", {}, None

@@ -8,6 +8,8 @@ import polars as pl
 
 from offline.exporting.spreadsheets import as_text
 
+SUFFIXES = ".parquet", ".csv"
+
 
 def write_tables(tables: Iterable[pl.DataFrame], path: Path, *, raw: bool) -> None:
     """As Parquet or CSV, with one table in memory at a time. The file appears only when it is whole."""

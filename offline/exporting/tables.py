@@ -1,6 +1,6 @@
 """Users' lists as a table, with a row for each user and rank."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -9,10 +9,12 @@ import polars as pl
 from reelkin.base.arrays import Rows
 from reelkin.base.ids import Texts
 from reelkin.catalog.live import LiveCatalog
+from reelkin.live.audience import AudienceSearch
 from reelkin.live.model import LiveModel
 from reelkin.recommend.explain import Explanation
 from reelkin.recommend.lists import recommend
 from reelkin.recommend.options import ListOptions
+from reelkin.recommend.rules.rotation import seed_of
 
 _TYPES = {"number": pl.Float64(), "boolean": pl.Boolean(), "text": pl.String(), "list": pl.List(pl.String)}
 
@@ -21,14 +23,32 @@ class Request(NamedTuple):
     options: ListOptions
     fields: Sequence[str]
     now: float
+    seed: str | None  # of the rotation
 
 
-def table_of_lists(span: range, live: LiveModel, users: Texts, request: Request) -> pl.DataFrame:
-    """For the users in `span`, what the API would answer."""
+def table_of_audience(search: AudienceSearch, live: LiveModel, movie: int) -> pl.DataFrame:
+    """With the columns of a table of lists."""
+    while search.step():
+        pass
+    members = pl.DataFrame(search.members(), {"user": pl.String, "score": pl.Float32}, orient="row")
+    details = pl.DataFrame(_details(live.catalog, np.array([movie], np.int32)))
+    ranked = members.with_columns(rank=pl.int_range(1, pl.len() + 1, dtype=pl.Int32))
+    return ranked.join(details, how="cross", maintain_order="left").select("user", "rank", *details.columns, "score")
+
+
+def table_of_lists(
+    span: range, live: LiveModel, users: Texts, request: Request, sent: pl.DataFrame, passed: Mapping[str, str | None]
+) -> pl.DataFrame:
+    """For the users in `span`, what the API would answer if it were told to exclude what each was `sent`."""
     options, ids = request.options, [users[row] for row in span]
+    earlier = dict(sent.filter(pl.col("user").is_in(ids)).group_by("user").agg("movie").iter_rows())
     movies, scores, explanations = [], [], list[Explanation]()
     for user in ids:
-        result = recommend(live.model, live.catalog, live.viewer(user, request.now), options)
+        own = options._replace(seed=seed_of(user, request.seed, request.now)) if options.rotation else options
+        if user in earlier:
+            own = own._replace(filters=own.filters._replace(exclude=[*own.filters.exclude, *earlier[user]]))
+        viewer = live.passing_over(live.viewer(user, request.now), passed.get(user))
+        result = recommend(live.model, live.catalog, viewer, own)
         movies.append(result.movies)
         scores.append(result.scores)
         explanations += result.explanations or []

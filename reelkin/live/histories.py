@@ -42,7 +42,7 @@ class Histories:
         self.touched = np.zeros(len(data.users), np.bool_)  # by the build's user rows
         self._ratings = data.ratings
         self._state, self._waiting = _State(Overlay(data.log, data.handover.lead), {}), 0
-        self._changes = RatingChanges(np.empty(0, np.int64), NO_ROWS, *NO_HISTORY)
+        self.last_changes = RatingChanges(np.empty(0, np.int64), NO_ROWS, *NO_HISTORY)
         self._stale: list[Rows] = []  # the users whose part of those is out of date
         self._lock = threading.Lock()
 
@@ -80,15 +80,15 @@ class Histories:
             overlay = self._settled()
             users, self._stale = np.unique(np.concatenate([NO_ROWS, *self._stale])), []
         dropped, added = _differences(overlay, EventLog.of(self._ratings), users, shows)
-        old, offsets, ends = self._changes, self._ratings.offsets, np.column_stack([users, users + 1])
+        old, offsets, ends = self.last_changes, self._ratings.offsets, np.column_stack([users, users + 1])
         built, owners = offsets.take(ends, mode="clip"), np.repeat(users, np.diff(added.offsets))
         old_spans, new_spans = old.users.searchsorted(ends), owners.searchsorted(ends)
         columns: Iterator[Any] = zip(old[1:], (owners, *added[1:]), strict=True)
-        self._changes = RatingChanges(
+        self.last_changes = RatingChanges(
             spliced(old.dropped, old.dropped.searchsorted(built), dropped, dropped.searchsorted(built)),
             *(spliced(column, old_spans, new, new_spans) for column, new in columns),
         )
-        return self._changes
+        return self.last_changes
 
     def _touch(self, users: Rows) -> None:
         self.touched[users[users < len(self.touched)]] = True

@@ -17,6 +17,7 @@ from reelkin.base.settings import Settings
 from reelkin.catalog.live import LiveCatalog
 from reelkin.catalog.movie import MoviePatch
 from reelkin.catalog.shows import NO_SHOWS
+from reelkin.data.changes import RatingChanges
 from reelkin.data.events import NO_EVENTS, UNDATED, Action, Events
 from reelkin.data.facts import Facts, as_of, facts_of, history_of
 from reelkin.data.history import NO_HISTORY, History
@@ -28,6 +29,7 @@ from reelkin.live.snapshot import Snapshot
 from reelkin.live.spans import of_movie
 from reelkin.live.store import Commit, LiveStore
 from reelkin.live.usage import UsageNote
+from reelkin.measuring.impressions import passed_over
 from reelkin.models.space import Viewer, no_facts
 
 
@@ -43,7 +45,7 @@ class LiveModel:
         self.position = 0  # up to which it has followed
         self._revision = self._learned = 0  # of the histories and the movie count: now, and as `model` knows them
         self._pressing = 0  # the last revision that was more than reports of progress
-        self._users, self._histories = LiveIds(self._data.users), Histories(self._data)
+        self.users, self._histories = LiveIds(self._data.users), Histories(self._data)
         self._built_until = self._data.log.latest
         self._erased: Mask | None = None
         self._added: set[str] = set()  # to the catalog, live
@@ -101,7 +103,7 @@ class LiveModel:
         movies = self.catalog.rows(entries.movies)
         for at in np.flatnonzero(movies == UNKNOWN).tolist():  # as after a rollback
             movies[at] = self.catalog.reserve(entries.movies[at])
-        events = entries.events(self._users.add(entries.users), movies)
+        events = entries.events(self.users.add(entries.users), movies)
         set_aside = off_scale(events, self._data.scale)
         self._histories.add(events.compress(~set_aside) if set_aside.any() else events)
         self._revise(pressing=not entries.packed["is_report"].all())
@@ -128,18 +130,27 @@ class LiveModel:
         return NO_ROWS if (shows := self.catalog.shows) is NO_SHOWS else shows.parents
 
     @property
+    def changes(self) -> RatingChanges:
+        """As they were last learned."""
+        return self._histories.last_changes
+
+    @property
     def changed_users(self) -> int:
-        return int(np.count_nonzero(self._histories.touched)) + len(self._users) - len(self._data.users)
+        return int(np.count_nonzero(self._histories.touched)) + len(self.users) - len(self._data.users)
 
     def user_ids(self) -> list[str]:
         """Everyone who has a history now, in id order."""
-        return sorted(user for row, user in enumerate(self._users.ids()) if self._has_history(row))
+        return sorted(user for row, user in enumerate(self.users.ids()) if self._has_history(row))
 
     def viewer(self, user: str, now: float) -> Viewer:
         """An unknown user has an empty history."""
-        row, facts = self._users.row(user), partial(self.facts, user)
-        if row is None or row >= len(self._histories.touched):
-            return self.visitor(NO_HISTORY if row is None else self._history(row), now, facts)
+        row = self.users.row(user)
+        return self.visitor(NO_HISTORY, now) if row is None else self.viewer_at(row, now)
+
+    def viewer_at(self, row: int, now: float) -> Viewer:
+        facts = partial(self._facts, row)
+        if row >= len(self._histories.touched):
+            return self.visitor(self._history(row), now, facts)
         if self._histories.touched[row]:
             return Viewer(as_of(self._history(row), now), now, row, False, self._erased, facts)
         built = self._data.ratings.history(row)
@@ -149,12 +160,19 @@ class LiveModel:
     def visitor(self, history: History, now: float, facts: Callable[[], Facts] = no_facts) -> Viewer:
         return Viewer(as_of(history, now), now, None, False, self._erased, facts)
 
+    def passing_over(self, viewer: Viewer, summary: str | None) -> Viewer:
+        """With the movies that they were shown and did not play, from the sink's summary."""
+        if summary is None:
+            return viewer
+        movies, days = passed_over(summary, viewer.now)
+        return viewer._replace(passed_over=dict(zip(self.catalog.rows(movies).tolist(), days, strict=True)))
+
     def history(self, user: str) -> History:
         return self.viewer(user, math.nan).history
 
     def events(self, user: str, movie: str | None = None) -> Events:
         """The user's, or those for one movie, in order of time. Some may no longer hold."""
-        row = self._users.row(user)
+        row = self.users.row(user)
         events = NO_EVENTS if row is None else self._histories.events(row)
         if movie is None:
             return events
@@ -187,6 +205,9 @@ class LiveModel:
 
     def _history(self, row: int) -> History:
         return history_of(self._histories.events(row), self.shows)
+
+    def _facts(self, row: int) -> Facts:
+        return facts_of(self._histories.events(row), self.shows)
 
     def _has_history(self, row: int) -> bool:
         touched = row >= len(self._data.users) or self._histories.touched[row]
@@ -221,7 +242,7 @@ class LiveModel:
     def _take_erasures(self, erasures: list[Erasure]) -> None:
         """Whatever a build read before an erasure goes, however it is dated."""
         built_at = self.manifest.live.position if self.manifest.live else 0
-        known = [(row, one) for one in erasures if (row := self._users.row(one.user)) is not None]
+        known = [(row, one) for one in erasures if (row := self.users.row(one.user)) is not None]
         if not known:
             return
         rows = np.array([row for row, _ in known], np.int32)

@@ -123,7 +123,8 @@ class Lists:
         known, order = has_likeness(self.model, movie), by_scores(similarities(self.model, movie), "similar")
         order, own = self.with_rules(order, options, self.test(options), in_order=in_order), np.array([movie], np.int32)
         picks = order(options.offset + options.n, without(own, self.allowed(options)))
-        return self.known_result(picks, options, movie if known else Reason.TRENDING)._replace(personal=known)
+        reason = movie if options.explain and self.may_name(own, options.filters).item() else None
+        return self.known_result(picks, options, reason if known else Reason.TRENDING)._replace(personal=known)
 
     def chart(self, name: Chart, options: ListOptions) -> Result:
         """Without the movies that the chart knows nothing of: unwatched ones are not trending, nor undated ones new."""
@@ -159,6 +160,10 @@ class Lists:
             return likes, self.tastes
         likes = likes._replace(movies=likes.movies[kept], rated=likes.rated[kept])
         return likes, tastes_of(self.model.details, likes, _LOWEST_ODDS)
+
+    def may_name(self, movies: Rows, filters: Filters) -> Mask:
+        """Which of these a title or a reason may name."""
+        return self.catalog.disclosed(movies, filters.conditions())
 
     def test(self, options: ListOptions) -> Test | None:
         return None if options.min_rating is None else rated_at_least(options.min_rating, self.model, self.viewer)

@@ -89,8 +89,7 @@ class HomePage:
         others = [one for one in tastes if one.attribute != "genres" and one.odds > _ROW_ODDS and one.likes > 1]
         self._tastes = iter(in_turn([taste for taste in others if is_visible(taste.attribute, page.visible)], "tastes"))
         rated = self._likes.rated
-        anchors = in_turn(np.flatnonzero(rated if rated.any() else ~rated).tolist(), "likes")
-        self._anchors = (at for at in anchors if has_likeness(lists.model, self._likes.movies.item(at)))
+        self._anchors = in_turn(np.flatnonzero(rated if rated.any() else ~rated).tolist(), "likes")
 
     def usual_rows(self) -> list[RowRequest]:
         """A newcomer gets charts and the site's genres. The page's pins lead the first row after `continue`."""
@@ -158,15 +157,18 @@ class HomePage:
         return Row(kind, _CHART_TITLES[kind], lists.chart(Chart(kind), options))
 
     def _because(self, movie: int | None, options: ListOptions) -> Row | None:
-        title = "More like {movie}"
+        """It follows only from a movie that the row's filters allow."""
+        lists, title = self._lists, "More like {movie}"
         if movie is None:
-            if (at := next(self._anchors, None)) is None:
+            likes, nameable = self._likes.movies, lists.may_name(self._likes.movies, options.filters)
+            at = next((at for at in self._anchors if nameable[at] and has_likeness(lists.model, likes.item(at))), None)
+            if at is None:
                 return None
-            verb = "liked" if self._likes.rated[at] else "watched"
-            movie, title = self._likes.movies.item(at), f"Because you {verb} {{movie}}"
-        elif not has_likeness(self._lists.model, movie):
+            self._anchors.remove(at)
+            movie, title = likes.item(at), f"Because you {'liked' if self._likes.rated[at] else 'watched'} {{movie}}"
+        elif not (has_likeness(lists.model, movie) and lists.may_name(np.array([movie], np.int32), options.filters)[0]):
             return None
-        return Row("because", title, self._lists.similar(movie, options, in_order=True), movie)
+        return Row("because", title, lists.similar(movie, options, in_order=True), movie)
 
     def _of_taste(self, kind: RowKind, taste: Taste, options: ListOptions) -> Row | None:
         lists, details = self._lists, self._lists.model.details

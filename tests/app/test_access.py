@@ -45,6 +45,7 @@ TABLE = {
     ],
     "key": [
         "GET /users/{user}/neighbors",
+        "GET /movies/{movie}/audience",
         "GET /pages",
         "GET /pages/{name}",
         "POST /preview",

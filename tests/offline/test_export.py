@@ -1,5 +1,6 @@
 import csv
 import io
+import time
 import unicodedata
 from urllib.parse import quote
 
@@ -7,12 +8,20 @@ import polars as pl
 import pytest
 
 from tests.support.commands import run
-from tests.support.site import SPACE, WESTERNS, ok
+from tests.support.site import SPACE, WESTERNS, listed, ok
 
 OPTIONS = [
     {"n": 4},
     {"n": 3, "offset": 2, "genre": "Western", "year_to": 1965, "exclude": "western4", "diversity": 0.5},
     {"n": 3, "where": '{"regions": "DE"}', "fields": "regions", "min_rating": 3, "explain": True},
+    {
+        "pin": "western6",
+        "boost": '{"where": {"regions": "DE"}, "factor": 30}',
+        "max_per": '{"regions": 2}',
+        "rotation": 1,
+        "seed": "week 1",
+        "include_seen": True,
+    },
 ]
 
 
@@ -37,6 +46,52 @@ def test_the_export_is_what_the_server_answers_with_the_same_options_and_live_ch
                 if "explain" in options:
                     assert rows["reason"].to_list() == [item["reason"] for item in served]
                     assert rows["attributes.regions"].to_list() == [["DE", "FR"]] * len(served)
+
+
+@pytest.mark.parametrize("suffix", ["csv", "parquet"])
+def test_a_weekly_email_goes_to_its_subscribers_and_repeats_nothing(site, suffix):
+    subscribers, sent, weeks = ["w3", "007", "=a;+b", "s0"], site.path / "sent", []
+    (site.path / "subscribers.txt").write_text("\r\n".join([*subscribers, "w3", ""]))
+    sent.mkdir()
+    for week in (1, 2, 2, 3):
+        file = sent / f"{week}.{suffix}"
+        run(site, "export", file, "-n", 3, "--users", site.path / "subscribers.txt", "--sent", sent)
+        weeks.append(file.read_bytes())
+    assert weeks[1] == weeks[2]
+    last = site.path / "last.parquet"
+    run(site, "export", last, "-n", 3, "--users", file, "--sent", sent, "--sent", last)
+    table = pl.read_parquet(last)
+    assert table["user"].unique(maintain_order=True).to_list() == subscribers
+    with site.client() as client:
+        for (user,), rows in table.group_by("user"):
+            served = client.get(f"/users/{quote(user, safe='')}/recommendations", params={"n": 3, "offset": 9})
+            assert rows["movie"].to_list() == listed(served)
+
+
+def test_what_a_user_keeps_passing_over_sinks_in_the_export_too(site):
+    with site.client() as client:
+        [first] = listed(client.get("/users/s0/recommendations?n=1"))
+        shown = [{"user": "s0", "movies": [first], "timestamp": time.time() - 86_400 * day} for day in range(8)]
+        ok(client.post("/impressions", json={"impressions": shown}))
+    run(site, "export", site.path / "lists.parquet", "-n", 1)
+    assert pl.read_parquet(site.path / "lists.parquet").filter(user="s0")["movie"].item() != first
+
+
+def test_an_audience_is_the_servers_less_those_who_were_told_or_are_not_asked_for(site):
+    with site.client() as client:
+        ok(client.put("/users/new/ratings/western1", json={"rating": 4.9}))
+        served = [item["user"] for item in ok(client.get("/movies/western2/audience"))["items"]]
+
+    def exported(name, *words):
+        run(site, "export", site.path / name, "--audience", "western2", *words)
+        return pl.read_parquet(site.path / name)
+
+    first = exported("first.parquet", "-n", 5)
+    assert first.select("user", "rank", "movie").rows() == [(served[at], at + 1, "western2") for at in range(5)]
+    assert exported("rest.parquet", "--sent", site.path / "first.parquet")["user"].to_list() == served[5:]
+    (site.path / "some").write_text("\n".join(["stranger", *served[::-2]]))
+    assert exported("some.parquet", "--users", site.path / "some")["user"].to_list() == served[::-2][::-1]
+    assert exported("none.parquet", "--users", site.path / "first.parquet", "--sent", site.path).is_empty()
 
 
 def test_csv_cells_stay_text_in_a_spreadsheet_unless_raw(site):
@@ -104,6 +159,11 @@ def test_no_cell_is_a_formula_however_a_spreadsheet_splits_the_lines(site):
         (["a.csv", "--where", "{"], "--where"),
         (["a.csv", "--where", '{"color": "red"}'], "color"),
         (["a.csv", "--fields", "color"], "color"),
+        (["a.csv", "--boost", '{"where": {"year": 1999}}'], "--boost can't be used: factor"),
+        (["a.csv", "--max-per", '{"color": 1}'], "color"),
+        (["a.csv", "--audience", "nothing"], "no movie 'nothing'"),
+        (["a.csv", "--audience", "space0", "--explain"], "no list option"),
+        (["a.csv", "--sent", "mistyped.csv"], "mistyped.csv"),
     ],
 )
 def test_a_bad_request_is_refused(site, words, cause):
