@@ -50,7 +50,6 @@ class RankerConfig(NamedTuple):
     follow_candidates: Annotated[int, MEASURED, "How many have followed the latest movies since the build."] = 8
     new_candidates: Annotated[int, REASONED, "How many are new movies, and how many are new sequels."] = 8
     sure_candidates: Annotated[int, REASONED, "How many of all these rank ahead of any that are found later."] = 50
-    nearest: Annotated[int, MEASURED, "How many neighbors' votes are also counted apart."] = 16
     short_weights: Annotated[
         Five, MEASURED, "What a movie counts in a short history, from the lowest rating to the highest."
     ] = (-1.0, -0.4, 0.3, 0.9, 1.2)

@@ -21,7 +21,7 @@ class Viewer(NamedTuple):
     history: History
     now: float  # Unix seconds
     user_row: int | None = None  # their row in the model, which is never their neighbor
-    unchanged: bool = False  # `history` is exactly the model's for `user_row`, so what the build computed holds
+    unchanged: bool = False  # `user_row` has sent nothing since the build, so what that computed can hold
     erased: Mask | None = None  # by user row: those who are nobody's neighbor
     facts: Callable[[], Facts] = no_facts  # worked out only for the lists that need them
     passed_over: Mapping[int, float] | None = None  # by movie row: the days on which it was shown, fading with age

@@ -141,14 +141,15 @@ def _propose(asked: list[_Asked], pool: Pool, reach: int, sources: Sources) -> N
 def _context(query: Query) -> Floats:
     """What holds for the whole list: see `CONTEXT`."""
     activity, history, context = query.model.activity, query.history, np.empty(len(CONTEXT), np.float32)
-    moment = query.viewer.now, activity.latest, activity.drift, query.active
-    _write_context(activity.features, history.movies, history.times, *moment, context)
+    _write_context(
+        activity.features, history.movies, history.times, query.viewer.now, activity.latest, query.active, context
+    )
     return context
 
 
 @brief_kernel
 def _write_context(
-    features: Floats, seen: Rows, times: Times, now: float, latest: float, drift: float, active: bool, context: Floats
+    features: Floats, seen: Rows, times: Times, now: float, latest: float, active: bool, context: Floats
 ) -> None:
     popularity = trend = counted = 0.0
     for movie in seen[-_RECENT:]:
@@ -157,7 +158,7 @@ def _write_context(
             counted += 1
     # A site's own present stands in for the clock's, so that old data is ranked as it was when it was new.
     idle, span = (latest if times[-1] <= latest else now) - times[-1], times[-1] - times[0]
-    context[0], context[1], context[4], context[7] = 1, np.log(float(len(seen))), active, drift
+    context[0], context[1], context[4] = 1, np.log(float(len(seen))), active
     context[2], context[3] = popularity / max(counted, 1), trend / max(counted, 1)
     context[5] = np.log1p(span / _HOUR) if span > 0 else 0.0
     context[6] = np.log1p((_USUAL_IDLE if np.isnan(idle) else min(max(idle, 0.0), _LONGEST_IDLE)) / _HOUR)

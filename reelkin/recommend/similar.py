@@ -12,6 +12,7 @@ _MEANING = 0.6  # the kinship of what a text model reads
 _UNLIKE = 0.1  # what a shared audience is worth with no shared detail
 _FAME, _TIE_BREAK = 0.15, 1e-4
 _RELATED = 0.007  # the share of the known movies that are plainly related to one
+_ALIKE = 1.5  # times the mean likeness of details
 _FEW_WATCHERS, _FEW_MOVIES = 3, 10
 
 
@@ -43,14 +44,22 @@ def has_likeness(model: Model, movie: int) -> bool:
 
 
 def most_related(model: Model, movie: int, others: Rows, count: int) -> list[int]:
-    """Up to `count` of `others` that are among the very nearest to the movie, by audience or by details."""
+    """Up to `count` of `others` that are among the very nearest to the movie, by details or by audience.
+
+    Any two hits share an audience, so that counts only with details that are more alike than most.
+    """
     if not len(others):
         return []
-    known, nearness = model.activity.popular >= _FEW_WATCHERS, np.zeros(len(others), np.float32)
-    for likeness in (_by_audience(model, movie), _by_details(model, movie)[0]):
+    known, details = model.activity.popular >= _FEW_WATCHERS, _by_details(model, movie)[0]
+
+    def standing(likeness: Floats) -> Floats:
+        """Of each of `others`: 1 for the last of the very nearest."""
         field = likeness[: len(known)][known]
         bar = field[highest(field, max(int(_RELATED * len(field)), _FEW_MOVIES))].min(initial=np.inf)
-        nearness = np.maximum(nearness, take_rows(likeness, others) / max(bar, 1e-9))
+        return take_rows(likeness, others) / np.float32(max(bar, 1e-9))
+
+    is_alike = take_rows(details, others) >= _ALIKE * details.mean()
+    nearness = np.maximum(standing(details), standing(_by_audience(model, movie)) * is_alike)
     return list(others[highest(np.where(nearness >= 1, nearness, -np.inf), count)].tolist())
 
 

@@ -27,7 +27,7 @@ _NAMES = _Role("labels", 0.9, 0.16, 4.0)  # cast, a series
 _CATEGORY = _Role("labels", 0.3, 0.04, 1.2)  # a country, a flag
 _NUMBER = _Role("number", 0.3, 0.01, 1.0)
 _SIZE = _Role("size", 0.3, 0, 1.3)
-_GENRES, _YEAR = _Role("labels", 1.2, 0.25, 1.2), _Role("number", 1.2, 0.03, 1.2)
+_GENRES, _YEAR = _Role("labels", 1.2, 0.25, 1.2), _Role("number", 1.2, 0.01, 1.2)
 _TITLE, _STEM = (0.6, 0.1), (0.3, 0.2)
 
 _TOPIC_NAMES = ("keywords", "tags", "themes", "topics")

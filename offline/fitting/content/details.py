@@ -54,7 +54,7 @@ def fit_details(catalog: Catalog, activity: Activity, embedding: Embedding) -> D
     named_series = np.array([one.name == "series" and one.reading == "labels" for one in vocabulary.attributes])[owners]
     ranks = (2 * named_series + (vocabulary.are("stem", codes) & (sizes <= _MOST_PARTS))).astype(np.int32)
     is_specific = (sizes > 1) & (sizes <= max(_MANY * (len(catalog) - len(episodes)), _MOST_PARTS))
-    shares = _shares(holders, watchers + 0.5, activity.built_recent)
+    shares = _shares(holders, watchers + 0.5, activity.recent)
     is_taste = (
         vocabulary.are("labels", codes) & (sizes >= _FEWEST_HOLDERS) & ~named_series & ~vocabulary.are_labels(_FORMATS)
     )

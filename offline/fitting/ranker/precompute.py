@@ -7,8 +7,11 @@ import numpy as np
 from offline.compute.executor import Executor, even_shards
 from offline.fitting.holdout import stored_viewer
 from reelkin.base.arrays import Offsets, SparseRows
+from reelkin.data.events import Kind
+from reelkin.data.facts import as_of
 from reelkin.models.model import Model
 from reelkin.models.ranker.space import LearnedSpace, Prepared, Sources
+from reelkin.models.space import Viewer
 from reelkin.recommend import prepared
 from reelkin.recommend.picks import without
 from reelkin.recommend.ranking import REACHES, Ranking
@@ -34,6 +37,8 @@ def precompute(model: Model, space: LearnedSpace, executor: Executor) -> Learned
         return (built + live) * (5 + 2 * features)
 
     lengths = np.diff(ratings.offsets)
+    if ratings.kinds.max() >= Kind.STARTED:
+        lengths = np.array([len(_viewer(model, user).history.movies) for user in range(ratings.user_count)])
     room = min(max(_USERS_ANYWAY, len(ratings) // _RATINGS_PER_USER), _MOST_BYTES // size(usual))
     users = np.sort(np.argsort(-lengths, kind="stable")[: min(room, np.count_nonzero(lengths))])
     spare = REACHES[1] * bool(model.data.catalog.listed.any())
@@ -48,7 +53,13 @@ def precompute(model: Model, space: LearnedSpace, executor: Executor) -> Learned
         rows = slice(span.start, span.stop)
         movies[rows], sources[rows], codes[rows] = found
         neighbors.append(nearest)
-    return replace(space, prepared=Prepared(slots, SparseRows.stack(neighbors), usual, movies, sources, codes))
+    return replace(space, prepared=Prepared(slots, lengths[users].astype(np.int32), SparseRows.stack(neighbors), usual, movies, sources, codes))
+
+
+def _viewer(model: Model, user: int) -> Viewer:
+    """As a list would see them at the site's present."""
+    viewer = stored_viewer(model.data.ratings, user)
+    return viewer._replace(history=as_of(viewer.history, model.activity.latest).without_starts())
 
 
 def _interleaved(sources: Sources) -> Offsets:
@@ -70,7 +81,7 @@ def _shard(
     (movies, sources, codes), neighbors = _tables(len(span), *shape), []
     everything, found = np.ones(model.movie_count, np.bool_), np.empty(model.movie_count, np.uint8)
     for at, user in enumerate(users[span.start : span.stop].tolist()):
-        viewer = stored_viewer(model.data.ratings, user)
+        viewer = _viewer(model, user)
         ranking = Ranking(model, model.space, viewer)
         pool = Pool(ranking.query, without(viewer.history.movies, everything))
         ranking.propose_built(pool, REACHES[0], found)

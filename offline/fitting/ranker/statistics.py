@@ -73,7 +73,7 @@ def gather(
 ) -> Statistics:
     config, watchers, audiences = RankerConfig(), activity.popular, Audiences.of(watches)
     # A movie is prominent by the higher of its shares of all watches and of recent ones.
-    prominence = np.maximum(watchers / max(watchers.sum(), 1), activity.built_recent) + (watchers >= _HEAD_WATCHERS)
+    prominence = np.maximum(watchers / max(watchers.sum(), 1), activity.recent) + (watchers >= _HEAD_WATCHERS)
     rows = np.argsort(-prominence * (watchers > 0), kind="stable")[: np.count_nonzero(watchers)].astype(np.int32)
     columns = np.full(watches.movie_count + 1, len(rows), np.int32)
     columns[rows] = np.arange(len(rows))

@@ -40,24 +40,23 @@ class Activity:
 
     counting: Counting
     built: Counted
-    built_recent: Floats  # the share of recent watches at the build
     built_opinions: Floats  # the mean opinion of all time, at the build
     features: Floats  # (movies, trends.FEATURES)
     priors: Floats  # (2, movies): what trends add to a standardized score, for a viewer who returns and during a visit
     rising: tuple[Rows, Rows]  # the movies with the highest of each
     follows: SparseRows
-    drift: float  # the log of the activity since the build, in units of the shortest scale
     latest: float  # the site's present: the last time at which several users had yet to rate; NaN if none is dated
     mean_opinion: float  # from 0 to 1
     popular: Floats  # watchers
-    trending: Floats  # the share of recent watches, times the chance of liking it: a newcomer's list
+    recent: Floats  # the share of recent watches
+    trending: Floats  # that times the chance of liking it: a newcomer's list
     counted: Floats  # the share of recent watches by a plain counter, which validation compares with
     top_rated: Floats  # a low estimate of the mean opinion
     gems: Mask  # better liked than most, and not among the movies that have most of the watches
 
     @classmethod
     def of(cls, counting: Counting, built: Counted) -> Self:
-        return cls._from_counts(counting, built, None, built, NO_FOLLOWS, 0.0)
+        return cls._from_counts(counting, built, built, NO_FOLLOWS)
 
     def watchers(self, movies: Rows) -> Floats:
         """Of any rows."""
@@ -89,17 +88,14 @@ class Activity:
 
         now = built._replace(counts=counts, last_times=latest_times(live, built.last_times))
         follows = follows_of(live, weights[:, PEOPLE], ages, counting.config.follow_decay)
-        return self._from_counts(counting, built, self.built_recent, now, follows, elapsed)
+        return self._from_counts(counting, built, now, follows)
 
     @classmethod
-    def _from_counts(
-        cls, counting: Counting, built: Counted, built_recent: Floats | None, now: Counted, follows: SparseRows,
-        elapsed: float,
-    ) -> Self:  # fmt: skip
+    def _from_counts(cls, counting: Counting, built: Counted, now: Counted, follows: SparseRows) -> Self:
         rated = max(int(np.count_nonzero(built.counts[:, WATCHERS])), 1)
         firsts = np.pad(built.first_times, (0, len(now.counts) - len(built.first_times)), constant_values=np.inf)
         is_new = firsts > counting.clock.instant(counting.scales[-1]) if counting.dated else firsts == np.inf
-        trends = trends_of(now.counts, counting.scales, counting.config, rated, built_recent, is_new)
+        trends = trends_of(now.counts, counting.scales, counting.config, rated, is_new)
         watchers, opinions = (np.maximum(now.counts[:, column], 0, dtype="f4") for column in (WATCHERS, OPINIONS))
         priors, liking = _priors(counting, trends, watchers, rated), trends.features[:, LIKING].copy()
         returning, active = (highest(row, _RISING) for row in np.where(priors > 0, priors, -np.inf))
@@ -107,16 +103,15 @@ class Activity:
         return cls(
             counting,
             built,
-            built_recent=trends.recent if built_recent is None else built_recent,
             built_opinions=mean_opinions(built.counts, counting.config.opinion_damping)[1],
             features=trends.features,
             priors=priors,
             rising=(returning, active),
             follows=follows,
-            drift=float(np.log1p(elapsed / counting.scales[0])),
             latest=float(now.last_times[0]) if len(now.last_times) else np.nan,
             mean_opinion=trends.mean_opinion,
             popular=watchers,
+            recent=trends.recent,
             trending=trends.recent * anyones_chances(liking, counting.opinion_spread),
             counted=trends.counted,
             top_rated=np.maximum(sure_opinions, 0) * (opinions > 0),

@@ -16,7 +16,6 @@ FEATURES = (
     "popularity",  # the log of a movie's share of all watches
     "liking",  # its mean opinion, less that of all movies
     "trend",  # the log of its share of recent watches, over its share of all; the mean of the scales
-    "trend_change",  # how far that has moved since the build
     *(f"trend_{scale}" for scale in _TRENDS),  # the same at each scale
     *(f"opening_{scale}" for scale in _OPENINGS),  # the same among the watches that open a settled user's visit
     "surge",  # the least chance of a watch, from the highest share at any scale that very many people stand behind
@@ -41,10 +40,8 @@ class Trends(NamedTuple):
     mean_opinion: float
 
 
-def trends_of(
-    counts: Sums, scales: Times, config: ActivityConfig, rated: int, built: Floats | None, is_new: Mask
-) -> Trends:
-    """`rated` is how many movies had ratings at the build, and `built` their recent shares then. `is_new` to the site."""
+def trends_of(counts: Sums, scales: Times, config: ActivityConfig, rated: int, is_new: Mask) -> Trends:
+    """`rated` is how many movies had ratings at the build. `is_new` marks those that are new to the site."""
     table = np.maximum(counts.T, 0, dtype=np.float32, order="C")
     weights, people, openings = table[column.WEIGHTS :].reshape(3, SCALES, -1)
     popular = table[column.WATCHERS] / max(table[column.WATCHERS].sum(), 1)
@@ -69,12 +66,10 @@ def trends_of(
         return np.log(shares * np.float32(rated) + np.float32(_FLOOR))
 
     popularity, trend = logs(popular), logs(recent)
-    change = 0 * trend if built is None else trend - logs(np.pad(built, (0, len(recent) - len(built))))
     columns = [
         popularity,
         liking,
         trend - popularity,
-        change,
         *(logs(np.vstack([trends[_TRENDS], opened[1:]])) - popularity),
         np.minimum(np.float32(config.surge_weight) * surge.max(axis=0) ** 2, _HIGHEST_SURGE),
         table[column.WATCHERS],

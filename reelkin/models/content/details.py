@@ -70,7 +70,7 @@ class Details:
         return sums
 
     def add_products(self, profile: Floats, movies: Rows, sums: Floats) -> None:
-        """`sums` has a row for each attribute, and a column for each of `movies`."""
+        """`sums` has a row for each of the first attributes, and a column for each of `movies`."""
         for table in self._tables(movies):
             _add_by_owner(*table, profile, self.owners, sums)
 
@@ -148,4 +148,5 @@ def _add_by_owner(
         if 0 <= rows[at] < len(offsets) - 1:
             for entry in range(np.uint64(offsets[rows[at]]), np.uint64(offsets[rows[at] + 1])):
                 code = np.uint32(codes[entry])
-                sums[np.uint32(owners[code]), at] += dense[code] * values[entry]
+                if owners[code] < len(sums):
+                    sums[np.uint32(owners[code]), at] += dense[code] * values[entry]

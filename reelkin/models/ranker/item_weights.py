@@ -44,7 +44,7 @@ class ItemWeights(NamedTuple):
         """`sums` starts at zero, and has a column for each of `targets`.
 
         Its first rows get the sums of the positive weights and of their squares, which tell one strong reason from many
-        weak ones, and the viewer's mean residual over those movies. Then comes the whole sum under each decay.
+        weak ones, and the viewer's mean residual over those movies. Then comes the whole sum under each further decay.
         """
         latest = slice(-self.window, None)
         _add_sums(*self[:6], history.columns[latest], history.weights[latest], history.residuals[latest], targets, sums)
@@ -106,8 +106,8 @@ def _add_sums(
             sums[2, target] += residual * positive
         for kind in range(len(decays)):
             weight = step * weights[at] * fades[kind]
-            for target in range(len(targets)):
-                sums[3 + kind, target] += weight * found[target]
+            for target in range(len(targets) if kind else 0):
+                sums[2 + kind, target] += weight * found[target]
             # Stopping short of zero keeps clear of denormal numbers, which are slow.
             fades[kind] = max(fades[kind] * decays[kind], np.float32(1e-12))
     for target in range(len(targets)):

@@ -16,7 +16,7 @@ from reelkin.base.tags import stored
 from reelkin.models.liking import USUAL_SLACK, liking_chance
 from reelkin.models.ranker.blend import UNITS, Blend, forward
 
-CONTEXT = ("constant", "length", "mean_popularity", "mean_trend", "active", "span", "idle", "drift")
+CONTEXT = ("constant", "length", "mean_popularity", "mean_trend", "active", "span", "idle")
 
 _LENGTH = CONTEXT.index("length")
 _PLAIN_OFFSET = -6.0  # brings the root of a plain score to about the size of real log odds

@@ -25,6 +25,7 @@ class Prepared(NamedTuple):
     """What the build found for stored users, asked long after their last rating."""
 
     slots: Rows  # by user row: where in the rest, or -1
+    lengths: Rows  # of each history, which gains a movie when a start turns out to have been abandoned
     neighbors: SparseRows
     usual_count: int  # of the built sources' candidates in a list's first step
     movies: Rows  # (slots, candidates): those of the built sources, padded with -1, then live ones
@@ -76,6 +77,8 @@ class LearnedSpace:
         if self.prepared is None or viewer.user_row is None or not viewer.unchanged:
             return -1
         slot: int = self.prepared.slots.item(viewer.user_row)
-        if slot >= 0 and viewer.erased is not None and viewer.erased[self.prepared.neighbors.row(slot)[0]].any():
+        if slot < 0 or self.prepared.lengths.item(slot) != len(viewer.history.movies):
+            return -1
+        if viewer.erased is not None and viewer.erased[self.prepared.neighbors.row(slot)[0]].any():
             return -1
         return slot

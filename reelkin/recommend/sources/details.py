@@ -24,7 +24,9 @@ class LikeDetails(Source):
     @staticmethod
     def features(model: Model) -> list[Feature]:
         attributes = model.details.vocabulary.attributes if model.details else ()
-        return [Feature(f"details_{attribute.name}_{attribute.reading}") for attribute in attributes]
+        return [
+            Feature(f"details_{attribute.name}_{attribute.reading}") for attribute in attributes if attribute.kinship
+        ]
 
     def propose(self, pool: Pool, reach: int) -> None:
         details, count = self._details, reach * self.query.space.config.detail_candidates

@@ -15,27 +15,23 @@ class NeighborVotes(Source):
 
     def __init__(self, query: Query) -> None:
         super().__init__(query)
-        space, nearest = query.space, query.space.config.nearest
-        users, similarities = query.neighbors
-        shares, watches = np.empty_like(similarities), (space.watch_offsets, space.watch_columns)
+        space, (users, similarities) = query.space, query.neighbors
+        shares, votes = np.empty_like(similarities), np.zeros(len(space.encoder.projection), np.float32)
         _write_shares(space.watch_offsets, users, similarities, shares)
-        self._near_votes = np.zeros(len(space.encoder.projection), np.float32)
-        add_votes(*watches, users[:nearest], shares[:nearest], self._near_votes)
-        self._votes = self._near_votes.copy()
-        add_votes(*watches, users[nearest:], shares[nearest:], self._votes)
-        self._scores = query.standardize(self._votes.copy())
+        add_votes(space.watch_offsets, space.watch_columns, users, shares, votes)
+        self._scores = query.standardize(votes)
 
     @staticmethod
     def features(model: Model) -> list[Feature]:
-        others = map(Feature, ("votes", "near_votes", "embedding_product", "embedding_cosine"))
+        others = map(Feature, ("embedding_product", "embedding_cosine"))
         return [Feature("neighbors", Use.ROOT, 0.5 if model.activity.counting.dated else 1), *others]
 
     def propose(self, pool: Pool, reach: int) -> None:
         pool.take_highest(self._scores, reach * self.query.space.config.neighbor_candidates)
 
     def describe(self, movies: Rows, out: Floats) -> None:
-        encoder, votes = self.query.space.encoder, (self._scores, self._votes, self._near_votes)
-        _describe(*votes, encoder.projection, self.query.encoded.vector, encoder.columns_of(movies), out)
+        encoder = self.query.space.encoder
+        _describe(self._scores, encoder.projection, self.query.encoded.vector, encoder.columns_of(movies), out)
 
 
 @brief_kernel
@@ -49,9 +45,7 @@ def _write_shares(offsets: Offsets, users: Rows, similarities: Floats, shares: F
 
 
 @brief_kernel
-def _describe(
-    scores: Floats, votes: Floats, near_votes: Floats, projection: Floats, vector: Floats, columns: Rows, out: Floats
-) -> None:
+def _describe(scores: Floats, projection: Floats, vector: Floats, columns: Rows, out: Floats) -> None:
     width = len(vector)
     for column in columns:
         for entry in range(column * width, (column + 1) * width, LINE):
@@ -61,5 +55,4 @@ def _describe(
         for dimension in range(width):
             product += projection[column, dimension] * vector[dimension]
             squares += projection[column, dimension] * projection[column, dimension]
-        out[0, at], out[1, at], out[2, at] = scores[column], votes[column], near_votes[column]
-        out[3, at], out[4, at] = product, product / np.sqrt(squares)
+        out[0, at], out[1, at], out[2, at] = scores[column], product, product / np.sqrt(squares)

@@ -6,7 +6,7 @@ from reelkin.models.ranker.item_weights import ItemWeights
 from reelkin.models.ranker.scorer import Feature, Use
 from reelkin.recommend.sources.source import Pool, Query, Source
 
-_SUMS = ("positive", "squares", "opinion", "sum")
+_SUMS = ("positive", "squares", "opinion")
 _IN_A_VISIT = 4.0  # times as much that the next-item model counts then
 
 

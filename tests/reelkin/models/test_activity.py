@@ -111,14 +111,11 @@ def test_a_pause_ages_nothing(data, activity):
     assert soon.trending.tolist() == late.trending.tolist()
 
 
-def test_a_few_people_make_a_trend_of_a_new_movie_but_not_of_an_old_one(data, activity):
-    ratings, users = data.ratings, range(5)
+def test_a_few_regulars_make_a_trend_of_a_new_movie_and_new_accounts_do_not(data, activity):
+    def trending(users):
+        changes = changes_of(data.ratings, [(user, MOVIES, 4, 200 * DAY + user) for user in users])
+        after = activity.with_arrivals(data.ratings, Arrivals.of(activity.counting.config, data.ratings, changes, MOVIES + 1))
+        return after.recent[MOVIES] / after.counted[MOVIES]
 
-    def trend(movie):
-        changes = changes_of(ratings, [(user, movie, 4, 200 * DAY + user) for user in users])
-        arrivals = Arrivals.of(activity.counting.config, ratings, changes, MOVIES + 1)
-        after = activity.with_arrivals(ratings, arrivals)
-        return after.features[movie, TREND], after.trending[movie] / np.median(after.trending)
-
-    assert trend(MOVIES)[0] > 1 > trend(7)[0]
-    assert trend(MOVIES)[1] > 0.5
+    assert trending(range(6)) == pytest.approx(1)
+    assert trending(range(1_000, 1_005)) < 0.3

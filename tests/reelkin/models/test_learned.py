@@ -10,6 +10,7 @@ from offline.fitting.ranker import statistics
 from offline.reading import read_data
 from offline.reading.options import DataOptions
 from reelkin.data.events import Kind
+from reelkin.data.facts import as_of
 from reelkin.data.history import NO_HISTORY, History
 from reelkin.models.names import SpaceName
 from reelkin.models.space import Viewer
@@ -133,6 +134,7 @@ def test_a_filtered_list_is_blended_from_candidates_that_pass_the_filter(model):
 def test_stored_candidates_serve_a_filter_about_as_fresh_ones_do(model, share, monkeypatch):
     allowed = np.random.default_rng(0).random(len(model.data.movies)) < share
     viewers = [stored_viewer(model.data.ratings, user) for user in range(50)]
+    viewers = [viewer._replace(history=as_of(viewer.history, model.activity.latest)) for viewer in viewers]
     afresh = [
         recommend(model, viewer._replace(unchanged=False), 10, allowed, balanced=False).movies for viewer in viewers
     ]
@@ -248,7 +250,11 @@ def test_the_build_records_its_choices_and_scores_beside_the_baselines(fitted):
     *lists, stars = fitted.validation
     assert all(score.value > score.baseline_value > 0 for score in lists)
     assert stars.value < stars.baseline_value
-    assert fitted.config["nearest"] == {"value": 16, "measured": True, "about": fitted.config["nearest"]["about"]}
+    assert fitted.config["next_window"] == {
+        "value": 20,
+        "measured": True,
+        "about": fitted.config["next_window"]["about"],
+    }
 
 
 def test_no_history_gets_what_is_popular_now():

@@ -37,7 +37,7 @@ def by_weights(name, links, columns, weights, residuals, later):
         f"{name}_positive": fades[0] * weights @ positive,
         f"{name}_opinion": fades[0] * residuals @ positive / (abs(fades[0] * weights @ positive) + 0.1),
         f"{name}_squares": fades[0] * weights @ positive**2,
-        **{f"{name}_{kind}": row for kind, row in zip(("sum", *later), sums, strict=True)},
+        **{f"{name}_{kind}": row for kind, row in zip(later, sums[1:], strict=True)},
     }
 
 
@@ -60,8 +60,6 @@ def references(model, viewer):
         **by_weights("ease", space.ease, columns, weights, residuals, ["recent"]),
         **by_weights("next", space.next_item, columns, weights, residuals, ["short", "long"]),
         "neighbors": standardized(shares @ watches),
-        "votes": shares @ watches,
-        "near_votes": shares[:16] @ watches[:16],
         "embedding_product": products,
         "embedding_cosine": products / np.maximum(np.linalg.norm(encoder.projection, axis=1), 1e-15),
     }
@@ -97,14 +95,14 @@ def test_every_candidate_gets_each_feature_as_it_is_defined(ranking):
     )
     for name, row in zip(names, found, strict=True):
         if name in expected:
-            assert row == pytest.approx(expected[name], rel=0.01, abs=1e-4 + 1e-3 * np.abs(row).max()), name
+            assert row == pytest.approx(expected[name], rel=0.01, abs=1e-4 + 1e-3 * float(np.abs(row).max())), name
             assert row.any() or name.startswith("details_"), name
     assert set(names) - set(expected) >= {
         "new_sequel",
         "disliked_series",
         "by_details",
     }  # see test_cold and test_tastes
-    assert len(set(names) & set(expected)) >= 30
+    assert len(set(names) & set(expected)) >= 28
 
 
 def test_a_feature_does_not_depend_on_who_else_is_a_candidate(ranking):
