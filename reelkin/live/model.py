@@ -155,7 +155,7 @@ class LiveModel:
             return Viewer(as_of(self._history(row), now), now, row, False, self._erased, facts)
         built = self._data.ratings.history(row)
         history = built if self._data.events is None else as_of(built, now)
-        return Viewer(history, now, row, history is built, self._erased, facts)
+        return Viewer(history, now, row, True, self._erased, facts)
 
     def visitor(self, history: History, now: float, facts: Callable[[], Facts] = no_facts) -> Viewer:
         return Viewer(as_of(history, now), now, None, False, self._erased, facts)

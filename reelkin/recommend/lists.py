@@ -49,7 +49,7 @@ class Lists:
     def __init__(self, model: Model, catalog: LiveCatalog, viewer: Viewer) -> None:
         self._seen = viewer.history.movies
         if (history := viewer.history.without_starts()) is not viewer.history:
-            viewer = viewer._replace(history=history, unchanged=False)
+            viewer = viewer._replace(history=history)
         self.model, self.catalog, self.viewer = model, catalog, viewer
         self.is_personal = model.knows(viewer)
         self._order: Order | None = None

@@ -53,7 +53,12 @@ def precompute(model: Model, space: LearnedSpace, executor: Executor) -> Learned
         rows = slice(span.start, span.stop)
         movies[rows], sources[rows], codes[rows] = found
         neighbors.append(nearest)
-    return replace(space, prepared=Prepared(slots, lengths[users].astype(np.int32), SparseRows.stack(neighbors), usual, movies, sources, codes))
+    return replace(
+        space,
+        prepared=Prepared(
+            slots, lengths[users].astype(np.int32), SparseRows.stack(neighbors), usual, movies, sources, codes
+        ),
+    )
 
 
 def _viewer(model: Model, user: int) -> Viewer:

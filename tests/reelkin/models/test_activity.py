@@ -114,7 +114,9 @@ def test_a_pause_ages_nothing(data, activity):
 def test_a_few_regulars_make_a_trend_of_a_new_movie_and_new_accounts_do_not(data, activity):
     def trending(users):
         changes = changes_of(data.ratings, [(user, MOVIES, 4, 200 * DAY + user) for user in users])
-        after = activity.with_arrivals(data.ratings, Arrivals.of(activity.counting.config, data.ratings, changes, MOVIES + 1))
+        after = activity.with_arrivals(
+            data.ratings, Arrivals.of(activity.counting.config, data.ratings, changes, MOVIES + 1)
+        )
         return after.recent[MOVIES] / after.counted[MOVIES]
 
     assert trending(range(6)) == pytest.approx(1)
