@@ -68,6 +68,7 @@ def test_an_editor_makes_a_page_sees_it_saves_it_and_takes_a_save_back(visit, de
         assert (shown[0], shown[20:]) == ("Romance49", ["Western46", "Western48"])
         assert all("DE" in FILMS[movie].regions for movie in shown)
         editor.sees("nothing to show this viewer: Continue watching.")
+        editor.sees("not yet released: Western story 47 (1973).")
 
         page.get_by_label("Preview as").fill("Horror-0")
         plain = editor.listed()
@@ -85,6 +86,10 @@ def test_an_editor_makes_a_page_sees_it_saves_it_and_takes_a_save_back(visit, de
 
         editor.press("Remove: the boost")
         editor.save()
+        assert served(demo, "late <b>night") == plain
+        editor.press("Undo last save")
+        editor.press("Redo")
+        editor.sees("Viewers get it now")
         assert served(demo, "late <b>night") == plain
         editor.press("Undo last save")
         editor.sees("Undone")

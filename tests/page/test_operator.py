@@ -122,6 +122,7 @@ def test_each_view_fits_a_phone_in_light_and_dark_with_long_ids(visit, demo):
         views = {
             "row=for_you": "All rows",
             f"view=user&id={LONG_ID}": "Nearest neighbors",
+            "view=pages": "The whole page",
             "view=model": "This version",
         }
         views["view=results"] = "foresight"

@@ -88,8 +88,18 @@ export function longList(selector, first, row, name) {
 
 /** `rows` has an array of cells for each. */
 export function table(head, rows) {
-  const line = (tag, cells) => el("tr", {}, cells.map((cell) => el(tag, {}, cell)));
-  return el("table", {}, line("th", head), rows.map((cells) => line("td", cells)));
+  const line = (tag, cells) =>
+    el(
+      "tr",
+      {},
+      cells.map((cell) => el(tag, {}, cell)),
+    );
+  return el(
+    "table",
+    {},
+    line("th", head),
+    rows.map((cells) => line("td", cells)),
+  );
 }
 
 /** A decoration beside a number that is also given as text. */

@@ -7,7 +7,7 @@ const USUAL = "home"; // a page even when none is stored under that name
 const OWN = "Your site's own system";
 const NOTE =
   "Users of your own system get a reply with no rows, which your site must fill itself. " +
-  "Pages to choose from are stored with PUT /pages/NAME.";
+  "Pages to choose from are made in the Pages view.";
 
 /** `act` sends a request, and resolves to whether it worked. */
 export function experimentForm(stored, act) {

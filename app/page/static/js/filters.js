@@ -56,7 +56,9 @@ export function filters(attributes, onChange) {
     return { name, ...(kind === "number" ? range : choice)(attribute, UP_FRONT[name] ?? labelOf(name)) };
   });
   const fields = (upFront) => all.filter(({ name }) => name in UP_FRONT === upFront).map((one) => one.fields);
-  const sliders = Object.keys(SLIDERS).map((name) => el("input", { type: "range", name, min: 0, max: 1, step: 0.1, value: 0 }));
+  const sliders = Object.keys(SLIDERS).map((name) =>
+    el("input", { type: "range", name, min: 0, max: 1, step: 0.1, value: 0 }),
+  );
   const more = el("details", {}, el("summary", {}, "More filters"), el("div.fields", {}, fields(false)));
   const clear = el("button.link", { type: "button", onclick: () => change(controls, () => "") }, "Clear filters");
   const element = el(
@@ -66,7 +68,12 @@ export function filters(attributes, onChange) {
       oninput: ({ target }) => change([target], ({ value }) => value),
       onsubmit: (event) => event.preventDefault(),
     },
-    el("div.fields", {}, fields(true), sliders.map((slider) => field(SLIDERS[slider.name], slider))),
+    el(
+      "div.fields",
+      {},
+      fields(true),
+      sliders.map((slider) => field(SLIDERS[slider.name], slider)),
+    ),
     fields(false).length > 0 && more,
     clear,
   );

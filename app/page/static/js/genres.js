@@ -12,7 +12,10 @@ export class Genres extends EventTarget {
   constructor(catalog) {
     super();
     const known = catalog.attributes.find(({ name }) => name === "genres")?.values ?? [];
-    this.offered = known.slice(0, OFFERED).map(({ value }) => value).sort();
+    this.offered = known
+      .slice(0, OFFERED)
+      .map(({ value }) => value)
+      .sort();
     this.chosen = [store.read()].flat().filter((genre) => this.offered.includes(genre));
   }
 

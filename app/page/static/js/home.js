@@ -29,7 +29,10 @@ export function home(picks, genres, catalog, version, signal) {
     if (mistake) return { mistake };
     const list = { n: row ? length() : ON_A_SHELF, explain: true, ...options, fields: catalog.fields(options.where) };
     const rows = row ? [{ ...row, n: list.n }] : !picks.showsTaste && genres.rows;
-    const request = { path: "home", body: { ...list, ...(rows && { rows }), ...(row && NO_PINS), ratings: picks.ratings } };
+    const request = {
+      path: "home",
+      body: { ...list, ...(rows && { rows }), ...(row && NO_PINS), ratings: picks.ratings },
+    };
     const further = !row && { path: "home", body: { ...request.body, rows: FURTHER_ROWS } };
     const asked = [send(request), row?.movie && send({ path: path`movies/${row.movie}` }), further && send(further)];
     const [reply, anchor, more] = await Promise.all(asked).catch(async (error) => {
@@ -39,7 +42,7 @@ export function home(picks, genres, catalog, version, signal) {
     });
     if (!reply) return { isLost: true };
     if (reply.model !== version) restart();
-    if (more) reply.rows.push(...more.rows);
+    if (more) reply.rows.push(...more.rows.filter(({ kind }) => !reply.rows.some((one) => one.kind === kind)));
     return { request, further, reply, anchor, row };
   }
 

@@ -69,7 +69,10 @@ function due({ attributes }) {
  */
 export function reason({ reason: kind, because, neighbors, attribute, value }, who, scale, history) {
   if (kind === "taste") {
-    const [, words] = TASTES.find(([names]) => names.test(attribute)) ?? [null, `this ${labelOf(attribute).toLowerCase()}: `];
+    const [, words] = TASTES.find(([names]) => names.test(attribute)) ?? [
+      null,
+      `this ${labelOf(attribute).toLowerCase()}: `,
+    ];
     return el("p.because", {}, `Because ${who} like ${words}`, el("cite", {}, value));
   }
   if (!because.length) {

@@ -12,7 +12,9 @@ export async function offers(genres, fields) {
   const filters = genres.length ? genres.map((genre) => ({ genre: [genre] })) : [{}];
   const n = Math.ceil(WELL_KNOWN / Math.max(filters.length, genres.length ? 2 : 1));
   const lists = await Promise.all(filters.map((filter) => unlike({ ...filter, n }, fields)));
-  const inTurn = Array.from({ length: n }, (_, at) => lists.map((list) => list[at])).flat().filter(Boolean);
+  const inTurn = Array.from({ length: n }, (_, at) => lists.map((list) => list[at]))
+    .flat()
+    .filter(Boolean);
   return [...new Map(inTurn.map((movie) => [movie.movie, movie])).values()];
 }
 

@@ -2,7 +2,16 @@
 
 import { linkWith, place } from "./place.js";
 
-const NO_ROW = { row: null, movie: null, genre: null, attribute: null, value: null, list: null, title: null, first: null };
+const NO_ROW = {
+  row: null,
+  movie: null,
+  genre: null,
+  attribute: null,
+  value: null,
+  list: null,
+  title: null,
+  first: null,
+};
 
 export const linkToAllRows = () => linkWith(NO_ROW);
 

@@ -44,6 +44,7 @@ export function picker(picks, genres, catalog) {
     },
   });
   const others = el("button.link", { "aria-label": "Show others", onclick: turnPage }, "Others");
+  const starters = el("div", {}, genreChoice(genres, !picks.showsTaste));
   let offered = null;
   let page = 0;
   let shown = [];
@@ -53,7 +54,7 @@ export function picker(picks, genres, catalog) {
   /** Asks for one more than it shows, to learn whether there is more. */
   function search(count) {
     const q = input.value.trim();
-    others.hidden = Boolean(q);
+    others.hidden = starters.hidden = Boolean(q);
     const request = { path: "movies", query: { q, n: Math.min(count + 1, DEEPEST), fields: catalog.fields() } };
     results.show(
       () => (q ? send(request) : offer()),
@@ -70,7 +71,9 @@ export function picker(picks, genres, catalog) {
   /** The offers are kept, so that they hold still while they are rated. What had been rated before is not among them. */
   async function offer() {
     const said = picks.byMovie;
-    offered ??= offers(genres.chosen, catalog.fields()).then((movies) => movies.filter(({ movie }) => !said.has(movie)));
+    offered ??= offers(genres.chosen, catalog.fields()).then((movies) =>
+      movies.filter(({ movie }) => !said.has(movie)),
+    );
     const movies = await offered.catch((error) => {
       offered = null;
       throw error;
@@ -86,16 +89,18 @@ export function picker(picks, genres, catalog) {
   }
 
   function startAnew() {
-    [offered, page, input.value] = [null, 0, ""];
+    [offered, page] = [null, 0];
     search(SHOWN);
   }
 
   function drawRows() {
     const said = picks.byMovie;
     const facts = ({ year, genres }) => [year, genres.slice(0, 2).join(", ")].filter(Boolean).join(" · ");
-    const text = (movie) => caption(titleOf(movie), [facts(movie), foundBy(movie, input.value), standing(said.get(movie.movie))]);
-    const controls = (movie, pick) => [rater(movie, picks, pick), pick ? remover(pick, picks) : el("span.remove")];
-    const row = (movie) => item("li", movie.movie, cover(movie, catalog), text(movie), controls(movie, said.get(movie.movie)));
+    const text = (movie) =>
+      caption(titleOf(movie), [facts(movie), foundBy(movie, input.value), standing(said.get(movie.movie))]);
+    const controls = (movie, pick) => [rater(movie, picks, pick), pick && input.value.trim() && remover(pick, picks)];
+    const row = (movie) =>
+      item("li", movie.movie, cover(movie, catalog), text(movie), controls(movie, said.get(movie.movie)));
     fill(list, shown.map(row));
   }
 
@@ -107,7 +112,7 @@ export function picker(picks, genres, catalog) {
     {},
     rule("What have you seen?", others),
     input,
-    genreChoice(genres, !picks.showsTaste),
+    starters,
     results.element,
     picks.scale?.isStars === false && el("p.quiet", {}, `The stars span this model's scale, ${picks.scale.range}.`),
   );

@@ -12,7 +12,7 @@ import { counted, day, nameOf, percent } from "./text.js";
 
 const FIRST_ROWS = 12;
 const FIRST_CARDS = 6;
-const VIEWING_ROWS = [{ kind: "continue" }, { kind: "saved" }];
+const VIEWING_ROWS = [{ kind: "continue" }, { kind: "saved", title: "Watchlist" }];
 const FINISHED = 0.9; // of a movie
 const EVENTS = { like: "Liked", dislike: "Disliked", save: "Saved", dismiss: "Not interested" };
 
@@ -41,7 +41,17 @@ function details(user, view) {
   if (user === "." || user === "..") return nobody(user, false); // never an id, and a browser would resolve it as a path
   const panel = new Panel();
 
-  const shelf = ({ title, items }) => el("section", {}, rule(title), el("ol.shelf", {}, items.map((movie) => card(movie, view))));
+  const shelf = ({ title, items }) =>
+    el(
+      "section",
+      {},
+      rule(title),
+      el(
+        "ol.shelf",
+        {},
+        items.map((movie) => card(movie, view)),
+      ),
+    );
 
   function show(n) {
     remember({ cards: n });
@@ -77,7 +87,10 @@ function nobody(user, erased) {
   const unknown = "Whether this user was erased can't be checked now, because the database is down.";
   const [title, why] = erased
     ? [`User “${user}” was erased`, "Their history is gone for good."]
-    : [`No history for “${user}”`, erased === false ? "The id is mistyped, or this user has not rated anything yet." : unknown];
+    : [
+        `No history for “${user}”`,
+        erased === false ? "The id is mistyped, or this user has not rated anything yet." : unknown,
+      ];
   return notice(title, el("p", {}, `${why} They get the popular list.`));
 }
 

@@ -12,14 +12,19 @@ const OPERATORS = {
   number: { gte: "is at least", lte: "is at most", gt: "is over", lt: "is under", in: "is one of", not: "is none of" },
   date: { lte: "is by", gte: "is from", lt: "is before", gt: "is after" },
 };
-const YES_OR_NO = [[true, "Yes"], [false, "No"]];
+const YES_OR_NO = [
+  [true, "Yes"],
+  [false, "No"],
+];
 const NOW = "now";
 
 let lists = 0;
 
 /** The API's kind, but a text that holds dates is a kind of its own. */
 export function kindOf({ kind = "text", values = [] } = {}) {
-  return kind === "text" && values.length && values.every(({ value }) => /^\d{4}-\d\d-\d\d/.test(value)) ? "date" : kind;
+  return kind === "text" && values.length && values.every(({ value }) => /^\d{4}-\d\d-\d\d/.test(value))
+    ? "date"
+    : kind;
 }
 
 /** `conditions` are as `conditionsOf` gives them. */
@@ -38,7 +43,8 @@ function started(attribute, operator) {
   return { name: attribute.name, operator, values: isYesOrNo ? [true] : [], isStored: false };
 }
 
-const either = ({ values }) => el("p.quiet", {}, "One of these, as set through the API: ", el("code", {}, JSON.stringify(values)));
+const either = ({ values }) =>
+  el("p.quiet", {}, "One of these, as set through the API: ", el("code", {}, JSON.stringify(values)));
 
 function sentence(condition, attributes, changed) {
   const element = el("div.condition");
@@ -51,7 +57,8 @@ function sentence(condition, attributes, changed) {
   }
 
   function operate(operator) {
-    const keeps = ![operator, condition.operator].includes("exists") && takesOne(operator) === takesOne(condition.operator);
+    const keeps =
+      ![operator, condition.operator].includes("exists") && takesOne(operator) === takesOne(condition.operator);
     change(keeps ? { operator } : started(named(condition.name), operator));
   }
 
@@ -109,11 +116,23 @@ function chips({ kind, values: commonest }, values, onValues) {
   const type = kind === "number" ? { type: "number", step: "any" } : {};
   const attributes = { ...type, "aria-label": "Value", placeholder: "Choose or type a value", onchange };
   draw();
-  return el("div.values", {}, suggesting(commonest.map(({ value }) => value), attributes), element);
+  return el(
+    "div.values",
+    {},
+    suggesting(
+      commonest.map(({ value }) => value),
+      attributes,
+    ),
+    element,
+  );
 }
 
 function suggesting(values, attributes) {
   const id = `suggestions-${lists++}`;
-  const options = el("datalist", { id }, values.map((value) => el("option", { value })));
+  const options = el(
+    "datalist",
+    { id },
+    values.map((value) => el("option", { value })),
+  );
   return [el("input", { ...attributes, list: id, autocomplete: "off" }), options];
 }

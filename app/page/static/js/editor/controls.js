@@ -13,7 +13,11 @@ export function assign(part, name, value) {
 export function choice(options, value, onChoose, attributes = {}) {
   const all = options.some(([one]) => one === value) ? options : [...options, [value, String(value)]];
   const onchange = () => onChoose(all[select.selectedIndex][0]);
-  const select = el("select", { ...attributes, onchange }, all.map(([, words]) => el("option", {}, words)));
+  const select = el(
+    "select",
+    { ...attributes, onchange },
+    all.map(([, words]) => el("option", {}, words)),
+  );
   select.selectedIndex = all.findIndex(([one]) => one === value);
   return select;
 }
@@ -51,7 +55,9 @@ export function editableList(entries, { label, nameOf, draw, changed, isOrdered 
   function line(entry) {
     const button = (verb, sign, onclick) => el("button.remove", { title: verb, onclick }, sign);
     const buttons = [
-      ...(isOrdered ? [button("Move up", "↑", () => move(entry, -1)), button("Move down", "↓", () => move(entry, 1))] : []),
+      ...(isOrdered
+        ? [button("Move up", "↑", () => move(entry, -1)), button("Move down", "↓", () => move(entry, 1))]
+        : []),
       button("Remove", "×", () => remove(entry)),
     ];
     const name = () => buttons.forEach((one) => (one.ariaLabel = `${one.title}: ${nameOf(entry)}`));
@@ -62,7 +68,10 @@ export function editableList(entries, { label, nameOf, draw, changed, isOrdered 
 
   function drawAll() {
     for (const entry of entries) if (!drawn.has(entry)) drawn.set(entry, line(entry));
-    fill(element, entries.map((entry) => drawn.get(entry)));
+    fill(
+      element,
+      entries.map((entry) => drawn.get(entry)),
+    );
   }
 
   function update() {

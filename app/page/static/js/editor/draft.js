@@ -15,7 +15,9 @@ export const draftNames = () => [...unsaved().keys()];
 /** JSON in which the order of an object's keys makes no difference. */
 const canonical = (body) =>
   JSON.stringify(body, (_, value) =>
-    value?.constructor === Object ? Object.fromEntries(Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1))) : value,
+    value?.constructor === Object
+      ? Object.fromEntries(Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1)))
+      : value,
   );
 
 export class Draft {

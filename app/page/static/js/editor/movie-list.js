@@ -21,7 +21,10 @@ export function movieList(ids, onChange, { label, prompt, isOrdered = false, mos
   }
 
   function drawChosen(loaded) {
-    const draw = (movie) => [nameOf(movie), movie.isMissing && el("span.warning", {}, " Not in the catalog, or hidden")];
+    const draw = (movie) => [
+      nameOf(movie),
+      movie.isMissing && el("span.warning", {}, " Not in the catalog, or hidden"),
+    ];
     const changed = () => {
       input.hidden = movies.length >= most;
       onChange(movies.map(({ movie }) => movie));

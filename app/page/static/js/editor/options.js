@@ -7,9 +7,20 @@ import { adder, assign, choice, editableList, group, numberInput } from "./contr
 import { movieList } from "./movie-list.js";
 import { conditionsOf, whereOf } from "./where.js";
 
-const DEGREES = [[0, "None"], [0.25, "A little"], [0.5, "Some"], [1, "Most"]];
+const DEGREES = [
+  [0, "None"],
+  [0.25, "A little"],
+  [0.5, "Some"],
+  [1, "Most"],
+];
 const MIX = { novelty: "Less known", diversity: "Variety", rotation: "Daily change" };
-const FACTORS = [[0.5, "Much lower"], [0.8, "Lower"], [1.25, "A little higher"], [2, "Higher"], [5, "Much higher"]];
+const FACTORS = [
+  [0.5, "Much lower"],
+  [0.8, "Lower"],
+  [1.25, "A little higher"],
+  [2, "Higher"],
+  [5, "Much higher"],
+];
 
 /** `part` is the page or a row. `unset` says what an option is where it is not set. */
 export function options(part, attributes, changed, unset) {
@@ -25,7 +36,10 @@ export function options(part, attributes, changed, unset) {
     group("Filters", filters(part, attributes, changed)),
     !isChosen && [
       group("Pinned first", movies("pin", { label: "Pinned", prompt: "Search for a movie to pin", isOrdered: true })),
-      group(part.kind ? "Boosts, in place of the page's" : "Boosts", boosts(part.boost ?? [], attributes, setter("boost"))),
+      group(
+        part.kind ? "Boosts, in place of the page's" : "Boosts",
+        boosts(part.boost ?? [], attributes, setter("boost")),
+      ),
     ],
     el(
       "details",
@@ -34,7 +48,9 @@ export function options(part, attributes, changed, unset) {
       el("div.pairs", {}, field("Movies in a row", length), !isChosen && Object.entries(MIX).map(degree)),
       !isChosen && group("Limits in each ten movies", limits(part.max_per ?? {}, attributes, setter("max_per"))),
       group("Left out", movies("exclude", { label: "Left out", prompt: "Search for a movie to leave out" })),
-      !isChosen && part.only && group("Only these", movies("only", { label: "Only", prompt: "Search for a movie to allow" })),
+      !isChosen &&
+        part.only &&
+        group("Only these", movies("only", { label: "Only", prompt: "Search for a movie to allow" })),
     ),
   ];
 }
@@ -79,7 +95,8 @@ function boosts(stored, attributes, onChange) {
 function limits(stored, attributes, onChange) {
   const entries = Object.entries(stored).map(([name, most]) => ({ name, most }));
   const names = attributes.map(({ name }) => [name, labelOf(name)]);
-  const changed = () => onChange(Object.fromEntries(entries.filter(({ most }) => most).map(({ name, most }) => [name, most])));
+  const changed = () =>
+    onChange(Object.fromEntries(entries.filter(({ most }) => most).map(({ name, most }) => [name, most])));
 
   function draw(entry) {
     const setter = (key) => (value) => {
@@ -87,10 +104,20 @@ function limits(stored, attributes, onChange) {
       changed();
     };
     const most = numberInput(entry.most, setter("most"), { min: 1, max: 10 });
-    return el("div.pairs", {}, field("At most", most), field("With the same", choice(names, entry.name, setter("name"))));
+    return el(
+      "div.pairs",
+      {},
+      field("At most", most),
+      field("With the same", choice(names, entry.name, setter("name"))),
+    );
   }
 
-  const list = editableList(entries, { label: "Limits", nameOf: ({ name }) => `the limit on ${labelOf(name)}`, draw, changed });
+  const list = editableList(entries, {
+    label: "Limits",
+    nameOf: ({ name }) => `the limit on ${labelOf(name)}`,
+    draw,
+    changed,
+  });
   const unused = () => {
     const free = names.map(([name]) => name).filter((name) => !entries.some((entry) => entry.name === name));
     return { name: free.find((name) => /^(series|directors?)$/.test(name)) ?? free[0] ?? names[0][0], most: 2 };

@@ -11,7 +11,12 @@ import { conditionsOf } from "./where.js";
 
 const TO_START_FROM = ["continue", "for_you", "saved", "because", "taste", "trending", "discover", "new"];
 const NEEDED = { chosen: { only: [] }, sorted: { sort: "popular" } };
-const CHARTS = [["popular", "Most watched"], ["trending", "Trending"], ["top_rated", "Top rated"], ["new", "Newest"]];
+const CHARTS = [
+  ["popular", "Most watched"],
+  ["trending", "Trending"],
+  ["top_rated", "Top rated"],
+  ["new", "Newest"],
+];
 const ENDS = { number: ["highest", "lowest"], date: ["latest", "earliest"] };
 
 export const nameOfRow = ({ kind, title }) => title || KINDS[kind].name;
@@ -33,7 +38,11 @@ export function rowList(page, attributes, changed, redraw) {
   function own() {
     const draw = (row) => rowEditor(row, attributes, changed);
     const list = editableList(page.rows, { label: "Rows", nameOf: nameOfRow, draw, changed, isOrdered: true });
-    const kinds = el("select", {}, Object.entries(KINDS).map(([value, { name }]) => el("option", { value }, name)));
+    const kinds = el(
+      "select",
+      {},
+      Object.entries(KINDS).map(([value, { name }]) => el("option", { value }, name)),
+    );
 
     function add(event) {
       event.preventDefault();
@@ -61,9 +70,18 @@ function rowEditor(row, attributes, tell) {
   const details = el("details.row", {}, summary);
 
   function summarize() {
-    const counts = { movie: row.only?.length, filter: conditionsOf(row).length, pin: row.pin?.length, boost: row.boost?.length };
+    const counts = {
+      movie: row.only?.length,
+      filter: conditionsOf(row).length,
+      pin: row.pin?.length,
+      boost: row.boost?.length,
+    };
     const set = Object.entries(counts).map(([noun, count]) => count && counted(count, noun));
-    fill(summary, nameOfRow(row), el("span.quiet", {}, [row.title && KINDS[row.kind].name, ...set].filter(Boolean).join(" · ")));
+    fill(
+      summary,
+      nameOfRow(row),
+      el("span.quiet", {}, [row.title && KINDS[row.kind].name, ...set].filter(Boolean).join(" · ")),
+    );
   }
 
   function changed() {
@@ -98,11 +116,17 @@ function ofItsKind(row, attributes, changed) {
   };
   if (row.kind === "chosen") {
     const words = { label: "Chosen", prompt: "Search for a movie to add", isOrdered: true };
-    return group("Movies", movieList(row.only ?? [], (only) => set({ only }), words));
+    return group(
+      "Movies",
+      movieList(row.only ?? [], (only) => set({ only }), words),
+    );
   }
   if (row.kind === "because") {
     const words = { label: "Follows from", prompt: "Search, or leave it to each viewer's likes", most: 1 };
-    return group("Follows from", movieList(row.movie ? [row.movie] : [], ([movie]) => set({ movie }), words));
+    return group(
+      "Follows from",
+      movieList(row.movie ? [row.movie] : [], ([movie]) => set({ movie }), words),
+    );
   }
   const sorts = ({ name, ...attribute }) =>
     (ENDS[kindOf(attribute)] ?? []).map((end, at) => [at ? name : `-${name}`, `${labelOf(name)}, ${end} first`]);

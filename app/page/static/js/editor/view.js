@@ -20,7 +20,10 @@ export async function pagesView(manifest) {
   const panel = new Panel();
 
   async function reopen(news) {
-    const shown = await panel.show(() => Draft.open(name), (draft) => editor(draft, catalog, reopen, news));
+    const shown = await panel.show(
+      () => Draft.open(name),
+      (draft) => editor(draft, catalog, reopen, news),
+    );
     if (shown) panel.element.querySelector(".save-bar").focus({ preventScroll: true });
   }
 
@@ -32,7 +35,8 @@ export async function pagesView(manifest) {
 }
 
 function editor(draft, catalog, reopen, news) {
-  const [shown, bar] = [preview(draft.body, catalog), saveBar(draft, reopen, news)];
+  const shown = preview(draft.body, catalog);
+  const bar = saveBar(draft, shown.element, reopen, news);
 
   function changed() {
     draft.keep();

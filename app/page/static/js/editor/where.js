@@ -6,7 +6,11 @@ export const EITHER = "$or";
 
 /** `part` is a page, a row or a boost. Its `genre`, `year_from` and `year_to` are conditions like any other. */
 export function conditionsOf({ where, genre, year_from: from, year_to: to }) {
-  const shorthands = [genre?.length && { genres: { in: genre } }, from && { year: { gte: from } }, to && { year: { lte: to } }];
+  const shorthands = [
+    genre?.length && { genres: { in: genre } },
+    from && { year: { gte: from } },
+    to && { year: { lte: to } },
+  ];
   const objects = [where, shorthands].flat().filter(Boolean);
   return objects
     .flatMap((object) => Object.entries(typeof object === "string" ? JSON.parse(object) : object))
