@@ -31,7 +31,8 @@ def load_encoder(name: str) -> Encoder:
         raise InputError(INSTALL)
     network = next(filter(None, map(partial(_read, name), _NETWORKS)), None)
     if not (network and (tokenizer := _read(name, "tokenizer.json"))):
-        raise InputError(f"the text model {name} needs the files model.onnx, or onnx/model.onnx, and tokenizer.json")
+        lacking = "needs the files model.onnx, or onnx/model.onnx, and tokenizer.json"
+        raise InputError(f"the text model {name} {lacking}. They are missing, or Hugging Face can't be reached")
     pools_first = orjson.loads(_read(name, "1_Pooling/config.json") or "{}").get("pooling_mode_cls_token", False)
     files = (np.frombuffer(data, np.uint8) for data in (network, tokenizer))
     encoder = Encoder(Path(name).name, next(files), next(files), pools_first)

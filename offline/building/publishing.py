@@ -8,6 +8,7 @@ from offline.compute.executor import Executor
 from offline.fitting.model import fit_model
 from offline.live_merge import LiveMerge
 from offline.upgrading import options_of, read_version
+from reelkin.artifacts.data import read_meanings
 from reelkin.artifacts.manifest import Counts, Description, Manifest
 from reelkin.artifacts.versions import KEPT_VERSIONS, ModelFolder
 from reelkin.base.settings import Settings
@@ -35,9 +36,10 @@ def build_without_erased(folder: ModelFolder, settings: Settings, executor: Exec
         return
     progress = Progress()
     progress(f"Building again from the data of model {current.version}, so that erased users leave the disk")
-    data, _ = live.merge(read_version(folder.path_of(current.version)), is_input=False)
-    if data.meanings:  # the merge may have added or changed movies
-        data = with_meanings(data, data.meanings.encoder, data.meanings, progress)
+    path = folder.path_of(current.version)
+    data, _ = live.merge(read_version(path), is_input=False)
+    if earlier := read_meanings(path):  # the merge may have added or changed movies
+        data = with_meanings(data, earlier.encoder, earlier, progress)
     fitted = fit_model(data, options_of(current), executor, progress)
     rolled_back = [other.fingerprint for other in others if other.version not in folder.names()]
     changed = {

@@ -5,6 +5,8 @@ import shutil
 import pytest
 from huggingface_hub import hf_hub_download
 
+from offline.building.publishing import build_without_erased
+from offline.compute.executor import Threads
 from tests.support.site import Site, listed, ok, planted_ratings
 
 NO_KEY = {"Authorization": ""}
@@ -55,6 +57,10 @@ def test_a_text_model_finds_by_meaning_and_encodes_only_what_changed(tmp_path, c
         for user in {row[0] for row in planted_ratings()[:: len(planted_ratings()) // 4]}:
             [taste] = listed(client.get(f"/users/{user}/recommendations?n=1"))
             assert listed(client.get(f"/movies?q=ann+lee&n=1&user={user}"))[0][:4] == taste[:4]
+
+        ok(client.delete(f"/users/{user}"))
+    build_without_erased(site.folder, site.load_settings(), Threads())
+    assert "Encoding the text of 1 movies" in capsys.readouterr().out, "the live movie, by the version's own encoder"
 
 
 def test_a_text_model_that_cannot_be_used_is_named(tmp_path):
