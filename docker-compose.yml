@@ -1,7 +1,7 @@
 # docker compose up                                  the built-in sample, on 127.0.0.1:8000
 # REELKIN_RATINGS=./data docker compose up           your own file; or a folder or zip, which can hold titles too
 # docker compose up replica                          PostgreSQL and two replicas, on 127.0.0.1:8001 and 8002
-# docs/deployment.md lists the settings.
+# docs/operations.md lists the settings.
 name: reelkin
 
 x-reelkin: &reelkin
