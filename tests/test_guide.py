@@ -26,7 +26,7 @@ ROWS = f"""
         '2999-01-01'
     FROM generate_series(1, {FILMS[-1]}) id;
     UPDATE titles SET licensed_until = '2020-01-01' WHERE id = {UNLICENSED};
-    UPDATE titles SET release_date = '2900-01-01' WHERE id = {UNRELEASED};
+    UPDATE titles SET release_date = now() + interval '1 year' WHERE id = {UNRELEASED};
     INSERT INTO titles VALUES (100, 'A Show', '2010-01-01', '{{Drama}}', NULL, 'R', '{{US}}', '2999-01-01');
     INSERT INTO titles (id, title, parent, season, episode) VALUES (101, 'Pilot', 100, 1, 1), (102, 'Finale', 100, 1, 2);
     INSERT INTO reviews SELECT member, film, 1 + (member + film) % 5, now() - film * interval '1 day'

@@ -66,7 +66,8 @@ def _episodes(data: Dataset) -> str:
     if not shows.is_episode.any():
         return ""
     found = shows.parents[shows.parents != NO_SHOW]
-    line, orphans = f"{len(found):,} of {len(np.unique(found)):,} shows", shows.is_episode & (shows.parents == NO_SHOW)
+    count, orphans = len(np.unique(found)), shows.is_episode & (shows.parents == NO_SHOW)
+    line = f"{len(found):,} in {count:,} show{'' if count == 1 else 's'}"
     if orphans.any():
         line += (
             f"; {orphans.sum():,} whose parent is not in the catalog, such as {data.movies[int(orphans.argmax())]!r}"

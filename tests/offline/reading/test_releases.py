@@ -49,7 +49,7 @@ def test_a_column_of_years_or_flags_is_no_release_date_and_a_doubtful_order_is_a
 def test_episodes_find_their_show_though_its_id_went_through_floats(folder, header):
     catalog = f"id,title,{header}\n1,Show,,,\n2,One,1.0,01,01\n3,Two,1.0,01,02\n4,Lost,9.0,01,01\n"
     summary = folder.summary(RATINGS, "--movies", folder.write("movies.csv", catalog))
-    assert summary["Episodes"] == "2 of 1 shows; 1 whose parent is not in the catalog, such as '4'"
+    assert summary["Episodes"] == "2 in 1 show; 1 whose parent is not in the catalog, such as '4'"
     assert read(folder, catalog)[1].attributes["parent"] == "1"
 
 
