@@ -28,7 +28,7 @@ ROWS = f"""
     UPDATE titles SET licensed_until = '2020-01-01' WHERE id = {UNLICENSED};
     UPDATE titles SET release_date = now() + interval '1 year' WHERE id = {UNRELEASED};
     INSERT INTO titles VALUES (100, 'A Show', '2010-01-01', '{{Drama}}', NULL, 'R', '{{US}}', '2999-01-01');
-    INSERT INTO titles (id, title, parent, season, episode) VALUES (101, 'Pilot', 100, 1, 1), (102, 'Finale', 100, 1, 2);
+    INSERT INTO titles (id, title, parent, season, episode) VALUES (101, 'Pilot', 100, 1, 1), (102, 'End', 100, 1, 2);
     INSERT INTO reviews SELECT member, film, 1 + (member + film) % 5, now() - film * interval '1 day'
     FROM generate_series(1, 30) member, generate_series(1, {FILMS[-1]}) film WHERE (member + film) % 7 = 0;
     INSERT INTO plays SELECT member, film, 0.95, now() - film * interval '1 day'
