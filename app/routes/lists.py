@@ -24,8 +24,9 @@ from app.serving.work import estimate
 from reelkin.data.history import History
 from reelkin.measuring.lists import list_id
 from reelkin.models.space import Viewer
-from reelkin.recommend.lists import WIDE, Lists, recommend
+from reelkin.recommend.lists import Lists, recommend
 from reelkin.recommend.options import ListOptions
+from reelkin.recommend.rules.applying import WIDE
 
 router = api_router("Recommendations")
 

@@ -16,6 +16,7 @@ from offline.fitting.options import FitOptions, Fitted
 from offline.fitting.ranker.precompute import precompute
 from offline.fitting.ranker.statistics import HEAD, Tuning, gather
 from offline.fitting.ranker.validation import validate
+from offline.fitting.similar import prepare_similar
 from offline.fitting.stars import fit_rating_model
 from reelkin.base.errors import InputError
 from reelkin.data.dataset import Dataset
@@ -65,7 +66,8 @@ def fit_model(
     dimensions = (options.dimensions if is_learned else None) or usual_dimensions(watches)
     embedding = fit_embedding(watches, dimensions, options.seed, executor)
     shared = _Shared(data, biases, activity, embedding, fit_details(data.catalog, activity, embedding))
-    return (_fit_learned if is_learned else _fit_classic)(shared, options, executor, on_stage)
+    fitted = (_fit_learned if is_learned else _fit_classic)(shared, options, executor, on_stage)
+    return fitted._replace(model=replace(fitted.model, similar=prepare_similar(fitted.model, executor)))
 
 
 def _fit_learned(shared: _Shared, options: FitOptions, executor: Executor, on_stage: Callable[[str], None]) -> Fitted:

@@ -13,6 +13,7 @@ from reelkin.models.votes import add_votes, count_votes
 
 _SAMPLE = 400
 _THIN_AUDIENCE = 10
+_FAME = 0.15
 
 
 @stored("audiences")
@@ -27,6 +28,7 @@ class Audiences:
     user_weights: Floats
     chances: Floats  # by movie row: the share of its vote that it would get from watchers drawn at random
     scales: Floats  # by movie row: 1 / sqrt(its audience + 10)
+    renown: Floats  # by movie row: from 1, growing slowly with its audience
 
     @classmethod
     def of(cls, ratings: Ratings) -> Self:
@@ -37,8 +39,9 @@ class Audiences:
         everyone = np.arange(ratings.user_count, dtype=np.int32)
         chances = count_votes(ratings, everyone, weights) / weights[lengths > 0].sum()
         scales = ((counts + _THIN_AUDIENCE) ** -0.5).astype(np.float32)
+        renown = ((1 + counts / 2) ** _FAME).astype(np.float32)
         watchers = _sample(ratings.offsets, ratings.movies, counts, offsets)
-        return cls(ratings.offsets, ratings.movies, offsets, watchers, weights, chances, scales)
+        return cls(ratings.offsets, ratings.movies, offsets, watchers, weights, chances, scales, renown)
 
     def size(self, movie_row: int) -> int:
         """Of the sample."""

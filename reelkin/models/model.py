@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from reelkin.base.arrays import Floats, Rows
+from reelkin.base.arrays import Floats, Rows, SparseRows
 from reelkin.base.selection import take_rows
 from reelkin.base.tags import stored
 from reelkin.catalog.movie import Movie
@@ -36,6 +36,7 @@ class Model:
     audiences: Audiences
     details: Details | None  # None: the catalog has none
     content: ContentModel | None  # None: it has none of a watched movie
+    similar: SparseRows | None = None  # by movie row: its most similar ones, until an edit may have changed them
 
     @property
     def movie_count(self) -> int:
@@ -62,7 +63,8 @@ class Model:
             years = np.array([movie.year for movie in movies.values()], np.float64)
             added = (rows >= len(listed)) | ~listed.take(rows, mode="clip")
             content = content.with_forecasts(details, changed).with_exposures(details, rows, years, added)
-        return replace(self, data=data, details=details, content=content)
+        similar = None if len(changed) or data.meanings is not self.data.meanings else self.similar
+        return replace(self, data=data, details=details, content=content, similar=similar)
 
     def with_ratings(self, changes: RatingChanges, movie_count: int) -> Self:
         """With the live signals as they are after `changes`. Each call takes the place of the last."""

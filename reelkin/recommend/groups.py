@@ -30,7 +30,7 @@ def group_list(model: Model, catalog: LiveCatalog, members: Sequence[Viewer], op
     allowed = without(np.concatenate([lists.barred(options) for lists in everyone]), voters[0].allowed(options))
     scores = _agreement([voter.order_for(options)(MAX_DEPTH, allowed).movies for voter in voters], model, len(allowed))
     test = _nobody_dislikes(voters, options.min_rating)
-    order = voters[0].with_rules(by_scores(scores, "group"), options, test, in_order=True)
+    order = voters[0].rules(options).apply(by_scores(scores, "group"), test=test, in_order=True)
     picks = order(options.offset + options.n, allowed)
     return voters[0].result(picks, options, _explained(voters, picks, options) if options.explain else None)
 

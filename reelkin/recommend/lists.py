@@ -1,12 +1,11 @@
 """Where a viewer and options become a list. Routes, rows, export and evaluation all get theirs here."""
 
-from collections.abc import Callable
 from functools import lru_cache
 
 import numpy as np
 
 from reelkin.base.arrays import Mask, Rows
-from reelkin.catalog.filters import Filters, Scope
+from reelkin.catalog.filters import Filters
 from reelkin.catalog.live import LiveCatalog
 from reelkin.data.facts import Facts
 from reelkin.models.classic.space import ClassicSpace
@@ -17,20 +16,13 @@ from reelkin.recommend.explain import Explainer, Explanation, Reason
 from reelkin.recommend.options import ListOptions, Result
 from reelkin.recommend.picks import Order, Picks, by_scores, without
 from reelkin.recommend.ranking import Ranking
-from reelkin.recommend.rules import factors
-from reelkin.recommend.rules.caps import capped
-from reelkin.recommend.rules.diversity import diversified
-from reelkin.recommend.rules.pins import known_rows, pinned
-from reelkin.recommend.rules.ratings import Test, passing, passing_first, rated_at_least
-from reelkin.recommend.rules.rotation import by_rotation
-from reelkin.recommend.rules.series import in_series_order
+from reelkin.recommend.rules.applying import Rules
+from reelkin.recommend.rules.ratings import passing_first, rated_at_least
 from reelkin.recommend.rules.shares import shares_of, with_shares
-from reelkin.recommend.similar import has_likeness, similarities
+from reelkin.recommend.similar import has_likeness, similar_order
 from reelkin.recommend.tastes import Likes, Taste, likes_of, tastes_of
 
-WIDE, _NARROW = 200, 25  # movies among which the factors choose
 _LOWEST_ODDS = -5.0  # of a taste that is worth a row
-_THEMED_NOVELTY = 1.0
 
 
 def recommend(model: Model, catalog: LiveCatalog, viewer: Viewer, options: ListOptions) -> Result:
@@ -120,8 +112,8 @@ class Lists:
 
     def similar(self, movie: int, options: ListOptions, *, in_order: bool = False) -> Result:
         """The movies most like `movie`. It is `personal` if anything is known of that movie."""
-        known, order = has_likeness(self.model, movie), by_scores(similarities(self.model, movie), "similar")
-        order, own = self.with_rules(order, options, self.test(options), in_order=in_order), np.array([movie], np.int32)
+        known, order = has_likeness(self.model, movie), similar_order(self.model, movie)
+        order, own = self.rules(options).apply(order, in_order=in_order), np.array([movie], np.int32)
         picks = order(options.offset + options.n, without(own, self.allowed(options)))
         reason = movie if options.explain and self.may_name(own, options.filters).item() else None
         return self.known_result(picks, options, reason if known else Reason.TRENDING)._replace(personal=known)
@@ -139,7 +131,7 @@ class Lists:
 
     def sorted(self, order: Order, options: ListOptions, reason: Reason | None = None) -> Result:
         """From an order whose scores, such as dates, are no chances."""
-        order = self.with_rules(order, options, self.test(options), by_rank=True)
+        order = self.rules(options).apply(order, by_rank=True)
         return self.known_result(order(options.offset + options.n, self.allowed(options)), options, reason)
 
     def allowed(self, options: ListOptions) -> Mask:
@@ -165,27 +157,8 @@ class Lists:
         """Which of these a title or a reason may name."""
         return self.catalog.disclosed(movies, filters.conditions())
 
-    def test(self, options: ListOptions) -> Test | None:
-        return None if options.min_rating is None else rated_at_least(options.min_rating, self.model, self.viewer)
-
-    def with_rules(
-        self, order: Order, options: ListOptions, test: Test | None, *, in_order: bool = False, by_rank: bool = False,
-        themed: bool = False, personal: Callable[[Order], Order] | None = None,
-    ) -> Order:  # fmt: skip
-        """Every rule, in turn. `in_order` keeps each series so, and `personal` adds those of a viewer's own list."""
-        if options.novelty or options.boosts or options.rotation or themed or self.viewer.passed_over:
-            order = self._multiplied(order, options, by_rank, themed)
-        if options.diversity:
-            order = diversified(order, self.model, options.diversity)
-        if test is not None:
-            order = passing(order, test)
-        if personal is not None:
-            order = personal(order)
-        if in_order:
-            order = in_series_order(order, self.catalog, test)
-        if options.pin:
-            order = pinned(order, known_rows(self.catalog, options.pin), test)
-        return capped(order, self.catalog, self.model.details, options.max_per) if options.max_per else order
+    def rules(self, options: ListOptions) -> Rules:
+        return Rules(self.model, self.catalog, self.viewer, options)
 
     def explainer(self, options: ListOptions) -> Explainer:
         return Explainer(self.model, self.catalog, self.viewer, *self.nameable(options.filters), options.visible)
@@ -198,43 +171,22 @@ class Lists:
         page = picks.take(slice(options.offset, None))
         return self.result(picks, options, self.explainer(options).known(page, reason) if options.explain else None)
 
-    def _multiplied(self, order: Order, options: ListOptions, by_rank: bool, themed: bool) -> Order:
-        model, passed_over, chosen = self.model, self.viewer.passed_over or {}, list[factors.Factors]()
-        if novelty := options.novelty or _THEMED_NOVELTY * themed:
-            chosen.append(factors.by_novelty(model.activity, novelty))
-        if options.rotation:
-            chosen.append(by_rotation(self.catalog, model.data.movies, options.rotation, options.seed))
-        if passed_over:
-            chosen.append(factors.by_passing_over(passed_over))
-        favored = None
-        for where, factor in options.boosts:
-            boosted = self.catalog.allowed(Filters(where=where, scope=Scope.ANY))
-            boosted = _everything(len(self.catalog)) if boosted is None else boosted
-            chosen.append(factors.by_boost(boosted, factor))
-            raised = boosted if factor > 1 else ~boosted
-            favored = raised if favored is None else favored | raised[: len(favored)]
-        block = WIDE if options.novelty or options.boosts else min(_NARROW + len(passed_over), WIDE)
-        if by_rank:
-            return factors.multiplied(factors.by_rank(order), chosen, block)
-        return factors.multiplied(order, chosen, block, favored)
-
     def _personal(self, options: ListOptions, allowed: Mask, balanced: bool, themed: bool = False) -> Picks:
-        model, order = self.model, self.order_for(options)
+        model, history = self.model, self.viewer.history
 
         def own_rules(order: Order) -> Order:
             if (scale := model.data.scale) and self._has_only_dislikes():
                 order = passing_first(order, rated_at_least((scale.lowest + scale.highest) / 2, model, self.viewer))
-            if balanced and model.details and self.tastes:
-                shares = shares_of(
-                    model.details, self.tastes, self.likes.movies, len(self.viewer.history.movies), allowed
+            if balanced and model.details is not None and (tastes := self.tastes):
+                order = with_shares(
+                    order, shares_of(model.details, tastes, self.likes.movies, len(history.movies), allowed)
                 )
-                order = with_shares(order, shares)
             return order
 
         # A classic list is its formula's alone.
         own = own_rules if self.is_personal and not isinstance(model.space, ClassicSpace) else None
-        order = self.with_rules(
-            order, options, self.test(options), in_order=self.is_personal, themed=themed, personal=own
+        order = self.rules(options).apply(
+            self.order_for(options), in_order=self.is_personal, themed=themed, own_rules=own
         )
         return order(options.offset + options.n, allowed)
 

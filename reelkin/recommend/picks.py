@@ -18,7 +18,9 @@ class Picks(NamedTuple):
 
     @classmethod
     def of(cls, movies: Rows, scores: Floats, source: str) -> "Picks":
-        return cls(movies, scores, np.full(len(movies), source, object))
+        sources = np.empty(len(movies), object)
+        sources.fill(source)
+        return cls(movies, scores, sources)
 
     @classmethod
     def join(cls, parts: Sequence["Picks"]) -> "Picks":

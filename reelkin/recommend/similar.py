@@ -2,24 +2,47 @@
 
 import numpy as np
 
-from reelkin.base.arrays import Floats, Rows
-from reelkin.base.selection import highest, take_rows
+from reelkin.base.arrays import Floats, Mask, Rows
+from reelkin.base.selection import Ranked, highest, take_rows, top
 from reelkin.models.model import Model
+from reelkin.recommend.picks import Order, Picks, by_scores
 
 _HALF_TRUST = 15.0  # watchers at which a movie's audience counts half
 _RICH = 1.5  # the kinship that a movie with a plot, keywords and cast has with itself
 _MEANING = 0.6  # the kinship of what a text model reads
 _UNLIKE = 0.1  # what a shared audience is worth with no shared detail
-_FAME, _TIE_BREAK = 0.15, 1e-4
+_TIE_BREAK = 1e-4
 _RELATED = 0.007  # the share of the known movies that are plainly related to one
 _ALIKE = 1.5  # times the mean likeness of details
 _FEW_WATCHERS, _FEW_MOVIES = 3, 10
 
 
+def similar_order(model: Model, movie: int) -> Order:
+    """From what the build prepared, if enough of that is allowed. It is the same order either way."""
+    whole: list[Order] = []
+
+    def order(count: int, allowed: Mask) -> Picks:
+        if model.similar is not None and movie < len(model.similar) <= len(allowed):
+            movies, scores = model.similar.row(movie)
+            if len(places := allowed.take(movies).nonzero()[0][:count]) == count:
+                return Picks.of(movies.take(places), scores.take(places), "similar")
+        if not whole:
+            whole.append(by_scores(similarities(model, movie), "similar"))
+        return whole[0](count, allowed)
+
+    return order
+
+
+def most_similar(model: Model, movie: int, count: int) -> Ranked:
+    """Without those whose scores go by what is trending, and so change between builds."""
+    movies, scores = top(similarities(model, movie), count)
+    return Ranked(movies[scores > _TIE_BREAK], scores[scores > _TIE_BREAK])
+
+
 def similarities(model: Model, movie: int) -> Floats:
     """By movie row, 0 or more. Where `has_likeness` is false, they follow what is trending.
 
-    watchers^0.15 * (r^2 * d + t * a * (d + 0.1)), where d and a are the likeness of the details and of the audiences,
+    renown * (r^2 * d + t * a * (d + 0.1)), where d and a are the likeness of the details and of the audiences,
     as shares of the best. r says how rich this movie's details are, and t how far its audience is trusted. Hits of the
     same year share an audience and little else, which is why `a` counts mostly together with `d`.
     """
@@ -30,12 +53,11 @@ def similarities(model: Model, movie: int) -> Floats:
     audience = model.audiences.size(movie)
     shared *= audience / (audience + _HALF_TRUST) / max(shared.max(), 1e-9)
     details /= max(details.max(), 1e-9)
-    watchers, trending = (_padded(one, len(shared)) for one in (model.activity.popular, model.activity.trending))
     if model.details is not None and movie < len(model.details) and (series := model.details.series.item(movie)) >= 0:
         shared[model.details.holders_of(series)] = 1  # a new part has the others' audience before anyone has seen it
-    alike = min(richness / _RICH, 1) ** 2 * details + shared * (details + _UNLIKE)
-    scores: Floats = (watchers + 2) ** _FAME * alike + _TIE_BREAK * trending
-    return scores
+    alike: Floats = min(richness / _RICH, 1) ** 2 * details + shared * (details + _UNLIKE)
+    alike *= _padded(model.audiences.renown, len(alike), 1)
+    return np.maximum(alike, _TIE_BREAK * _padded(model.activity.trending, len(alike)), out=alike)
 
 
 def has_likeness(model: Model, movie: int) -> bool:
@@ -79,5 +101,5 @@ def _by_details(model: Model, movie: int) -> tuple[Floats, float]:
     return likeness, richness
 
 
-def _padded(values: Floats, size: int) -> Floats:
-    return values if len(values) == size else np.pad(values, (0, size - len(values)))
+def _padded(values: Floats, size: int, fill: float = 0) -> Floats:
+    return values if len(values) == size else np.pad(values, (0, size - len(values)), constant_values=fill)

@@ -1,10 +1,11 @@
 """From a history to a weight for each of its movies, and to a user vector."""
 
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
 
-from reelkin.base.arrays import Floats, Kinds, Offsets, Rows
+from reelkin.base.arrays import Floats, Kinds, Offsets, Rows, Sums
 from reelkin.base.kernels import LINE, brief_kernel, kernel, prefetch
 from reelkin.base.tags import stored
 from reelkin.data.events import Kind
@@ -41,11 +42,7 @@ class Encoder(NamedTuple):
 
     def encode(self, movies: Rows, given: Floats, weights: Floats) -> Encoded:
         """`given` holds the viewer's opinions."""
-        columns, vector = self.columns_of(movies), np.zeros(self.projection.shape[1], np.float32)
-        weights, residuals = weights.copy(), given.copy()
-        size = _keep_known(self.mean_opinions, columns, weights, residuals)
-        add_direction(self.projection, columns[:size], weights, vector)
-        return Encoded(columns[:size], weights[:size], residuals[:size], vector)
+        return Encoded(*_encode(self.columns, self.projection, self.mean_opinions, movies, given, weights))
 
     def vectors(self, offsets: Offsets, movies: Rows, weights: Floats) -> Floats:
         """Of histories that lie end to end."""
@@ -65,17 +62,25 @@ def history_weights(config: RankerConfig | ContentConfig, offsets: Offsets, give
     there only the lowest do. A watch with no opinion counts 1. Histories lie end to end.
     """
     weights = np.empty(len(given), np.float32)
-    levels = config.short_weights, config.long_weights, config.half_short, config.event_weights
-    _weigh(*levels, offsets, given, kinds, weights)
+    _weigh(_levels(config), config.half_short, offsets, given, kinds, weights)
     return weights
 
 
+@cache
+def _levels(config: RankerConfig | ContentConfig) -> Sums:
+    """As an array, which a kernel takes faster than tuples."""
+    return np.array([config.short_weights, config.long_weights, (*config.event_weights, 0, 0)])
+
+
 @brief_kernel
-def _weigh(
-    short_weights: tuple[float, ...], long_weights: tuple[float, ...], half_short: float,
-    event_weights: tuple[float, ...], offsets: Offsets, given: Floats, kinds: Kinds, weights: Floats,
-) -> None:  # fmt: skip
-    saved, dismissed, abandoned = event_weights
+def _weigh(levels: Sums, half_short: float, offsets: Offsets, given: Floats, kinds: Kinds, weights: Floats) -> None:
+    short_weights, long_weights, saved, dismissed, abandoned = (
+        levels[0],
+        levels[1],
+        levels[2, 0],
+        levels[2, 1],
+        levels[2, 2],
+    )
     for user in range(len(offsets) - 1):
         short = 1 / (1 + ((offsets[user + 1] - offsets[user]) / half_short) ** 2)
         for at in range(offsets[user], offsets[user + 1]):
@@ -95,19 +100,23 @@ def _weigh(
 
 
 @brief_kernel
-def _keep_known(mean_opinions: Floats, columns: Rows, weights: Floats, residuals: Floats) -> int:
-    """Moves the movies that have a column to the front, and turns their opinions into residuals. Returns how many."""
-    size, total, count = 0, 0.0, _USER_DAMPING
-    for at in range(len(columns)):
-        if columns[at] < len(mean_opinions):
-            residual = residuals[at] - mean_opinions[columns[at]]
-            columns[size], weights[size], residuals[size] = columns[at], weights[at], residual
+def _encode(
+    all_columns: Rows, projection: Floats, mean_opinions: Floats, movies: Rows, given: Floats, all_weights: Floats
+) -> tuple[Rows, Floats, Floats, Floats]:
+    columns, weights = np.empty(len(movies), np.int32), np.empty(len(movies), np.float32)
+    residuals, size, total, count = np.empty(len(movies), np.float32), 0, 0.0, _USER_DAMPING
+    for at in range(len(movies)):
+        column = all_columns[min(movies[at], len(all_columns) - 1)]
+        if column < len(mean_opinions):
+            columns[size], weights[size], residuals[size] = column, all_weights[at], given[at] - mean_opinions[column]
+            if not np.isnan(given[at]):
+                total, count = total + residuals[size], count + 1
             size += 1
-            if not np.isnan(residual):
-                total, count = total + residual, count + 1
     for at in range(size):
         residuals[at] = 0 if np.isnan(residuals[at]) else residuals[at] - total / count
-    return size
+    vector = np.zeros(projection.shape[1], np.float32)
+    add_direction(projection, columns[:size], weights, vector)
+    return columns[:size], weights[:size], residuals[:size], vector
 
 
 @brief_kernel

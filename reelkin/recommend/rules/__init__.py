@@ -1,5 +1,5 @@
 """What becomes of an order before it is a list. Each rule takes an `Order` and gives another.
 
 A rule is only ever asked for allowed movies, and asks for no others, so none can bring back what a filter forbids.
-`Lists.with_rules` applies them in turn.
+`applying.py` applies them in turn.
 """

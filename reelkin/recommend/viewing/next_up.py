@@ -7,10 +7,10 @@ from reelkin.catalog.movie import RELEASE_DATE
 from reelkin.recommend.explain import Reason
 from reelkin.recommend.lists import Lists
 from reelkin.recommend.options import ListOptions, Result
-from reelkin.recommend.picks import Order, Picks, by_scores, without
+from reelkin.recommend.picks import Order, Picks, without
 from reelkin.recommend.rules.factors import multiplied
 from reelkin.recommend.rules.series import series_of
-from reelkin.recommend.similar import has_likeness, similarities
+from reelkin.recommend.similar import has_likeness, similar_order
 from reelkin.recommend.viewing.resuming import resume_points
 
 _ALIKE = 50  # like movies among which the viewer's taste chooses
@@ -19,7 +19,7 @@ _HALVING_RANK = 10  # in the viewer's own order of those, at which a movie's lik
 
 def next_up(lists: Lists, movie: int, options: ListOptions) -> Result:
     """The next episode, or else the next unseen part of the series. Then like movies that suit the viewer."""
-    title, test = lists.catalog.shows.title(movie), lists.test(options)
+    title, test = lists.catalog.shows.title(movie), lists.rules(options).test()
     allowed = without(np.array([title], np.int32), lists.allowed(options))
     first = _next_episode(lists, movie, options)
     if not len(first) and (series := series_of(lists.catalog)):
@@ -27,7 +27,7 @@ def next_up(lists: Lists, movie: int, options: ListOptions) -> Result:
         parts = parts[parts < len(allowed)]
         parts = parts[allowed[parts]]
         first = (parts if test is None else parts[test(parts)])[:1]
-    order = lists.with_rules(_suited(lists, title, options), options, test, in_order=True)
+    order = lists.rules(options).apply(_suited(lists, title, options), in_order=True)
     rest = order(options.offset + options.n, without(first, allowed))
     lead = Picks.of(first, np.full(len(first), rest.scores.max(initial=0) + 1, np.float32), "next")
     picks = Picks.join([lead, rest]).take(slice(options.offset + options.n))
@@ -49,7 +49,7 @@ def _next_episode(lists: Lists, movie: int, options: ListOptions) -> Rows:
 
 def _suited(lists: Lists, movie: int, options: ListOptions) -> Order:
     """Ranks are used, since the scores of the spaces have no common scale."""
-    alike, own = by_scores(similarities(lists.model, movie), "similar"), lists.order_for(options)
+    alike, own = similar_order(lists.model, movie), lists.order_for(options)
 
     def suitability(movies: Rows) -> Floats:
         factors = np.zeros(len(lists.catalog), np.float32)

@@ -25,7 +25,7 @@ def continued(lists: Lists, options: ListOptions) -> Result | None:
     """It holds episodes, for which `within`, `min_rating` and predictions go by the show."""
     if not len(rows := to_continue(lists.catalog, lists.facts, options.filters, lists.viewer.now)):
         return None
-    titles, test = lists.catalog.shows.titles(rows), lists.test(options)
+    titles, test = lists.catalog.shows.titles(rows), lists.rules(options).test()
     kept = np.ones(len(rows), np.bool_) if options.within is None else options.within.take(titles, mode="clip")
     places = np.flatnonzero(kept if test is None else kept & test(titles))[: options.offset + options.n]
     scores = np.reciprocal(np.arange(1, len(places) + 1, dtype=np.float32))
@@ -55,7 +55,7 @@ def again(lists: Lists, options: ListOptions) -> Result | None:
         return None
     scores = np.zeros(len(lists.catalog), np.float32)
     scores[titles] = np.nan_to_num(given, nan=_LOVED) + rewatched + 0.1 * np.tanh((now - seen_at) / _YEAR)
-    order = lists.with_rules(by_scores(scores, "again"), options, lists.test(options))
+    order = lists.rules(options).apply(by_scores(scores, "again"))
     allowed = lists.allowed(_among(lists, titles[chosen], options))
     return lists.known_result(order(options.offset + options.n, allowed), options, None)
 
@@ -70,7 +70,7 @@ def upcoming(lists: Lists, options: ListOptions) -> Result | None:
     if lists.is_personal:
         return lists.among(options._replace(within=allowed))
     waits = np.fmax(lists.catalog.numbers(RELEASE_DATE) - lists.viewer.now, 0) / _YEAR
-    order = lists.with_rules(by_scores((1 / (1 + waits)).astype(np.float32), "upcoming"), options, lists.test(options))
+    order = lists.rules(options).apply(by_scores((1 / (1 + waits)).astype(np.float32), "upcoming"))
     return lists.known_result(order(options.offset + options.n, allowed), options, Reason.NEW)
 
 

@@ -73,3 +73,11 @@ def test_diversity_knows_movies_with_no_ratings(model):
     assert vectors[0] @ horrors > 0.3 > 0.1 > vectors[1] @ horrors
     assert not vectors[2].any()
     assert np.linalg.norm(vectors, axis=1).max() <= 1.001
+
+
+def test_what_the_build_prepared_is_what_a_request_would_work_out(model):
+    allowed, afresh = np.arange(len(model.data.movies)) % 3 > 0, replace(model, similar=None)
+    assert len(model.similar.row(5)[0]) > 50
+    for count in (1, 10, 80):
+        prepared, found = (similar_movies(each, 5, count, allowed) for each in (model, afresh))
+        assert (prepared.movies.tolist(), prepared.scores.tolist()) == (found.movies.tolist(), found.scores.tolist())

@@ -1,0 +1,24 @@
+"""Finds the most similar movies of the most watched ones ahead of time, with the code that serves."""
+
+import numpy as np
+
+from offline.compute.executor import Executor, even_shards
+from reelkin.base.arrays import NO_ENTRIES, Mask, SparseRows
+from reelkin.models.model import Model
+from reelkin.recommend.similar import most_similar
+
+_KEPT = 96
+_MOST_PAIRS = 150_000_000  # each movie is compared with the whole catalog
+
+
+def prepare_similar(model: Model, executor: Executor) -> SparseRows | None:
+    """None with no catalog, since such a site has no title pages."""
+    if model.details is None:
+        return None
+    watchers, chosen = model.activity.popular, np.zeros(model.movie_count, np.bool_)
+    chosen[np.argsort(-watchers, kind="stable")[: _MOST_PAIRS // len(chosen)]] = True
+    return SparseRows.stack(executor.map(_shard, even_shards(len(chosen)), model, chosen & (watchers > 0)))
+
+
+def _shard(movies: range, model: Model, chosen: Mask) -> SparseRows:
+    return SparseRows.of(most_similar(model, movie, _KEPT) if chosen[movie] else NO_ENTRIES for movie in movies)
