@@ -13,7 +13,7 @@ from reelkin.models.votes import add_votes, count_votes
 
 _SAMPLE = 400
 _THIN_AUDIENCE = 10
-_FAME = 0.15
+_FAME = 0.12
 
 
 @stored("audiences")

@@ -33,7 +33,7 @@ USUAL_ROWS = len(_USUAL) + _GENRE_ROWS  # at most, but for `continue` and `saved
 _USUAL_CAPS = {SERIES: 2}
 # What the page's rotation is multiplied by. A row whose order is its meaning, such as `new`, keeps that order.
 _LOOSE = 6
-_LOOSENESS = {"for_you": 1, "trending": 1} | dict.fromkeys(("because", "taste", "discover", "top_rated"), _LOOSE)
+_LOOSENESS = {"for_you": 1, "trending": 1, "because": 2} | dict.fromkeys(("taste", "discover", "top_rated"), _LOOSE)
 _ROTATING = 12  # of the latest likes, and of the clearest tastes, those that take turns to have a row
 _FEWEST = 3  # movies in a taste's row
 _ROW_ODDS = -1.0  # of a taste that is worth one
@@ -85,7 +85,9 @@ class HomePage:
         def in_turn(choices: Sequence[Choice], name: str) -> list[Choice]:
             return [*rotated(choices[:_ROTATING], page.rotation, page.seed + name), *choices[_ROTATING:]]
 
-        self._genres = in_turn([taste for taste in tastes if taste.attribute == "genres"], "genres")
+        genres = [taste for taste in tastes if taste.attribute == "genres"]
+        clear = max(sum(taste.odds > _ROW_ODDS for taste in genres), 1)
+        self._genres = in_turn(genres[:clear], "genres") + genres[clear:]
         others = [one for one in tastes if one.attribute != "genres" and one.odds > _ROW_ODDS and one.likes > 1]
         self._tastes = iter(in_turn([taste for taste in others if is_visible(taste.attribute, page.visible)], "tastes"))
         rated = self._likes.rated

@@ -17,8 +17,8 @@ _MOST_PARTS = 12  # more titles than this with one stem are no series
 _MANY = 0.02  # of the catalog: a detail that more movies have leads to none in particular
 _FEWEST_HOLDERS = 4  # of a taste
 _FAVORING = 0.3  # the odds that a viewer favors some value of an attribute
-_MOST_USUAL = 0.45  # of all watches: what more have, such as a site's main language, is no taste
-# Nor is how a movie is shown, or that a flag is set.
+_MOST_USUAL = 0.2  # of all watches: what more have, such as a site's main language, is no taste, genres aside
+# Nor is how a movie is shown, that a flag is set, or that nothing is known.
 _FORMATS = (
     "imax",
     "3d",
@@ -30,6 +30,9 @@ _FORMATS = (
     "dolby atmos",
     "true",
     "false",
+    "nr",
+    "not rated",
+    "unrated",
     "aftercreditsstinger",
     "duringcreditsstinger",
 )
@@ -58,7 +61,8 @@ def fit_details(catalog: Catalog, activity: Activity, embedding: Embedding) -> D
     is_taste = (
         vocabulary.are("labels", codes) & (sizes >= _FEWEST_HOLDERS) & ~named_series & ~vocabulary.are_labels(_FORMATS)
     )
-    is_taste &= shares < _MOST_USUAL
+    is_genre = np.array([one.name == "genres" for one in vocabulary.attributes])[owners]
+    is_taste &= (shares < _MOST_USUAL) | is_genre
     # Each attribute's odds are shared among its values as the watches are.
     totals = np.maximum(np.bincount(owners, shares * is_taste), 1)[owners]
     return Details(

@@ -52,7 +52,8 @@ class Activity:
     trending: Floats  # that times the chance of liking it: a newcomer's list
     counted: Floats  # the share of recent watches by a plain counter, which validation compares with
     top_rated: Floats  # a low estimate of the mean opinion
-    gems: Mask  # better liked than most, and not among the movies that have most of the watches
+    fame: Floats  # watchers, or as many as its share of recent watches would give, if that is more
+    gems: Mask  # better liked than most, little known, and not just because they are new to the site
 
     @classmethod
     def of(cls, counting: Counting, built: Counted) -> Self:
@@ -100,6 +101,7 @@ class Activity:
         priors, liking = _priors(counting, trends, watchers, rated), trends.features[:, LIKING].copy()
         returning, active = (highest(row, _RISING) for row in np.where(priors > 0, priors, -np.inf))
         sure_opinions = trends.mean_opinion + liking - _OPINION_SPREAD / np.sqrt(opinions + 1)
+        fame = np.maximum(watchers, trends.recent * watchers.sum())
         return cls(
             counting,
             built,
@@ -115,7 +117,8 @@ class Activity:
             trending=trends.recent * anyones_chances(liking, counting.opinion_spread),
             counted=trends.counted,
             top_rated=np.maximum(sure_opinions, 0) * (opinions > 0),
-            gems=_little_known(watchers) & (liking >= -1e-6),
+            fame=fame,
+            gems=_little_known(fame) & (liking >= -1e-6) & ~(is_new & counting.dated),
         )
 
 
@@ -126,10 +129,10 @@ def latest_times(ratings: Ratings, earlier: Times) -> Times:
     return np.sort(earlier[~np.isnan(earlier)])[-_SEVERAL:]
 
 
-def _little_known(watchers: Floats) -> Mask:
-    ordered = np.sort(watchers)
+def _little_known(fame: Floats) -> Mask:
+    ordered = np.sort(fame)
     known = ordered.take(ordered.cumsum().searchsorted(_OBSCURE * ordered.sum(), "right"), mode="clip")
-    little_known: Mask = (watchers > 0) & (watchers < known)
+    little_known: Mask = (fame > 0) & (fame < known)
     return little_known
 
 

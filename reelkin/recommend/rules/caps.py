@@ -1,8 +1,9 @@
 """No more than so many movies that share a value, in any ten places."""
 
 from collections.abc import Callable, Collection, Hashable, Mapping
+from itertools import chain
 
-from reelkin.base.arrays import Mask
+from reelkin.base.arrays import Mask, Rows
 from reelkin.catalog.live import LiveCatalog
 from reelkin.catalog.values import labels_of
 from reelkin.models.content.details import Details
@@ -11,7 +12,7 @@ from reelkin.recommend.rules.pins import PIN
 
 SERIES = "series"
 
-Values = Callable[[int], Collection[Hashable]]  # of a movie row
+Values = Callable[[Rows], list[Collection[Hashable]]]  # of each of these movies
 _Value = tuple[int, Hashable]  # with the position of its attribute
 
 _PLACES = 10
@@ -35,16 +36,19 @@ def capped(order: Order, catalog: LiveCatalog, details: Details | None, limits: 
 
 
 def _fitting(picks: Picks, readers: list[tuple[Values, int]], count: int) -> list[int]:
-    movies, values = picks.movies.tolist(), dict[int, list[_Value]]()
-    waiting, places, shown = list(range(len(movies))), list[int](), dict[_Value, list[int]]()
+    values: list[list[_Value]] = [[] for _ in picks.movies]
+    for at, (read, _) in enumerate(readers):
+        for own, found in zip(values, read(picks.movies), strict=True):
+            own += [(at, value) for value in found] if found else ()
+    waiting, places, shown = list(range(len(values))), list[int](), dict[_Value, list[int]]()
+    if len(set(leading := list(chain(*values[:count])))) == len(leading):  # as in most lists
+        return waiting[:count]
 
     def is_full(value: _Value) -> bool:
         earlier, most = shown.get(value, ()), readers[value[0]][1]
         return len(earlier) >= most and earlier[-most] > len(places) - _PLACES
 
     def fits(place: int) -> bool:
-        if place not in values:
-            values[place] = [(at, value) for at, (read, _) in enumerate(readers) for value in read(movies[place])]
         return not any(map(is_full, values[place])) or picks.sources[place] == PIN
 
     while len(places) < count and (place := next(filter(fits, waiting), None)) is not None:
@@ -58,7 +62,11 @@ def _fitting(picks: Picks, readers: list[tuple[Values, int]], count: int) -> lis
 def _values(catalog: LiveCatalog, details: Details | None, name: str) -> Values:
     """Where the catalog names no series, the titles tell: `Toy Story 2` is of one series with `Toy Story`."""
     if name != SERIES or SERIES in catalog.kinds():
-        return lambda row: {label.casefold() for label in labels_of(catalog.movie(row, [name]).value(name))}
+        return lambda rows: [_labels(catalog, row, name) for row in rows.tolist()]
     if details is None:
-        return lambda _row: ()
-    return lambda row: [code] if (code := details.series.item(min(row, len(details)))) >= 0 else ()
+        return lambda rows: [()] * len(rows)
+    return lambda rows: [(code,) if code >= 0 else () for code in details.series.take(rows, mode="clip").tolist()]
+
+
+def _labels(catalog: LiveCatalog, row: int, name: str) -> set[str]:
+    return {label.casefold() for label in labels_of(catalog.movie(row, [name]).value(name))}

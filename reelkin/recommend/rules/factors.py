@@ -5,6 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 import numpy as np
 
 from reelkin.base.arrays import Floats, Mask, Rows
+from reelkin.base.selection import take_rows
 from reelkin.models.activity.activity import Activity
 from reelkin.recommend.picks import Order, Picks
 
@@ -49,7 +50,7 @@ def by_rank(order: Order) -> Order:
 
 
 def by_novelty(activity: Activity, novelty: float) -> Factors:
-    return lambda movies: np.power(1 + activity.watchers(movies) / _FEW_WATCHERS, -_NOVELTY_POWER * novelty)
+    return lambda movies: np.power(1 + take_rows(activity.fame, movies) / _FEW_WATCHERS, -_NOVELTY_POWER * novelty)
 
 
 def by_boost(boosted: Mask, factor: float) -> Factors:

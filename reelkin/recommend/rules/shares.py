@@ -15,6 +15,7 @@ CLEAR_ODDS = 0.0
 _PART = 0.8  # of its share of the likes, what a taste gets of a list
 _LONG = 80  # a history of this length gets half of that, since the blend then follows it well enough
 _LEAST_SHARE = 0.1
+_DUE = 0.7  # of a place: how far a taste must be behind. The first places matter most, and go to the best movies.
 _MOST = 4
 _ENOUGH = 5  # movies left with a value, for it to stand in for others that the same likes have
 
@@ -62,7 +63,7 @@ def with_shares(order: Order, shares: Sequence[Share]) -> Order:
         while len(listed) < count and (best := next_of(-1)):
             movie, score, source = best
             owed = [before + one.share for before, one in zip(owed, shares, strict=True)]
-            for taste in sorted((at for at, own in enumerate(owed) if own >= 1), key=lambda at: -owed[at]):
+            for taste in sorted((at for at, own in enumerate(owed) if own >= _DUE), key=lambda at: -owed[at]):
                 if shares[taste].holders[movie]:
                     break
                 if found := next_of(taste):
