@@ -57,7 +57,8 @@ def similarities(model: Model, movie: int) -> Floats:
         shared[model.details.holders_of(series)] = 1  # a new part has the others' audience before anyone has seen it
     alike: Floats = min(richness / _RICH, 1) ** 2 * details + shared * (details + _UNLIKE)
     alike *= _padded(model.audiences.renown, len(alike), 1)
-    return np.maximum(alike, _TIE_BREAK * _padded(model.activity.trending, len(alike)), out=alike)
+    np.maximum(alike, _TIE_BREAK * _padded(model.activity.trending, len(alike)), out=alike)
+    return alike
 
 
 def has_likeness(model: Model, movie: int) -> bool:

@@ -19,23 +19,10 @@ _FEWEST_HOLDERS = 4  # of a taste
 _FAVORING = 0.3  # the odds that a viewer favors some value of an attribute
 _MOST_USUAL = 0.2  # of all watches: what more have, such as a site's main language, is no taste, genres aside
 # Nor is how a movie is shown, that a flag is set, or that nothing is known.
-_FORMATS = (
-    "imax",
-    "3d",
-    "4k",
-    "uhd",
-    "hd",
-    "hdr",
-    "dolby vision",
-    "dolby atmos",
-    "true",
-    "false",
-    "nr",
-    "not rated",
-    "unrated",
-    "aftercreditsstinger",
-    "duringcreditsstinger",
-)
+_NO_TASTES = (
+    "imax", "3d", "4k", "uhd", "hd", "hdr", "dolby vision", "dolby atmos", "aftercreditsstinger",
+    "duringcreditsstinger", "true", "false", "nr", "not rated", "unrated",
+)  # fmt: skip
 
 
 def fit_details(catalog: Catalog, activity: Activity, embedding: Embedding) -> Details | None:
@@ -59,7 +46,7 @@ def fit_details(catalog: Catalog, activity: Activity, embedding: Embedding) -> D
     is_specific = (sizes > 1) & (sizes <= max(_MANY * (len(catalog) - len(episodes)), _MOST_PARTS))
     shares = _shares(holders, watchers + 0.5, activity.recent)
     is_taste = (
-        vocabulary.are("labels", codes) & (sizes >= _FEWEST_HOLDERS) & ~named_series & ~vocabulary.are_labels(_FORMATS)
+        vocabulary.are("labels", codes) & (sizes >= _FEWEST_HOLDERS) & ~named_series & ~vocabulary.are_labels(_NO_TASTES)
     )
     is_genre = np.array([one.name == "genres" for one in vocabulary.attributes])[owners]
     is_taste &= (shares < _MOST_USUAL) | is_genre
