@@ -27,6 +27,7 @@ from reelkin.models.space import Viewer
 from reelkin.recommend.lists import Lists, recommend
 from reelkin.recommend.options import ListOptions
 from reelkin.recommend.rules.applying import WIDE
+from reelkin.recommend.rules.caps import DEEPEST, SERIES
 
 router = api_router("Recommendations")
 
@@ -90,6 +91,8 @@ def cost_of(context: Context, viewer: Viewer, query: ListQuery, lists: int = 1) 
     history, depth, explained = len(viewer.history.movies), query.offset + query.n, query.n * query.explain
     movies, depth = len(context.live.catalog), depth + WIDE * (bool(query.novelty) + 2 * bool(query.boost))
     entries = 0 if query.min_rating is None else movies // 100
+    if query.max_per and query.max_per.keys() != {SERIES}:  # most movies may share a value, and be tried at each place
+        depth, entries = depth + DEEPEST, entries + 10 * (query.offset + query.n)
     return estimate(
         history=history, lists=lists, depth=depth, movies=movies, explained=lists * explained, entries=lists * entries
     )

@@ -17,9 +17,7 @@ class AudienceQuery(BaseModel):
 
 class Member(TypedDict):
     user: Annotated[str, Field(examples=["4169"])]
-    score: Annotated[
-        float, Field(description="The movie's score over the mean of the user's own top 50.", examples=[2.4])
-    ]
+    score: Annotated[float, Field(description="Comparable within one audience.", examples=[2.4])]
 
 
 class Audience(TypedDict):

@@ -49,18 +49,22 @@ def likely_users(model: Model, changes: RatingChanges, movie: int, wanted: int, 
 def suitability(lists: Lists, movie: int) -> float:
     """The movie's score, over the mean score of the viewer's own top picks. 0 if nothing speaks for it.
 
-    Scores alone would favor the same heavy viewers and generous raters for every movie.
+    Scores alone would favor the same heavy viewers and generous raters for every movie. That does not hold of the
+    score that a new movie gets from its details, which stays as it is until the movie has watchers.
     """
     if not lists.is_personal:
         return 0
     model, space, allowed = lists.model, lists.model.space, lists.allowed(ListOptions())
+    rows, newness = np.array([movie], np.int32), 0.0
     if isinstance(space, LearnedSpace):
+        if model.content is not None and model.content.exposures.take(movie, mode="clip"):
+            newness = model.activity.freshness(rows).item()
         ranking = Ranking(model, space, lists.viewer)
-        score, own = ranking.scores(np.array([movie], np.int32)), ranking.top(_OWN_PICKS, allowed).scores
+        score, own = ranking.scores(rows), ranking.top(_OWN_PICKS, allowed).scores
     else:
         scores = space.scores(lists.viewer)
         score, own = scores[movie : movie + 1], top(scores, _OWN_PICKS, allowed=allowed).scores
-    return float(score.sum() / (own.mean() if own.any() else 1))
+    return float(score.sum() / (own.mean() if own.any() else 1) ** (1 - newness))
 
 
 def _nearest(model: Model, movie: int, alike: Floats, count: int) -> Rows:

@@ -23,7 +23,7 @@ RowKind = Literal[
     "continue", "saved", "again", "upcoming", "chosen", "sorted",
 ]  # fmt: skip
 
-HOME_ROTATION = 0.35
+HOME_ROTATION = 0.5
 
 _USUAL: Sequence[RowKind] = ("for_you", "because", "taste", "trending", "discover", "taste", "new")
 _FOR_A_NEWCOMER: Sequence[RowKind] = ("trending", "top_rated", "new")
@@ -32,8 +32,8 @@ USUAL_ROWS = len(_USUAL) + _GENRE_ROWS  # at most, but for `continue` and `saved
 
 _USUAL_CAPS = {SERIES: 2}
 # What the page's rotation is multiplied by. A row whose order is its meaning, such as `new`, keeps that order.
-_LOOSE = 6
-_LOOSENESS = {"for_you": 1, "trending": 1, "because": 2} | dict.fromkeys(("taste", "discover", "top_rated"), _LOOSE)
+_LOOSE = 8
+_LOOSENESS = {"for_you": 1, "trending": 4, "because": 2} | dict.fromkeys(("taste", "discover", "top_rated"), _LOOSE)
 _ROTATING = 12  # of the latest likes, and of the clearest tastes, those that take turns to have a row
 _FEWEST = 3  # movies in a taste's row
 _ROW_ODDS = -1.0  # of a taste that is worth one
@@ -89,7 +89,7 @@ class HomePage:
         clear = max(sum(taste.odds > _ROW_ODDS for taste in genres), 1)
         self._genres = in_turn(genres[:clear], "genres") + genres[clear:]
         others = [one for one in tastes if one.attribute != "genres" and one.odds > _ROW_ODDS and one.likes > 1]
-        self._tastes = iter(in_turn([taste for taste in others if is_visible(taste.attribute, page.visible)], "tastes"))
+        self._tastes = in_turn([taste for taste in others if is_visible(taste.attribute, page.visible)], "tastes")
         rated = self._likes.rated
         self._anchors = in_turn(np.flatnonzero(rated if rated.any() else ~rated).tolist(), "likes")
 
@@ -100,6 +100,8 @@ class HomePage:
             filters=NO_FILTERS, pin=(), max_per=_USUAL_CAPS if page.max_per is None else page.max_per
         )
         first, *others = _USUAL if lists.is_personal else _FOR_A_NEWCOMER
+        if page.rotation and len(self._tastes) == others.count("taste") > 0:  # one sits out, so that they change
+            self._tastes.pop()
         genres = self._genres if lists.is_personal else site_genres(lists.model.details)
         return [
             RowRequest("continue", options),
@@ -147,7 +149,7 @@ class HomePage:
         if kind == "because":
             return self._because(request.movie, options)
         if kind == "taste":
-            rows = (self._of_taste(kind, taste, options) for taste in self._tastes)
+            rows = (self._of_taste(kind, self._tastes.pop(0), options) for _ in range(len(self._tastes)))
             return next((row for row in rows if row and len(row.result.movies) >= min(options.n, _FEWEST)), None)
         if kind == "discover":
             return Row(kind, "Hidden gems", self._among(lists.model.activity.gems, options))

@@ -47,36 +47,43 @@ class Rules(NamedTuple):
         """
         model, catalog, viewer, options = self
         test = test or self.test()
-        if options.novelty or options.boosts or options.rotation or themed or viewer.passed_over:
-            order = self._multiplied(order, by_rank, themed)
+        is_multiplied = options.novelty or options.rotation or themed or viewer.passed_over
+        if by_rank and (is_multiplied or options.boosts):
+            order = factors.by_rank(order)
+        if is_multiplied:
+            order = self._multiplied(order, themed)
+        if own_rules is not None:
+            order = own_rules(order)
+        if options.boosts:  # after the shares of tastes, which would undo them
+            order = self._boosted(order, by_rank)
         if options.diversity:
             order = diversified(order, model, options.diversity)
         if test is not None:
             order = passing(order, test)
-        if own_rules is not None:
-            order = own_rules(order)
         if in_order:
             order = in_series_order(order, catalog, test)
         if options.pin:
             order = pinned(order, known_rows(catalog, options.pin), test)
         return capped(order, catalog, model.details, options.max_per) if options.max_per else order
 
-    def _multiplied(self, order: Order, by_rank: bool, themed: bool) -> Order:
+    def _multiplied(self, order: Order, themed: bool) -> Order:
         model, catalog, viewer, options = self
-        passed_over, chosen, favored = viewer.passed_over or {}, list[factors.Factors](), None
+        passed_over, chosen = viewer.passed_over or {}, list[factors.Factors]()
         if novelty := options.novelty or _THEMED_NOVELTY * themed:
             chosen.append(factors.by_novelty(model.activity, novelty))
         if options.rotation:
             chosen.append(by_rotation(catalog, model.data.movies, options.rotation, options.seed))
         if passed_over:
             chosen.append(factors.by_passing_over(passed_over))
-        for where, factor in options.boosts:
+        block = _NARROW * (2 if options.rotation > 1 else 1) + len(passed_over)  # above 1 in a home page's loose rows
+        return factors.multiplied(order, chosen, WIDE if options.novelty else min(block, WIDE))
+
+    def _boosted(self, order: Order, by_rank: bool) -> Order:
+        catalog, chosen, favored = self.catalog, list[factors.Factors](), None
+        for where, factor in self.options.boosts:
             boosted = catalog.allowed(Filters(where=where, scope=Scope.ANY))
             boosted = np.ones(len(catalog), np.bool_) if boosted is None else boosted
             chosen.append(factors.by_boost(boosted, factor))
             raised = boosted if factor > 1 else ~boosted
             favored = raised if favored is None else favored | raised[: len(favored)]
-        block = WIDE if options.novelty or options.boosts else min(_NARROW + len(passed_over), WIDE)
-        if by_rank:
-            return factors.multiplied(factors.by_rank(order), chosen, block)
-        return factors.multiplied(order, chosen, block, favored)
+        return factors.multiplied(order, chosen, WIDE, None if by_rank else favored)

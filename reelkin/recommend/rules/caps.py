@@ -16,7 +16,7 @@ Values = Callable[[Rows], list[Collection[Hashable]]]  # of each of these movies
 _Value = tuple[int, Hashable]  # with the position of its attribute
 
 _PLACES = 10
-_DEEPEST = 2_000  # movies of an order that are looked at
+DEEPEST = 2_000  # movies of an order that are looked at
 
 
 def capped(order: Order, catalog: LiveCatalog, details: Details | None, limits: Mapping[str, int]) -> Order:
@@ -24,13 +24,13 @@ def capped(order: Order, catalog: LiveCatalog, details: Details | None, limits: 
     readers = [(_values(catalog, details, name), most) for name, most in limits.items()]
 
     def spaced(count: int, allowed: Mask) -> Picks:
-        depth = min(count + _PLACES, _DEEPEST)
+        depth = min(count + _PLACES, DEEPEST)
         while True:
             picks = order(depth, allowed)
             places = _fitting(picks, readers, count)
-            if len(places) == count or len(picks.movies) < depth or depth == _DEEPEST:
+            if len(places) == count or len(picks.movies) < depth or depth == DEEPEST:
                 return picks.take(places).descending()
-            depth = min(4 * depth, _DEEPEST)
+            depth = min(4 * depth, DEEPEST)
 
     return spaced
 
