@@ -1,5 +1,6 @@
 """The home page, as a visitor uses it."""
 
+import re
 from urllib.parse import quote
 
 import pytest
@@ -94,7 +95,7 @@ def test_each_gesture_makes_one_change_which_can_be_undone(visit, demo):
         visitor.rate("True Grit (1969)", 5)
         visitor.rate("True Grit (2010)", 4)
         both = ["True Grit (2010)", "True Grit (1969)"]
-        visitor.sees("Because you liked True Grit (1969)")
+        visitor.sees(re.compile(r"Because you liked True Grit \((1969|2010)\)"))  # which of them goes by the day
 
         for gesture, left in ((visitor.button("Remove").first.dblclick, 1), (visitor.button("Start over").click, 0)):
             expect(names).to_have_text(both)
