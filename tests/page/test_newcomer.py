@@ -147,6 +147,7 @@ def test_what_was_said_is_found_and_taken_back_by_keyboard(visit, demo):
 def test_the_place_is_kept_and_a_bad_link_leads_home(visit, demo):
     def is_where_it_was(step, element):
         element.evaluate("element => element.scrollIntoView({block: 'center'})")
+        page.wait_for_function("() => history.state.scrollY === scrollY")
         step()
         expect(element).to_be_in_viewport()
         assert page.evaluate("scrollY") > 0

@@ -16,8 +16,6 @@ export const amend = (changes) => history.replaceState(history.state, "", linkWi
 
 // How far the visitor has scrolled and unfolded stands in the history's entry, which Back and a reload bring back.
 
-const SCROLL_PAUSE = 150; // milliseconds. Browsers limit how often an entry may change.
-
 export const recalled = (name) => history.state?.[name];
 
 export const remember = (changes) => history.replaceState({ ...history.state, ...changes }, "");
@@ -31,11 +29,6 @@ export function returner() {
   };
 }
 
-let pause;
 const rememberScroll = () => remember({ scrollY });
-addEventListener("scroll", () => {
-  clearTimeout(pause);
-  pause = setTimeout(rememberScroll, SCROLL_PAUSE);
-});
+addEventListener("scrollend", rememberScroll);
 addEventListener("click", ({ target }) => target.closest("a") && rememberScroll(), { capture: true });
-addEventListener("beforeunload", rememberScroll);
