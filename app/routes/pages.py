@@ -1,16 +1,15 @@
 """Storing home pages, so that an editor can change one with no deploy."""
 
-from typing import Annotated, Any
+from typing import Any
 
 import orjson
-from fastapi import Query, Request, Response
+from fastapi import Request, Response
 
 from app.routes.screens import fill_home, rows_of, users_page
 from app.routes.stored_pages import PAGE, check_page, current_documents, fault_of
 from app.routes.visitors import visitor_of
-from app.schemas.pages import IfMatch, ListedPage, PageAsSaved, PageName, Pages, PageVersion, StoredPage
+from app.schemas.pages import IfMatch, ListedPage, PageAsSaved, PageName, PagePreview, Pages, PageVersion, StoredPage
 from app.schemas.screens import Home
-from app.schemas.values import Id
 from app.serving.context import Context, KeyHolder, Writer
 from app.serving.examples import THROWAWAY
 from app.serving.problems import ProblemError
@@ -81,12 +80,12 @@ async def undo_page(context: Writer, name: PageName, response: Response, if_matc
 
 
 @router.post("/preview")
-async def preview_page(context: KeyHolder, body: StoredPage, user: Annotated[Id | None, Query()] = None) -> Home:
+async def preview_page(context: KeyHolder, body: PagePreview) -> Home:
     """What `user`, or else a newcomer, would get if this page were stored. No stored page or experiment has a part."""
     _check(context, body)
-    if user is None:
+    if body.user is None:
         return await fill_home(context, None, visitor_of(context, [])[0], body, _PREVIEW)
-    return await users_page(context, user, body, _PREVIEW)
+    return await users_page(context, body.user, body, _PREVIEW)
 
 
 def _check(context: Context, page: StoredPage) -> None:

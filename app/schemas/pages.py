@@ -7,7 +7,7 @@ from pydantic import Field, with_config
 from typing_extensions import TypedDict
 
 from app.schemas.screens import MAX_ROWS, PageBody, RowBody
-from app.schemas.values import Id, body_config, example
+from app.schemas.values import BodyId, Id, body_config, example
 
 PageName = Annotated[Id, Path()]
 IfMatch = Annotated[
@@ -31,6 +31,12 @@ class StoredPage(PageBody):
     is_vetted: ClassVar[bool] = True
 
     rows: Annotated[list[StoredRow], Field(max_length=MAX_ROWS, fail_fast=True)] | None = None  # type: ignore[assignment]
+
+
+class PagePreview(StoredPage):
+    model_config = body_config({"user": "1", "n": 5, "rows": [{"kind": "for_you"}, {"kind": "trending"}]})
+
+    user: BodyId | None = Field(None, description="Whose page it is. By default, a newcomer's.")
 
 
 PageAsSaved = Annotated[dict[str, Any], Field(description="Exactly as it was saved.")]

@@ -111,10 +111,10 @@ def test_a_preview_is_of_its_body_alone_and_in_no_experiment(site):
         ok(client.put("/pages/home", json={"genre": ["Horror"]}))
         ok(client.put("/experiments/test", json={"page": "home", "variants": variants}))
         assert (
-            movies(client.post(f"/preview?user={USER}", json=KIDS)),
+            movies(client.post("/preview", json=KIDS | {"user": USER})),
             movies(client.post("/preview", json=KIDS)),
         ) == expected
-        assert "variant" not in ok(client.post(f"/preview?user={USER}", json=KIDS))
+        assert "variant" not in ok(client.post("/preview", json=KIDS | {"user": USER}))
 
 
 def test_a_row_extends_a_stored_one_and_names_nothing_private_of_its_own(site):

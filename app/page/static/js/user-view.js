@@ -58,7 +58,7 @@ function details(user, view) {
     const requests = [
       { path: path`users/${user}/ratings`, query: { details: true } },
       { path: path`users/${user}/neighbors` },
-      { path: "preview", query: { user }, body: { rows: VIEWING_ROWS, fields: view.catalog.fields() } },
+      { path: "preview", body: { user, rows: VIEWING_ROWS, fields: view.catalog.fields() } },
       { path: path`users/${user}/recommendations`, query: { n, explain: true, fields: view.catalog.fields() } },
     ];
     const draw = ([history, neighbors, , list]) => {

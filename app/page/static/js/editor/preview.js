@@ -46,8 +46,8 @@ export function preview(page, catalog) {
   let pause;
 
   async function load() {
-    const query = user.value.trim() ? { user: user.value.trim() } : {};
-    const request = { path: "preview", query, body: { ...structuredClone(page), fields: catalog.fields() } };
+    const viewer = user.value.trim() ? { user: user.value.trim() } : {};
+    const request = { path: "preview", body: { ...structuredClone(page), ...viewer, fields: catalog.fields() } };
     const reply = await send(request).catch((error) => {
       if (![404, 422].includes(error.status)) throw error;
       return { fault: error.message };
@@ -58,13 +58,13 @@ export function preview(page, catalog) {
   function draw({ request, reply: { fault, rows, source }, absent }) {
     if (fault)
       return el("div.failed", { role: "alert" }, notice("This page can't be shown", el("p", {}, inPlainWords(fault))));
-    const { body, query } = request;
+    const { body } = request;
     const empty = leftOut(body.rows ?? [], rows).map(nameOfRow);
     const cards = ({ items }) => items.map((movie) => card(movie, { catalog }));
     return [
-      query.user &&
+      body.user &&
         source === "popular" &&
-        el("p.warning", {}, `Nothing is known of the taste of user “${query.user}”.`),
+        el("p.warning", {}, `Nothing is known of the taste of user “${body.user}”.`),
       empty.length > 0 && el("p.quiet", {}, `Left out, with nothing to show this viewer: ${empty.join(", ")}.`),
       absent.size > 0 && el("p.quiet", {}, `${ABSENT}: ${[...absent.values()].map(nameOf).join(", ")}.`),
       rows.map((row) => el("section", {}, rule(row.title), el("ol.shelf", { "aria-label": row.title }, cards(row)))),
