@@ -14,10 +14,11 @@ from reelkin.models.space import Viewer
 from reelkin.recommend.charts import Chart, chart_order
 from reelkin.recommend.explain import Explainer, Explanation, Reason
 from reelkin.recommend.options import ListOptions, Result
-from reelkin.recommend.picks import Order, Picks, by_scores, without
+from reelkin.recommend.picks import Order, Picks, by_scores, followed_by, without
 from reelkin.recommend.ranking import Ranking
 from reelkin.recommend.rules.applying import Rules
-from reelkin.recommend.rules.ratings import passing_first, rated_at_least
+from reelkin.recommend.rules.ratings import passing, rated_at_least
+from reelkin.recommend.rules.series import waiting_last
 from reelkin.recommend.rules.shares import shares_of, with_shares
 from reelkin.recommend.similar import has_likeness, similar_order
 from reelkin.recommend.tastes import Likes, Taste, likes_of, tastes_of
@@ -39,7 +40,7 @@ class Lists:
     """One viewer's lists at one moment. They share what is worked out for the viewer."""
 
     def __init__(self, model: Model, catalog: LiveCatalog, viewer: Viewer) -> None:
-        self._seen = viewer.history.movies
+        self._whole = viewer.history
         if (history := viewer.history.without_starts()) is not viewer.history:
             viewer = viewer._replace(history=history)
         self.model, self.catalog, self.viewer = model, catalog, viewer
@@ -143,7 +144,7 @@ class Lists:
         return without(self.barred(options), allowed)
 
     def barred(self, options: ListOptions) -> Rows:
-        return self.facts["movie"][self.facts["dismissed"]] if options.include_seen else self._seen
+        return self.facts["movie"][self.facts["dismissed"]] if options.include_seen else self._whole.movies
 
     def nameable(self, filters: Filters) -> tuple[Likes, list[Taste]]:
         """The likes that meet the filters' conditions, and the tastes that they show. No others may be named."""
@@ -176,12 +177,12 @@ class Lists:
 
         def own_rules(order: Order) -> Order:
             if (scale := model.data.scale) and self._has_only_dislikes():
-                order = passing_first(order, rated_at_least((scale.lowest + scale.highest) / 2, model, self.viewer))
+                test = rated_at_least((scale.lowest + scale.highest) / 2, model, self.viewer)
+                order = followed_by(passing(order, test), order)
             if balanced and model.details is not None and (tastes := self.tastes):
-                order = with_shares(
-                    order, shares_of(model.details, tastes, self.likes.movies, len(history.movies), allowed)
-                )
-            return order
+                shares = shares_of(model.details, tastes, self.likes.movies, len(history.movies), allowed)
+                order = with_shares(order, shares)
+            return order if options.include_seen else waiting_last(order, self.catalog, self._whole)
 
         # A classic list is its formula's alone.
         own = own_rules if self.is_personal and not isinstance(model.space, ClassicSpace) else None

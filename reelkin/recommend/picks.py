@@ -49,6 +49,18 @@ def by_scores(scores: Floats, source: str) -> Order:
     return order
 
 
+def followed_by(order: Order, rest: Order) -> Order:
+    """Once `order` has run out, what it left out comes from `rest`."""
+
+    def both(count: int, allowed: Mask) -> Picks:
+        first = order(count, allowed)
+        if len(first.movies) == count:
+            return first
+        return Picks.join([first, rest(count - len(first.movies), without(first.movies, allowed))]).descending()
+
+    return both
+
+
 @brief_kernel
 def without(movies: Rows, allowed: Mask) -> Mask:
     """A new mask."""

@@ -12,7 +12,8 @@ _RICH = 1.5  # the kinship that a movie with a plot, keywords and cast has with 
 _MEANING = 0.6  # the kinship of what a text model reads
 _UNLIKE = 0.1  # what a shared audience is worth with no shared detail
 _TIE_BREAK = 1e-4
-_RELATED = 0.007  # the share of the known movies that are plainly related to one
+# The share of the known movies that are plainly related to one. With only titles and genres, less can be told apart.
+_RELATED, _LOOSELY_RELATED = 0.007, 0.03
 _ALIKE = 1.5  # times the mean likeness of details
 _FEW_WATCHERS, _FEW_MOVIES = 3, 10
 
@@ -74,11 +75,13 @@ def most_related(model: Model, movie: int, others: Rows, count: int) -> list[int
     if not len(others):
         return []
     known, details = model.activity.popular >= _FEW_WATCHERS, _by_details(model, movie)[0]
+    is_rich = model.details is not None and sum(one.kinship for one in model.details.vocabulary.attributes) >= 1
+    share = _RELATED if is_rich else _LOOSELY_RELATED
 
     def standing(likeness: Floats) -> Floats:
         """Of each of `others`: 1 for the last of the very nearest."""
         field = likeness[: len(known)][known]
-        bar = field[highest(field, max(int(_RELATED * len(field)), _FEW_MOVIES))].min(initial=np.inf)
+        bar = field[highest(field, max(int(share * len(field)), _FEW_MOVIES))].min(initial=np.inf)
         return take_rows(likeness, others) / np.float32(max(bar, 1e-9))
 
     is_alike = take_rows(details, others) >= _ALIKE * details.mean()

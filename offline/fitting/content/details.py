@@ -46,7 +46,10 @@ def fit_details(catalog: Catalog, activity: Activity, embedding: Embedding) -> D
     is_specific = (sizes > 1) & (sizes <= max(_MANY * (len(catalog) - len(episodes)), _MOST_PARTS))
     shares = _shares(holders, watchers + 0.5, activity.recent)
     is_taste = (
-        vocabulary.are("labels", codes) & (sizes >= _FEWEST_HOLDERS) & ~named_series & ~vocabulary.are_labels(_NO_TASTES)
+        vocabulary.are("labels", codes)
+        & (sizes >= _FEWEST_HOLDERS)
+        & ~named_series
+        & ~vocabulary.are_labels(_NO_TASTES)
     )
     is_genre = np.array([one.name == "genres" for one in vocabulary.attributes])[owners]
     is_taste &= (shares < _MOST_USUAL) | is_genre

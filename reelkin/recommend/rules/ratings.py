@@ -35,15 +35,3 @@ def passing(order: Order, test: Test) -> Order:
         return Picks.join([passed, tail._replace(scores=np.minimum(tail.scores, head.scores.min()))])
 
     return tested
-
-
-def passing_first(order: Order, test: Test) -> Order:
-    """What fails the test comes last."""
-
-    def both(count: int, allowed: Mask) -> Picks:
-        first = passing(order, test)(count, allowed)
-        if len(first.movies) == count:
-            return first
-        return Picks.join([first, order(count - len(first.movies), without(first.movies, allowed))]).descending()
-
-    return both

@@ -9,10 +9,13 @@ from reelkin.base.arrays import NO_ROWS, Mask, Offsets, Rows, offsets_of
 from reelkin.catalog.live import LiveCatalog
 from reelkin.catalog.movie import RELEASE_DATE
 from reelkin.catalog.releases import as_years
-from reelkin.recommend.picks import Order, Picks
+from reelkin.data.events import Kind
+from reelkin.data.history import History
+from reelkin.recommend.picks import Order, Picks, followed_by, without
 from reelkin.recommend.rules.ratings import Test
 
 _NONE = -1
+_PENDING = np.isin(np.arange(max(Kind) + 1), [Kind.SAVED, Kind.STARTED])  # by kind
 
 
 class Series(NamedTuple):
@@ -62,6 +65,14 @@ def in_series_order(order: Order, catalog: LiveCatalog, test: Test | None) -> Or
         return series.in_order(order(count, allowed), eligible)
 
     return ordered
+
+
+def waiting_last(order: Order, catalog: LiveCatalog, history: History) -> Order:
+    """The parts after one that was only saved or started come last, since that one is in no list to go before them."""
+    if (series := series_of(catalog)) is None or not len(pending := history.movies[_PENDING.take(history.kinds)]):
+        return order
+    later = np.concatenate([series.after(movie) for movie in pending.tolist()])
+    return followed_by(lambda count, allowed: order(count, without(later, allowed)), order) if len(later) else order
 
 
 def series_of(catalog: LiveCatalog) -> Series | None:

@@ -173,3 +173,10 @@ def test_bare_watches_with_no_dates_and_no_catalog_still_make_screens(tmp_path):
         assert [row["kind"] for row in home(client)["rows"]] == ["trending"]
         assert len(listed(client.post("/groups/recommendations", json={"users": ["u000", "u001"], "n": 3}))) == 3
         refusal(client.get("/users/u000/recommendations", params={"min_rating": 3}), 409)
+
+
+@pytest.mark.parametrize("pending", [{"type": "save"}, {"type": "play", "progress": 0.3}])
+def test_the_parts_after_one_that_is_only_saved_or_started_come_last(reader, pending):
+    fan = [{"movie": f"Western{number}", "rating": 5} for number in (10, 11, 6)] + [{"movie": "Western4", **pending}]
+    movies = listed(reader.post("/recommendations", json={"ratings": fan, "n": 200}))
+    assert movies[-2:] == ["Western2", "Western0"]
