@@ -7,6 +7,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from app.serving.access import Access
+from reelkin.catalog.filters import Condition, Filters
 from reelkin.live.model import LiveModel
 
 THROWAWAY = frozenset({"example-user", "other-example-user", "example-movie", "example-name"})
@@ -21,11 +22,16 @@ class Examples(NamedTuple):
     rating: float | None = None
 
     @classmethod
-    def of(cls, live: LiveModel, *, trusted: bool) -> Self:
-        """Only a trusted caller is shown users' ids. An unknown user's examples work too, with fallbacks."""
+    def of(cls, live: LiveModel, where: Sequence[Condition] = (), *, trusted: bool) -> Self:
+        """Its movies meet `where`. Only a trusted caller is shown users' ids, and an unknown user gets fallbacks."""
         data, catalog = live.model.data, live.catalog
-        popular = np.argsort(-live.model.activity.popular, kind="stable").tolist()
-        movies = [catalog.id(row) for row in islice(filter(catalog.is_shown, popular), _IDS)]
+        popular, allowed = (
+            np.argsort(-live.model.activity.popular, kind="stable"),
+            catalog.allowed(Filters(where=where)),
+        )
+        movies = [
+            catalog.id(row) for row in (popular if allowed is None else popular[allowed[popular]])[:_IDS].tolist()
+        ]
         present = (user for user in data.users if len(live.history(user).movies))
         users = list(islice(present, _IDS)) if trusted else []
         return cls(users or cls().users, movies or cls().movies, data.scale and data.scale.highest)

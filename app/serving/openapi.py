@@ -14,7 +14,7 @@ from pydantic import TypeAdapter
 from app.serving.access import Access
 from app.serving.context import Anyone
 from app.serving.examples import Examples
-from app.serving.problems import MEDIA_TYPE, Problem
+from app.serving.problems import MEDIA_TYPE, Problem, ProblemError
 from app.serving.route import StrictRoute, guards, is_json
 
 DESCRIPTION = """\
@@ -46,8 +46,11 @@ def add_docs(app: FastAPI) -> None:
     @app.get("/openapi.json", include_in_schema=False)
     def read_openapi(context: Anyone, request: Request, relative: bool = False) -> Response:
         document = orjson.loads(orjson.dumps(app.openapi()))
-        live = context.service.follower.live
-        (Examples.of(live, trusted=context.trusted) if live else Examples()).fill(document)
+        try:
+            examples = Examples.of(context.live, context.imposed, trusted=context.trusted)
+        except ProblemError:  # there is no model, or the imposed conditions do not fit its catalog
+            examples = Examples()
+        examples.fill(document)
         if prefix := "." if relative else request.scope.get("root_path", "").rstrip("/"):
             document["servers"] = [{"url": prefix}]
         return Response(orjson.dumps(document), media_type="application/json")

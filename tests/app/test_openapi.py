@@ -104,3 +104,10 @@ def test_the_examples_name_no_stored_user_to_a_stranger(reader):
     user, movie = (parameter["example"] for parameter in document["paths"]["/predict"]["get"]["parameters"])
     assert not history(reader, user)
     ok(reader.get("/predict", params={"user": user, "movie": movie}))
+
+
+@pytest.mark.parametrize(("where", "named"), [('{"genres": "Western"}', "western"), ('{"gone": 1}', "example-movie")])
+def test_the_examples_name_no_movie_that_the_site_bars(site, where, named):
+    with site.client(where=where) as client:
+        document = ok(client.get("/openapi.json", headers={"Authorization": ""}))
+    assert document["paths"]["/predict"]["get"]["parameters"][1]["example"].startswith(named)
