@@ -24,8 +24,11 @@ _OWN_PICKS = 50
 
 
 def group_list(model: Model, catalog: LiveCatalog, members: Sequence[Viewer], options: ListOptions) -> Result:
-    """Movies that no member has seen and none should dislike. A member whose taste is not known has no say."""
-    everyone = [Lists(model, catalog, member) for member in members]
+    """Movies that no member has seen and none should dislike. A member whose taste is not known has no say.
+
+    What one of them passed over alone may still suit the group, so it does not sink.
+    """
+    everyone = [Lists(model, catalog, member._replace(passed_over=None)) for member in members]
     voters = [lists for lists in everyone if lists.is_personal] or everyone[:1]
     allowed = without(np.concatenate([lists.barred(options) for lists in everyone]), voters[0].allowed(options))
     scores = _agreement([voter.order_for(options)(MAX_DEPTH, allowed).movies for voter in voters], model, len(allowed))

@@ -136,3 +136,14 @@ def test_impressions_are_bounded(site, monkeypatch):
             show(client, "ada", ["Horror0"], -2)
         monkeypatch.setattr(recording, "_MOST_WAITING", 0)
         assert "too many impressions are waiting" in refusal(send(1), 503)
+
+
+def test_what_one_member_passed_over_does_not_sink_for_a_group(site):
+    def night(*users):
+        return listed(client.post("/groups/recommendations", json={"users": users}))
+
+    with site.client() as client:
+        before = night("Horror-0", "Romance-0")
+        show(client, "Horror-0", before[:2], 0, 1, 2, 3, 4)
+        report(client)
+        assert night("Horror-0", "Romance-0") == night("Romance-0", "Horror-0") == before
