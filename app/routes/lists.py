@@ -86,11 +86,16 @@ def stored_viewer(context: Context, user: str, explained: bool) -> Viewer:
     return context.viewer(user)
 
 
-def cost_of(context: Context, viewer: Viewer, query: ListQuery, lists: int = 1) -> float:
-    """With `min_rating`, every movie may have to be predicted. A hundred of those take as long as one entry."""
+def cost_of(context: Context, viewer: Viewer, query: ListQuery, lists: int = 1, *, proved: bool = True) -> float:
+    """With `min_rating`, every movie may have to be predicted. A hundred of those take as long as one entry.
+
+    Reasons are dear only where they are `proved`, by making the list again.
+    """
     history, depth, explained = len(viewer.history.movies), query.offset + query.n, query.n * query.explain
     movies, depth = len(context.live.catalog), depth + WIDE * (bool(query.novelty) + 2 * bool(query.boost))
     entries = 0 if query.min_rating is None else movies // 100
+    if not proved:
+        explained, entries = 0, entries + 5 * explained
     if query.max_per and query.max_per.keys() != {SERIES}:  # most movies may share a value, and be tried at each place
         depth, entries = depth + DEEPEST, entries + 10 * (query.offset + query.n)
     return estimate(

@@ -6,7 +6,7 @@ from fastapi import Query
 
 from app.routes.items import items_of, playables_of
 from app.routes.lists import cost_of, count_source, options_of, stored_viewer
-from app.routes.stored_pages import DEFAULT, page_for
+from app.routes.stored_pages import DEFAULT, page_for, page_named
 from app.routes.visitors import visitor_of
 from app.schemas.filters import Filtered
 from app.schemas.lists import ListQuery
@@ -57,7 +57,7 @@ async def show_home(context: Trusted, user: PathId, query: Annotated[HomeQuery, 
 @lean
 async def show_own_rows(context: Trusted, user: PathId, query: Annotated[PageChoice, Query()], body: HomeBody) -> Home:
     """The same, with the options in a body, and `rows` of your own. Nothing is stored."""
-    return await _users_home(context, user, body, _named(query, body))
+    return await _users_home(context, user, body, page_named(context, query, body))
 
 
 @router.post("/home", responses={404: {"description": "There is no such page or movie."}})
@@ -65,7 +65,7 @@ async def show_own_rows(context: Trusted, user: PathId, query: Annotated[PageCho
 async def show_visitors_home(context: Public, query: Annotated[PageChoice, Query()], body: VisitorsHomeBody) -> Home:
     """The same for a history that comes with the request. With none, a page for a newcomer."""
     visitor, unknown = visitor_of(context, body.ratings)
-    name = _named(query, body)
+    name = page_named(context, query, body)
     reply = await fill_home(context, None, visitor, page_for(context, body, name), name)
     reply["unknown_movies"] = unknown
     return reply
@@ -77,12 +77,6 @@ async def recommend_to_group(context: Trusted, body: GroupBody) -> GroupRecommen
     members = [stored_viewer(context, user, body.explain) for user in body.users]
     cost = sum(cost_of(context, member, body) for member in members) + estimate(lists=len(members), depth=MAX_DEPTH)
     return await context.run(cost, _group, context, members, body)
-
-
-def _named(query: PageChoice, body: PageChoice) -> str | None:
-    if query.page and body.page and query.page != body.page:
-        raise FieldError("page", "the query and the body name different pages")
-    return query.page or body.page
 
 
 async def _users_home(context: Context, user: str, request: ListQuery, name: str | None) -> Home:
@@ -108,7 +102,7 @@ async def fill_home(context: Context, user: str | None, viewer: Viewer, page: Li
     if (own := rows_of(page)) is None:
         cost = cost_of(context, viewer, page, USUAL_ROWS)
     else:
-        cost = sum(cost_of(context, viewer, row) for row in own)
+        cost = sum(cost_of(context, viewer, row, proved=row.kind == "for_you") for row in own)
     return await context.run(cost, _fill, context, user, viewer, page, own, name or DEFAULT)
 
 
@@ -167,7 +161,8 @@ def _home_options(context: Context, query: ListQuery, user: str | None) -> ListO
 
 
 def _request(context: Context, row: RowBody, user: str | None) -> RowRequest:
-    live, movie = context.live, None if row.movie is None else context.movie_row(row.movie)
+    live = context.live
+    movie = None if row.movie is None else live.catalog.shows.title(context.movie_row(row.movie))
     order = None if row.sort is None else sort_order(live.model, live.catalog, row.sort, context.visible_in(row))
     return RowRequest(row.kind, _home_options(context, row, user), row.title, movie, order=order)
 

@@ -11,13 +11,14 @@ from app.routes.lists import options_of
 from app.schemas.filters import Filtered
 from app.schemas.lists import ListQuery
 from app.schemas.pages import StoredPage, StoredRow
-from app.schemas.screens import PageBody, RowBody
+from app.schemas.screens import HomeBody, PageBody, PageChoice, RowBody
 from app.serving.context import Context
 from app.serving.problems import ProblemError
 from reelkin.base.errors import FieldError
 from reelkin.catalog.filters import Filters, is_visible
 from reelkin.live.documents import Document, Key
-from reelkin.measuring.lists import row_ids
+from reelkin.live.experiments import running_in
+from reelkin.measuring.lists import page_and_row, row_ids
 from reelkin.recommend.charts import sort_order
 from reelkin.recommend.options import MAX_DEPTH
 
@@ -25,6 +26,20 @@ PAGE = "page"  # the kind of document
 DEFAULT = "home"
 
 Stored = TypeVar("Stored", StoredPage, StoredRow)
+
+
+def page_named(context: Context, query: PageChoice, body: HomeBody) -> str | None:
+    """A row that `extends` another comes from that one's page, unless the request names a page that can't give it."""
+    if query.page and body.page and query.page != body.page:
+        raise FieldError("page", "the query and the body name different pages")
+    name, documents = query.page or body.page, context.service.follower.documents.current
+    origin = next((page_and_row(row.extends)[0] for row in body.rows or () if row.extends), None)
+    if name is None:
+        return origin if (PAGE, origin) in documents else None
+    variants = (variant.page for one in running_in(documents) if one.page == name for variant in one.variants)
+    if origin is not None and origin in variants:
+        return None if origin == DEFAULT else origin
+    return name
 
 
 def page_for(context: Context, request: ListQuery, name: str | None) -> ListQuery:
@@ -43,6 +58,8 @@ def page_for(context: Context, request: ListQuery, name: str | None) -> ListQuer
     merged = _under(request, page)
     if isinstance(request, PageBody) and request.rows:
         _check_rows(context, request.rows)
+        if any(row.extends for row in request.rows):
+            merged.pin = request.pin  # the page's own lead its first row, and not whichever is opened
         rows = page.rows or ()
         stored = dict(zip(row_ids(name or DEFAULT, tuple(row.kind for row in rows)), rows, strict=True))
         merged.rows = [_under(row, stored.get(row.extends or "") or StoredRow(kind=row.kind)) for row in request.rows]

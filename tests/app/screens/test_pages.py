@@ -127,3 +127,29 @@ def test_a_row_extends_a_stored_one_and_names_nothing_private_of_its_own(site):
         assert [FILMS[movie].regions for movie in movies(client.post("/home", json={"rows": [row]}))] == ["US"] * 30
         for own in ({"where": {"regions": "DE"}}, {"kind": "sorted", "sort": "series"}, {"max_per": {"regions": 1}}):
             assert client.post("/home", json={"rows": [row | own]}).status_code == 422
+
+
+def test_a_row_at_length_comes_from_its_own_page_and_without_the_pins_of_another(site):
+    def at_length(row, **query):
+        own = {"kind": row["kind"], "extends": row["list"], "pin": [item["movie"] for item in row["items"]], "n": 20}
+        [found] = ok(client.post(f"/users/{USER}/home", params=query, json={"rows": [own]}))["rows"]
+        assert found["list"] == row["list"]
+        assert [item["movie"] for item in found["items"][:4]] == own["pin"]
+        return {FILMS[item["movie"]].genres for item in found["items"]}
+
+    with site.client() as client:
+        ok(client.delete(f"/users/{USER}/ratings/Family49"))
+        ok(client.put("/pages/kids", json=KIDS | {"pin": ["Family49"], "rows": [{"kind": "new"}, *KIDS["rows"]]}))
+        ok(client.put("/pages/front", json=titled("Front")))
+        row = ok(client.get(f"/users/{USER}/home?page=kids"))["rows"][1]
+        assert at_length(row, page="kids") == at_length(row) == {"Family"}
+
+        variants = [{"name": name, "share": 1, "page": "kids"} for name in "ab"]
+        ok(client.put("/experiments/trial", json={"page": "front", "variants": variants}))
+        assert at_length(ok(client.get(f"/users/{USER}/home?page=front"))["rows"][1], page="front") == {"Family"}
+
+
+def test_a_page_with_caps_can_be_explained(reader):
+    kinds = "for_you", "because", "discover", "trending", "top_rated", "new"
+    page = {"explain": True, "max_per": {"genres": 5}, "rows": [{"kind": kind} for kind in kinds]}
+    assert len(titles(reader.post(f"/users/{USER}/home", json=page))) > 4
