@@ -31,7 +31,7 @@ async def recommend_next(context: Trusted, user: PathId, query: Annotated[NextQu
 
 def _next(context: Context, user: str, movie: int, viewer: Viewer, query: NextQuery) -> NextUp:
     live = context.live
-    result = next_up(Lists(live.model, live.catalog, viewer), movie, options_of(context, query))
+    result = next_up(Lists(live.model, live.catalog, viewer), movie, options_of(context, query, user))
     return {
         "user": user,
         "source": count_source(context, result.personal),

@@ -37,6 +37,7 @@ def read_ratings(context: HistoryReader, user: PathId, query: Annotated[HistoryQ
 def read_neighbors(context: KeyHolder, user: PathId, query: Annotated[NeighborsQuery, Query()]) -> Neighbors:
     """The users whose votes make this user's list, nearest first."""
     model, viewer = context.live.model, context.live.viewer(user, context.now)
+    viewer = viewer._replace(history=viewer.history.without_starts())
     if not model.space.knows(viewer):
         return {"items": []}
     rows, similarities = model.space.neighbors(viewer)

@@ -12,6 +12,7 @@ from reelkin.models.space import Predictions, Viewer
 
 def predict(model: Model, viewer: Viewer, movies: Rows) -> Predictions:
     """Stars within the data's scale, for any rows. The biases answer wherever nothing personal can be said."""
+    viewer = viewer._replace(history=viewer.history.without_starts())
     biases, fit, history = model.biases, model.rating_model, viewer.history
     if biases is None:
         raise NoRatingsError("this model was built from watches with no ratings, so it can't predict one")

@@ -53,6 +53,7 @@ class Search:
         """A movie whose whole title is the query comes first. A longer list starts with a shorter one."""
         rows, relevance = self._candidates()
         scores = _by_appeal(relevance, rows, self._model.activity.popular)
+        viewer = viewer and viewer._replace(history=viewer.history.without_starts())
         if viewer and len(rows) and self._model.knows(viewer):
             best = highest(scores, _PERSONAL)
             scores[best] = relevance[best] * np.exp(_APPEAL) * _suits(self._model, viewer, rows[best])

@@ -2,8 +2,9 @@
 
 import numpy as np
 
-from reelkin.base.arrays import Floats, Mask, Rows
+from reelkin.base.arrays import NO_ROWS, Floats, Mask, Rows
 from reelkin.catalog.movie import RELEASE_DATE
+from reelkin.data.events import Kind
 from reelkin.recommend.explain import Reason
 from reelkin.recommend.lists import Lists
 from reelkin.recommend.options import ListOptions, Result
@@ -19,19 +20,17 @@ _HALVING_RANK = 10  # in the viewer's own order of those, at which a movie's lik
 
 def next_up(lists: Lists, movie: int, options: ListOptions) -> Result:
     """The next episode, or else the next unseen part of the series. Then like movies that suit the viewer."""
-    title, test = lists.catalog.shows.title(movie), lists.rules(options).test()
-    allowed = without(np.array([title], np.int32), lists.allowed(options))
-    first = _next_episode(lists, movie, options)
-    if not len(first) and (series := series_of(lists.catalog)):
-        parts = series.after(title)
-        parts = parts[parts < len(allowed)]
-        parts = parts[allowed[parts]]
-        first = (parts if test is None else parts[test(parts)])[:1]
+    title = lists.catalog.shows.title(movie)
+    own = np.array([title], np.int32)
+    allowed = without(own, lists.allowed(options))
+    if not len(first := _next_episode(lists, movie, options)):
+        first = _next_part(lists, title, options)
     order = lists.rules(options).apply(_suited(lists, title, options), in_order=True)
     rest = order(options.offset + options.n, without(first, allowed))
     lead = Picks.of(first, np.full(len(first), rest.scores.max(initial=0) + 1, np.float32), "next")
     picks = Picks.join([lead, rest]).take(slice(options.offset + options.n))
-    reason = title if has_likeness(lists.model, title) else Reason.TRENDING
+    cause = title if options.explain and lists.may_name(own, options.filters).item() else None
+    reason = cause if has_likeness(lists.model, title) else Reason.TRENDING
     result = lists.known_result(picks._replace(movies=lists.catalog.shows.titles(picks.movies)), options, reason)
     rows = picks.movies[options.offset :]
     return result._replace(movies=rows, progress=resume_points(lists.facts, rows))
@@ -45,6 +44,19 @@ def _next_episode(lists: Lists, movie: int, options: ListOptions) -> Rows:
     later = later[~np.isin([later, catalog.shows.titles(later)], dismissed).any(axis=0)]
     first = later[catalog.playable(later, options.filters)][:1]
     return first[~(catalog.numbers(RELEASE_DATE)[first] > lists.viewer.now)]
+
+
+def _next_part(lists: Lists, movie: int, options: ListOptions) -> Rows:
+    """One that was only saved or started is still unseen."""
+    if (series := series_of(lists.catalog)) is None or not len(parts := series.after(movie)):
+        return NO_ROWS
+    allowed, test = lists.allowed(options._replace(include_seen=True)), lists.rules(options).test()
+    if not options.include_seen:
+        history = lists.viewer.history
+        allowed = without(history.movies[history.kinds < Kind.SAVED], allowed)
+    parts = parts[parts < len(allowed)]
+    parts = parts[allowed[parts]]
+    return (parts if test is None else parts[test(parts)])[:1]
 
 
 def _suited(lists: Lists, movie: int, options: ListOptions) -> Order:

@@ -202,3 +202,36 @@ def test_upcoming_is_ranked_for_the_viewer_and_keeps_what_they_saved(site):
         assert [row(client, f"{genre}-1", "upcoming")[0] for genre, _ in films] == [genre for genre, _ in films]
         send(client, "Horror-1", event("Horror", "save"), event("Western", "dismiss"))
         assert (row(client, "Horror-1", "upcoming"), row(client, "Horror-1", "saved")) == (["Horror", "Romance"], [])
+
+
+@pytest.mark.parametrize(("user", "before"), [("keen", event("Horror4", "save")), ("curious", play("Horror4", 0.25))])
+def test_next_does_not_skip_a_part_that_was_only_saved_or_started(service, user, before):
+    send(service, user, before, play("Horror6"))
+    first = ok(service.get(f"/users/{user}/next?after=Horror6"))["items"][0]
+    assert (first["movie"], first["progress"]) == ("Horror4", before.get("progress", 0))
+
+
+def test_next_gives_no_reason_that_the_filters_forbid(service):
+    def causes(region):
+        query = {"after": "Horror2", "explain": True, "where": f'{{"regions": "{region}"}}'}
+        found = ok(service.get("/users/Horror-7/next", params=query))["items"]
+        return {cause["movie"] for item in found for cause in item["because"]}
+
+    assert (causes("US"), causes("DE")) == ({"Horror2"}, set())
+
+
+def test_a_row_that_follows_from_an_episode_follows_from_its_show(service):
+    def because(movie):
+        return ok(service.post("/home", json={"rows": [{"kind": "because", "movie": movie}]}))["rows"]
+
+    assert because("Ranch-z") == because("Ranch") != []
+
+
+def test_a_start_is_no_sign_of_taste_on_any_route(service):
+    def answers(user):
+        search = ok(service.get("/movies", params={"q": "story", "user": user}))["items"]
+        prediction = ok(service.get("/predict", params={"user": user, "movie": "Horror30"}))
+        return search, ok(service.get(f"/users/{user}/neighbors")), prediction | {"user": None}
+
+    send(service, "zapper", play("Horror1", 0.3), play("Horror3", 0.2))
+    assert answers("zapper") == answers("nobody")
