@@ -93,7 +93,8 @@ def _leads(model: Model, movie: int, alike: Floats) -> Floats:
 
 
 def _up_to_one(values: Floats) -> Floats:
-    return values / np.float32(max(values.max(), 0) or 1)
+    scaled: Floats = values / (max(float(values.max()), 0) or 1)
+    return scaled
 
 
 @kernel
