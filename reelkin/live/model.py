@@ -106,6 +106,10 @@ class LiveModel:
         events = entries.events(self.users.add(entries.users), movies)
         set_aside = off_scale(events, self._data.scale)
         self._histories.add(events.compress(~set_aside) if set_aside.any() else events)
+        if Action.FORGET in events["action"].tobytes():  # as in a merge, which may leave a built user with nothing
+            users = np.unique(events["user"][events["action"] == Action.FORGET]).tolist()
+            if gone := [row for row in users if row < len(self._data.users) and not self._has_history(row)]:
+                self._drop_from_neighbors(np.array(gone, np.int32))
         self._revise(pressing=not entries.packed["is_report"].all())
 
     def learn(self) -> None:
@@ -247,11 +251,14 @@ class LiveModel:
             return
         rows = np.array([row for row, _ in known], np.int32)
         until = np.array([math.inf if one.position > built_at else one.until for _, one in known])
+        self._drop_from_neighbors(rows)
+        self._histories.erase(rows, until)
+        self._revise()
+
+    def _drop_from_neighbors(self, rows: Rows) -> None:
         erased = np.zeros(len(self._data.users), np.bool_) if self._erased is None else self._erased.copy()
         erased[rows[rows < len(erased)]] = True
         self._erased = erased
-        self._histories.erase(rows, until)
-        self._revise()
 
 
 def _among(positions: list[int], ascending: Offsets) -> Mask:

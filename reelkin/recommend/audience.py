@@ -89,7 +89,7 @@ def _leads(model: Model, movie: int, alike: Floats) -> Floats:
     if content is not None and content.exposures.take(movie, mode="clip"):
         loadings = content.forecasts_of(np.array([movie], np.int32))[0, FACTORS:]
         leads[: len(content.projection)] += _up_to_one(content.projection @ loadings)
-    return leads.astype(np.float32, copy=False)
+    return leads
 
 
 def _up_to_one(values: Floats) -> Floats:

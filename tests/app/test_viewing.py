@@ -202,3 +202,13 @@ def test_a_visitors_history_moves_to_an_account(built, tmp_path, database_url):
             assert all(math.isfinite(item["score"]) for item in ok(client.get("/movies?sort=trending"))["items"])
             await_model(client, site.build("--space=cosine", rows=[*planted_ratings(), ("guest", "western0", 2, None)]))
         assert ok(client.get("/erasures"))["items"] == []
+
+
+def test_a_merged_visitor_is_nobodys_neighbor(client):
+    def neighbors(user):
+        return {item["user"] for item in ok(client.get(f"/users/{user}/neighbors?n=64"))["items"]}
+
+    assert "s0" in neighbors("s1")
+    ok(client.post("/users/ada/merge", json={"from": "s0"}))
+    assert "s1" in neighbors("ada")
+    assert "s0" not in neighbors("ada") | neighbors("s1")
