@@ -14,10 +14,10 @@ from reelkin.models.space import Viewer
 from reelkin.recommend.charts import Chart, chart_order
 from reelkin.recommend.explain import Explainer, Explanation, Reason
 from reelkin.recommend.options import ListOptions, Result
-from reelkin.recommend.picks import Order, Picks, by_scores, followed_by, without
+from reelkin.recommend.picks import Order, Picks, by_scores, without
 from reelkin.recommend.ranking import Ranking
 from reelkin.recommend.rules.applying import Rules
-from reelkin.recommend.rules.ratings import passing, rated_at_least
+from reelkin.recommend.rules.ratings import passing_first, rated_at_least
 from reelkin.recommend.rules.series import waiting_last
 from reelkin.recommend.rules.shares import shares_of, with_shares
 from reelkin.recommend.similar import has_likeness, similar_order
@@ -178,7 +178,7 @@ class Lists:
         def own_rules(order: Order) -> Order:
             if (scale := model.data.scale) and self._has_only_dislikes():
                 test = rated_at_least((scale.lowest + scale.highest) / 2, model, self.viewer)
-                order = followed_by(passing(order, test), order)
+                order = passing_first(order, test)
             if balanced and model.details is not None and (tastes := self.tastes):
                 shares = shares_of(model.details, tastes, self.likes.movies, len(history.movies), allowed)
                 order = with_shares(order, shares)

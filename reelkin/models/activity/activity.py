@@ -20,6 +20,7 @@ from reelkin.models.liking import anyones_chances
 
 _CLOCK_SAMPLE = 100_000
 _RISING = 256  # trending movies kept in order
+_FLOCKING = 3.0  # a prior
 _SEVERAL = 10  # users
 _OBSCURE = 0.4  # the share of all watches that the little known movies have together
 _HALF_FRESH = 10.0  # watchers
@@ -99,7 +100,9 @@ class Activity:
         trends = trends_of(now.counts, counting.scales, counting.config, rated, is_new)
         watchers, opinions = (np.maximum(now.counts[:, column], 0, dtype="f4") for column in (WATCHERS, OPINIONS))
         priors, liking = _priors(counting, trends, watchers, rated), trends.features[:, LIKING].copy()
-        returning, active = (highest(row, _RISING) for row in np.where(priors > 0, priors, -np.inf))
+        # With no dates to learn from, only what people are flocking to joins a viewer's own candidates.
+        least = 0 if counting.dated else _FLOCKING
+        returning, active = (highest(row, _RISING) for row in np.where(priors > least, priors, -np.inf))
         sure_opinions = trends.mean_opinion + liking - _OPINION_SPREAD / np.sqrt(opinions + 1)
         fame = np.maximum(watchers, trends.recent * watchers.sum())
         return cls(

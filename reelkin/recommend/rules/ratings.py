@@ -7,7 +7,7 @@ import numpy as np
 from reelkin.base.arrays import Mask, Rows
 from reelkin.models.model import Model
 from reelkin.models.space import Viewer
-from reelkin.recommend.picks import Order, Picks, without
+from reelkin.recommend.picks import Order, Picks, followed_by, without
 from reelkin.recommend.predict import predict
 
 Test = Callable[[Rows], Mask]  # which of these movies are good enough; too costly to ask of every movie, as a rule
@@ -17,6 +17,16 @@ _TESTED_FIRST, _TESTED_AT_ONCE = 50, 8_192
 
 def rated_at_least(lowest: float, model: Model, viewer: Viewer) -> Test:
     return lambda movies: predict(model, viewer, movies).ratings >= np.float32(lowest)
+
+
+def passing_first(order: Order, test: Test) -> Order:
+    """Those of the order's head that pass the test lead, and all others follow."""
+
+    def passed(count: int, allowed: Mask) -> Picks:
+        head = order(_TESTED_FIRST, allowed)
+        return head.take(test(head.movies).nonzero()[0][:count])
+
+    return followed_by(passed, order)
 
 
 def passing(order: Order, test: Test) -> Order:
