@@ -58,7 +58,7 @@ class RankerConfig(NamedTuple):
     event_weights: Annotated[Three, REASONED, "What a save, a dismissal and an abandoned play count."] = (
         0.35,
         -0.35,
-        -0.2,
+        -0.3,
     )
     ease_decay: Annotated[float, MEASURED, "How movies fade, going back, in the recent EASE sum."] = 0.8
     next_decays: Annotated[Three, MEASURED, "The same in the three next-item sums."] = (0.8, 0.4, 0.95)

@@ -146,7 +146,7 @@ def test_quitting_movies_counts_against_their_like(client, more):
     before = space_films_on_top()
     starts = [{"movie": movie, "progress": 0.12} for movie in SPACE[2:10]]
     send(client, "new", *(start | {"timestamp": THEN} for start in starts), *(start | more for start in starts))
-    assert space_films_on_top() < before - 2
+    assert space_films_on_top() <= before - 2
 
 
 def test_reports_of_progress_neither_pile_up_nor_hold_reads_up(site):

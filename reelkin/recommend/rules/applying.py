@@ -47,8 +47,8 @@ class Rules(NamedTuple):
         """
         model, catalog, viewer, options = self
         test = test or self.test()
-        is_multiplied = options.novelty or options.rotation or themed or viewer.passed_over
-        if by_rank and (is_multiplied or options.boosts):
+        is_multiplied = options.novelty or options.rotation or themed
+        if by_rank and (is_multiplied or viewer.passed_over or options.boosts):
             order = factors.by_rank(order)
         if is_multiplied:
             order = self._multiplied(order, themed)
@@ -62,21 +62,22 @@ class Rules(NamedTuple):
             order = passing(order, test)
         if in_order:
             order = in_series_order(order, catalog, test)
+        if passed_over := viewer.passed_over:  # after the shares and the series, which would bring the movie back
+            sinking = [factors.by_passing_over(passed_over)]
+            order = factors.multiplied(order, sinking, min(_NARROW + len(passed_over), WIDE))
         if options.pin:
             order = pinned(order, known_rows(catalog, options.pin), test)
         return capped(order, catalog, model.details, options.max_per) if options.max_per else order
 
     def _multiplied(self, order: Order, themed: bool) -> Order:
-        model, catalog, viewer, options = self
-        passed_over, chosen = viewer.passed_over or {}, list[factors.Factors]()
+        model, catalog, _, options = self
+        chosen = list[factors.Factors]()
         if novelty := options.novelty or _THEMED_NOVELTY * themed:
             chosen.append(factors.by_novelty(model.activity, novelty))
         if options.rotation:
             chosen.append(by_rotation(catalog, model.data.movies, options.rotation, options.seed))
-        if passed_over:
-            chosen.append(factors.by_passing_over(passed_over))
-        block = _NARROW * (2 if options.rotation > 1 else 1) + len(passed_over)  # above 1 in a home page's loose rows
-        return factors.multiplied(order, chosen, WIDE if options.novelty else min(block, WIDE))
+        block = _NARROW * (2 if options.rotation > 1 else 1)  # above 1 in a home page's loose rows
+        return factors.multiplied(order, chosen, WIDE if options.novelty else block)
 
     def _boosted(self, order: Order, by_rank: bool) -> Order:
         catalog, chosen, favored = self.catalog, list[factors.Factors](), None
