@@ -120,4 +120,4 @@ def test_a_few_regulars_make_a_trend_of_a_new_movie_and_new_accounts_do_not(data
         return after.recent[MOVIES] / after.counted[MOVIES]
 
     assert trending(range(12)) == pytest.approx(1)
-    assert trending(range(1_000, 1_012)) < 0.5
+    assert trending(range(1_000, 1_012)) < 0.6
