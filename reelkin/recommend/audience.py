@@ -80,7 +80,7 @@ def _nearest(model: Model, movie: int, alike: Floats, count: int) -> Rows:
 def _leads(model: Model, movie: int, alike: Floats) -> Floats:
     """By movie row: how much having watched it speaks for `movie`. Likeness counts only beyond the usual watch's."""
     space, content, watchers = model.space, model.content, model.activity.popular
-    leads = _LIKENESS * np.square(_up_to_one(alike))
+    leads: Floats = np.square(_up_to_one(alike)) * np.float32(_LIKENESS)
     leads -= leads[: len(watchers)] @ watchers / watchers.sum()
     if isinstance(space, LearnedSpace):
         ease, column = space.ease, space.encoder.columns.take(movie, mode="clip")
