@@ -73,7 +73,12 @@ def test_a_visitor_with_a_users_history_gets_that_users_list(model):
     for user in range(100):
         stored = stored_viewer(model.data.ratings, user)._replace(now=NOW)
         overlaps.append(np.isin(listed(model, Viewer(stored.history, NOW)), listed(model, stored)).mean())
-        assert listed(model, Viewer(stored.history, NOW, user)) == listed(model, stored)
+        # Exactly, if nothing is filtered out: a filter can change which candidates come last.
+        unseen = without(stored.history.movies, np.ones(len(model.data.movies), np.bool_))
+        asked, prepared = (
+            Ranking(model, model.space, one).top(10, unseen) for one in (Viewer(stored.history, NOW, user), stored)
+        )
+        assert (asked.movies.tolist(), asked.scores.tolist()) == (prepared.movies.tolist(), prepared.scores.tolist())
     assert np.mean(overlaps) > 0.95
 
 
