@@ -74,6 +74,7 @@ def test_a_visitor_with_a_users_history_gets_that_users_list(model):
         stored = stored_viewer(model.data.ratings, user)._replace(now=NOW)
         overlaps.append(np.isin(listed(model, Viewer(stored.history, NOW)), listed(model, stored)).mean())
         # Exactly, if nothing is filtered out: a filter can change which candidates come last.
+        stored = stored._replace(history=as_of(stored.history, NOW))
         unseen = without(stored.history.movies, np.ones(len(model.data.movies), np.bool_))
         asked, prepared = (
             Ranking(model, model.space, one).top(10, unseen) for one in (Viewer(stored.history, NOW, user), stored)
