@@ -1,6 +1,5 @@
 """Who may call what."""
 
-import re
 from collections.abc import Sequence
 from enum import Enum
 from hmac import compare_digest
@@ -8,6 +7,7 @@ from typing import NamedTuple
 
 from starlette.types import Scope
 
+from app.serving.local import is_local
 from app.serving.problems import ProblemError
 from app.serving.tokens import RateLimit, Token, read_token
 from reelkin.base.errors import InputError
@@ -17,10 +17,6 @@ from reelkin.base.tokens import token_key
 from reelkin.catalog.filters import read_where
 from reelkin.live.model import LiveModel
 
-_LOOPBACK = r"127\.\d+\.\d+\.\d+"
-_LOOPBACK_ADDRESS = re.compile(rf"(::ffff:)?{_LOOPBACK}|::1")
-_LOOPBACK_HOST = re.compile(rf"(localhost|{_LOOPBACK}|\[::1\])(:\d+)?".encode(), re.IGNORECASE)
-_PROXY_HEADERS = (b"forwarded", b"x-forwarded-", b"x-real-ip", b"via")
 _CHALLENGE = {"WWW-Authenticate": "Bearer"}
 _CALLER = "reelkin.caller"  # in a request's scope
 
@@ -99,7 +95,7 @@ class Gate:
                 return caller
         if bearer.count(b".") == 2:
             return Caller(_PUBLIC, self._token(bearer))
-        return _LOCAL if not (self._keys or self._token_key) and _is_local(scope) else self._stranger
+        return _LOCAL if not (self._keys or self._token_key) and is_local(scope) else self._stranger
 
     def _token(self, bearer: bytes) -> Token:
         """A bad one is refused even where none is needed, since the answer would lack its `where`."""
@@ -124,22 +120,8 @@ class Gate:
             return ProblemError(403, f"writes are off: set {wanted} to allow them")
         if access in _LOCAL.granted:
             other = ", or REELKIN_PUBLIC_READS=true" if access is Access.PUBLIC else ""
-            return ProblemError(403, f"with no key, only local requests are answered: set {wanted}{other}")
+            return ProblemError(403, f"with no key, only direct local requests are answered: set {wanted}{other}")
         return ProblemError(403, f"this needs a key, and the server has none: set {wanted}")
-
-
-def _is_local(scope: Scope) -> bool:
-    """From this machine, under a name that no web page can rebind to it, and with no sign of a proxy.
-
-    A proxy need not give any sign, which is why this counts only on a server that has no key at all.
-    """
-    ends = (scope.get("server"), scope.get("client"))
-    if scope["http_version"] == "1.0" or not all(end and _LOOPBACK_ADDRESS.fullmatch(end[0]) for end in ends):
-        return False
-    return not any(
-        name.startswith(_PROXY_HEADERS) or (name == b"host" and not _LOOPBACK_HOST.fullmatch(value))
-        for name, value in scope["headers"]
-    )
 
 
 def _bearer(scope: Scope) -> bytes:

@@ -5,9 +5,10 @@ import os
 import shutil
 import socket
 import subprocess
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager
 
 import httpx
+import psutil
 import pytest
 
 from tests.support.site import KEY, free_port, history, ok, refusal
@@ -79,24 +80,49 @@ def test_a_connection_that_never_finishes_a_request_is_closed(server):
     ok(server.get("/healthz"))
 
 
-def test_behind_nginx_no_visitor_is_trusted(server, tmp_path):
-    """Since 1.29.7 a bare `proxy_pass` speaks HTTP/1.1, and then nothing tells it from a local caller."""
+@contextmanager
+def behind_nginx(server, folder):
+    """Yields a visitor's client. This is what a bare `proxy_pass` does since 1.29.7, and no header then shows it."""
     if not (nginx := shutil.which("nginx", path=f"{os.environ['PATH']}:/usr/sbin")):
         pytest.skip("nginx is not installed")
     port = free_port()
     folders = "".join(f"{name}_temp_path {name};" for name in ("client_body", "proxy", "fastcgi", "uwsgi", "scgi"))
-    (tmp_path / "nginx.conf").write_text(
+    (folder / "nginx.conf").write_text(
         f"user root; daemon off; master_process off; pid pid; events {{}} http {{ access_log off; {folders} server {{"
-        f"listen 127.0.0.1:{port}; location / {{ proxy_pass {server.base_url}; proxy_http_version 1.1; }} }} }}"
+        f"listen 127.0.0.1:{port}; location / {{ proxy_pass {server.base_url}; proxy_http_version 1.1;"
+        'proxy_set_header Connection ""; } } }'
     )
     transport = httpx.HTTPTransport(retries=6)
     with (
-        subprocess.Popen([nginx, "-p", tmp_path, "-c", "nginx.conf", "-e", "log"]) as proxy,
+        subprocess.Popen([nginx, "-p", folder, "-c", "nginx.conf", "-e", "log"]) as proxy,
         httpx.Client(base_url=f"http://127.0.0.1:{port}", transport=transport, trust_env=False) as visitor,
     ):
         try:
-            ok(server.put("/movies/7", json={"attributes": {"fee": 100}}))
-            assert ok(visitor.get("/movies/7"))["attributes"] == {}
-            refusal(visitor.get("/users/s0/recommendations"), 401)
+            yield visitor
         finally:
             proxy.terminate()
+
+
+def test_behind_nginx_no_visitor_is_trusted(server, tmp_path):
+    with behind_nginx(server, tmp_path) as visitor:
+        ok(server.put("/movies/7", json={"attributes": {"fee": 100}}))
+        assert ok(visitor.get("/movies/7"))["attributes"] == {}
+        refusal(visitor.get("/users/s0/recommendations"), 401)
+
+
+def _hiding_nginx(process, kind, shown=psutil.Process.net_connections):
+    if process.name() == "nginx":
+        raise psutil.AccessDenied
+    return shown(process, kind)
+
+
+@pytest.mark.parametrize(
+    "constants", [{}, {"psutil.Process.net_connections": _hiding_nginx}], ids=["of this account", "of another"]
+)
+def test_a_server_with_no_key_answers_this_machine_but_not_its_nginx(built, tmp_path, constants):
+    site = built.copy_to(tmp_path, api_key="")
+    with site.server(constants=constants) as server, behind_nginx(server, tmp_path) as visitor:
+        for path in ("/users/s0/recommendations", "/movies/7"):
+            assert "set REELKIN_READ_KEY" in refusal(visitor.get(path), 403)
+            ok(server.get(path))
+        ok(visitor.get("/readyz"))
