@@ -105,7 +105,7 @@ def test_an_editor_makes_a_page_sees_it_saves_it_and_takes_a_save_back(visit, de
 
 
 def test_nothing_that_another_editor_or_a_program_saved_is_lost_unawares(visit, demo):
-    either = {"$or": [{"regions": "DE"}, {"year": {"gte": 2000}}]}
+    either = {"$or": [{"regions": {"in": ["DE"]}}, {"year": {"gte": 2000}, "$or": [{}]}]}
     theirs = {"where": either | {"genres": {"in": ["Horror", "Family"]}}, "genre": ["Horror"], "min_rating": 1}
     ok(demo.put("/pages/shared", json=theirs))
     with visit(demo, f"#key={KEY}&view=pages&page=shared") as visitor:
@@ -133,3 +133,23 @@ def test_nothing_that_another_editor_or_a_program_saved_is_lost_unawares(visit, 
         editor.press("Discard")
         editor.sees("Discarded")
         assert len(editor.listed()) == 4 * editor.titles.count()
+
+
+def test_an_editor_makes_and_changes_a_choice_of_conditions(visit, demo):
+    with visit(demo, f"#key={KEY}&view=pages&page=either") as visitor:
+        editor, page = Editor(visitor.page), visitor.page
+        editor.add_condition(editor.whole, "Add a filter", "Series", "is none of", "Horror saga 0")
+        editor.press("+ Or unknown")
+        editor.save()
+        others, alone = {"series": {"not": ["Horror saga 0"]}}, {"series": {"exists": False}}
+        assert ok(demo.get("/pages/either")) == {"where": {"$or": [others, alone]}}
+
+        alternatives = page.get_by_role("list", name="Alternatives").locator("> li")
+        for year in ("1990", "2011"):  # two that would take one place in an object
+            editor.add_condition(alternatives.last, "And", "Year", "is at least", year)
+        alternatives.first.get_by_role("button", name="Remove: the alternative").click()
+        editor.press("+ Or")  # which is left empty, and must not let every movie pass
+        editor.save()
+        recent = alone | {"year": {"gte": 1990}, "$or": [{"year": {"gte": 2011}}]}
+        assert ok(demo.get("/pages/either")) == {"where": {"$or": [recent]}}
+        assert all(FILMS[movie].year >= 2011 and not FILMS[movie].series for movie in editor.listed())

@@ -30,25 +30,56 @@ export function kindOf({ kind = "text", values = [] } = {}) {
 /** `conditions` are as `conditionsOf` gives them. */
 export function conditionList(conditions, attributes, changed, words) {
   const nameOf = ({ name }) => (name === EITHER ? "the choice of conditions" : `the condition on ${labelOf(name)}`);
-  const draw = (one) => (one.name === EITHER ? either(one) : sentence(one, attributes, changed));
+  const draw = (one) => conditionEditor(one, attributes, changed);
   const list = editableList(conditions, { label: "Conditions", nameOf, draw, changed });
-  const first = attributes.find(({ name }) => name === "genres") ?? attributes[0];
-  return [list.element, first && adder(words, list, () => blank(first))];
+  return [list.element, attributes.length > 0 && adder(words, list, () => firstCondition(attributes))];
 }
 
-export const blank = (attribute) => started(attribute, Object.keys(OPERATORS[kindOf(attribute)])[0]);
+export const firstCondition = (attributes) => blank(attributes.find(({ name }) => name === "genres") ?? attributes[0]);
+
+const blank = (attribute) => started(attribute, Object.keys(OPERATORS[kindOf(attribute)])[0]);
 
 function started(attribute, operator) {
   const isYesOrNo = operator === "exists" || attribute.kind === "boolean";
   return { name: attribute.name, operator, values: isYesOrNo ? [true] : [], isStored: false };
 }
 
-const either = ({ values }) =>
-  el("p.quiet", {}, "One of these, as set through the API: ", el("code", {}, JSON.stringify(values)));
+/** A sentence, which can grow into a choice of several. */
+function conditionEditor(condition, attributes, changed) {
+  const element = el("div");
 
-function sentence(condition, attributes, changed) {
+  function addAlternative(other) {
+    const values = [{ ...condition }, other].map((one) => ({ conditions: [one] }));
+    Object.assign(condition, { name: EITHER, operator: undefined, values, isStored: false });
+    draw();
+    [...element.querySelectorAll("[aria-label=Attribute]")].at(-1).focus();
+    changed();
+  }
+
+  function draw() {
+    const isChoice = condition.name === EITHER;
+    const content = isChoice ? either(condition, attributes, changed) : sentence(condition, attributes, changed, addAlternative);
+    fill(element, content);
+  }
+
+  draw();
+  return element;
+}
+
+function either({ values }, attributes, changed) {
+  const draw = ({ conditions, allowsAll }) =>
+    el("div.conjunction", {}, allowsAll && el("p.quiet", {}, "Any movie"), conditionList(conditions, attributes, changed, "And"));
+  const list = editableList(values, { label: "Alternatives", nameOf: () => "the alternative", draw, changed });
+  const another = () => ({ conditions: [firstCondition(attributes)] });
+  return el("div.either", {}, el("p.quiet", {}, "One of these:"), list.element, adder("Or", list, another));
+}
+
+function sentence(condition, attributes, changed, addAlternative) {
   const element = el("div.condition");
   const named = (name) => attributes.find((one) => one.name === name) ?? { name, values: [] };
+
+  const or = (words, other) => el("button.link", { onclick: () => addAlternative(other()) }, `+ ${words}`);
+  const unknown = () => ({ name: condition.name, operator: "exists", values: [false] });
 
   function change(to) {
     Object.assign(condition, to);
@@ -76,6 +107,12 @@ function sentence(condition, attributes, changed) {
       choice(operators, condition.operator, operate, { "aria-label": "Test" }),
       valuesInput(attribute, condition, onValues),
       !attribute.kind && el("p.warning", {}, "The catalog has no such attribute."),
+      el(
+        "div.widen",
+        {},
+        or("Or", () => firstCondition(attributes)),
+        condition.operator === "not" && or("Or unknown", unknown),
+      ),
     );
   }
 

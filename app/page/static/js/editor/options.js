@@ -2,7 +2,7 @@
 
 import { el, field } from "../dom.js";
 import { labelOf } from "../text.js";
-import { blank, conditionList } from "./conditions.js";
+import { conditionList, firstCondition } from "./conditions.js";
 import { adder, assign, choice, editableList, group, numberInput } from "./controls.js";
 import { movieList } from "./movie-list.js";
 import { conditionsOf, whereOf } from "./where.js";
@@ -80,7 +80,7 @@ function boosts(stored, attributes, onChange) {
     };
     const factors = FACTORS.map(([factor, words]) => [factor, `${words} (×${factor})`]);
     return el(
-      "div.boost",
+      "div.conjunction",
       {},
       conditionList(entry.conditions, attributes, changed, "And"),
       field("Rank these", choice(factors, entry.factor, onChoose)),
@@ -88,8 +88,8 @@ function boosts(stored, attributes, onChange) {
   }
 
   const list = editableList(entries, { label: "Boosts", nameOf: () => "the boost", draw, changed });
-  const first = attributes.find(({ name }) => name === "genres") ?? attributes[0];
-  return [list.element, first && adder("Add a boost", list, () => ({ conditions: [blank(first)], factor: 2 }))];
+  const another = () => ({ conditions: [firstCondition(attributes)], factor: 2 });
+  return [list.element, attributes.length > 0 && adder("Add a boost", list, another)];
 }
 
 function limits(stored, attributes, onChange) {
