@@ -149,9 +149,6 @@ def _conditions(name: str, operator: str, given: Any) -> Iterator[Condition]:
         yield from (Condition(name, "in", [operand]) for operand in operands)
     elif operator == "all":
         raise InputError(f"'all' on {name!r} has no values")
-    elif (name, operator) == ("series", "not"):  # most movies stand alone, so here no value is a fact and not a gap
-        branches = [Condition(name, "not", operands)], [Condition(name, "exists", [False])]
-        yield Condition(EITHER, "in", (), branches)
     else:
         yield Condition(name, operator, operands)
 

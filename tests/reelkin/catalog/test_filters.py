@@ -161,9 +161,9 @@ def test_now_is_the_moment_at_which_the_filter_is_applied(catalog, monkeypatch):
         assert np.flatnonzero(catalog.allowed(started)).tolist() == expected
 
 
-def test_not_keeps_a_movie_that_is_in_no_series_and_drops_one_whose_rating_is_unknown(catalog):
+def test_not_drops_a_movie_with_no_value_whatever_the_attribute(catalog):
     catalog.apply({"a": {"attributes": {"series": "Star Wars"}}, "b": {"attributes": {"series": "Alien"}}})
-    assert passing(catalog, {"series": {"not": "Star Wars"}}) == {"b", "c"}
+    assert passing(catalog, {"series": {"not": "Star Wars"}}) == {"b"}
     assert passing(catalog, {"rated": {"not": "NC-17"}}) == {"a"}
     assert passing(catalog, {"$or": [{"rated": {"not": "NC-17"}}, {"rated": {"exists": False}}]}) == {"a", "c"}
 
