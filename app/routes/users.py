@@ -59,7 +59,10 @@ async def merge_user(context: Writer, user: PathId, body: Merge) -> Merged:
 
 @router.delete("/users/{user}", status_code=204)
 async def erase_user(context: Writer, user: PathId) -> None:
-    """At once the user has no history and is nobody's neighbor. They stay out of later builds and of rollbacks."""
+    """At once the user has no history and is nobody's neighbor. They stay out of later builds and of rollbacks.
+
+    The visitors who were merged into the user are erased too.
+    """
     context.live  # noqa: B018 (which refuses while there is no model)
     await context.service.writer.erase(user)
     context.service.recorder.forget(user)

@@ -12,7 +12,8 @@ from reelkin.base.arrays import Rows, Times
 from reelkin.base.errors import FieldError
 from reelkin.base.live_ids import UNKNOWN
 from reelkin.data.events import EVENT, UNDATED, Events
-from reelkin.data.facts import facts_of, history_of
+from reelkin.data.facts import history_of
+from reelkin.data.watchlist import facts_with_shows
 from reelkin.live.records import MOST_AHEAD, time_of
 from reelkin.models.space import Viewer
 
@@ -21,12 +22,13 @@ _MOVIE = itemgetter("movie")
 
 def visitor_of(context: Context, entries: list[MovieRating]) -> tuple[Viewer, list[str]]:
     """Also returns the movies that are not known."""
-    events, unknown = events_of(context, entries)
-    shows = context.live.shows
-    return context.live.visitor(history_of(events, shows), context.now, partial(facts_of, events, shows)), unknown
+    events, unknown = _events_of(context, entries)
+    live = context.live
+    facts = partial(facts_with_shows, events, live.catalog.shows)
+    return live.visitor(history_of(events, live.shows), context.now, facts), unknown
 
 
-def events_of(context: Context, entries: list[MovieRating]) -> tuple[Events, list[str]]:
+def _events_of(context: Context, entries: list[MovieRating]) -> tuple[Events, list[str]]:
     """In order of time. Also returns the movies that are not known."""
     movies = list(map(_MOVIE, entries))
     rows = context.movie_rows(movies)

@@ -22,7 +22,7 @@ Playables = Annotated[list[Playable], Plain]
 
 
 class NextQuery(ListQuery):
-    after: Id = Field(description="The film or episode that has just ended.")
+    after: Id = Field(description="The film or episode that has just ended, or a show to go on with.")
 
 
 class NextUp(Answer):

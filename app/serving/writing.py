@@ -137,19 +137,17 @@ class Writer:
         """It is tried again if another worker changes the visitor's history meanwhile."""
         while True:
             self._follower.follow(store)
-            live, now = self.live, time.time()
-            events = live.events(visitor)
-            events = events.compress(holding(events) & (events["action"] != Action.FORGET))
-            moved = [
-                Event(user, live.catalog.id(row), Action(action), value, moment)
-                for _, row, moment, value, action in events.tolist()
+            live = self.live
+            held = live.events(visitor)
+            held = held.compress(holding(held) & (held["action"] != Action.FORGET))
+            events = [
+                Event(visitor, live.catalog.id(row), Action(action), value, moment)
+                for _, row, moment, value, action in held.tolist()
             ]
-            movies = dict.fromkeys(event.movie for event in moved)
-            removals = [Event(visitor, movie, Action.FORGET) for movie in movies]
-            now = live.after_all(visitor, None, now)
-            if store.move(visitor, [Arrival(event, now) for event in moved + removals], live.position):
+            now = live.after_all(visitor, None, time.time())
+            if (moved := store.merge(user, visitor, events, now, live.position)) is not None:
                 self._follow(store)
-                return len(movies)
+                return moved
 
     def _follow(self, store: LiveStore) -> None:
         """The write is safe by now, so it has not failed if this does."""

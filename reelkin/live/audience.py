@@ -8,6 +8,7 @@ import numpy as np
 
 from reelkin.base.live_ids import UNKNOWN
 from reelkin.data.events import Kind
+from reelkin.data.facts import Facts
 from reelkin.live.model import LiveModel
 from reelkin.recommend.audience import likely_users, suitability
 from reelkin.recommend.lists import Lists
@@ -16,6 +17,7 @@ USUAL_SIZE = 100
 STEP = 100  # users
 
 _MARGIN, _SPARE = 1.2, 300  # the model ranks this many times the users who are wanted, and so many more
+_UNSEEN = frozenset({Kind.SAVED, Kind.STARTED, Kind.ABANDONED})
 
 
 class Member(NamedTuple):
@@ -34,7 +36,9 @@ class AudienceSearch:
         self._movie, self._scores = live.catalog.shows.title(movie), dict[int, float]()
         self._to_rank = round(_MARGIN * size) + _SPARE
         rows = None if among is None else np.setdiff1d(live.users.rows(among), UNKNOWN)
-        users = likely_users(self._model, live.changes, self._movie, size + len(excluded), rows)
+        savers = live.savers(np.append(np.flatnonzero(live.shows == self._movie), self._movie).astype(np.int32))
+        self._savers = set(savers.tolist())
+        users = likely_users(self._model, live.changes, self._movie, savers, size + len(excluded), rows)
         self._waiting = users[~np.isin(users, live.users.rows(excluded))] if excluded else users
 
     def step(self) -> bool:
@@ -42,10 +46,10 @@ class AudienceSearch:
         users, self._waiting = self._waiting[:STEP], self._waiting[STEP:]
         for user in users.tolist():
             viewer = self._live.viewer_at(user, self._now)
-            if len(own := viewer.history.kinds[viewer.history.movies == self._movie]):
-                if own.item() == Kind.SAVED:
-                    self._scores[user] = math.inf
-            elif score := suitability(Lists(self._model, self._live.catalog, viewer), self._movie):
+            kinds = viewer.history.kinds[viewer.history.movies == self._movie].tolist()
+            if user in self._savers and _UNSEEN.issuperset(kinds) and self._is_saved(viewer.facts()):
+                self._scores[user] = math.inf
+            elif not kinds and (score := suitability(Lists(self._model, self._live.catalog, viewer), self._movie)):
                 self._scores[user] = score
         return len(self._waiting) > 0 and len(self._scores) < self._to_rank
 
@@ -54,3 +58,6 @@ class AudienceSearch:
         best = max(filter(math.isfinite, self._scores.values()), default=1.0)
         users = sorted(self._scores, key=self._scores.__getitem__, reverse=True)[: self._size]
         return [Member(self._live.users[user], min(self._scores[user], best)) for user in users]
+
+    def _is_saved(self, facts: Facts) -> bool:
+        return self._movie in self._live.catalog.shows.titles(facts["movie"][facts["saved"]])

@@ -14,7 +14,7 @@ from reelkin.base.errors import StoreUnavailableError
 if TYPE_CHECKING:
     from sqlalchemy import Connection
 
-REVISION = "0003"  # the newest in migrations/versions
+REVISION = "0004"  # the newest in migrations/versions
 VERSION_TABLE = "reelkin_schema"
 PATIENCE_SECONDS = 3  # for a connection or a lock
 

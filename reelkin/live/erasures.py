@@ -22,8 +22,12 @@ class Erasure(NamedTuple):
 
     @property
     def time(self) -> float:
-        """Positions keep up with the clock, in microseconds."""
-        return self.position / 1e6
+        return time_at(self.position)
+
+
+def time_at(position: int) -> float:
+    """Positions keep up with the clock, in microseconds."""
+    return position / 1e6
 
 
 def not_among(erasures: Iterable[Erasure], known: Iterable[Erasure]) -> list[Erasure]:

@@ -11,7 +11,7 @@ from reelkin.base.arrays import NO_ROWS, Offsets, Rows, Times
 from reelkin.base.kernels import kernel
 from reelkin.data.changes import RatingChanges
 from reelkin.data.dataset import Dataset
-from reelkin.data.events import EVENT, Events
+from reelkin.data.events import EVENT, Action, Events
 from reelkin.data.facts import history_columns
 from reelkin.data.folding import holding
 from reelkin.data.history import NO_HISTORY
@@ -52,6 +52,15 @@ class Histories:
         if new := waiting.get(user):
             overlay = overlay.of_user(user, np.array(new, EVENT))
         return merged(overlay, user)
+
+    def users_who(self, action: Action, movies: Rows) -> Rows:
+        """Have such an event for any of these movies, whether or not it still holds."""
+        with self._lock:
+            overlay = self._settled()
+        built, live = overlay.built, overlay.live.compress(overlay.live["action"] == action)
+        places = np.flatnonzero(built.actions == action.value)
+        owners = built.offsets.searchsorted(places[np.isin(built.movies[places], movies)], "right") - 1
+        return np.union1d(owners, live["user"][np.isin(live["movie"], movies)]).astype(np.int32)
 
     def add(self, events: Events) -> None:
         """In the order of writing."""

@@ -19,8 +19,9 @@ from reelkin.catalog.movie import MoviePatch
 from reelkin.catalog.shows import NO_SHOWS
 from reelkin.data.changes import RatingChanges
 from reelkin.data.events import NO_EVENTS, UNDATED, Action, Events
-from reelkin.data.facts import Facts, as_of, facts_of, history_of
+from reelkin.data.facts import Facts, as_of, history_of
 from reelkin.data.history import NO_HISTORY, History
+from reelkin.data.watchlist import facts_with_shows
 from reelkin.live.erasures import Erasure
 from reelkin.live.fields import LISTED, Field, patches_of
 from reelkin.live.histories import Histories
@@ -183,7 +184,11 @@ class LiveModel:
         return NO_EVENTS if (movie_row := self.catalog.row(movie)) is None else of_movie(events, movie_row)
 
     def facts(self, user: str, movie: str | None = None) -> Facts:
-        return facts_of(self.events(user, movie), self.shows)
+        return facts_with_shows(self.events(user, movie), self.catalog.shows)
+
+    def savers(self, movies: Rows) -> Rows:
+        """The rows of the users who have saved any of these. Some have since taken that back."""
+        return self._histories.users_who(Action.SAVE, movies)
 
     def after_all(self, user: str, movie: str | None, now: float) -> float:
         """Now, or else the time from which a change overrules what the build read for the user, or for the pair."""
@@ -211,7 +216,7 @@ class LiveModel:
         return history_of(self._histories.events(row), self.shows)
 
     def _facts(self, row: int) -> Facts:
-        return facts_of(self._histories.events(row), self.shows)
+        return facts_with_shows(self._histories.events(row), self.catalog.shows)
 
     def _has_history(self, row: int) -> bool:
         touched = row >= len(self._data.users) or self._histories.touched[row]

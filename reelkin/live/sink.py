@@ -16,6 +16,7 @@ import orjson
 
 from reelkin.data.events import UNDATED
 from reelkin.live.database import Database
+from reelkin.live.erasures import time_at
 from reelkin.live.snapshot import Snapshot
 from reelkin.measuring.impressions import KEPT_DAYS, Impression, Record, day_of, oldest_day, summary_of, updated
 
@@ -219,7 +220,7 @@ class Sink:
         """When each was last erased."""
         query = "SELECT user_id, position FROM reelkin_erasures WHERE user_id IN (VALUES {})"
         found = self._database.for_rows(query, [(user,) for user in users])
-        return dict.fromkeys(users, UNDATED) | {user: position / 1e6 for user, position in found}
+        return dict.fromkeys(users, UNDATED) | {user: time_at(position) for user, position in found}
 
 
 def _row(record: Record, today: int) -> tuple[int, str | None, str]:

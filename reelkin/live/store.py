@@ -18,10 +18,11 @@ import orjson
 from reelkin.artifacts.manifest import LiveMark
 from reelkin.base.arrays import Offsets
 from reelkin.base.settings import Settings
-from reelkin.data.events import UNDATED
+from reelkin.data.events import UNDATED, Action
 from reelkin.live.database import Database
-from reelkin.live.erasures import Erasure, Journal, not_among
-from reelkin.live.records import PACKED_LENGTH, Arrival, Entries, Pair, Stored, settle
+from reelkin.live.erasures import Erasure, Journal, not_among, time_at
+from reelkin.live.merges import Merge, events_since, merges_into, note_merge
+from reelkin.live.records import PACKED_LENGTH, Arrival, Entries, Event, Pair, Stored, settle
 from reelkin.live.sink import SINKS_TURN
 from reelkin.live.snapshot import Snapshot
 from reelkin.live.sqlite import SQLite
@@ -116,21 +117,35 @@ class LiveStore:
                 self.database.for_rows(_ADD_SCORES, [(day, *counts)])
         return Commit(*self._own, entries)
 
-    def move(self, user: str, arrivals: Sequence[Arrival], followed: int) -> bool:
-        """Stores the events that move a user's history, unless that has changed since the position followed."""
+    def merge(self, user: str, visitor: str, events: Sequence[Event], now: float, followed: int) -> int | None:
+        """Gives the user the visitor's dated `events`, and counts the movies that no erasure of the user drops.
+
+        None if the visitor's history has changed since the position followed.
+        """
         with self.advancing(followed) as positions:
             changed = "SELECT 1 FROM reelkin_events WHERE user_id = ? AND position > ? LIMIT 1"
-            erased = "SELECT 1 FROM reelkin_erasures WHERE user_id = ? AND position > ?"
-            if any(self.database.execute(query, [user, followed]) for query in (changed, erased)):
-                return False
-            self._add(arrivals, positions)
-        return True
+            if self.database.execute(changed, [visitor, followed]) or self._erasure_of(visitor) > followed:
+                return None
+            erased_at = time_at(erased) if (erased := self._erasure_of(user)) else UNDATED
+            moved = [event._replace(user=user) for event in events if event.time is None or event.time >= erased_at]
+            removals = [Event(visitor, movie, Action.FORGET) for movie in dict.fromkeys(one.movie for one in events)]
+            self._add([Arrival(event, now) for event in moved + removals], positions)
+            if removals:
+                note_merge(self.database, user, Merge(visitor, next(positions), now))
+        return len({event.movie for event in moved})
 
     def erase(self, user: str, until: float) -> None:
-        """Leaves nothing but the id, which keeps the user's rows up to that time out of later builds."""
+        """Leaves nothing but the id, which keeps the user's rows up to that time out of later builds.
+
+        The visitors who were merged into the user are erased too, but for what they have done since.
+        """
         with self.advancing() as positions:
+            merges = merges_into(self.database, user)
+            since = [row for merge in merges for row in events_since(self.database, merge)]
             erasures = [Erasure(user, next(positions), until)]
+            erasures += [Erasure(merge.visitor, next(positions), merge.until) for merge in merges]
             self._erase(erasures)
+            self.database.for_rows(_SAVE_EVENTS, [(next(positions), *row) for row in since])
             self.journal.add(erasures)
         self._has_old_pages = not self.database.drop_old_pages()
 
@@ -163,7 +178,7 @@ class LiveStore:
 
     def has_erased(self, user: str) -> bool:
         with self.database.transaction():
-            return bool(self.database.execute("SELECT 1 FROM reelkin_erasures WHERE user_id = ?", [user]))
+            return bool(self._erasure_of(user))
 
     def probe(self) -> None:
         """Fails as a write would, on a full disk too, and changes nothing."""
@@ -216,6 +231,10 @@ class LiveStore:
                 self.database.announce(after)
             self._own = before, after
 
+    def _erasure_of(self, user: str) -> int:
+        """Its position, or 0."""
+        return self.database.execute("SELECT max(position) FROM reelkin_erasures WHERE user_id = ?", [user])[0][0] or 0
+
     def _erase(self, erasures: Sequence[Erasure]) -> None:
         """From every table that names users."""
         self.database.execute(SINKS_TURN)
@@ -232,7 +251,7 @@ class LiveStore:
         for user, movie, rows, erased in self.database.for_rows(_FIND_STORED.format(self.database.concatenate), pairs):
             if rows or erased:
                 found = sorted((int(row[PACKED_LENGTH:]), row[:PACKED_LENGTH]) for row in (rows or "").split())
-                stored[user, movie] = Stored(dict(found), erased / 1e6 if erased else UNDATED)
+                stored[user, movie] = Stored(dict(found), time_at(erased) if erased else UNDATED)
         gone, added = settle(arrivals, stored)
         self._delete("reelkin_events", gone)
         self.database.for_rows(_SAVE_EVENTS, [(next(positions), *row) for row in added])

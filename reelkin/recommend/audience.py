@@ -6,7 +6,6 @@ from reelkin.base.arrays import Floats, Mask, Offsets, Rows
 from reelkin.base.kernels import kernel
 from reelkin.base.selection import top
 from reelkin.data.changes import RatingChanges
-from reelkin.data.events import Kind
 from reelkin.data.history import History
 from reelkin.models.factors import FACTORS
 from reelkin.models.model import Model
@@ -23,21 +22,19 @@ _LIKENESS = 0.1  # what it counts in the rough sum, beside what was fitted
 _OWN_PICKS = 50
 
 
-def likely_users(model: Model, changes: RatingChanges, movie: int, wanted: int, among: Rows | None = None) -> Rows:
-    """User rows, roughly the best first, led by those who saved the movie. Some have seen it, or have been erased.
+def likely_users(
+    model: Model, changes: RatingChanges, movie: int, savers: Rows, wanted: int, among: Rows | None = None
+) -> Rows:
+    """User rows, roughly the best first, led by the `savers`. Some have seen the movie, or have been erased.
 
     With `among`, just those. Else the index gives candidates, and all who have done anything since the build join them.
     """
     ratings, alike = model.data.ratings, similarities(model, movie)
-    held = np.flatnonzero(ratings.movies == movie)
-    savers = np.append(
-        ratings.users_at(held[ratings.kinds[held] == Kind.SAVED]),
-        changes.users[(changes.movies == movie) & (changes.kinds == Kind.SAVED)],
-    )
     if not has_likeness(model, movie):
         return savers if among is None else np.intersect1d(savers, among)
     if (users := among) is None:
-        found = _nearest(model, movie, alike, max(_WIDENING * wanted, _FEWEST_FOUND) + len(held))
+        holders = int(np.count_nonzero(ratings.movies == movie))
+        found = _nearest(model, movie, alike, max(_WIDENING * wanted, _FEWEST_FOUND) + holders)
         users = np.unique(np.concatenate([found, savers, changes.users]))
     leads, starts, stops = _leads(model, movie, alike), *ratings.offsets.take([users, users + 1], mode="clip")
     firsts, lasts = changes.users.searchsorted([users, users + 1])

@@ -26,7 +26,13 @@ def database_state(client):
     return ok(client.get("/readyz"))["database"]
 
 
-@pytest.mark.parametrize("take_away", [shutil.rmtree, lambda folder: folder.rename(folder.with_name("moved"))])
+def remove(folder):
+    """A server may put its note back meanwhile."""
+    while folder.exists():
+        shutil.rmtree(folder, ignore_errors=True)
+
+
+@pytest.mark.parametrize("take_away", [remove, lambda folder: folder.rename(folder.with_name("moved"))])
 def test_writes_reach_the_next_start_when_the_model_folder_is_replaced(built, site, take_away):
     with site.client() as one, site.client() as other:
         ok(one.put("/users/new/ratings/space0"))

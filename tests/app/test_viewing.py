@@ -212,3 +212,22 @@ def test_a_merged_visitor_is_nobodys_neighbor(client):
     ok(client.post("/users/ada/merge", json={"from": "s0"}))
     assert "s1" in neighbors("ada")
     assert "s0" not in neighbors("ada") | neighbors("s1")
+
+
+def test_erasing_an_account_erases_the_visitors_that_it_came_from(built, tmp_path, database_url):
+    site = built.copy_to(tmp_path, database_url=database_url)
+    with site.client() as client, LiveStore(site.load_settings()) as store:
+        send(client, "phone", {"movie": "space0"})
+        for visitor, user in (("s0", "phone"), ("phone", "ada")):
+            ok(client.post(f"/users/{user}/merge", json={"from": visitor}))
+        send(client, "phone", {"movie": "western3", "rating": 4})  # someone else's, on the same device
+        ok(client.delete("/users/ada"))
+        with store.database.transaction():
+            assert store.database.execute("SELECT user_id, movie_id FROM reelkin_events") == [("phone", "western3")]
+        assert {one["user"] for one in ok(client.get("/erasures"))["items"]} == {"ada", "phone", "s0"}
+        for _ in ("at once", "after a build"):
+            assert [history(client, user) for user in ("ada", "s0", "phone")] == [{}, {}, {"western3": 4}]
+            await_model(client, site.build("--space=cosine"))
+        send(client, "tablet", {"movie": "space1", "timestamp": THEN}, {"movie": "space2"})
+        assert ok(client.post("/users/ada/merge", json={"from": "tablet"})) == {"moved": 1}
+        assert list(history(client, "ada")) == ["space2"]

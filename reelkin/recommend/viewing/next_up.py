@@ -12,7 +12,7 @@ from reelkin.recommend.picks import Order, Picks, without
 from reelkin.recommend.rules.factors import multiplied
 from reelkin.recommend.rules.series import series_of
 from reelkin.recommend.similar import has_likeness, similar_order
-from reelkin.recommend.viewing.resuming import resume_points
+from reelkin.recommend.viewing.resuming import resume_points, to_continue
 
 _ALIKE = 50  # like movies among which the viewer's taste chooses
 _HALVING_RANK = 10  # in the viewer's own order of those, at which a movie's likeness counts half
@@ -37,10 +37,17 @@ def next_up(lists: Lists, movie: int, options: ListOptions) -> Result:
 
 
 def _next_episode(lists: Lists, movie: int, options: ListOptions) -> Rows:
-    """Whether or not it was seen, as autoplay would. None while the one that follows is not out yet."""
-    catalog = lists.catalog
-    later = catalog.shows.after(movie)
-    dismissed = lists.facts["movie"][lists.facts["dismissed"]]
+    """Whether or not it was seen, as autoplay would. None while the one that follows is not out yet.
+
+    A show itself is followed by the episode that the viewer would continue with, or else by its first.
+    """
+    catalog, facts, later = lists.catalog, lists.facts, lists.catalog.shows.after(movie)
+    if len(episodes := catalog.shows.episodes(movie)):
+        own = facts.compress(catalog.shows.titles(facts["movie"]) == movie)
+        if (np.isin(own["movie"], [movie, *episodes]) & ~np.isnan(own["progress"])).any():
+            return to_continue(catalog, own, options.filters, lists.viewer.now)
+        later = episodes
+    dismissed = facts["movie"][facts["dismissed"]]
     later = later[~np.isin([later, catalog.shows.titles(later)], dismissed).any(axis=0)]
     first = later[catalog.playable(later, options.filters)][:1]
     return first[~(catalog.numbers(RELEASE_DATE)[first] > lists.viewer.now)]

@@ -35,6 +35,7 @@ def service(cinema, tmp_path_factory):
     tables = (
         pl.read_csv(cinema.path / "ratings.csv"),
         pl.DataFrame(plays, ["user", "movie", "timestamp", "progress"], orient="row"),
+        pl.DataFrame([{"user": "Western-0", "movie": "Crypt-special", "timestamp": THEN, "event": "save"}]),
     )
     pl.concat(tables, how="diagonal").write_csv(site.path / "ratings.csv")
     pl.DataFrame(movies, infer_schema_length=None).write_csv(site.path / "movies.csv")
@@ -151,6 +152,45 @@ def test_next_is_the_following_episode_or_unseen_part_and_then_what_suits_the_us
         own = [movie for movie in after(f"{fan}-1", "Family3") if not movie.startswith("Family")]
         assert all(movie.startswith((fan, "Crypt")) for movie in own)
     assert "after" in refusal(service.get("/users/saga/next?after=nothing"), 404)
+
+
+@pytest.mark.parametrize(
+    ("user", "events", "expected"),
+    [
+        ("unstarted", days("special"), [("Crypt-z", 0)]),
+        ("midway", [*days("z"), play("Crypt-y", 0.4)], [("Crypt-y", 0.4)]),
+        ("between", days("z", "y"), [("Crypt-x", 0)]),
+        ("through", days("u"), []),
+    ],
+)
+def test_next_after_a_show_is_the_episode_to_go_on_with(service, user, events, expected):
+    send(service, user, *events, play("Ranch-z", 0.5))
+    found = ok(service.get(f"/users/{user}/next?after=Crypt"))["items"]
+    assert [(item["movie"], item["progress"]) for item in found if "show" in item] == expected
+
+
+def test_a_show_leaves_the_watchlist_with_its_last_episode_and_can_be_saved_again(service):
+    events = []
+    for more, expected in (
+        ([event("Ranch", "save", 9), event("Crypt", "save", 9), play("Crypt-z", 1, 8)], {"Crypt", "Ranch"}),
+        ([play("Crypt-u", 0.95, 7)], {"Ranch"}),
+        ([event("Crypt", "save", 6), play("Crypt-u", 0.2, 5)], {"Crypt", "Ranch"}),
+    ):
+        send(service, "binger", *more)
+        events += more
+        [visitors] = ok(service.post("/home", json={"ratings": events, "rows": [{"kind": "saved"}]}))["rows"]
+        assert set(row(service, "binger", "saved")) == {item["movie"] for item in visitors["items"]} == expected
+        held = ok(service.get("/users/binger/ratings"))["items"]
+        assert {item["movie"] for item in held if item.get("saved")} == expected
+
+
+def test_those_who_saved_an_episode_lead_its_shows_audience(service):
+    send(service, "eager", event("Crypt-x", "save", 1))
+    send(service, "fickle", event("Crypt-x", "save", 2), event("Crypt-x", "unsave", 1))
+    send(service, "Horror-9", event("Crypt-x", "save"))  # who has seen the show
+    found = [item["user"] for item in ok(service.get("/movies/Crypt/audience?n=1000"))["items"]]
+    assert set(found[:2]) == {"eager", "Western-0"}
+    assert not {"fickle", "Horror-9"} & set(found)
 
 
 def test_the_watchlist_is_ranked_and_on_the_usual_page_once(service):
