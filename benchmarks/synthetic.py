@@ -2,7 +2,7 @@
 
 Activity is log-normal and popularity follows a power law. Each movie belongs to one niche, and each user draws half of
 their movies from three niches of their own. Movie `NICHE-RANK` is the RANK-th most popular overall. A movie's genres,
-cast and plot follow its niche.
+people and plot follow its niche. A third of the rows are plays with no stars.
 """
 
 from collections.abc import Iterator
@@ -20,30 +20,48 @@ class Shape(NamedTuple):
     users: int
     movies: int
     niches: int
-    unrated: int = 0  # movies that are only in the catalog
+    unrated: int = 0  # entries that are only in the catalog. A fifth are episodes, and a few are not yet released.
 
 
 SHAPES = {
     "small": Shape(100_000, 1_000, 2_000, 20, unrated=200),
+    "streaming": Shape(1_000_000, 20_000, 6_000, 60, unrated=6_000),
     "catalog": Shape(2_000_000, 20_000, 10_000, 100, unrated=90_000),
     "netflix": Shape(100_000_000, 480_000, 17_770, 100),
     "wide": Shape(30_000_000, 200_000, 90_000, 500),
 }
 _TASTES = 3
+_EPISODES, _SEASON = 20, 10  # in a show, and in one of its seasons
 _CHUNK = 10_000  # users
 _YEARS = 6 * 365 * 86_400
 _GENRES = ["Action", "Comedy", "Crime", "Documentary", "Drama", "Horror", "Romance", "Sci-Fi", "Thriller", "Western"]
 _REGIONS = ["DE", "ES", "FR", "GB", "IT", "US"]
 
+ShapeName = Literal["small", "streaming", "catalog", "netflix", "wide"]
+
 
 @command("python -m benchmarks.synthetic")
-def main(shape: Literal["small", "catalog", "netflix", "wide"], folder: Path) -> None:
+def main(shape: ShapeName, folder: Path) -> None:
     """Write a simulated site's ratings and catalog."""
+    write_site(SHAPES[shape], folder)
+
+
+def write_site(shape: Shape, folder: Path) -> None:
     folder.mkdir(parents=True, exist_ok=True)
-    made_up_catalog(SHAPES[shape]).write_csv(folder / "movies.csv")
+    made_up_catalog(shape).write_csv(folder / "movies.csv")
+    rng = np.random.default_rng(2)
     with (folder / "ratings.csv").open("wb") as file:
-        for number, chunk in enumerate(simulate(SHAPES[shape])):
-            chunk.write_csv(file, include_header=not number)
+        for number, chunk in enumerate(simulate(shape)):
+            _with_plays(chunk, rng).write_csv(file, include_header=not number)
+
+
+def _with_plays(ratings: pl.DataFrame, rng: np.random.Generator) -> pl.DataFrame:
+    """Seven plays in ten were finished. One rating in 50 comes with a play."""
+    is_play, finished, both = (pl.Series(rng.random(len(ratings)) < share) for share in (1 / 3, 0.7, 0.02))
+    reached = pl.when(finished).then(1).otherwise(pl.Series(rng.random(len(ratings)).round(2)))
+    return ratings.with_columns(
+        rating=pl.when(~is_play).then("rating"), progress=pl.when(is_play).then(reached).when(both).then(1)
+    )
 
 
 def made_up_catalog(shape: Shape) -> pl.DataFrame:
@@ -58,11 +76,20 @@ def made_up_catalog(shape: Shape) -> pl.DataFrame:
         places = rng.zipf(1.2, (count, length)) + own * 97 * niches[:, None]
         return [separator.join(row) for row in words[places % len(words)].tolist()]
 
-    return pl.DataFrame(
+    def people(length: int) -> list[str]:
+        """Each niche has its own, of whom a few are in many movies."""
+        places = (rng.random((count, length)) ** 3 * length * count / shape.niches).astype(int)
+        given, family = words[places % 997], words[(places * shape.niches + niches[:, None]) % len(words)]
+        return ["|".join(row).title() for row in (given + " " + family).tolist()]
+
+    ids = pl.Series([f"{niche}-{rank}" for rank, niche in enumerate(niches)])
+    days = np.datetime64("1950-01-01") + rng.integers(58 * 365, size=count)
+    days[count - shape.unrated // 100 :] = "2099-01-01"
+    movies = pl.DataFrame(
         {
-            "movie": [f"{niche}-{rank}" for rank, niche in enumerate(niches)],
+            "movie": ids,
             "title": [title.title() for title in drawn(3, " ", own=False)],
-            "year": rng.integers(1950, 2008, count),
+            "release_date": days,
             "genres": [
                 f"{_GENRES[niche % 10]}|{other}"
                 for niche, other in zip(niches, rng.choice(_GENRES, count), strict=True)
@@ -71,10 +98,20 @@ def made_up_catalog(shape: Shape) -> pl.DataFrame:
             "certification": rng.choice(["G", "PG", "PG-13", "R"], count),
             "runtime": rng.integers(70, 180, count),
             "series": [f"Series {rank // 30}" if rank % 10 == 0 else None for rank in ranks.tolist()],
-            "cast": drawn(8, "|", own=True),
+            "directors": people(1),
+            "cast": people(8),
+            "keywords": drawn(6, "|", own=True),
             "plot": drawn(50, " ", own=True),
         }
     )
+    show, place = np.divmod(np.arange(shape.unrated // 5), _EPISODES)
+    episodes = {
+        "movie": ids.slice(shape.movies, len(show)),
+        "parent": ids.gather(show * 10 + 5),
+        "season": place // _SEASON + 1,
+        "episode": place % _SEASON + 1,
+    }
+    return movies.join(pl.DataFrame(episodes), "movie", "left", maintain_order="left") if len(show) else movies
 
 
 def simulate(shape: Shape) -> Iterator[pl.DataFrame]:
