@@ -3,6 +3,8 @@
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from importlib.metadata import version
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import xxhash
 
@@ -20,10 +22,12 @@ from offline.reading import read_data
 from offline.reading.options import DataOptions
 from reelkin.artifacts.data import read_meanings
 from reelkin.artifacts.manifest import FIT, FORMAT, Description, Manifest, Scale
+from reelkin.artifacts.serializing import set_aside
 from reelkin.artifacts.versions import LEFTOVER_PREFIX, ModelFolder
 from reelkin.base.errors import ReelkinError
 from reelkin.base.settings import Settings
 from reelkin.data.dataset import Dataset
+from reelkin.data.log import EventLog
 
 
 @dataclass(frozen=True)
@@ -43,9 +47,10 @@ def build(job: Job) -> None:
         folder.building(),
         folder.builds.recording(),
         open_executor(job.scheduler, folder.path, LEFTOVER_PREFIX) as executor,
+        TemporaryDirectory(prefix=LEFTOVER_PREFIX, dir=folder.path) as scratch,
     ):
         try:
-            is_built = _build_from_input(job, folder, executor)
+            is_built = _build_from_input(job, folder, executor, Path(scratch))
         except (ReelkinError, OSError):
             if job.if_changed:
                 with suppress(ReelkinError):
@@ -55,7 +60,7 @@ def build(job: Job) -> None:
             build_without_erased(folder, job.settings, executor)
 
 
-def _build_from_input(job: Job, folder: ModelFolder, executor: Executor) -> bool:
+def _build_from_input(job: Job, folder: ModelFolder, executor: Executor, scratch: Path) -> bool:
     """False if there is no need."""
     current, progress = folder.current_manifest(), Progress()
     guarded = None if job.force else current
@@ -80,6 +85,8 @@ def _build_from_input(job: Job, folder: ModelFolder, executor: Executor) -> bool
         progress(f"Loading the text model {text_model}")
         earlier = read_meanings(folder.path_of(current.version)) if current else None
         data = with_meanings(data, load_encoder(text_model), earlier, progress)
+    if data.events:  # the fit never reads them
+        data = replace(data, events=_on_disk(data.events, scratch))
     data = replace(data, ratings=executor.share(data.ratings))
     fitted = fit_model(data, job.options, executor, progress)
     if guarded:
@@ -103,6 +110,10 @@ def _build_from_input(job: Job, folder: ModelFolder, executor: Executor) -> bool
     progress("Done")
     print_facts([*facts, *live_facts, *summary.describe_data(data), *_model_facts(manifest, folder)])
     return True
+
+
+def _on_disk(events: EventLog, folder: Path) -> EventLog:
+    return EventLog._make(set_aside(column, folder / name) for name, column in events._asdict().items())
 
 
 def _fingerprint(data: Dataset, job: Job) -> str:

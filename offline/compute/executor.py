@@ -5,7 +5,7 @@ import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, contextmanager
 from functools import cache
 from typing import Any, Protocol, TypeVar
 
@@ -96,6 +96,20 @@ def ahead(items: Iterator[Result]) -> Iterator[Result]:
         while (item := coming.result()) is not None:
             coming = pool.submit(next, items, None)
             yield item
+
+
+@contextmanager
+def meanwhile(function: Callable[..., Result], *arguments: Any) -> Iterator[Future[Result]]:
+    """Calls it on another thread during the block, so that each uses the cores that the other leaves idle.
+
+    The block ends when both have. After an error or Ctrl-C, it does not wait.
+    """
+    with one_blas_thread():  # the limit is the whole process's, so two threads can't set it by turns
+        pool = ThreadPoolExecutor(1, initializer=search_on_one_thread)
+        future = pool.submit(function, *arguments)
+        pool.shutdown(wait=False)
+        yield future
+        future.result()
 
 
 def shards(offsets: Offsets, at_least: int = 8) -> list[range]:

@@ -1,7 +1,8 @@
 """From a table of events in any order to each user's history, in time linear in the rows."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
@@ -21,47 +22,44 @@ from reelkin.data.scale import Scale
 _SLICE_ROWS = 1 << 16  # NumPy's temporary arrays then stay in the cache
 _ALL_TIME = 2.0**34  # more seconds than the years 1900 to 2200 have
 
+Columns = dict[str, np.ndarray]
 
-def assemble(
-    table: pl.DataFrame,
-    movies: Collection[Movie] = (),
-    *,
-    show_uncatalogued: bool = True,
-    filter_only: Sequence[str] = (),
-    scale: Scale | None = None,
-) -> Dataset:
-    """Every movie of the table or of `movies` gets a row. Of a user's events for one movie, those that hold are kept.
+
+class Grouped(NamedTuple):
+    """A table's events by user. It holds nothing of the table, whose memory can go before the rest of the work."""
+
+    users: IdMap
+    movies: IdMap
+    log: EventLog  # not yet in order of time
+    scale: Scale | None
+
+    def assemble(
+        self, movies: Collection[Movie], *, show_uncatalogued: bool = True, filter_only: Sequence[str] = ()
+    ) -> Dataset:
+        """Of a user's events for one movie, those that hold are kept. Uses up the log."""
+        catalog = Catalog.of(movies, self.movies, show_uncatalogued=show_uncatalogued, filter_only=filter_only)
+        return Dataset.of(self.users, self.movies, _settle(self.log), catalog, self.scale)
+
+
+def assemble(table: pl.DataFrame, movies: Collection[Movie] = (), scale: Scale | None = None) -> Dataset:
+    return group(table, movies, scale).assemble(movies)
+
+
+def group(table: pl.DataFrame, movies: Collection[Movie], scale: Scale | None = None) -> Grouped:
+    """Every movie of the table or of `movies` gets a row.
 
     Columns: `user` and `movie`, clean ids as String or Categorical; `rating` and `timestamp`, numbers or null; and
     optionally `action` and `progress`. An undated event is older than any other, and ties keep their order.
     """
     scale = scale or scale_of(table["rating"])
-    table = _with_plays(table) if "progress" in table else table
     table = table.with_columns(categorical(table["user"]), categorical(table["movie"]))
     user_ids, user_row_of = _number(table["user"], ())
     movie_ids, movie_row_of = _number(table["movie"], [movie.id for movie in movies])
-    log = _settle(_group_by_user(table, user_row_of, movie_row_of))
-    catalog = Catalog.of(movies, movie_ids, show_uncatalogued=show_uncatalogued, filter_only=filter_only)
-    return Dataset.of(user_ids, movie_ids, log, catalog, scale)
+    return Grouped(user_ids, movie_ids, _group_by_user(table, user_row_of, movie_row_of), scale)
 
 
 def categorical(ids: pl.Series) -> pl.Series:
     return ids if isinstance(ids.dtype, pl.Categorical) else ids.cast(pl.Categorical(pl.Categories.random()))
-
-
-def _with_plays(table: pl.DataFrame) -> pl.DataFrame:
-    """A play's value goes under `rating`. A row that has both stars and a progress is two events."""
-    action = pl.col("action") if "action" in table else pl.lit(Action.WATCH.value, pl.UInt8)
-    is_play, is_rated = (
-        (action == Action.WATCH.value) & pl.col("progress").is_not_null(),
-        pl.col("rating").is_not_null(),
-    )
-    table = table.with_columns(pl.col("rating", "progress").cast(pl.Float32), action=action)
-    table = pl.concat([table, table.filter(is_play & is_rated).with_columns(rating=pl.lit(None, pl.Float32))])
-    return table.with_columns(
-        action=pl.when(is_play & ~is_rated).then(pl.lit(Action.PLAY.value, pl.UInt8)).otherwise("action"),
-        rating=pl.when(is_play & ~is_rated).then(pl.col("progress").clip(0, 1)).otherwise("rating"),
-    ).drop("progress")
 
 
 def _number(ids: pl.Series, others: Collection[str]) -> tuple[IdMap, Rows]:
@@ -77,19 +75,37 @@ def _number(ids: pl.Series, others: Collection[str]) -> tuple[IdMap, Rows]:
 def _group_by_user(table: pl.DataFrame, user_row_of: Rows, movie_row_of: Rows) -> EventLog:
     """A counting sort, a slice at a time. Each user's rows keep their order."""
     lengths = np.zeros(user_row_of.max() + 1, np.int64)
-    for rows in table.select(pl.col("user").to_physical()).iter_slices(_SLICE_ROWS):
-        np.add.at(lengths, user_row_of.take(rows["user"].to_numpy()), 1)
-    size, dated = len(table), table["timestamp"].null_count() < len(table)
-    movies, values, actions = np.empty(size, np.int32), np.empty(size, np.float32), np.zeros(size, np.uint8)
+    for events in _slices(table.drop("movie", "timestamp")):
+        np.add.at(lengths, user_row_of.take(events["user"]), 1)
+    size, dated = lengths.sum(), table["timestamp"].null_count() < len(table)
+    movies, values, actions = np.empty(size, np.int32), np.empty(size, np.float32), np.empty(size, np.uint8)
     times = np.empty(size) if dated else NO_TIMES
     free = offsets_of(lengths)
-    for rows in table.iter_slices(_SLICE_ROWS):
-        places = _next_places(user_row_of.take(rows["user"].to_physical().to_numpy()), free)
-        movies[places] = movie_row_of.take(rows["movie"].to_physical().to_numpy())
-        for name, target in (("rating", values), ("timestamp", times), ("action", actions)):
-            if name in rows and len(target):
-                target[places] = rows[name].to_numpy()
+    for events in _slices(table):
+        places = _next_places(user_row_of.take(events["user"]), free)
+        movies[places], values[places] = movie_row_of.take(events["movie"]), events["rating"]
+        actions[places] = events["action"]
+        if dated:
+            times[places] = events["timestamp"]
     return EventLog(offsets_of(lengths), movies, values, times, actions)
+
+
+def _slices(table: pl.DataFrame) -> Iterator[Columns]:
+    """With a row for each event, and the categories' codes for ids."""
+    for rows in table.iter_slices(_SLICE_ROWS):
+        columns = {column.name: column.to_physical().to_numpy() for column in rows}
+        columns.setdefault("action", np.full(len(rows), Action.WATCH, np.uint8))
+        yield _with_plays(columns) if "progress" in columns else columns
+
+
+def _with_plays(rows: Columns) -> Columns:
+    """A play's value goes under `rating`. A row that has both stars and a progress is two events, the play second."""
+    is_play = (rows["action"] == Action.WATCH.value) & ~np.isnan(rows["progress"])
+    counts = 1 + (is_play & ~np.isnan(rows["rating"]))
+    events, plays = {name: column.repeat(counts) for name, column in rows.items()}, counts.cumsum()[is_play] - 1
+    events["rating"] = events["rating"].astype(np.float32)
+    events["rating"][plays], events["action"][plays] = rows["progress"][is_play].clip(0, 1), Action.PLAY
+    return events
 
 
 @kernel

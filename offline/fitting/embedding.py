@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from offline.compute.executor import Executor, one_blas_thread, shards
+from offline.compute.memory import aligned, aligned_zeros
 from reelkin.base.arrays import Floats, Offsets, Rows
 from reelkin.base.kernels import kernel
 from reelkin.base.simd import column_blocks, filled, load, store
@@ -23,6 +24,7 @@ _THIN_AUDIENCE = 10
 class Embedding(NamedTuple):
     projection: Floats  # (movies, dimensions): a user's vector is the normalized sum of their movies' rows
     movie_vectors: Floats  # the same directions, with a length that nears 1 as a movie's audience grows
+    watchers: Offsets  # how many each movie has
     loadings: Floats  # the way back: that sum times a movie's row is about the chance that the user has watched it
 
 
@@ -45,7 +47,7 @@ def fit_embedding(ratings: Ratings, dimensions: int, seed: int, executor: Execut
         for _ in range(_PASSES):
             basis[watched] = _orthonormal(product[watched])
             weighted = weights * basis
-            parts = executor.map(_shard_product, spans, ratings, weights[:, 0] ** 2, column_blocks(weighted))
+            parts = executor.map(_shard_product, spans, ratings, weights[:, 0] ** 2, aligned(column_blocks(weighted)))
             product = weights * np.hstack(list(reduce(operator.iadd, parts)))[:, :width]
         values, rotation = np.linalg.eigh((basis.T @ product).astype(np.float64))
     values, rotation = np.maximum(values[::-1][:dimensions], 0), rotation[:, ::-1][:, :dimensions]
@@ -53,7 +55,7 @@ def fit_embedding(ratings: Ratings, dimensions: int, seed: int, executor: Execut
     projection = weighted @ (rotation / np.sqrt(strengths)).astype(np.float32)
     loadings = projection * strengths / np.maximum(weights, 1e-9) ** 2
     trust = np.sqrt(counts / (counts + _THIN_AUDIENCE)) / np.maximum(np.linalg.norm(projection, axis=1), 1e-20)
-    return Embedding(projection, projection * trust.astype(np.float32)[:, None], loadings)
+    return Embedding(projection, projection * trust.astype(np.float32)[:, None], counts, loadings)
 
 
 def _orthonormal(columns: Floats) -> Floats:
@@ -66,7 +68,7 @@ def _orthonormal(columns: Floats) -> Floats:
 
 
 def _shard_product(users: range, ratings: Ratings, squared_weights: Floats, blocks: Floats) -> Floats:
-    products = np.zeros_like(blocks)
+    products = aligned_zeros(blocks.shape)
     for block, product in zip(blocks, products, strict=True):
         _add_product(ratings.offsets[users.start : users.stop + 1], ratings.movies, squared_weights, block, product)
     return products

@@ -3,8 +3,10 @@
 import numpy as np
 
 from offline.compute.executor import Executor, one_blas_thread, shards
+from offline.compute.memory import aligned, aligned_zeros
 from offline.fitting.embedding import Embedding
 from reelkin.base.arrays import Floats, Offsets, SparseRows
+from reelkin.data.events import Kind
 from reelkin.data.ratings import Ratings
 from reelkin.data.scale import Scale, opinions
 from reelkin.models.factors import FACTORS, TO_THE_END, Posterior, Prior, infer
@@ -53,10 +55,14 @@ class _Half:
         """Returns the expected sum of squared errors."""
         prior, before = Prior(self._prior_means, self.precisions, noise_precision), self.posterior.means
         arguments = self.rows, other.posterior, prior, before, TO_THE_END if last else _STEPS
-        means, variances, errors = zip(*executor.map(_infer_shard, shards(self.rows.offsets), *arguments), strict=True)
-        after = np.vstack(means)
-        self.posterior = Posterior(after if last else before + _OVERSHOOT * (after - before), np.vstack(variances))
-        return max(float(sum(errors)), 0.0)
+        spans, after = shards(self.rows.offsets), Posterior(aligned_zeros(before.shape), aligned_zeros(before.shape))
+        total = 0.0
+        for span, (means, variances, error) in zip(spans, executor.map(_infer_shard, spans, *arguments), strict=True):
+            rows = slice(span.start, span.stop)
+            after.means[rows] = means if last else before[rows] + _OVERSHOOT * (means - before[rows])
+            after.variances[rows], total = variances, total + error
+        self.posterior = after
+        return max(total, 0.0)
 
 
 class Factorization:
@@ -70,11 +76,12 @@ class Factorization:
 
     def run(self, ratings: Ratings, scale: Scale, rounds: int, weights: Floats, executor: Executor) -> RatingModel:
         """Ends on the users, so that each has the factors that serving would infer from their history."""
-        users, movies, watchers = self._users, self._movies, ratings.watches().watch_counts()
+        users, movies, watchers = self._users, self._movies, ratings.watch_counts()
+        watchers -= np.bincount(ratings.movies[ratings.kinds >= Kind.SAVED.value], minlength=len(watchers))
         given, center, spread = _standard_opinions(ratings, scale, executor)
         by_user, by_movie = SparseRows(ratings.offsets, ratings.movies, given), ratings.by_movie(given, executor.empty)
         with one_blas_thread():
-            user_features, projection = self._user_features(ratings)
+            user_features, projection = self._user_features(ratings, executor)
             movie_features = [self._embedding.movie_vectors, np.log1p(watchers) - 4, np.ones(len(watchers))]
             counts = ratings.count_by_user(~np.isnan(given))
             users.observe(by_user, user_features, counts)
@@ -98,11 +105,10 @@ class Factorization:
         )
         return RatingModel(factors, users.posterior.means, typical, by_movie, weights)
 
-    def _user_features(self, ratings: Ratings) -> tuple[Floats, Floats]:
+    def _user_features(self, ratings: Ratings, executor: Executor) -> tuple[Floats, Floats]:
         """Also returns the projection that makes them, scaled so that their mean square is about 1."""
         projection, lengths = self._embedding.projection, np.diff(ratings.offsets)
-        features = np.zeros((ratings.user_count, projection.shape[1] + 2), np.float32)
-        watch_features(ratings.offsets, ratings.movies, ratings.kinds, projection, features)
+        features = np.vstack(list(executor.map(_shard_features, shards(ratings.offsets), ratings, aligned(projection))))
         vectors = features[:, :-2]
         size = float(np.sqrt(np.einsum("ij,ij->i", vectors, vectors) @ lengths / len(ratings))) or 1.0
         vectors /= size
@@ -117,6 +123,12 @@ def _standard_opinions(ratings: Ratings, scale: Scale, executor: Executor) -> tu
         rows = slice(ratings.offsets[users.start], ratings.offsets[users.stop])
         standard[rows] = (opinions(ratings.stars[rows], ratings.kinds[rows], *scale) - center) / spread
     return standard, center, spread
+
+
+def _shard_features(users: range, ratings: Ratings, projection: Floats) -> Floats:
+    features = np.zeros((len(users), projection.shape[1] + 2), np.float32)
+    watch_features(ratings.offsets[users.start : users.stop + 1], ratings.movies, ratings.kinds, projection, features)
+    return features
 
 
 def _infer_shard(

@@ -13,10 +13,10 @@ from reelkin.models.space import Viewer
 
 LIST_LENGTH = 10
 NEXT_MOVIES = 5
+DISCOUNTS = 1 / np.log2(np.arange(LIST_LENGTH) + 2)
 
 _SHORTEST_LIVE_HISTORY = 3
 _MOMENTS_PER_USER = 3
-_DISCOUNTS = 1 / np.log2(np.arange(LIST_LENGTH) + 2)
 
 
 class Case(NamedTuple):
@@ -129,4 +129,4 @@ def ndcg(movies: Rows, targets: Rows) -> float:
 
 def gain(hits: NDArray[Any]) -> Any:
     """The discounted count of hits among the first ten along the last axis."""
-    return hits[..., :LIST_LENGTH] @ _DISCOUNTS[: hits.shape[-1]]
+    return hits[..., :LIST_LENGTH] @ DISCOUNTS[: hits.shape[-1]]

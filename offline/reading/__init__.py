@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import polars as pl
 
-from offline.dataset.assembly import assemble
+from offline.dataset.assembly import group
 from offline.dataset.summary import Line
 from offline.reading.attributes import ATTRIBUTE, movies_of
 from offline.reading.catalog import REMEDY, read_catalog, wanted_catalog, with_links
@@ -45,9 +45,8 @@ def read_data(options: DataOptions) -> Reading:
         rows, films = simulate()
         movies, _ = movies_of(films.rename(lambda name: name if name in CATALOG_NAMES else ATTRIBUTE + name))
         about = "the built-in sample: real films, simulated viewers and ratings"
-        return Reading(
-            assemble(rows, movies, filter_only=options.filter_only or ()), "built-in sample", True, [("Data", about)]
-        )
+        data = group(rows, movies).assemble(movies, filter_only=options.filter_only or ())
+        return Reading(data, "built-in sample", True, [("Data", about)])
 
     def tables_of(files: list[Source], wanted: Wanted) -> Iterable[Table]:
         return (table for file in files for table in find_tables(file, wanted, options.encoding))
@@ -89,8 +88,10 @@ def read_data(options: DataOptions) -> Reading:
     if not movies and are_titles(rated):
         movies, _ = movies_of(pl.DataFrame({"movie": rated, "title": rated}))
 
-    data = assemble(rows, movies, show_uncatalogued=show, filter_only=options.filter_only or (), scale=ratings.scale)
-    read, repeats = {source.path for source in (*parts, *titles, *links)}, max(len(rows) - len(data.log.movies), 0)
+    grouped, row_count = group(rows, movies, ratings.scale), len(rows)
+    del rows
+    data = grouped.assemble(movies, show_uncatalogued=show, filter_only=options.filter_only or ())
+    read, repeats = {source.path for source in (*parts, *titles, *links)}, max(row_count - len(data.log.movies), 0)
     summary += [
         ("Not read", _names([source for source in found if source.path not in read])),
         ("Repeated pairs", f"{repeats:,}; the newest event of each sort holds" if repeats else "0"),

@@ -56,7 +56,7 @@ def parse_progress(cells: pl.Series, name: str) -> pl.Series:
     numbers = parse_numbers(cells.str.strip_chars_end("% ") if cells.dtype == pl.String else cells, decimal_comma=True)
     fractions = 0 if "pct" in name or "percent" in name else numbers.is_between(0, 1, closed="right").sum()
     progress = numbers / 100 if (numbers > 1).sum() > fractions else numbers
-    return where(progress, progress.is_between(0, 1.05))
+    return where(progress, progress.is_between(0, 1.05)).cast(pl.Float32)
 
 
 def with_likes(rows: pl.DataFrame) -> pl.DataFrame:

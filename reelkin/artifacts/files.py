@@ -3,10 +3,11 @@
 import hashlib
 import os
 import shutil
+from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from datetime import datetime
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import orjson
 import xxhash
@@ -21,19 +22,22 @@ from reelkin.models.model import Model
 _MANIFEST, _MANIFEST_SUM, _LAYOUT = "manifest.json", "manifest.xxh128", "layout.json"
 _THREADS = 4
 
+Result = TypeVar("Result")
+
 
 def write(folder: Path, model: Model, description: Description, version: str, created_at: datetime) -> Manifest:
     """Into an empty folder. All is on disk when this returns."""
     writer = serializing.Writer(folder)
     data.write(model.data, folder, writer)
     (folder / _LAYOUT).write_bytes(orjson.dumps(writer.save(model)))
-    checksums = {file.name: _checksum(file) for file in sorted(folder.iterdir())}
+    _keep_private(folder)
+    checksums = _for_each(folder, [file.name for file in folder.iterdir()], _synced_checksum)
     own = {"format": FORMAT, "fit": FIT, "version": version, "created_at": created_at, "checksums": checksums}
     manifest = Manifest.model_validate(dict(description) | own)
     (folder / _MANIFEST).write_text(manifest.model_dump_json(indent=2), encoding="utf-8")
     (folder / _MANIFEST_SUM).write_text(_checksum(folder / _MANIFEST))
     _keep_private(folder)
-    sync(*folder.iterdir(), folder)
+    sync(folder / _MANIFEST, folder / _MANIFEST_SUM, folder)
     return manifest
 
 
@@ -58,8 +62,7 @@ def is_up_to_date(folder: Path) -> bool:
 def verify(folder: Path) -> Manifest:
     """Raises OSError or ValueError unless every file matches its checksum."""
     manifest = read_manifest(folder)
-    with ThreadPoolExecutor(_THREADS) as pool:
-        list(pool.map(_verify_file, [folder / name for name in manifest.checksums], manifest.checksums.values()))
+    _for_each(folder, manifest.checksums, lambda file: _verify_file(file, manifest.checksums[file.name]))
     return manifest
 
 
@@ -77,8 +80,7 @@ def copy(source: Path, target: Path) -> None:
     """Into a new folder."""
     names = [_MANIFEST, _MANIFEST_SUM, *read_manifest(source).checksums]
     make_private_folder(target)
-    with ThreadPoolExecutor(_THREADS) as pool:
-        list(pool.map(lambda name: shutil.copyfile(source / name, target / name), names))
+    _for_each(source, names, lambda file: shutil.copyfile(file, target / file.name))
     _keep_private(target)
 
 
@@ -89,6 +91,18 @@ def sync(*paths: Path) -> None:
             os.fsync(descriptor)
         finally:
             os.close(descriptor)
+
+
+def _for_each(folder: Path, names: Iterable[str], function: Callable[[Path], Result]) -> dict[str, Result]:
+    """By name, on several threads. The largest files go first, so that the threads end together."""
+    files = sorted((folder / name for name in names), key=lambda file: -file.stat().st_size)
+    with ThreadPoolExecutor(_THREADS) as pool:
+        return {file.name: result for file, result in zip(files, pool.map(function, files), strict=True)}
+
+
+def _synced_checksum(path: Path) -> str:
+    sync(path)
+    return _checksum(path)
 
 
 def _keep_private(folder: Path) -> None:

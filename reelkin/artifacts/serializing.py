@@ -1,9 +1,11 @@
 """Saves a tree of dataclasses and tuples as plain files, and maps it back. No pickle.
 
-The arrays lie end to end in one file, since each mapped file costs the process a descriptor. An index has a `.faiss`
-file of its own. The shape of the tree, its plain values and the place of each array make up the *layout*, in JSON.
+Small arrays lie end to end in one file, since each mapped file costs the process a descriptor. A large array or an
+index has a file of its own, so that several cores can check and copy them. The shape of the tree, its plain values and
+the place of each array make up the *layout*, in JSON.
 """
 
+import shutil
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, Literal
@@ -13,7 +15,8 @@ import numpy as np
 from reelkin.base.tags import CLASSES, TAGS
 from reelkin.models.neighbors import VectorIndex
 
-ARRAYS = "arrays.bin"
+_SMALL_ARRAYS = "arrays.bin"
+_LARGE = 1 << 25  # bytes
 _ALIGNMENT = 64  # bytes: a cache line
 
 
@@ -25,6 +28,14 @@ def save(value: Any, folder: Path) -> Any:
 def load(layout: Any, folder: Path) -> Any:
     """Rebuild what `save` wrote, from no classes but those that have a tag."""
     return Reader(folder).load(layout)
+
+
+def set_aside(array: np.ndarray, path: Path) -> np.ndarray:
+    """A large array moves to that file, and is read-only from then on. It can be saved without taking memory again."""
+    if array.nbytes < _LARGE:
+        return array
+    path.write_bytes(array.data)
+    return np.asarray(np.memmap(path, array.dtype, "r", shape=array.shape))
 
 
 class Writer:
@@ -44,15 +55,18 @@ class Writer:
         if not isinstance(node, np.ndarray | VectorIndex):
             return node.item() if isinstance(node, np.generic) else node
         if id(node) not in self._written:
-            self._written[id(node)] = node, self._append(node) if isinstance(node, np.ndarray) else self._index(node)
+            self._written[id(node)] = node, self._array(node) if isinstance(node, np.ndarray) else self._index(node)
         return self._written[id(node)][1]
 
-    def _append(self, array: np.ndarray) -> dict[str, Any]:
-        order = _order(array)
-        with (self._folder / ARRAYS).open("ab") as file:
+    def _array(self, array: np.ndarray) -> dict[str, Any]:
+        name, source = _SMALL_ARRAYS if array.nbytes < _LARGE else f"{len(self._written)}.bin", array.base
+        if isinstance(source, np.memmap) and source.mode == "r" and source.nbytes == array.nbytes:  # it was set aside
+            shutil.copyfile(str(source.filename), self._folder / name)
+            return _place(array, name, 0)
+        with (self._folder / name).open("ab") as file:
             file.write(bytes(_ALIGNMENT - file.tell() % _ALIGNMENT))  # never none, as an empty file can't be mapped
-            place = _place(array, ARRAYS, file.tell())
-            file.write(array.ravel(order).view(np.uint8).data)
+            place = _place(array, name, file.tell())
+            file.write(array.ravel(_order(array)).view(np.uint8).data)
         return place
 
     def _index(self, index: VectorIndex) -> dict[str, Any]:

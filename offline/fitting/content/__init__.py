@@ -12,6 +12,7 @@ from offline.fitting.embedding import MOST_DIMENSIONS, Embedding, fit_embedding
 from offline.fitting.holdout import LIST_LENGTH, stored_viewer
 from reelkin.base.arrays import NO_ROWS, Floats, Offsets, SparseRows, Sums
 from reelkin.base.selection import top
+from reelkin.catalog.columns import Catalog
 from reelkin.data.ratings import Ratings
 from reelkin.models.content.model import ContentModel
 from reelkin.models.content.regression import FAME, Regression, kernel_rows
@@ -31,15 +32,14 @@ _JITTER = 2e-5  # of the mean diagonal; outweighs the rounding of float32 where 
 _STILL_NEW = 120 * 86_400  # seconds into a year for which the last year's movies count as new
 
 
-def fit_content(model: Model, embedding: Embedding, seed: int, executor: Executor) -> ContentModel | None:
+def fit_content(model: Model, embedding: Embedding, wide: Embedding, executor: Executor) -> ContentModel | None:
     """For a model that lacks only this. None if no watched movie has details."""
-    catalog, watches, details = model.data.catalog, model.data.ratings.watches(), model.details
-    watchers, years = watches.watch_counts().astype(np.float32), catalog.years.numbers
+    catalog, details = model.data.catalog, model.details
+    watchers, years = embedding.watchers.astype(np.float32), catalog.years.numbers
     if details is None or not len(examples := np.flatnonzero(watchers * np.diff(details.vectors.offsets))):
         return None
     vectors, examples = details.vectors, examples[np.argsort(-watchers[examples], kind="stable")]
 
-    wide = _widened(embedding, watches, _RICH_DIMENSIONS if catalog.descriptive else MOST_DIMENSIONS, seed, executor)
     counts, fit = np.maximum(watchers, 1)[:, None], model.rating_model
     factors = fit.factors.movies.means if fit else np.zeros((len(catalog), FACTORS), np.float32)
     targets = np.hstack([factors, wide.loadings / counts**FAME, counts])
@@ -66,9 +66,10 @@ def fit_content(model: Model, embedding: Embedding, seed: int, executor: Executo
     return content.with_exposures(details, np.arange(len(catalog), dtype=np.int32), years, np.zeros(len(catalog), "?"))
 
 
-def _widened(embedding: Embedding, watches: Ratings, most: int, seed: int, executor: Executor) -> Embedding:
+def widened(embedding: Embedding, watches: Ratings, catalog: Catalog, seed: int, executor: Executor) -> Embedding:
     """Details can foretell more dimensions than the search for neighbors can use. The later ones count for less."""
-    rows = min(watches.user_count, int(np.count_nonzero(watches.watch_counts())))
+    rows = min(watches.user_count, int(np.count_nonzero(embedding.watchers)))
+    most = _RICH_DIMENSIONS if catalog.descriptive else MOST_DIMENSIONS
     if (dimensions := min(most, rows // _ROWS_PER_DIMENSION)) <= embedding.projection.shape[1]:
         return embedding
     wide = fit_embedding(watches, dimensions, seed, executor)

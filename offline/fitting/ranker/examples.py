@@ -5,9 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from offline.fitting.holdout import LIST_LENGTH, Case, gain
+from offline.fitting.holdout import DISCOUNTS, LIST_LENGTH, Case, gain
 from offline.fitting.ranker.blend import TrainingLists
 from reelkin.base.arrays import Floats, Mask
+from reelkin.base.kernels import brief_kernel
 from reelkin.base.selection import highest, top
 from reelkin.models.model import Model
 from reelkin.models.ranker.scorer import Scorer
@@ -28,8 +29,7 @@ class Example(NamedTuple):
     baseline: float  # the nDCG of a list that needs no model
 
     def ndcg(self, scorer: Scorer) -> float:
-        scores = scorer.scores(self.features, self.context)
-        return float(gain(self.hits.take(highest(scores, LIST_LENGTH)))) * self.worth
+        return _gain(scorer.scores(self.features, self.context), self.hits) * self.worth
 
 
 def examples_of(model: Model, case: Case, baseline: Floats, ways: dict[str, Mask]) -> list[Example]:
@@ -56,3 +56,12 @@ def training_lists(scorer: Scorer, examples: Sequence[Example]) -> TrainingLists
         inputs[at, :, :size] = scorer.inputs(example.features)
         hits[at, :size], weights[at, :size] = example.hits, example.worth
     return TrainingLists(inputs, np.array([example.context for example in examples]), hits, weights)
+
+
+@brief_kernel
+def _gain(scores: Floats, hits: Floats) -> float:
+    """Of the list that these scores give."""
+    total = 0.0
+    for place, candidate in enumerate(highest(scores, LIST_LENGTH)):
+        total += hits[candidate] * DISCOUNTS[place]
+    return total

@@ -1,6 +1,7 @@
 """Holds ratings out in the way that a model is used: going stale while new ratings arrive."""
 
 from collections.abc import Iterator
+from itertools import takewhile
 from typing import NamedTuple
 
 import numpy as np
@@ -12,8 +13,9 @@ from reelkin.models.activity.counting import Counting
 from reelkin.models.activity.weights import PEOPLE, weigh
 from reelkin.models.space import Viewer
 
-_MAX_RATINGS = 12_000_000  # larger data is validated on a sample of its users
+MAX_RATINGS = 12_000_000  # larger data is validated on a sample of its users
 CASES, _UNDATED_CASES = 5_000, 12_000  # of each protocol, over all folds
+_FEWEST_CASES, _FEWEST_IN_A_FOLD = 150, 30
 _MOMENTS_PER_USER = 8
 _MAX_FOLDS = 5
 _FOLDED_RATINGS = 1_000_000  # the folds together fit on about this many
@@ -34,13 +36,19 @@ class Fold(NamedTuple):
         return len(self.stored) + len(self.live)
 
 
-def folds_of(ratings: Ratings, counting: Counting, rng: np.random.Generator) -> Iterator[Fold]:
+def folds_of(ratings: Ratings, counting: Counting, rng: np.random.Generator) -> list[Fold]:
+    """There are none if the cases would be too few to learn from."""
+    folds = list(takewhile(lambda fold: fold.cases >= _FEWEST_IN_A_FOLD, _folds(ratings, counting, rng)))
+    return folds if sum(fold.cases for fold in folds) >= _FEWEST_CASES else []
+
+
+def _folds(ratings: Ratings, counting: Counting, rng: np.random.Generator) -> Iterator[Fold]:
     """Dated data gives up its last tenth and, if it is small, the tenths before that. Tenths are of the activity, so
     that a bot or an import does not fill one. Other data gives up a fifth of some users' movies.
     """
-    share = min(_STRETCH, _LONGEST_STRETCH / min(len(ratings), _MAX_RATINGS))
-    if len(ratings) > _MAX_RATINGS:
-        chosen = rng.random(ratings.user_count) < _MAX_RATINGS / len(ratings)
+    share = min(_STRETCH, _LONGEST_STRETCH / min(len(ratings), MAX_RATINGS))
+    if len(ratings) > MAX_RATINGS:
+        chosen = rng.random(ratings.user_count) < MAX_RATINGS / len(ratings)
         ratings = ratings.keep(np.repeat(chosen, np.diff(ratings.offsets)))
     count, none = min(max(_FOLDED_RATINGS // len(ratings), 1), _MAX_FOLDS), np.empty(0, np.int64)
     if not counting.dated:

@@ -6,10 +6,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from offline.compute.executor import Executor, shards
+from offline.compute.memory import aligned_zeros
 from offline.fitting.holdout import time_quantile
-from offline.fitting.ranker.ridge import Moments, mirror
+from offline.fitting.ranker.ridge import TILE, Moments, mirror
 from reelkin.base.arrays import Floats, Offsets, Rows
 from reelkin.base.kernels import kernel
+from reelkin.base.simd import WIDTH, filled, load, store
 from reelkin.data.ratings import Ratings
 from reelkin.models.config import RankerConfig
 
@@ -39,8 +41,8 @@ def in_sequence(ratings: Ratings, columns: Rows, size: int, config: RankerConfig
     since = time_quantile(ratings, max(1 - _LATEST / len(ratings), 0))
     arguments = ratings, columns, size, since, pair_weights
     pairs = _total(executor.map(_shard_pairs, shards(ratings.offsets, 2), *arguments))
-    near, after = pairs[:, :, 0], pairs[:, :, 1]
-    gram, cross = np.add(near, near.T, order="C"), np.add(after.T, np.float32(_BACKWARD) * after, order="C")
+    turned = _transposed(pairs)
+    gram, cross = pairs[:, :, 0] + turned[:, :, 0], turned[:, :, 1] + np.float32(_BACKWARD) * pairs[:, :, 1]
     return Moments(gram, cross, config.next_decays, config.next_window)
 
 
@@ -53,12 +55,10 @@ def _total(parts: Iterator[Floats]) -> Floats:
 
 def _shard_gram(users: range, ratings: Ratings, columns: Rows, size: int, weights: Floats) -> Floats:
     shard = ratings.users_between(users.start, users.stop)
-    by_column = Ratings(
-        shard.offsets, np.minimum(columns, size)[shard.movies], shard.stars, None, shard.kinds, size + 1
-    )
-    watchers = by_column.by_movie(np.zeros(len(shard), np.float32))
-    gram = np.zeros((size, size), np.float32)
-    _add_gram(gram, watchers.offsets, watchers.columns, shard.offsets, weights[users.start :])
+    watched, gram = np.minimum(columns, size).astype(np.uint16)[shard.movies], np.zeros((size, size), np.float32)
+    keys = np.arange(shard.user_count).repeat(np.diff(shard.offsets)) << 16 | watched
+    keys.sort()
+    _add_gram(gram, shard.offsets, keys.astype(np.uint16), weights[users.start :], aligned_zeros((size, WIDTH)))
     return gram
 
 
@@ -73,17 +73,30 @@ def _shard_pairs(users: range, ratings: Ratings, columns: Rows, size: int, since
 
 
 @kernel
-def _add_gram(gram: Floats, offsets: Offsets, watchers: Rows, starts: Offsets, weights: Floats) -> None:
-    """The lower triangle, one row at a time so that it stays in cache. Each user's list of earlier rows grows."""
-    earlier, ends = np.empty(starts[-1], np.uint16), starts[:-1].copy()
-    for column in range(len(gram)):
-        row = gram[column]
-        for user in watchers[offsets[column] : offsets[column + 1]]:
-            earlier[ends[user]] = column
-            ends[user] += 1
-            own, weight = earlier[starts[user] : ends[user]], weights[user]
-            for at in range(len(own)):
-                row[own[at]] += weight
+def _add_gram(gram: Floats, offsets: Offsets, columns: NDArray[np.uint16], weights: Floats, sums: Floats) -> None:
+    """The lower triangle, from each user's ascending columns. `sums` holds a block of `WIDTH` columns at a time.
+
+    What a user has in the block is added, as one vector, to the row of each of their movies from there on.
+    """
+    size, starts, own = len(gram), offsets[:-1].copy(), np.zeros(WIDTH, np.float32)
+    for left in range(0, size, WIDTH):
+        right = min(left + WIDTH, size)
+        for user in range(len(starts)):
+            first, stop, count = starts[user], offsets[user + 1], 0
+            while first + count < stop and columns[first + count] < right:
+                own[columns[first + count] - left] = weights[user]
+                count += 1
+            if count:
+                lanes, starts[user] = load(own, 0), first + count
+                store(own, 0, filled(0))
+                for at in range(first, stop):
+                    row = columns[np.uint64(at)]
+                    if row < size:
+                        store(sums, row, load(sums, row) + lanes)
+        for row in range(left, size):
+            for column in range(left, right):
+                gram[row, column] = sums[row, column - left]
+            store(sums, row, filled(0))
 
 
 @kernel
@@ -99,3 +112,14 @@ def _add_pairs(pairs: Floats, columns: NDArray[np.uint16], starts: Offsets, late
             if earlier < len(pairs):
                 pairs[row, earlier, 0] += weights[distance, 0]
                 pairs[row, earlier, 1] += weights[distance, 1]
+
+
+@kernel
+def _transposed(pairs: Floats) -> Floats:
+    """Its first two axes, tile by tile."""
+    turned = np.empty_like(pairs)
+    for top in range(0, len(pairs), TILE):
+        for column in range(len(pairs)):
+            for row in range(top, min(top + TILE, len(pairs))):
+                turned[column, row, 0], turned[column, row, 1] = pairs[row, column, 0], pairs[row, column, 1]
+    return turned

@@ -9,7 +9,7 @@ from reelkin.base.arrays import Floats, SparseRows
 from reelkin.base.kernels import kernel
 from reelkin.models.ranker.item_weights import Bytes, ItemWeights
 
-_TILE = 64
+TILE = 8  # rows and columns that are transposed together, so that they stay in cache
 
 
 class Moments(NamedTuple):
@@ -59,8 +59,8 @@ def _to_bytes(weights: Floats) -> tuple[Bytes, Floats]:
 @kernel
 def mirror(matrix: Floats) -> None:
     """Copy the lower triangle over the upper, tile by tile."""
-    for top in range(0, len(matrix), _TILE):
-        for left in range(0, top + 1, _TILE):
-            for row in range(top, min(top + _TILE, len(matrix))):
-                for column in range(left, min(left + _TILE, row)):
+    for top in range(0, len(matrix), TILE):
+        for left in range(0, top + 1, TILE):
+            for row in range(top, min(top + TILE, len(matrix))):
+                for column in range(left, min(left + TILE, row)):
                     matrix[column, row] = matrix[row, column]

@@ -5,22 +5,22 @@ import numpy as np
 from offline.compute.executor import Threads
 from offline.fitting.holdout import LIST_LENGTH, Case, ndcg
 from offline.fitting.ranker.ridge import Moments, solve_weights
-from offline.fitting.ranker.statistics import Statistics, Tuning
+from offline.fitting.ranker.statistics import Ridges, Statistics
 from reelkin.base.selection import top
 from reelkin.models.ranker.encoder import weigh_history
 
 _CASES = 700
 _HEAD = 1_024
-_RIDGES = (Tuning().ease_ridge, 16.0, 64.0, 128.0)
+_RIDGES = (Ridges().ease, 16.0, 64.0, 128.0)
 _CLEAR_GAIN = 2.0  # standard errors by which a choice must beat the first one
 
 
-def tune(statistics: Statistics, cases: list[Case], neighbors: int | None) -> Tuning:
+def tune(statistics: Statistics, cases: list[Case]) -> Ridges:
     """A ridge is judged by the nDCG of its own signal, on a smaller head. The usual one stays unless clearly beaten."""
-    cases = cases[:: 1 + len(cases) // _CASES]
-    encoder, scale = statistics.encoder, statistics.activity.counting.opinion_scale
+    cases, space = cases[:: 1 + len(cases) // _CASES], statistics.space
+    encoder, scale = space.encoder, space.opinion_scale
     histories = (case.viewer.history for case in cases)
-    encoded = [encoder.encode(one.movies, *weigh_history(statistics.config, scale, one)) for one in histories]
+    encoded = [encoder.encode(one.movies, *weigh_history(space.config, scale, one)) for one in histories]
 
     def gains(choice: range, moments: Moments) -> list[float]:
         weights = solve_weights(moments.leading(_HEAD), _RIDGES[choice.start], statistics.tail)
@@ -34,4 +34,4 @@ def tune(statistics: Statistics, cases: list[Case], neighbors: int | None) -> Tu
         leads = table - table[0]
         return _RIDGES[np.argmax(leads.mean(axis=1) - _CLEAR_GAIN * leads.std(axis=1) / np.sqrt(len(cases)))]
 
-    return Tuning(neighbors or Tuning().neighbors, best_ridge(statistics.together), best_ridge(statistics.in_sequence))
+    return Ridges(best_ridge(statistics.together), best_ridge(statistics.in_sequence))

@@ -2,20 +2,21 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import chain, pairwise, takewhile
+from itertools import chain, pairwise
 from typing import NamedTuple
 
 import numpy as np
 
 from offline.compute.executor import Threads, even_shards
 from offline.fitting.activity import fit_activity
-from offline.fitting.embedding import fit_embedding
+from offline.fitting.embedding import fit_embedding, usual_dimensions
 from offline.fitting.factors import Factorization
 from offline.fitting.holdout import arrivals
+from offline.fitting.options import FitOptions
 from offline.fitting.ranker.blend import train_blends
 from offline.fitting.ranker.examples import Example, examples_of, training_lists
-from offline.fitting.ranker.folds import CASES, Fold, folds_of
-from offline.fitting.ranker.statistics import Tuning, gather
+from offline.fitting.ranker.folds import CASES, Fold
+from offline.fitting.ranker.statistics import Ridges, gather
 from offline.fitting.ranker.tuning import tune
 from reelkin.artifacts.manifest import Score
 from reelkin.base.arrays import Mask, Sums
@@ -28,7 +29,6 @@ from reelkin.models.ranker.scorer import Scorer
 from reelkin.recommend.ranking import new_scorer
 
 _BASELINES = {"random": "popularity", "returning": "popularity", "live": "popularity", "stream": "trending"}
-_FEWEST_CASES, _FEWEST_IN_A_FOLD = 150, 30
 _FACTOR_ROUNDS = 2
 _SLACKS = (USUAL_SLACK, 0.8, 0.95, 1.2)
 _LIKING_COST = 0.002  # the first slack is taken that costs no more than this share of the nDCG on all watches
@@ -39,52 +39,47 @@ _FILTERED_EVERY, _FILTERED_SHARE = 8, 0.08  # some cases are also asked with a r
 
 
 class Validated(NamedTuple):
-    tuning: Tuning
+    ridges: Ridges
     scorer: Scorer | None  # None: there were too few cases
     scores: list[Score]
 
 
 def validate(
-    data: Dataset, activity: Activity, details: Details | None, dimensions: int, neighbors: int | None, seed: int
-) -> Validated:
+    data: Dataset, folds: list[Fold], activity: Activity, details: Details | None, options: FitOptions,
+    rng: np.random.Generator,
+) -> Validated:  # fmt: skip
     """The work is bounded, so it runs on this machine's threads even in a cluster build."""
-    threads, rng, counting = Threads(), np.random.default_rng(seed), activity.counting
-    tuning, scorer, examples = None, None, list[Example]()
-    folds = list(
-        takewhile(lambda fold: fold.cases >= _FEWEST_IN_A_FOLD, folds_of(data.ratings.watches(), counting, rng))
-    )
-    for fold in folds if sum(fold.cases for fold in folds) >= _FEWEST_CASES else ():
+    threads, counting = Threads(), activity.counting
+    ridges, scorer, examples = None, None, list[Example]()
+    for fold in folds:
         train, scale, factors = fold.train, counting.opinion_scale, None
         then = fit_activity(train, scale, threads, dated=counting.dated)
-        embedding = fit_embedding(train, dimensions, seed, threads)
-        statistics = gather(train, then, embedding, seed, threads, _FOLD_HEAD)
-        tuning = tuning or tune(statistics, fold.stored + fold.live, neighbors)
+        embedding = fit_embedding(train, options.dimensions or usual_dimensions(train), options.seed, threads)
+        statistics = gather(train, then, embedding, options, threads, _FOLD_HEAD)
+        ridges = ridges or tune(statistics, fold.stored + fold.live)
         if scale.highest > scale.lowest:
             no_weights = np.empty(0, np.float32)
             factors = Factorization(embedding, train.user_count).run(train, scale, _FACTOR_ROUNDS, no_weights, threads)
-        space, parts = statistics.space(tuning), (embedding.movie_vectors, statistics.audiences, details, None)
+        space, parts = statistics.solve(ridges), (embedding.movie_vectors, statistics.audiences, details, None)
+        del statistics
         model = Model(replace(data, ratings=train), space, then, None, factors, *parts)
         scorer = scorer or new_scorer(replace(model, activity=activity))
-        model, narrow = (
-            replace(model, space=replace(space, scorer=scorer)),
-            rng.random(train.movie_count) < _FILTERED_SHARE,
-        )
+        model = replace(model, space=replace(space, scorer=scorer))
+        narrow = rng.random(train.movie_count) < _FILTERED_SHARE
         edges = np.unique(np.linspace(0, len(fold.live), 1 + _SNAPSHOTS * len(fold.live) // CASES + 1).astype(int))
         examples += chain(*threads.map(_stored_examples, even_shards(len(fold.stored)), model, fold, narrow))
         examples += chain(*threads.map(_live_examples, [range(*pair) for pair in pairwise(edges)], model, fold, narrow))
-    if tuning is None or scorer is None:
-        return Validated(Tuning(neighbors or Tuning().neighbors), None, [])
-    scorer, gains = _fit_scorer(scorer, examples, seed, threads)
+    if ridges is None or scorer is None:
+        return Validated(Ridges(), None, [])
+    scorer, gains = _fit_scorer(scorer, examples, options.seed, threads)
     asked = {example.protocol for example in examples}
-    return Validated(tuning, scorer, [_score(name, examples, gains) for name in _BASELINES if name in asked])
+    return Validated(ridges, scorer, [_score(name, examples, gains) for name in _BASELINES if name in asked])
 
 
 def _fit_scorer(plain: Scorer, examples: Sequence[Example], seed: int, threads: Threads) -> tuple[Scorer, Sums]:
     """Also returns each example's nDCG, under a blend that was fitted on the half of the users that it is not in."""
-    lists, halves = (
-        training_lists(plain, examples),
-        np.unique([one.user for one in examples], return_inverse=True)[1] % 2,
-    )
+    lists = training_lists(plain, examples)
+    halves = np.unique([one.user for one in examples], return_inverse=True)[1] % 2
     bounds = np.quantile(lists.context, [0.01, 0.99], axis=0).astype(np.float32)
     blend, by_half = train_blends(lists._replace(context=np.clip(lists.context, *bounds)), halves, seed, threads)
     del lists
