@@ -1,9 +1,10 @@
-// Requests are plain values, {method, path, query, body, version}, so that what is sent and the curl command can't differ.
+// Requests are plain values, {method, path, query, body, version}, so that the curl command shows what is sent.
 
 import { saved } from "./saved.js";
 
 export const KEY_PATTERN = "[ -~]+"; // what a header can carry
 export const MANIFEST = { path: "model" };
+export const DEFAULT_PAGE = "home"; // a page even when none is stored under that name
 export const DEEPEST = 1000; // the longest list that the API gives
 
 const PATIENCE = 6; // seconds
@@ -36,15 +37,15 @@ function address({ path, query = {} }) {
   return url.href;
 }
 
-/** A body goes as JSON, and `csv`, a file or text, as it is. */
+/** A body goes as JSON, and a `file`, or its text, as it is. */
 export async function send(request) {
-  const body = request.csv ?? JSON.stringify(request.body);
-  const seconds = request.csv ? PATIENCE_WITH_FILES : PATIENCE;
+  const body = request.file ?? JSON.stringify(request.body);
+  const seconds = request.file ? PATIENCE_WITH_FILES : PATIENCE;
   const signal = AbortSignal.timeout(seconds * 1000);
   const headers = {
     ...(hasKey() && { Authorization: `Bearer ${key.read()}` }),
     ...(request.version !== undefined && { "If-Match": `"${request.version}"` }),
-    ...(body && { "Content-Type": request.csv ? "text/csv" : "application/json" }),
+    ...(body && { "Content-Type": request.file ? "application/octet-stream" : "application/json" }),
   };
   const options = { method: request.method ?? (body ? "POST" : "GET"), cache: "no-store", headers, body, signal };
   const response = await fetch(address(request), options).catch(() => null);

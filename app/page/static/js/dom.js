@@ -3,6 +3,7 @@
 import { recalled, remember } from "./place.js";
 
 const CONTROLS = "a, input, select, button, summary, [tabindex]";
+const TYPING_PAUSE = 120; // milliseconds
 
 const present = (children) => children.flat(Infinity).filter(Boolean);
 
@@ -104,3 +105,13 @@ export function table(head, rows) {
 
 /** A decoration beside a number that is also given as text. */
 export const bar = (value, max) => el("progress.bar", { value: Math.max(value, 0), max, "aria-hidden": true });
+
+/** A box that calls `search` once the typing pauses. */
+export function searchBox(label, placeholder, search) {
+  let pause;
+  function oninput() {
+    clearTimeout(pause);
+    pause = setTimeout(search, TYPING_PAUSE);
+  }
+  return el("input", { type: "search", "aria-label": label, placeholder, maxlength: 200, oninput });
+}

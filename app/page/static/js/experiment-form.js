@@ -1,9 +1,8 @@
 // Starts an experiment with two variants. The API takes more.
 
-import { path } from "./api.js";
+import { DEFAULT_PAGE, path } from "./api.js";
 import { el, field } from "./dom.js";
 
-const USUAL = "home"; // a page even when none is stored under that name
 const OWN = "Your site's own system";
 const NOTE =
   "Users of your own system get a reply with no rows, which your site must fill itself. " +
@@ -11,7 +10,7 @@ const NOTE =
 
 /** `act` sends a request, and resolves to whether it worked. */
 export function experimentForm(stored, act) {
-  const pages = [...new Set([USUAL, ...stored])];
+  const pages = [...new Set([DEFAULT_PAGE, ...stored])];
   const choice = (...more) =>
     el(
       "select",

@@ -11,12 +11,12 @@ export function importer(picks) {
   const [outcome, missed] = [el("p", { role: "status" }), el("div")];
 
   async function read() {
-    const [csv] = input.files;
-    if (!csv) return;
+    const [file] = input.files;
+    if (!file) return;
     fill(outcome, "Matching the titles…");
     fill(missed);
     try {
-      const { ratings, unmatched } = await send({ path: "imports", query: { filename: csv.name }, csv });
+      const { ratings, unmatched } = await send({ path: "imports", query: { filename: file.name }, file });
       const imported = `Imported ${counted(await picks.import(ratings), "movie")}.`;
       const row = (film, at) => item("li", at, nameOf({ ...film, title: film.title || "No title" }));
       fill(outcome, imported, unmatched.length > 0 && ` No sure match for ${counted(unmatched.length, "row")}:`);

@@ -64,7 +64,7 @@ function due({ attributes }) {
 }
 
 /**
- * Names the strongest reason, or is nothing if the API has none. One that was not rated high is called watched, never liked.
+ * Names the strongest reason, if the API has one. A movie that was not rated high is called watched, never liked.
  * `history` has, by movie, the viewer's entries: {title, year, type}.
  */
 export function reason({ reason: kind, because, neighbors, attribute, value }, who, scale, history) {

@@ -1,7 +1,7 @@
 // Finding movies to rate: by search, or among those on offer.
 
 import { DEEPEST, send } from "./api.js";
-import { el, fill, item, rule, showMore } from "./dom.js";
+import { el, fill, item, rule, searchBox, showMore } from "./dom.js";
 import { genreChoice } from "./genres.js";
 import { caption, cover } from "./movie.js";
 import { offers } from "./offers.js";
@@ -12,7 +12,6 @@ import { titleOf } from "./text.js";
 
 const SHOWN = 6;
 const EXCERPT = 8; // words
-const TYPING_PAUSE = 120; // milliseconds
 
 /** The first attribute that a search matched and the row does not show. Of a plot, the part around a typed word. */
 function foundBy({ matched = [] }, query) {
@@ -33,23 +32,13 @@ function foundBy({ matched = [] }, query) {
 
 export function picker(picks, genres, catalog) {
   const results = new Panel();
-  const input = el("input", {
-    type: "search",
-    placeholder: "A title, a name or a topic",
-    "aria-label": "Search movies",
-    maxlength: 200,
-    oninput() {
-      clearTimeout(pause);
-      pause = setTimeout(search, TYPING_PAUSE, SHOWN);
-    },
-  });
+  const input = searchBox("Search movies", "A title, a name or a topic", () => search(SHOWN));
   const others = el("button.link", { "aria-label": "Show others", onclick: turnPage }, "Others");
   const starters = el("div", {}, genreChoice(genres, !picks.showsTaste));
   let offered = null;
   let page = 0;
   let shown = [];
   let list = el("ul");
-  let pause;
 
   /** Asks for one more than it shows, to learn whether there is more. */
   function search(count) {

@@ -27,7 +27,7 @@ async function byTitleAndYear(saved) {
   const dated = saved.filter(({ title, year }) => title && year);
   if (!dated.length) return [];
   const row = ({ title, year }, at) => `"${title.replaceAll('"', '""')}",${year},${new Date((at + 1) * 1000).toJSON()}`;
-  const { ratings } = await send({ path: "imports", csv: ["Name,Year,Date", ...dated.map(row)].join("\n") });
+  const { ratings } = await send({ path: "imports", file: ["Name,Year,Date", ...dated.map(row)].join("\n") });
   const movies = await describe(ratings.map(({ movie }) => movie));
   return ratings.map(({ movie, timestamp }) => [dated[timestamp - 1], movies.get(movie)]);
 }

@@ -6,7 +6,7 @@ import { caption, card, cover, distinctTitle, reason } from "./movie.js";
 import { linkToAlike, linkToAllRows, linkToRow } from "./open-row.js";
 import { place } from "./place.js";
 import { rater } from "./stars.js";
-import { nameOf, shortTitleOf, titleOf } from "./text.js";
+import { shortTitleOf, titleOf } from "./text.js";
 
 const BECAUSE = /^(Because you \w+ )(.*)$/s;
 const WITH_REASONS = ["for_you", "discover"]; // in any other row, the title is the reason

@@ -3,7 +3,8 @@
 import { el, fill } from "./dom.js";
 
 const SHOWN_FOR = 8000; // milliseconds
-const TYPED_IN = "input:is([type=search], [type=number], [type=password]):not(:placeholder-shown)"; // which has its own undo
+// These have an undo of their own.
+const TYPED_IN = "input:is([type=search], [type=number], [type=password]):not(:placeholder-shown)";
 
 /** On a phone the rows are out of sight, so it also leads to `rows`. */
 export function undoBar(picks, rows, signal) {

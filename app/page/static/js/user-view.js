@@ -38,7 +38,8 @@ export async function userView(manifest) {
 }
 
 function details(user, view) {
-  if (user === "." || user === "..") return nobody(user, false); // never an id, and a browser would resolve it as a path
+  // These are never ids, and a browser would resolve them as paths.
+  if (user === "." || user === "..") return nobody(user, false);
   const panel = new Panel();
 
   const shelf = ({ title, items }) =>

@@ -58,7 +58,9 @@ function conditionEditor(condition, attributes, changed) {
 
   function draw() {
     const isChoice = condition.name === EITHER;
-    const content = isChoice ? either(condition, attributes, changed) : sentence(condition, attributes, changed, addAlternative);
+    const content = isChoice
+      ? either(condition, attributes, changed)
+      : sentence(condition, attributes, changed, addAlternative);
     fill(element, content);
   }
 
@@ -68,7 +70,12 @@ function conditionEditor(condition, attributes, changed) {
 
 function either({ values }, attributes, changed) {
   const draw = ({ conditions, allowsAll }) =>
-    el("div.conjunction", {}, allowsAll && el("p.quiet", {}, "Any movie"), conditionList(conditions, attributes, changed, "And"));
+    el(
+      "div.conjunction",
+      {},
+      allowsAll && el("p.quiet", {}, "Any movie"),
+      conditionList(conditions, attributes, changed, "And"),
+    );
   const list = editableList(values, { label: "Alternatives", nameOf: () => "the alternative", draw, changed });
   const another = () => ({ conditions: [firstCondition(attributes)] });
   return el("div.either", {}, el("p.quiet", {}, "One of these:"), list.element, adder("Or", list, another));

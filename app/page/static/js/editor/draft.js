@@ -3,7 +3,7 @@
 import { path, send } from "../api.js";
 import { saved } from "../saved.js";
 
-export const PAGES = { path: "pages" };
+const PAGES = { path: "pages" };
 
 const drafts = saved("sessionStorage", "reelkin.drafts");
 

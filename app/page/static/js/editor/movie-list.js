@@ -1,19 +1,18 @@
 // A list of movies that an editor makes by searching: pins, a row's choice, or what is left out.
 
 import { describe, send } from "../api.js";
-import { el, fill } from "../dom.js";
+import { el, fill, searchBox } from "../dom.js";
 import { Panel } from "../panel.js";
 import { nameOf } from "../text.js";
 import { editableList } from "./controls.js";
 
 const FOUND = 6;
-const TYPING_PAUSE = 150; // milliseconds
 
 /** `onChange` gets the ids. The search is hidden once the list has `most`. */
 export function movieList(ids, onChange, { label, prompt, isOrdered = false, most = Infinity }) {
   const [chosen, found] = [new Panel(), new Panel()];
-  const input = el("input", { type: "search", "aria-label": prompt, placeholder: prompt, maxlength: 200, oninput });
-  let [movies, list, pause] = [];
+  const input = searchBox(prompt, prompt, search);
+  let movies, list;
 
   async function load() {
     const known = await describe(ids.map(String));
@@ -32,11 +31,6 @@ export function movieList(ids, onChange, { label, prompt, isOrdered = false, mos
     list = editableList((movies = loaded), { label, nameOf, draw, changed, isOrdered });
     input.hidden = movies.length >= most;
     return list.element;
-  }
-
-  function oninput() {
-    clearTimeout(pause);
-    pause = setTimeout(search, TYPING_PAUSE);
   }
 
   function search() {

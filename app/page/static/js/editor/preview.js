@@ -62,9 +62,7 @@ export function preview(page, catalog) {
     const empty = leftOut(body.rows ?? [], rows).map(nameOfRow);
     const cards = ({ items }) => items.map((movie) => card(movie, { catalog }));
     return [
-      body.user &&
-        source === "popular" &&
-        el("p.warning", {}, `Nothing is known of the taste of user “${body.user}”.`),
+      body.user && source === "popular" && el("p.warning", {}, `Nothing is known of the taste of user “${body.user}”.`),
       empty.length > 0 && el("p.quiet", {}, `Left out, with nothing to show this viewer: ${empty.join(", ")}.`),
       absent.size > 0 && el("p.quiet", {}, `${ABSENT}: ${[...absent.values()].map(nameOf).join(", ")}.`),
       rows.map((row) => el("section", {}, rule(row.title), el("ol.shelf", { "aria-label": row.title }, cards(row)))),

@@ -1,5 +1,6 @@
 // "Pages": an editor changes a stored home page, and sees the result before saving it.
 
+import { DEFAULT_PAGE } from "../api.js";
 import { loadCatalog } from "../catalog.js";
 import { el, field, fill, heading, rule } from "../dom.js";
 import { Panel } from "../panel.js";
@@ -10,12 +11,10 @@ import { inPlainWords, preview } from "./preview.js";
 import { rowList } from "./row-list.js";
 import { saveBar } from "./save-bar.js";
 
-const DEFAULT = "home";
-
 addEventListener("beforeunload", (event) => draftNames().length && event.preventDefault());
 
 export async function pagesView(manifest) {
-  const name = place().get("page")?.trim() || DEFAULT;
+  const name = place().get("page")?.trim() || DEFAULT_PAGE;
   const [catalog, first] = await Promise.all([loadCatalog(manifest), Draft.open(name)]);
   const panel = new Panel();
 
@@ -59,7 +58,7 @@ function editor(draft, catalog, reopen, news) {
   draw();
 
   const use =
-    draft.name === DEFAULT
+    draft.name === DEFAULT_PAGE
       ? "Your site gets this page unless it asks for another."
       : ["Your site gets this page by asking for ", el("code", {}, `page=${draft.name}`), "."];
   const fault = draft.listed?.fault;
@@ -74,7 +73,7 @@ function editor(draft, catalog, reopen, news) {
 
 function pageList({ name: open, pages }) {
   const unsaved = draftNames();
-  const names = new Set([DEFAULT, ...pages.map(({ name }) => name), ...unsaved, open]);
+  const names = new Set([DEFAULT_PAGE, ...pages.map(({ name }) => name), ...unsaved, open]);
 
   function link(name) {
     const isBroken = pages.some((page) => page.name === name && page.fault);
