@@ -8,7 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from reelkin.measuring.experiments import BEFORE, DAY, MOST_A_DAY, Cohort
+from reelkin.data.events import DAY
+from reelkin.measuring.experiments import BEFORE, MOST_A_DAY, Cohort
 from reelkin.measuring.sequential import is_lopsided, lifts
 
 DAYS = 30

@@ -11,7 +11,7 @@ from datetime import UTC, datetime
 from itertools import islice
 from typing import Literal, NamedTuple
 
-from app.schemas.archives import LIKES, RATINGS, is_archive, read_archive
+from app.importing.archives import LIKES, RATINGS, is_archive, read_archive
 from app.schemas.values import MAX_ENTRIES
 from reelkin.base.errors import FieldError
 from reelkin.catalog.recognition import Film, imdb_number
@@ -36,14 +36,14 @@ _LOCAL_DATE = re.compile(r"(\d\d?)([./-])(\d\d?)\2(\d{4}|\d\d)\b")
 _LONGEST_TITLE = 300
 
 Cells = dict[str, str]
-Event = Literal["like", "save"] | None
+EntryType = Literal["like", "save"] | None
 
 
-class Entry(NamedTuple):
+class ExportEntry(NamedTuple):
     film: Film
     stars: float | None
     time: float | None
-    event: Event  # what it is if it has no stars, and is not a watch
+    event: EntryType  # what it is if it has no stars, and is not a watch
     is_current: bool  # it gives today's rating, whatever a diary says
 
     @property
@@ -54,7 +54,7 @@ class Entry(NamedTuple):
 
 
 class Export(NamedTuple):
-    entries: list[Entry]
+    entries: list[ExportEntry]
     scale: Scale
 
     def on_scale(self, stars: float, target: Scale) -> float:
@@ -70,7 +70,7 @@ def read_export(body: bytes, name: str = "") -> Export:
     """One CSV file, or Letterboxd's whole archive. Only its `name` tells a watchlist from a list of watches."""
     if not is_archive(body):
         return _read_file(body, name.lower())
-    entries: list[Entry] = []
+    entries: list[ExportEntry] = []
     for inner, content in read_archive(body).items():
         try:
             entries += _read_file(content, inner).entries
@@ -82,7 +82,7 @@ def read_export(body: bytes, name: str = "") -> Export:
 
 
 def _read_file(body: bytes, name: str) -> Export:
-    event: Event = "save" if "watchlist" in name else "like" if name.endswith(LIKES) else None
+    event: EntryType = "save" if "watchlist" in name else "like" if name.endswith(LIKES) else None
     text = re.sub(r"\Asep=.\s+", "", _decoded(body))
     delimiter = max(",;\t", key=text.partition("\n")[0].count)
     reader = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter)
@@ -100,7 +100,9 @@ def _read_file(body: bytes, name: str) -> Export:
     scale = _IMDB if "const" in header else _LETTERBOXD
     day_first = _is_day_first([cells["date"] for _, cells in rows], delimiter)
     entries = [
-        Entry(_film(row), _stars(row["rating"], scale, line), _time(row["date"], day_first), event, name == RATINGS)
+        ExportEntry(
+            _film(row), _stars(row["rating"], scale, line), _time(row["date"], day_first), event, name == RATINGS
+        )
         for line, row in rows
     ]
     # IMDb records no watches: a row with no rating comes from some list.

@@ -7,12 +7,13 @@ from typing import Any
 import numpy as np
 
 from app.schemas.users import HeldEvent
-from app.serving.problems import ProblemError
+from reelkin.base.errors import FieldError
 from reelkin.data.events import FINISHED, REWATCH_AFTER, Action, Kind, action_of
 from reelkin.data.facts import Facts
 
 PLAIN_FIELDS = frozenset({"user", "movie", "rating", "timestamp", "title", "year", "list"})  # all that a WATCH has
 
+FAR_AHEAD = "it is more than a day ahead"  # of a timestamp past `MOST_AHEAD`
 _THUMBS = {Kind.LIKED: "like", Kind.DISLIKED: "dislike"}
 
 Step = tuple[Action, float, float | None]  # as in an `Event`
@@ -25,9 +26,9 @@ def steps_of(entry: Mapping[str, Any], field: str) -> list[Step]:
         return [(Action.WATCH, math.nan if stars is None else stars, time)]
     event, progress = entry.get("type") or "play", entry.get("progress")
     if event != "play" and stars is not None:
-        raise ProblemError.in_field(field + "rating", f"only a play has one, not a {event}")
+        raise FieldError(field + "rating", f"only a play has one, not a {event}")
     if event not in ("play", *_THUMBS.values()) and progress is not None:
-        raise ProblemError.in_field(field + "progress", f"only a play has one, not a {event}")
+        raise FieldError(field + "progress", f"only a play has one, not a {event}")
 
     steps: list[Step] = []
     played_at = time if entry.get("played_at") is None else entry["played_at"]

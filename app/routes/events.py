@@ -6,14 +6,14 @@ from typing import Any
 
 import numpy as np
 
-from app.routes.entries import described, steps_of
+from app.routes.entries import FAR_AHEAD, described, steps_of
 from app.schemas.users import NewEvents, NewRating, NewRatings, StoredRating, StoredRatings
 from app.schemas.values import PathId
 from app.serving.context import Context, EventWriter
 from app.serving.examples import THROWAWAY
 from app.serving.lean import lean
-from app.serving.problems import ProblemError
-from app.serving.route import api_router
+from app.serving.route import Refusals, api_router
+from reelkin.base.errors import FieldError
 from reelkin.base.live_ids import UNKNOWN
 from reelkin.data.events import Action
 from reelkin.live.records import MOST_AHEAD, Event
@@ -21,7 +21,7 @@ from reelkin.live.sink import Play
 
 router = api_router("Users and ratings")
 
-_UNKNOWN_MOVIE: dict[int | str, dict[str, Any]] = {404: {"description": "A movie is unknown, so nothing was stored."}}
+_UNKNOWN_MOVIE: Refusals = {404: {"description": "A movie is unknown, so nothing was stored."}}
 
 
 @router.put("/users/{user}/ratings/{movie}")
@@ -60,7 +60,7 @@ async def store_events(context: EventWriter, body: NewEvents) -> StoredRatings:
     """Store plays, likes, dislikes, saves and dismissals, or take them back: all of them or none."""
     for at, event in enumerate(body.events):
         if event["type"] != "play" and event.get("progress") is not None:
-            raise ProblemError.in_field(f"events[{at}].progress", f"only a play has one, not a {event['type']}")
+            raise FieldError(f"events[{at}].progress", f"only a play has one, not a {event['type']}")
     return await _store(context, body.events, "events[{}].")
 
 
@@ -111,6 +111,6 @@ async def _check(context: Context, events: Sequence[Event], field: str) -> None:
             context.movie_row(event.movie, field.format(at) + "movie")
     for at, event in enumerate(events):
         if event.time is not None and event.time > context.now + MOST_AHEAD:
-            raise ProblemError.in_field(field.format(at) + "timestamp", "it is more than a day ahead")
+            raise FieldError(field.format(at) + "timestamp", FAR_AHEAD)
     stars = [event.value if event.action == Action.WATCH else math.nan for event in events]
     context.check_scale(np.array(stars, np.float32), field + "rating")

@@ -1,7 +1,5 @@
 """Starting, reading and stopping experiments."""
 
-from typing import Any
-
 from app.routes.stored_pages import DEFAULT, PAGE, current_documents
 from app.schemas.experiments import Assignments, ExperimentResult, Experiments, NewExperiment, VariantResult
 from app.schemas.values import PathId
@@ -9,7 +7,7 @@ from app.serving.context import Context, KeyHolder, Trusted, Writer
 from app.serving.examples import THROWAWAY
 from app.serving.lean import lean
 from app.serving.problems import ProblemError
-from app.serving.route import api_router
+from app.serving.route import Refusals, api_router
 from reelkin.base.errors import FieldError
 from reelkin.live.documents import Documents
 from reelkin.live.experiments import EXPERIMENT, experiments_in, running_in
@@ -17,7 +15,7 @@ from reelkin.measuring.experiments import Experiment, Outcome
 
 router = api_router("Measuring")
 
-_TAKEN: dict[int | str, dict[str, Any]] = {409: {"description": "Another experiment has this name, or this page."}}
+_TAKEN: Refusals = {409: {"description": "Another experiment has this name, or this page."}}
 _EXAMPLE = NewExperiment.model_validate(NewExperiment.model_json_schema()["examples"][0])
 
 
@@ -31,7 +29,7 @@ async def list_experiments(context: KeyHolder) -> Experiments:
 @router.put("/experiments/{name}", responses=_TAKEN)
 async def start_experiment(context: Writer, name: PathId, body: NewExperiment) -> ExperimentResult:
     """Split the users of a page between variants, from now on. Sending the same again changes nothing."""
-    context.live  # noqa: B018 (which refuses while there is no model)
+    context.require_model()
     follower, experiment = context.service.follower, _defined(name, body, context.now)
     if name not in THROWAWAY:
         experiment = await follower.ask(lambda _: _start(follower.documents, experiment))

@@ -5,8 +5,8 @@ from typing import Annotated
 import numpy as np
 from fastapi import Query, Request
 
-from app.schemas.archives import is_archive
-from app.schemas.exports import Entry, Export, read_export
+from app.importing.archives import is_archive
+from app.importing.exports import Export, ExportEntry, read_export
 from app.schemas.imports import FILE_BODY, Imported, ImportedRating, ImportQuery
 from app.schemas.values import MAX_ENTRIES, short
 from app.serving.context import Context, Public
@@ -33,7 +33,7 @@ def _imported(context: Context, body: bytes, name: str) -> Imported:
     rows = recognize(catalog, (entry.film for entry in export.entries))
     disclosed = context.disclosed(np.fromiter(rows.values(), np.int32))
     rows = {film: row for (film, row), exists in zip(rows.items(), disclosed, strict=True) if exists}
-    by_row: dict[int, Entry] = {}
+    by_row: dict[int, ExportEntry] = {}
     for entry in export.entries:
         if (row := rows.get(entry.film)) is not None:
             by_row[row] = max(entry, by_row.get(row, entry), key=lambda one: one.precedence)
@@ -42,7 +42,7 @@ def _imported(context: Context, body: bytes, name: str) -> Imported:
     return {"ratings": ratings, "unmatched": [{"title": film.title, "year": film.year} for film in unmatched]}
 
 
-def _rating(context: Context, export: Export, movie: str, entry: Entry) -> ImportedRating:
+def _rating(context: Context, export: Export, movie: str, entry: ExportEntry) -> ImportedRating:
     scale, stars, time = context.live.model.data.scale, entry.stars, entry.time
     rating = ImportedRating(
         movie=movie,

@@ -2,12 +2,12 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from datetime import UTC, datetime
 from itertools import chain
 from typing import Annotated
 
 from fastapi import Query
 
+from app.routes.entries import FAR_AHEAD
 from app.schemas.impressions import (
     DaysEarnings,
     Earnings,
@@ -19,11 +19,12 @@ from app.schemas.impressions import (
 )
 from app.serving.context import EventWriter, KeyHolder
 from app.serving.lean import lean
-from app.serving.problems import ProblemError
 from app.serving.route import api_router
+from reelkin.base.errors import FieldError
 from reelkin.base.live_ids import UNKNOWN
 from reelkin.data.events import DAY
 from reelkin.live.records import MOST_AHEAD
+from reelkin.live.scoreboard import date_of
 from reelkin.measuring.impressions import Impression, day_of
 from reelkin.measuring.lists import page_and_row
 
@@ -43,7 +44,7 @@ async def store_impressions(context: EventWriter, body: NewImpressions) -> Taken
     impressions = []
     for at, (entry, time) in enumerate(zip(entries, times, strict=True)):
         if time is not None and time > now + MOST_AHEAD:
-            raise ProblemError.in_field(f"impressions[{at}].timestamp", "it is more than a day ahead")
+            raise FieldError(f"impressions[{at}].timestamp", FAR_AHEAD)
         if known := [movie for movie in entry["movies"] if movie not in unknown] if unknown else entry["movies"]:
             time = now if time is None else min(time, now)
             impressions.append(Impression(entry["user"], time, entry.get("list") or "", known))
@@ -54,12 +55,11 @@ async def store_impressions(context: EventWriter, body: NewImpressions) -> Taken
 @router.get("/report")
 async def read_report(context: KeyHolder, query: Annotated[ReportQuery, Query()]) -> Report:
     """For each page and row, the movies shown and the plays that named its `list`, in all and by day."""
-    context.live  # noqa: B018 (which refuses while there is no model)
+    context.require_model()
     first_day = day_of(context.now) - query.days + 1
     lists = defaultdict[str, list[DaysEarnings]](list)
     for day, label, impressions, plays in await context.service.recorder.ask(lambda sink: sink.counts(first_day)):
-        date = datetime.fromtimestamp(day * DAY, UTC).date().isoformat()
-        lists[label].append({"day": date, **_earnings(impressions, plays)})
+        lists[label].append({"day": date_of(day * DAY), **_earnings(impressions, plays)})
     items = [_in_all(label, days) for label, days in sorted(lists.items())]
     return {"items": sorted(items, key=lambda item: (-item["plays"], -item["impressions"]))}
 

@@ -13,7 +13,7 @@ from app.schemas.screens import Home
 from app.serving.context import Context, KeyHolder, Writer
 from app.serving.examples import THROWAWAY
 from app.serving.problems import ProblemError
-from app.serving.route import api_router
+from app.serving.route import Refusals, api_router
 from reelkin.live.documents import Document
 from reelkin.live.experiments import running_in
 
@@ -21,7 +21,7 @@ router = api_router("Pages")
 
 _PREVIEW = "preview"  # the page that its lists are reported under
 _EXAMPLE = Document(0, '{"rows": [{"kind": "for_you"}]}', 0, None)
-_STALE: dict[int | str, dict[str, Any]] = {412: {"description": "Someone has saved since the `If-Match` version."}}
+_STALE: Refusals = {412: {"description": "Someone has saved since the `If-Match` version."}}
 
 
 @router.get("/pages")

@@ -1,6 +1,6 @@
 """The rating that a user would give a movie."""
 
-from typing import Annotated, Any
+from typing import Annotated
 
 import numpy as np
 from fastapi import Query
@@ -8,13 +8,13 @@ from fastapi import Query
 from app.schemas.predictions import Pair, PairQuery, Pairs, Prediction, Predictions
 from app.serving.context import Context, Trusted
 from app.serving.lean import lean
-from app.serving.route import api_router
+from app.serving.route import Refusals, api_router
 from app.serving.work import estimate
 from reelkin.base.live_ids import UNKNOWN
 from reelkin.models.space import Predictions as Predicted
 from reelkin.recommend.predict import predict
 
-_NO_RATINGS: dict[int | str, dict[str, Any]] = {409: {"description": "The model was built from watches alone."}}
+_NO_RATINGS: Refusals = {409: {"description": "The model was built from watches alone."}}
 
 router = api_router("Predictions", responses=_NO_RATINGS)
 

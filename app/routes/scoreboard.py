@@ -12,6 +12,7 @@ from app.serving.route import api_router
 from app.serving.service import Service
 from reelkin.data.events import DAY
 from reelkin.live.scoreboard import date_of, interval
+from reelkin.live.tallies import Tally, last_tallies, unjudged_since
 
 router = api_router("Measuring")
 
@@ -29,13 +30,14 @@ async def read_scoreboard(context: KeyHolder, query: Annotated[ScoreboardQuery, 
     """How often a watched movie stood in its viewer's top ten just before, by day. It shows foresight, not cause."""
     first_day = date_of(context.now - DAY * (query.days - 1))
     follower = context.service.follower
-    counts, unjudged = await follower.ask(lambda store: (store.scores(query.days), store.unjudged(first_day)))
-    return {"days": _days(counts), "unjudged": unjudged, "note": _NOTE}
+    tallies = await follower.ask(lambda store: last_tallies(store.database, query.days))
+    unjudged = await follower.ask(lambda store: unjudged_since(store.database, first_day))
+    return {"days": _days(tallies), "unjudged": unjudged, "note": _NOTE}
 
 
 def gauges(service: Service) -> Iterator[Metric]:
     """Waits for the database."""
-    days = _days(service.follower.call(lambda store: store.scores(_DAYS_IN_METRICS)))
+    days = _days(service.follower.call(lambda store: last_tallies(store.database, _DAYS_IN_METRICS)))
     for name, about in _GAUGES.items():
         family = GaugeMetricFamily(f"reelkin_scoreboard_{name}", about, labels=["day"])
         for day in days:
@@ -43,7 +45,7 @@ def gauges(service: Service) -> Iterator[Metric]:
         yield family
 
 
-def _days(newest_first: list[tuple[str, int, int, int]]) -> list[Day]:
+def _days(tallies: dict[str, Tally]) -> list[Day]:
     return [
         {
             "day": day,
@@ -53,5 +55,5 @@ def _days(newest_first: list[tuple[str, int, int, int]]) -> list[Day]:
             "trending_hit_rate": trending_hits / watches,
             "trending_hit_rate_interval": interval(trending_hits, watches),
         }
-        for day, watches, hits, trending_hits in reversed(newest_first)
+        for day, (watches, hits, trending_hits, _) in tallies.items()
     ]

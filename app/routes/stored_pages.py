@@ -25,7 +25,7 @@ from reelkin.recommend.options import MAX_DEPTH
 PAGE = "page"  # the kind of document
 DEFAULT = "home"
 
-Stored = TypeVar("Stored", StoredPage, StoredRow)
+PagePart = TypeVar("PagePart", StoredPage, StoredRow)
 
 
 def page_named(context: Context, query: PageChoice, body: HomeBody) -> str | None:
@@ -44,7 +44,7 @@ def page_named(context: Context, query: PageChoice, body: HomeBody) -> str | Non
 
 def page_for(context: Context, request: ListQuery, name: str | None) -> ListQuery:
     """The request itself, if it names no page and there is no default one."""
-    context.live  # noqa: B018 (which refuses while there is no model, and so no pages)
+    context.require_model()  # until then, the pages have not been read
     document = context.service.follower.documents.current.get((PAGE, name or DEFAULT))
     if document is None:
         if name is not None:
@@ -126,7 +126,7 @@ def _for_caller(context: Context, page: StoredPage, filters: Filters) -> StoredP
     return shown
 
 
-def _under(request: ListQuery, page: Stored) -> Stored:
+def _under(request: ListQuery, page: PagePart) -> PagePart:
     """Both their filters apply. Any other option that the request gives replaces the page's, or the row's."""
     given = request.model_fields_set & type(page).model_fields.keys() - Filtered.model_fields.keys() | {"fields"}
     update = {name: value for name in given if (value := getattr(request, name)) is not None}

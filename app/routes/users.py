@@ -48,7 +48,7 @@ def read_neighbors(context: KeyHolder, user: PathId, query: Annotated[NeighborsQ
 @router.post("/users/{user}/merge")
 async def merge_user(context: Writer, user: PathId, body: Merge) -> Merged:
     """Move a visitor's stored history to this user, as at sign-in. Where both know a movie, the newest events hold."""
-    context.live  # noqa: B018 (which refuses while there is no model)
+    context.require_model()
     if body.visitor == user:
         raise FieldError("from", "it is the same user")
     if THROWAWAY & {user, body.visitor}:
@@ -63,6 +63,6 @@ async def erase_user(context: Writer, user: PathId) -> None:
 
     The visitors who were merged into the user are erased too.
     """
-    context.live  # noqa: B018 (which refuses while there is no model)
+    context.require_model()
     await context.service.writer.erase(user)
     context.service.recorder.forget(user)

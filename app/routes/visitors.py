@@ -5,7 +5,7 @@ from operator import itemgetter
 
 import numpy as np
 
-from app.routes.entries import PLAIN_FIELDS, steps_of
+from app.routes.entries import FAR_AHEAD, PLAIN_FIELDS, steps_of
 from app.schemas.users import MovieRating
 from app.serving.context import Context
 from reelkin.base.arrays import Rows, Times
@@ -60,5 +60,5 @@ def _of_any_type(entries: list[MovieRating], rows: Rows, now: float) -> Events:
 def _times(entries: list[MovieRating], now: float) -> Times:
     times = np.fromiter([now if (time := entry.get("timestamp")) is None else time for entry in entries], np.float64)
     if times.item(latest := times.argmax()) > now + MOST_AHEAD:
-        raise FieldError(f"ratings[{latest}].timestamp", "it is more than a day ahead")
+        raise FieldError(f"ratings[{latest}].timestamp", FAR_AHEAD)
     return times

@@ -37,7 +37,7 @@ Fields = Annotated[
 ]
 
 
-class Page(BaseModel):
+class Paging(BaseModel):
     n: int = Field(10, ge=1, le=MAX_DEPTH, description="How many to return.")
     offset: int = Field(0, ge=0, lt=MAX_DEPTH, description=f"How many to skip. `offset + n` is at most {MAX_DEPTH}.")
 
@@ -70,5 +70,5 @@ class Filtered(BaseModel):
         return Filters(self.genre or (), self.year_from, self.year_to, self.exclude or (), self.only, self.where or ())
 
 
-class FilteredPage(Filtered, Page):
+class FilteredPage(Filtered, Paging):
     """The options that every paged list of movies takes."""

@@ -40,6 +40,9 @@ class Context:
     @property
     def live(self) -> LiveModel:
         """One model version for the whole request, whatever is swapped in meanwhile."""
+        return self._live or self.require_model()
+
+    def require_model(self) -> LiveModel:
         if self._live is None:
             raise ProblemError.unavailable(self.service.loader.why_not_ready)
         return self._live

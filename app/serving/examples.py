@@ -25,13 +25,10 @@ class Examples(NamedTuple):
     def of(cls, live: LiveModel, where: Sequence[Condition] = (), *, trusted: bool) -> Self:
         """Its movies meet `where`. Only a trusted caller is shown users' ids, and an unknown user gets fallbacks."""
         data, catalog = live.model.data, live.catalog
-        popular, allowed = (
-            np.argsort(-live.model.activity.popular, kind="stable"),
-            catalog.allowed(Filters(where=where)),
-        )
-        movies = [
-            catalog.id(row) for row in (popular if allowed is None else popular[allowed[popular]])[:_IDS].tolist()
-        ]
+        popular = np.argsort(-live.model.activity.popular, kind="stable")
+        if (allowed := catalog.allowed(Filters(where=where))) is not None:
+            popular = popular[allowed[popular]]
+        movies = [catalog.id(row) for row in popular[:_IDS].tolist()]
         present = (user for user in data.users if len(live.history(user).movies))
         users = list(islice(present, _IDS)) if trusted else []
         return cls(users or cls().users, movies or cls().movies, data.scale and data.scale.highest)

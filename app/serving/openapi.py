@@ -18,7 +18,7 @@ from app.serving.problems import MEDIA_TYPE, Problem, ProblemError
 from app.serving.route import StrictRoute, guards, is_json
 
 DESCRIPTION = """\
-Movie recommendations and rating predictions from nearest neighbors.
+Home pages, recommendations, search and predicted ratings for a movie or streaming site.
 
 If the server has a key, give it under **Authorize**. Ids are text; a body may give a number for one.
 Every error is an RFC 9457 problem document.

@@ -17,6 +17,7 @@ from app.serving.reading import parse_json, read_query
 from app.serving.service import Service
 
 _JSON = "application/json"
+Refusals = dict[int | str, dict[str, Any]]  # a route's own, by status, for its `responses`
 
 
 def api_router(tag: str, **options: Any) -> APIRouter:

@@ -19,8 +19,9 @@ from reelkin.data.folding import holding
 from reelkin.live.fields import LISTED, fields_of
 from reelkin.live.model import LiveModel
 from reelkin.live.records import MOST_AHEAD, Arrival, Event
-from reelkin.live.scoreboard import Scoreboard, Tally
+from reelkin.live.scoreboard import Scoreboard
 from reelkin.live.store import LiveStore
+from reelkin.live.tallies import Tally
 
 _COMMIT_SIZE = 5_000  # events and movies, past which a commit takes no further request
 

@@ -14,7 +14,7 @@ from offline.compute.executor import core_count
 from reelkin.base.arrays import NO_ROWS
 from reelkin.base.errors import InputError
 from reelkin.catalog.columns import Catalog, Column
-from reelkin.catalog.encoder import INSTALL, Encoder, can_encode
+from reelkin.catalog.encoder import INSTALL, TextEncoder, can_encode
 from reelkin.catalog.meanings import Meanings, digest_of, packed, text_of
 from reelkin.catalog.movie import PARENT
 from reelkin.catalog.terms import is_prose
@@ -25,7 +25,7 @@ _NETWORKS = [f"{folder}model{kind}.onnx" for kind in ("_quantized", "") for fold
 _SAMPLED = 200  # values of an attribute that show what it holds
 
 
-def load_encoder(name: str) -> Encoder:
+def load_encoder(name: str) -> TextEncoder:
     """From a folder, or else from Hugging Face."""
     if not can_encode():
         raise InputError(INSTALL)
@@ -35,7 +35,7 @@ def load_encoder(name: str) -> Encoder:
         raise InputError(f"the text model {name} {lacking}. They are missing, or Hugging Face can't be reached")
     pools_first = orjson.loads(_read(name, "1_Pooling/config.json") or "{}").get("pooling_mode_cls_token", False)
     files = (np.frombuffer(data, np.uint8) for data in (network, tokenizer))
-    encoder = Encoder(Path(name).name, next(files), next(files), pools_first)
+    encoder = TextEncoder(Path(name).name, next(files), next(files), pools_first)
     try:
         encoder.encode("A trial")
     except Exception as error:  # ONNX Runtime's errors share no other class
@@ -59,7 +59,7 @@ def _read(name: str, file: str) -> bytes | None:
 
 
 def with_meanings(
-    data: Dataset, encoder: Encoder, earlier: Meanings | None, on_stage: Callable[[str], None]
+    data: Dataset, encoder: TextEncoder, earlier: Meanings | None, on_stage: Callable[[str], None]
 ) -> Dataset:
     attributes = _encoded_attributes(data.catalog)
     movies = (data.catalog.movie(row, (*attributes, PARENT)) for row in range(len(data.catalog)))

@@ -23,7 +23,7 @@ def can_encode() -> bool:
 
 @stored("text_encoder")
 @dataclass(frozen=True)
-class Encoder:
+class TextEncoder:
     name: str
     network: NDArray[np.uint8]  # the ONNX file
     tokenizer: NDArray[np.uint8]  # tokenizer.json

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from reelkin.base.arrays import Floats, Rows
 from reelkin.base.kernels import kernel
 from reelkin.base.tags import stored
-from reelkin.catalog.encoder import Encoder, can_encode
+from reelkin.catalog.encoder import TextEncoder, can_encode
 from reelkin.catalog.movie import PARENT, Movie
 from reelkin.catalog.terms import texts_of
 
@@ -30,7 +30,7 @@ def digest_of(text: str) -> int:
     return xxhash.xxh3_64_intdigest(text.encode())
 
 
-def packed(encoder: Encoder, text: str) -> NDArray[np.void]:
+def packed(encoder: TextEncoder, text: str) -> NDArray[np.void]:
     """One record: the text's digest, and its vector as `scale * codes`, in a quarter of the memory."""
     vector = encoder.encode(text) * bool(text)
     scale = np.abs(vector).max() / 127
@@ -43,7 +43,7 @@ def packed(encoder: Encoder, text: str) -> NDArray[np.void]:
 class Meanings:
     """A movie with no text has zeros."""
 
-    encoder: Encoder
+    encoder: TextEncoder
     attributes: tuple[str, ...]  # those that were encoded after the title and the genres, the plot last
     built: NDArray[np.void]  # by movie row, from `packed`
     edited_rows: Rows  # ascending

@@ -12,25 +12,19 @@ from datetime import UTC, datetime
 from typing import NamedTuple
 
 from reelkin.base.selection import top
-from reelkin.data.events import BEGUN, Action, Kind
+from reelkin.data.events import BEGUN, DAY, Action, Kind
 from reelkin.live.model import LiveModel
 from reelkin.live.records import Event
+from reelkin.live.tallies import Tally
 from reelkin.recommend.lists import recommend
 from reelkin.recommend.options import ListOptions
 
 _TOP_TEN = ListOptions(n=10)
 _SHARE = 0.01  # of a worker's time
 _SAVED_UP = 0.25  # seconds, for a burst on a quiet site
-_OLD = 2 * 86_400  # seconds, which allows for a nightly feed with whole-day dates
+_OLD = 2 * DAY  # which allows for a nightly feed with whole-day dates
 _IMPORT = 20  # watches by one user in one write
 _Z = 1.96
-
-
-class Tally(NamedTuple):
-    watches: int = 0
-    hits: int = 0
-    trending_hits: int = 0
-    unjudged: int = 0  # watches that came on this day as past history
 
 
 class _Watch(NamedTuple):

@@ -21,11 +21,12 @@ from reelkin.base.settings import Settings
 from reelkin.data.events import UNDATED, Action
 from reelkin.live.database import Database
 from reelkin.live.erasures import Erasure, Journal, not_among, time_at
-from reelkin.live.merges import Merge, events_since, merges_into, note_merge
+from reelkin.live.merges import MergedVisitor, events_since, merges_into, note_merge
 from reelkin.live.records import PACKED_LENGTH, Arrival, Entries, Event, Pair, Stored, settle
 from reelkin.live.sink import SINKS_TURN
 from reelkin.live.snapshot import Snapshot
 from reelkin.live.sqlite import SQLite
+from reelkin.live.tallies import Tally, add_tallies
 
 _BALLAST = 256 * 1024  # bytes: more than a usual commit needs
 
@@ -43,12 +44,6 @@ _SAVE_ERASURE = """
     INSERT INTO reelkin_erasures AS old (user_id, position, until) VALUES {} ON CONFLICT (user_id) DO UPDATE
     SET position = excluded.position,
         until = CASE WHEN old.until > excluded.until THEN old.until ELSE excluded.until END"""
-_ADD_SCORES = """
-    INSERT INTO reelkin_scoreboard AS old (day, watches, hits, trending_hits, unjudged) VALUES {}
-    ON CONFLICT (day) DO UPDATE SET watches = old.watches + excluded.watches, hits = old.hits + excluded.hits,
-        trending_hits = old.trending_hits + excluded.trending_hits, unjudged = old.unjudged + excluded.unjudged"""
-
-Score = tuple[int, int, int, int]  # as a `scoreboard.Tally`
 
 
 class Commit(NamedTuple):
@@ -101,7 +96,7 @@ class LiveStore:
         self,
         arrivals: Sequence[Arrival] = (),
         fields: Mapping[tuple[str, str], object] = {},
-        scores: Iterable[tuple[str, Score]] = (),
+        tallies: Iterable[tuple[str, Tally]] = (),
         *,
         followed: int = 0,
     ) -> Commit:
@@ -113,8 +108,7 @@ class LiveStore:
             values = [(next(positions), *key, orjson.dumps(value).decode()) for key, value in fields.items()]
             self.database.for_rows(_SAVE_FIELDS, values)
             entries = self._add(arrivals, positions)
-            for day, counts in scores:
-                self.database.for_rows(_ADD_SCORES, [(day, *counts)])
+            add_tallies(self.database, tallies)
         return Commit(*self._own, entries)
 
     def merge(self, user: str, visitor: str, events: Sequence[Event], now: float, followed: int) -> int | None:
@@ -131,7 +125,7 @@ class LiveStore:
             removals = [Event(visitor, movie, Action.FORGET) for movie in dict.fromkeys(one.movie for one in events)]
             self._add([Arrival(event, now) for event in moved + removals], positions)
             if removals:
-                note_merge(self.database, user, Merge(visitor, next(positions), now))
+                note_merge(self.database, user, MergedVisitor(visitor, next(positions), now))
         return len({event.movie for event in moved})
 
     def erase(self, user: str, until: float) -> None:
@@ -186,18 +180,6 @@ class LiveStore:
             self.database.head(lock=True)
             self.database.for_rows(_SAVE_FIELDS, [(0, "", "", secrets.token_hex(_BALLAST // 2))])
             self.database.execute("DELETE FROM reelkin_fields WHERE position = 0")
-
-    def scores(self, days: int) -> list[tuple[str, int, int, int]]:
-        """The scoreboard's last days, newest first."""
-        query = "SELECT day, watches, hits, trending_hits FROM reelkin_scoreboard WHERE watches > 0"
-        with self.database.transaction():
-            return self.database.execute(f"{query} ORDER BY day DESC LIMIT ?", [days])
-
-    def unjudged(self, first_day: str) -> int:
-        """The watches that have come as past history since then."""
-        query = "SELECT sum(unjudged) FROM reelkin_scoreboard WHERE day >= ?"
-        with self.database.transaction():
-            return int(self.database.execute(query, [first_day])[0][0] or 0)
 
     def take_mark(self) -> LiveMark:
         """For a build: the present position, of which the database keeps a note. See `Snapshot.position_of`."""

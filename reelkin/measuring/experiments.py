@@ -8,9 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import BaseModel, Field
 
+from reelkin.data.events import DAY
 from reelkin.measuring.sequential import Lift, Numbers, lifts
 
-DAY = 86_400
 BEFORE = 28 * DAY  # the time before enrollment in which a user's activity is measured
 MOST_A_DAY = 20  # watches of one user. More are an import or a script.
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import orjson
 
-from reelkin.measuring.experiments import DAY
+from reelkin.data.events import DAY
 
 KEPT_DAYS = 30
 

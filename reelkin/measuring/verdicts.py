@@ -3,7 +3,8 @@
 import math
 from collections.abc import Sequence
 
-from reelkin.measuring.experiments import DAY, Cohort, Experiment, Outcome, Standing, earlier_looks, look
+from reelkin.data.events import DAY
+from reelkin.measuring.experiments import Cohort, Experiment, Outcome, Standing, earlier_looks, look
 from reelkin.measuring.sequential import FEWEST_USERS, Lift, growth_needed, is_lopsided
 
 _NEGLIGIBLE = 0.02  # of a lift

@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 
 import pytest
 
-from app.schemas.exports import read_export
+from app.importing.exports import read_export
 from offline.reading import read_data
 from offline.reading.options import DataOptions
 from reelkin.catalog.live import LiveCatalog

@@ -5,12 +5,11 @@ from contextlib import closing
 import pytest
 
 from app.serving import recording
+from reelkin.data.events import DAY
 from reelkin.live.sink import Play, Sink
 from reelkin.live.store import LiveStore
 from reelkin.measuring.impressions import Impression, day_of
 from tests.support.site import SECRET, eventually, listed, ok, refusal, token
-
-DAY = 86_400
 
 
 def show(client, user, movies, *ages, **more):

@@ -4,11 +4,10 @@ from datetime import UTC, datetime
 import pytest
 from scipy.stats import binomtest
 
+from reelkin.data.events import DAY
 from reelkin.live import scoreboard
 from tests.support.cinema import FILMS
 from tests.support.site import THEN, history, listed, ok
-
-DAY = 86_400
 
 
 def days(client):

@@ -22,6 +22,7 @@ from reelkin.live.backups import back_up, restore
 from reelkin.live.model import LiveModel
 from reelkin.live.records import Arrival, Event
 from reelkin.live.store import LiveStore
+from reelkin.live.tallies import Tally, last_tallies
 from tests.support.site import Site
 
 
@@ -82,19 +83,18 @@ def test_a_follower_reads_only_what_changed(store):
 
 def test_a_batch_that_fails_part_way_stores_nothing(store):
     execute(store, "CREATE UNIQUE INDEX one_user_a_movie ON reelkin_events (movie_id)")
+    arrivals = [Arrival(Event(user, "x", Action.LIKE), 1) for user in "ab"]
     with pytest.raises(StoreUnavailableError):
-        store.write(
-            [Arrival(Event(user, "x", Action.LIKE), 1) for user in "ab"], {("x", "year"): 1}, [("day", (1, 1, 1))]
-        )
+        store.write(arrivals, {("x", "year"): 1}, [("day", Tally(1))])
     with store.reading() as snapshot:
         assert (snapshot.fields(0), list(snapshot.entries(0))) == ([], [])
-    assert store.scores(1) == []
+    assert not last_tallies(store.database, 1)
 
 
 def test_scores_add_up_and_are_no_change_to_follow(store):
-    store.write(scores=[("2026-01-01", (3, 2, 1, 0)), ("2026-01-02", (1, 0, 0, 0))])
-    commit = store.write(scores=[("2026-01-02", (1, 1, 0, 0))])
-    assert store.scores(5) == [("2026-01-02", 2, 1, 0), ("2026-01-01", 3, 2, 1)]
+    store.write(tallies=[("2026-01-01", (3, 2, 1, 0)), ("2026-01-02", (1, 0, 0, 0))])
+    commit = store.write(tallies=[("2026-01-02", (1, 1, 0, 0))])
+    assert last_tallies(store.database, 5) == {"2026-01-01": (3, 2, 1, 0), "2026-01-02": (2, 1, 0, 0)}
     assert commit.after == commit.before
 
 

@@ -2,7 +2,8 @@ import numpy as np
 import pytest
 
 from benchmarks.experiments import Site, trials
-from reelkin.measuring.experiments import DAY, Cohort, Experiment, Variant
+from reelkin.data.events import DAY
+from reelkin.measuring.experiments import Cohort, Experiment, Variant
 from reelkin.measuring.verdicts import outcome_of
 
 

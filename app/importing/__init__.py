@@ -1,0 +1,1 @@
+"""Reading the histories that people export from Letterboxd and IMDb."""
