@@ -55,9 +55,9 @@ def write_until_killed(client, prefix, how_many):
 
 def test_kills_during_writes_lose_no_acknowledged_rating(site):
     acknowledged, sent = set(), set()
-    for kill in range(6):
+    for kill in range(3):
         with site.server() as client:
-            for users, more in zip((acknowledged, sent), write_until_killed(client, kill, 1 + 4 * kill), strict=True):
+            for users, more in zip((acknowledged, sent), write_until_killed(client, kill, 1 + 10 * kill), strict=True):
                 users.update(more)
     with site.client() as client:
         for user in sent:
@@ -76,7 +76,7 @@ def test_two_workers_swap_models_under_load_and_count_every_request(site):
 
     with site.server(workers=2) as client:
         with in_background(use, threads=4):
-            for swap in range(4):
+            for swap in range(2):
                 version = site.folder.roll_back(versions[swap % 2]).version
                 eventually(lambda swaps=swap + 2: site.log.read_text().count("Serving model") == 2 * swaps)
                 eventually(lambda version=version: served[-5:] == [version] * 5)

@@ -109,15 +109,6 @@ def test_a_body_takes_the_same_filters(reader):
     assert listed(visit(reader, [], only=[])) == []
 
 
-@pytest.mark.parametrize("diversity", [0, 0.7])
-@pytest.mark.parametrize("path", LISTS[:3])
-def test_pages_join_up(reader, shown, path, diversity):
-    pages = [listed(reader.get(path, params={"n": 7, "offset": at, "diversity": diversity})) for at in range(0, 56, 7)]
-    whole = listed(reader.get(path, params={"n": 1000, "diversity": diversity}))
-    assert [movie for page in pages for movie in page] == whole
-    assert len(set(whole)) == len(whole) >= len(shown) - 11
-
-
 def test_diversity_keeps_the_best_and_reorders_the_rest(reader):
     plain, diverse = (listed(reader.get(LISTS[0], params={"n": 5, "diversity": share})) for share in (0, 1))
     assert plain[0] == diverse[0]

@@ -138,14 +138,6 @@ def test_a_history_with_events_can_be_sent_back_and_outlives_builds(site, client
     assert history(client, "new") == {}
 
 
-@pytest.mark.parametrize("bad", [{"type": "love"}, {"progress": 50}, {"type": "like", "progress": 1}, {"movie": "no"}])
-def test_events_are_all_or_nothing(client, bad):
-    good = {"user": "new", "movie": "space0", "type": "play"}
-    reply = client.post("/events", json={"events": [good, good | bad]})
-    assert refusal(reply, 404 if "movie" in bad else 422).startswith("events[1].")
-    assert history(client, "new") == {}
-
-
 def test_ratings_teach_everyone_and_a_restart_gives_the_same_answers(site):
     def answers():
         return [ok(client.get(f"/users/{user}/recommendations"))["items"] for user in ("nobody", "s0", "w0")]
@@ -161,10 +153,15 @@ def test_ratings_teach_everyone_and_a_restart_gives_the_same_answers(site):
         assert answers() == expected
 
 
-@pytest.mark.parametrize(("bad", "status"), [({"movie": "nope"}, 404), ({"rating": 9}, 422), ({"user": ""}, 422)])
-def test_a_batch_is_all_or_nothing(client, bad, status):
-    good = {"user": "new", "movie": "space0", "rating": 4}
-    assert refusal(client.post("/ratings", json={"ratings": [good, good | bad]}), status).startswith("ratings[1].")
+def test_a_batch_is_all_or_nothing(client):
+    for name, good, mistakes in (
+        ("ratings", {"rating": 4}, [{"rating": 9}, {"user": ""}]),
+        ("events", {"type": "play"}, [{"type": "love"}, {"progress": 50}, {"type": "like", "progress": 1}]),
+    ):
+        entry = {"user": "new", "movie": "space0", **good}
+        for bad in [*mistakes, {"movie": "nope"}]:
+            reply = client.post(f"/{name}", json={name: [entry, entry | bad]})
+            assert refusal(reply, 404 if "movie" in bad else 422).startswith(f"{name}[1].")
     assert history(client, "new") == {}
 
 

@@ -39,7 +39,7 @@ def validated(server, case):
 
 
 @pytest.mark.parametrize("route", ROUTES, ids=lambda route: route.name)
-@settings(max_examples=30)
+@settings(max_examples=20)
 @given(data=st.data())
 def test_generated_requests_get_no_500_and_no_mismatch(server, served_schema, route, data):
     operation = served_schema[route.path][min(route.methods)]

@@ -5,6 +5,7 @@ from pathlib import Path
 import psutil
 from fastapi.testclient import TestClient
 
+from app.serving.warmup import warm_up
 from tests.support.site import Site, await_model, eventually, history, metric, ok, refusal
 
 
@@ -71,6 +72,7 @@ def test_an_old_version_is_unmapped_though_requests_to_it_were_refused(site):
 
 def test_a_failure_of_the_servers_own_is_not_blamed_on_the_model(built, monkeypatch):
     monkeypatch.setattr("app.routes.predictions.predict", lambda *_: 1 / 0)
+    monkeypatch.setattr("app.factory.warm_up", warm_up)  # though this model is warm
     with built.client() as client:
         assert refusal(client.get("/readyz"), 503).startswith("the server failed to run model")
 

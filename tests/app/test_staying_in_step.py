@@ -15,7 +15,7 @@ from tests.support.site import CATALOG, THEN, await_model, eventually, history, 
 
 
 class Tables:
-    """The site's own data. A build from it is served when `build` returns."""
+    """The site's own data. A build from it, in the quickest space, is served when `build` returns."""
 
     def __init__(self, site, client):
         self.ratings = {row[:2]: row[2:] for row in planted_ratings()}
@@ -30,7 +30,7 @@ class Tables:
         ]
         pl.DataFrame(films).write_csv(movies)
         rows = [(*pair, *rest) for pair, rest in self.ratings.items()]
-        version = self._site.build("--movies", str(movies), *options, rows=rows)
+        version = self._site.build("--movies", str(movies), "--space=cosine", *options, rows=rows)
         await_model(self._client, version)
         return version
 

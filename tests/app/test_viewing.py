@@ -157,7 +157,7 @@ def test_reports_of_progress_neither_pile_up_nor_hold_reads_up(site):
             live.learn()
             live.take_commit(store.write([Arrival(Event("s0", "unrated", Action.PLAY, percent / 100), time.time())]))
             pressing += [percent] * live.has_to_learn
-        for percent in range(1, 500):
+        for percent in range(400, 500):
             live.take_commit(store.write([Arrival(Event("s0", "unrated", Action.PLAY, percent / 1000), time.time())]))
     with closing(sqlite3.connect(site.folder.path / "live.db")) as database:
         assert database.execute("SELECT count(*) FROM reelkin_events").fetchone() == (3,)

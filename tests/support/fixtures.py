@@ -5,6 +5,7 @@ from unittest import mock
 
 import pytest
 
+from app.serving.warmup import warm_up
 from tests.support.cinema import open_cinema
 from tests.support.postgresql import running_postgresql
 from tests.support.site import Site
@@ -20,6 +21,20 @@ def _short_collections():
 @pytest.fixture(scope="session", autouse=True)
 def _quick_reloads():
     with mock.patch("app.serving.loading._POLL_SECONDS", 0.05):
+        yield
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _one_warm_up_each():
+    """Hundreds of servers start on copies of a few models, and warming up again is most of what a start costs."""
+    warm = set()
+
+    def warm_up_once(live):
+        if (state := (live.manifest.version, live.position, len(live.catalog))) not in warm:
+            warm_up(live)
+            warm.add(state)
+
+    with mock.patch("app.factory.warm_up", warm_up_once):
         yield
 
 

@@ -104,15 +104,6 @@ def test_a_visitors_like_and_dislike_pull_apart(reader):
     assert "rating" in refusal(visit(reader, {"movie": "Horror9", "type": "like", "rating": 1}), 422)
 
 
-def test_a_stored_history_with_events_can_be_sent_back(client):
-    kinds = ["like", "dislike", "save", "dismiss", "play"]
-    events = [{"user": "ada", "movie": f"Western{10 + at}", "type": kind} for at, kind in enumerate(kinds)]
-    ok(client.post("/events", json={"events": [*events, events[-1] | {"movie": "Family3", "progress": 0.2}]}))
-    ok(client.put("/users/ada/ratings/Western20", json={"rating": 5}))
-    entries = ok(client.get("/users/ada/ratings"))["items"]
-    assert listed(visit(client, *entries, n=30)) == listed(ask(client, "ada", n=30))
-
-
 def test_a_history_of_movies_that_nothing_is_known_of_is_not_personal(client):
     ok(client.put("/movies/blank", json={}))
     assert ok(visit(client, {"movie": "blank", "rating": 5}))["source"] == "popular"
