@@ -4,19 +4,17 @@ A copy of the model is served with a database of its own. Its users have had som
 at a steady rate, between which single ratings are timed.
 """
 
-import shutil
 import statistics
-import tempfile
 import time
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Annotated
-from urllib.parse import quote
 
 import numpy as np
 from typer import Option
 
-from benchmarks.processes import Server, serving
+from benchmarks.client import Request, get, path_of
+from benchmarks.processes import Server, copy_of, serving, settings_for
 from offline.commands.console import command
 from reelkin.artifacts.versions import ModelFolder
 from reelkin.data.events import DAY
@@ -46,13 +44,12 @@ def main(
 
     def rate_one(pause: float = 0) -> float:
         time.sleep(pause)
-        start = time.perf_counter()
-        server.ask("PUT", f"/users/rater-{random.integers(_USERS)}/ratings/{quote(movies[0], safe='')}")
-        return 1000 * (time.perf_counter() - start)
+        path = path_of("users", f"rater-{random.integers(_USERS)}", "ratings", movies[0])
+        return 1000 * server.seconds_for(Request("PUT", path))
 
     def ask_for_lists() -> None:
         for user in stored * 3:
-            server.ask("GET", f"/users/{quote(user, safe='')}/recommendations")
+            server.send(get("users", user, "recommendations"))
 
     def show_steadily() -> None:
         start = time.monotonic()
@@ -63,27 +60,25 @@ def main(
         server.ask("GET", "/report")
         print(f"{rate * seconds:,} shown movies were written within {time.monotonic() - start:.1f} s")
 
-    with tempfile.TemporaryDirectory() as folder:
-        shutil.copytree(models, Path(folder, "m"), ignore=shutil.ignore_patterns("live.db*", "DATABASE"))
-        with serving({"REELKIN_MODEL_DIR": f"{folder}/m"}) as server:
-            ask_for_lists()
-            plain = _cpu_seconds(server, ask_for_lists)
-            for age in range(10, 0, -1):
-                show(range(_USERS), age)
-                server.ask("GET", "/report")
-            sunk = _cpu_seconds(server, ask_for_lists)
-            for name, took in (("no impressions", plain), ("movies passed over", sunk)):
-                print(f"A list with {name}: {1e6 * took / 3 / len(stored):.0f} us of CPU")
-            quiet, busy = [rate_one(0.02) for _ in range(200)], list[float]()
-            print(f"They took {_cpu_seconds(server, show_steadily) / seconds:.0%} of a core, with the ratings")
+    with copy_of(models) as served, serving(settings_for(served)) as server:
+        ask_for_lists()
+        plain = _cpu_seconds(server, ask_for_lists)
+        for age in range(10, 0, -1):
+            show(range(_USERS), age)
+            server.ask("GET", "/report")
+        sunk = _cpu_seconds(server, ask_for_lists)
+        for name, took in (("no impressions", plain), ("movies passed over", sunk)):
+            print(f"A list with {name}: {1e6 * took / 3 / len(stored):.0f} us of CPU")
+        quiet, busy = [rate_one(0.02) for _ in range(200)], list[float]()
+        print(f"They took {_cpu_seconds(server, show_steadily) / seconds:.0%} of a core, with the ratings")
     for name, times in (("alone", quiet), ("among impressions", busy)):
         print(f"A rating {name}: median {statistics.median(times):.1f} ms, 99% within {np.quantile(times, 0.99):.1f}")
 
 
 def _cpu_seconds(server: Server, work: Callable[[], None]) -> float:
-    before = sum(server.process.cpu_times()[:2])
+    before = server.cpu_seconds()
     work()
-    return float(sum(server.process.cpu_times()[:2]) - before)
+    return server.cpu_seconds() - before
 
 
 if __name__ == "__main__":

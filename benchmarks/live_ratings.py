@@ -5,30 +5,27 @@ the whole backlog. Both runs ask about the same users, who have the same histori
 """
 
 import math
-import shutil
 import statistics
-import tempfile
 import time
 from itertools import chain, count, islice
 from pathlib import Path
 from typing import Annotated
-from urllib.parse import quote
 
 import numpy as np
 from typer import Option
 
-from benchmarks.processes import Server, serving
+from benchmarks.client import Request, get
+from benchmarks.processes import copy_of, serving, settings_for
 from offline.commands.console import command
 from reelkin.artifacts.versions import ModelFolder
 from reelkin.base.settings import Settings
-from reelkin.data.events import Action
+from reelkin.data.events import DAY, Action
 from reelkin.live.records import Arrival, Event
 from reelkin.live.store import LiveStore
 from reelkin.models.model import Model
 
 _ASKED = 1_000  # users of each kind
 _BATCH = 20_000
-_DAY = 86_400
 _ROUNDS = 3
 
 
@@ -45,11 +42,10 @@ def main(
     everyone = chain(stored[asked:], (f"new-{number}" for number in count()))
     raters = list(islice(everyone, max(asked, ratings // per_user)))
     reads = {
-        "List, no live ratings": [f"/users/{quote(user, safe='')}/recommendations" for user in stored[:asked]],
-        "List, live ratings": [f"/users/{quote(user, safe='')}/recommendations" for user in raters[:asked]],
+        "List, no live ratings": [get("users", user, "recommendations") for user in stored[:asked]],
+        "List, live ratings": [get("users", user, "recommendations") for user in raters[:asked]],
     }
-    with tempfile.TemporaryDirectory() as folder:
-        served = shutil.copytree(models, Path(folder, "models"), ignore=shutil.ignore_patterns("live.db*"))
+    with copy_of(models) as served:
         runs = []
         for users in (raters[:asked], raters[asked:]):
             _write(served, model, users, per_user)
@@ -66,24 +62,18 @@ def _write(models: Path, model: Model, users: list[str], per_user: int) -> None:
     stars, now = model.data.scale.highest if model.data.scale else math.nan, time.time()
     drawn = (rng.choice(len(movies), min(per_user, len(movies)), replace=False) for _ in users)
     pairs = ((user, movies[row]) for user, rows in zip(users, drawn, strict=True) for row in rows)
-    arrivals = (Arrival(Event(*pair, Action.WATCH, stars), now - rng.random() * _DAY) for pair in pairs)
+    arrivals = (Arrival(Event(*pair, Action.WATCH, stars), now - rng.random() * DAY) for pair in pairs)
     with LiveStore(Settings(model_dir=models, database_url=None)) as store:
         while batch := list(islice(arrivals, _BATCH)):
             store.write(batch)
 
 
-def _measure(models: Path, reads: dict[str, list[str]]) -> dict[str, float]:
-    with serving({"REELKIN_MODEL_DIR": str(models)}) as server:
+def _measure(models: Path, reads: dict[str, list[Request]]) -> dict[str, float]:
+    with serving(settings_for(models)) as server:
         figures = {"Ready, s": server.ready_seconds}
-        for name, paths in reads.items():
-            figures[f"{name}, ms"] = statistics.median(_milliseconds(server, path) for path in paths)
+        for name, requests in reads.items():
+            figures[f"{name}, ms"] = 1000 * statistics.median(map(server.seconds_for, requests))
         return figures | {"Private memory, MB": server.private_bytes() / 1e6}
-
-
-def _milliseconds(server: Server, path: str) -> float:
-    start = time.perf_counter()
-    server.ask("GET", path)
-    return 1000 * (time.perf_counter() - start)
 
 
 if __name__ == "__main__":

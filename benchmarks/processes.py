@@ -1,22 +1,22 @@
 """Commands and servers as processes of their own, timed."""
 
 import os
+import shutil
 import socket
 import subprocess
 import sys
+import tempfile
 import time
+from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
-from dataclasses import dataclass
-from http.client import HTTPConnection
 from pathlib import Path
-from typing import Any
 
-import orjson
 import psutil
 
-KEY = "benchmark-key"
+from benchmarks.client import KEY, Client
 
+_REELKIN = "app.main:app", "--http=app.serving.connections:Connection"  # as `reelkin serve` runs it
 _PATIENCE = 120  # seconds
 
 
@@ -42,58 +42,76 @@ def run_reelkin(settings: dict[str, str], *words: str | Path) -> tuple[float, in
     return run_python(settings, Path(sys.executable).with_name("reelkin"), *words)
 
 
-@dataclass
-class Server:
-    process: psutil.Process
-    connection: HTTPConnection
-    ready_seconds: float = 0
+class Server(Client):
+    """A running server, and one connection to it."""
 
-    def ask(self, method: str, path: str, body: Any = None) -> Any:
-        """JSON goes in and comes out."""
-        status, content = self._send(method, path, None if body is None else orjson.dumps(body))
-        if status >= 300:
-            sys.exit(f"error: {path} answered {status}: {content.decode()}")
-        return orjson.loads(content) if content else None
+    def __init__(self, process: psutil.Process, port: int) -> None:
+        super().__init__(port)
+        self.process, self.port, self.ready_seconds = process, port, 0.0
 
-    def is_ready(self) -> bool:
-        try:
-            return self._send("GET", "/readyz", None)[0] == 200
-        except ConnectionRefusedError:
-            self.connection.close()
-            return False
-
-    def _send(self, method: str, path: str, body: bytes | None) -> tuple[int, bytes]:
-        headers = {"Authorization": f"Bearer {KEY}", "Content-Type": "application/json"}
-        self.connection.request(method, path, body, headers)
-        response = self.connection.getresponse()
-        return response.status, response.read()
+    def cpu_seconds(self) -> float:
+        return sum(sum(process.cpu_times()[:2]) for process in self._processes())
 
     def private_bytes(self) -> int:
         """What a further worker would add: all but the pages of files, which workers share."""
-        return sum(area.anonymous for area in self.process.memory_maps())
+        return max(sum(area.anonymous for area in process.memory_maps()) for process in self._processes())
+
+    def spread(self, workers: int, each: int) -> list[Client]:
+        """Connections that go to the workers in turn, once all are ready. The kernel alone would favor one worker."""
+        found, deadline = defaultdict(list), time.monotonic() + _PATIENCE
+        while sum(map(len, found.values())) < workers * each:
+            if time.monotonic() > deadline:
+                sys.exit(f"error: only {len(found)} of the {workers} workers became ready")
+            client = Client(self.port)
+            if client.is_ready() and len(own := found[self._worker_of(client)]) < each:
+                own.append(client)
+            else:
+                client.close()
+                time.sleep(0.01)
+        return [client for turn in zip(*found.values(), strict=True) for client in turn]
+
+    def _worker_of(self, client: Client) -> int:
+        address = client.connection.sock.getsockname()
+        return next(one.pid for one in self._processes() for link in one.net_connections() if link.raddr == address)
+
+    def _processes(self) -> list[psutil.Process]:
+        return [self.process, *self.process.children()]
 
 
 @contextmanager
-def serving(settings: dict[str, str], app: str = "app.main:app", core: int | None = None) -> Iterator[Server]:
-    """One worker on loopback, once it is ready."""
+def serving(
+    settings: dict[str, str], peer: str | None = None, core: int | None = None, workers: int = 1
+) -> Iterator[Server]:
+    """Reelkin, or the application `peer`, on loopback, once a worker is ready."""
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
-    options = [f"--port={port}", "--log-level=error", "--no-access-log", "--timeout-keep-alive=3600"]
-    command, start = [*on_core(core), sys.executable, "-m", "uvicorn", app, *options], time.perf_counter()
+    options = [f"--port={port}", f"--workers={workers}", "--log-level=error", "--no-access-log"]
+    command = [sys.executable, "-m", "uvicorn", *([peer] if peer else _REELKIN), *options, "--timeout-keep-alive=3600"]
+    start = time.perf_counter()
     with (
-        subprocess.Popen(command, env=_environment(settings) | {"REELKIN_API_KEY": KEY}) as process,
-        closing(HTTPConnection("127.0.0.1", port)) as connection,
+        subprocess.Popen([*on_core(core), *command], env=_environment(settings) | {"REELKIN_API_KEY": KEY}) as process,
+        closing(Server(psutil.Process(process.pid), port)) as server,
     ):
         try:
-            server = Server(psutil.Process(process.pid), connection)
             while not server.is_ready():
                 if process.poll() is not None or time.perf_counter() > start + _PATIENCE:
-                    sys.exit(f"error: {app} did not become ready")
+                    sys.exit(f"error: {peer or 'Reelkin'} did not become ready")
                 time.sleep(0.02)
             server.ready_seconds = time.perf_counter() - start
             yield server
         finally:
             process.terminate()
+
+
+def settings_for(models: Path) -> dict[str, str]:
+    return {"REELKIN_MODEL_DIR": str(models)}
+
+
+@contextmanager
+def copy_of(models: Path) -> Iterator[Path]:
+    """A model folder with an empty database, which a benchmark may write to."""
+    with tempfile.TemporaryDirectory() as folder:
+        yield shutil.copytree(models, Path(folder, "models"), ignore=shutil.ignore_patterns("live.db*", "DATABASE"))
 
 
 def on_core(core: int | None) -> list[str]:

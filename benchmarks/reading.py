@@ -29,12 +29,15 @@ _READ = (
 
 @command("python -m benchmarks.reading")
 def main(
-    ratings: Annotated[Path, Argument(help="A CSV file with a header, of user, movie, rating and timestamp.")],
+    ratings: Annotated[
+        Path, Argument(help="A CSV file with a header, which starts with user, movie, rating and timestamp.")
+    ],
     postgresql: Annotated[str | None, Option(metavar="URL", help=f"A database where {_TABLE} may be made.")] = None,
 ) -> None:
     """Time the reader on files and databases."""
-    with tempfile.TemporaryDirectory() as name, _in_postgresql(ratings, postgresql) if postgresql else nullcontext():
-        inputs = _write_inputs(ratings, Path(name))
+    table = pl.read_csv(ratings, columns=range(4), new_columns=["user", "movie", "rating", "timestamp"])
+    with tempfile.TemporaryDirectory() as name, _in_postgresql(table, postgresql) if postgresql else nullcontext():
+        inputs = _write_inputs(table, Path(name))
         if postgresql:
             inputs["PostgreSQL"] = [postgresql, f"SELECT * FROM {_TABLE}"]
         print("| Input | Seconds | Peak, GB |\n|---|---|---|")
@@ -43,8 +46,7 @@ def main(
             print(f"| {kind} | {seconds:.1f} | {peak / 1e9:.2f} |", flush=True)
 
 
-def _write_inputs(ratings: Path, folder: Path) -> dict[str, list[Path | str]]:
-    table = pl.read_csv(ratings, new_columns=["user", "movie", "rating", "timestamp"])
+def _write_inputs(table: pl.DataFrame, folder: Path) -> dict[str, list[Path | str]]:
     rated = pl.int_range(pl.len()) % 2 == 0
     events = table.with_columns(
         rating=pl.when(rated).then("rating"),
@@ -71,12 +73,12 @@ def _write_inputs(ratings: Path, folder: Path) -> dict[str, list[Path | str]]:
 
 
 @contextmanager
-def _in_postgresql(ratings: Path, url: str) -> Iterator[None]:
+def _in_postgresql(table: pl.DataFrame, url: str) -> Iterator[None]:
     with psycopg.connect(url, autocommit=True) as database:
         database.execute(_CREATE)
         try:
-            with database.cursor().copy(f"COPY {_TABLE} FROM STDIN CSV HEADER") as copy, ratings.open("rb") as file:
-                shutil.copyfileobj(file, copy)
+            with database.cursor().copy(f"COPY {_TABLE} FROM STDIN CSV HEADER") as copy:
+                copy.write(table.write_csv())
             yield
         finally:
             database.execute(f"DROP TABLE {_TABLE}")

@@ -16,17 +16,17 @@ from collections.abc import Callable, Iterable, Iterator
 from enum import StrEnum, auto
 from pathlib import Path
 from typing import Annotated, Any, NamedTuple
-from urllib.parse import quote
 
 import numpy as np
 import pandas as pd
 from typer import Option
 
+from benchmarks.client import path_of
 from benchmarks.peers import counters, data, libraries, splits
+from benchmarks.peers.transformer import transformer_peers
 from benchmarks.processes import Server, serving
 from offline.commands.console import COMMA_SEPARATED, command
 from offline.reading.options import DataOptions
-from reelkin.base.errors import InputError
 from reelkin.catalog.movie import Movie
 
 _BATCH = 1_000
@@ -56,9 +56,17 @@ def main(
     protocol: Annotated[tuple[Protocol, ...], COMMA_SEPARATED, Option(metavar="LIST")] = tuple(Protocol),
     seed: int = 0,
     cut: Annotated[float, Option(min=0.1, max=0.99, help="The share of the ratings before the instant.")] = 0.9,
+    transformer: Annotated[
+        Path | None, Option(metavar="PYTHON", help="One that has RecTools. It adds SASRec to `returning` and `live`.")
+    ] = None,
+    minutes: Annotated[float, Option(min=0.1, help="The longest that SASRec may train.")] = 60,
 ) -> None:
     """Print nDCG@10, or RMSE for `ratings`. Each ranking peer gets its best setting on the test cases."""
     table, movies = data.read(source)
+    sasrec = {}
+    if transformer and {Protocol.RETURNING, Protocol.LIVE} & set(protocol):
+        train, returning, live = splits.cut_in_time(table, seed, cut)
+        sasrec = transformer_peers(transformer, minutes, train, {Protocol.RETURNING: returning, Protocol.LIVE: live})
     print("| Protocol | Cases | Reelkin | Ratio to the first peer | Peers, best first |\n|---|---|---|---|---|")
     for name in protocol:
         trial, is_error = _plan(name, table, movies, seed, cut), name == Protocol.RATINGS
@@ -66,7 +74,7 @@ def main(
             settings, _ = data.build(trial.train, trial.catalog, Path(folder))
             with serving(settings) as server:
                 ours = trial.ours(server)
-        peers = sorted(trial.theirs().items(), key=lambda peer: peer[1], reverse=not is_error)
+        peers = sorted((trial.theirs() | sasrec.get(name, {})).items(), key=lambda peer: peer[1], reverse=not is_error)
         ratio = peers[0][1] / ours if is_error else ours / peers[0][1]
         figures = "; ".join(f"{peer} {score:.4f}" for peer, score in peers)
         print(f"| `{name}` | {trial.size:,} | {ours:.4f} | {ratio:.2f} | {figures} |", flush=True)
@@ -98,8 +106,6 @@ def _plan(protocol: Protocol, table: pd.DataFrame, movies: dict[str, Movie], see
     if protocol in (Protocol.RANDOM, Protocol.LIKED):
         train, cases = (splits.hold_out_liked if protocol == Protocol.LIKED else splits.hold_out_random)(table, seed)
         return Trial(train, len(cases), lists, peers)
-    if "timestamp" not in table:
-        raise InputError(f"the {protocol} protocol needs a timestamp on every rating")
     train, returning, live = splits.cut_in_time(table, seed, cut)
     cases = returning if protocol == Protocol.RETURNING else sorted(live, key=lambda case: case.place)
     if protocol != Protocol.STREAM:
@@ -122,7 +128,7 @@ def _recommend(server: Server, case: splits.Case, **options: Any) -> list[str]:
     elif "timestamp" not in history and len(history) % 2:
         options["ratings"] = _records(history)  # about half of the undated cases, so that both paths are scored
     else:
-        path = f"/users/{quote(case.user, safe='')}/recommendations"
+        path = path_of("users", case.user, "recommendations")
     return [item["movie"] for item in server.ask("POST", path, options)["items"]]
 
 
@@ -145,7 +151,7 @@ def _replay(
             rows = timeline[start : min(start + _BATCH, case.place)]
             for movie in map(movies.get, sorted(set(rows.movie) - known)):
                 fields = {"title": movie.title or movie.id, "year": movie.year, "genres": movie.genres}
-                server.ask("PUT", f"/movies/{quote(movie.id, safe='')}", fields | {"attributes": movie.attributes})
+                server.ask("PUT", path_of("movies", movie.id), fields | {"attributes": movie.attributes})
                 known.add(movie.id)
             server.ask("POST", "/ratings", {"ratings": _records(rows)})
         sent = case.place

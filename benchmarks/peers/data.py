@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import polars as pl
 
-from benchmarks.processes import run_reelkin
+from benchmarks.processes import run_reelkin, settings_for
 from offline.reading import read_data
 from offline.reading.options import DataOptions
 from reelkin.catalog.movie import Movie
@@ -30,7 +30,7 @@ def read(source: DataOptions) -> tuple[pd.DataFrame, dict[str, Movie]]:
 
 def build(train: pd.DataFrame, movies: Iterable[Movie], folder: Path) -> tuple[dict[str, str], float]:
     """From ratings.csv and, if there are any movies, a catalog in `folder`. Returns the settings and the seconds."""
-    settings, options = {"REELKIN_MODEL_DIR": str(folder / "models")}, ["--ratings", folder / "ratings.csv"]
+    settings, options = settings_for(folder / "models"), ["--ratings", folder / "ratings.csv"]
     train.to_csv(folder / "ratings.csv", index=False)
     if rows := [
         {

@@ -48,7 +48,7 @@ def ranking_peers(train: pd.DataFrame, cases: list[Case], lowest: float | None =
     train = counted(train)
     seen, _, movies = interactions(train)
     columns = [_known(movies, counted(case.history)) for case in cases]
-    asked = as_rows([_known(movies, case.history) for case in cases], len(movies))
+    asked = as_rows(known_movies(movies, cases), len(movies))
     queries = [("", as_rows(columns, len(movies)))]
     if "timestamp" in train:
         queries += [(" on the latest", as_rows([c[-last:] for c in columns], len(movies))) for last in (2, 5, 15)]
@@ -71,7 +71,7 @@ def content_peers(
 ) -> dict[str, float]:
     """nDCG@10 among the `new` movies, from TF-IDF of their details: by a profile, and by a ridge for each user."""
     movies = pd.Index(train.movie.unique())
-    asked = as_rows([_known(movies, case.history) for case in cases], len(movies)).toarray()
+    asked = as_rows(known_movies(movies, cases), len(movies)).toarray()
     blocks = list(_tf_idf([details[movie] for movie in (*movies, *new)]))
     features = normalize(sp.hstack(blocks)).astype("f4").tocsr()
     likeness = (features[: len(movies)] @ features.T).toarray()
@@ -111,6 +111,11 @@ def _known(movies: pd.Index, history: pd.DataFrame) -> np.ndarray:
     return found[found >= 0]
 
 
+def known_movies(movies: pd.Index, cases: list[Case]) -> list[np.ndarray]:
+    """The columns of each history, oldest first."""
+    return [_known(movies, case.history) for case in cases]
+
+
 def as_rows(columns: list[np.ndarray], width: int) -> sp.csr_matrix:
     offsets = np.cumsum([0, *map(len, columns)])
     return sp.csr_matrix((np.ones(offsets[-1], "f4"), np.concatenate(columns), offsets), (len(columns), width))
@@ -121,9 +126,7 @@ def _scores(
 ) -> Iterator[tuple[str, np.ndarray]]:
     yield "popularity", seen.sum(0).A1
     if "timestamp" in train:
-        age = 1 - train.timestamp.rank(pct=True).to_numpy()
-        for span in (0.005, 0.02, 0.08):
-            yield "trending", np.bincount(movies.get_indexer(train.movie), np.exp(-age / span))
+        yield from (("trending", trend) for trend in trends(train, movies))
     scale = (seen.nnz / 1e6) ** 0.5  # the best regularization grows about as the root of the size
     gram = (seen.T @ seen).toarray()
     for ridge in (300, 600, 1200):
@@ -137,6 +140,12 @@ def _scores(
             with threadpool_limits(1, "blas"):
                 users = model.recalculate_user(np.arange(asked.shape[0]), asked)
             yield f"implicit ALS{label}", users @ model.item_factors.T
+
+
+def trends(train: pd.DataFrame, movies: pd.Index) -> list[np.ndarray]:
+    """Each movie's recent ratings, for three meanings of recent."""
+    age = 1 - train.timestamp.rank(pct=True).to_numpy()
+    return [np.bincount(movies.get_indexer(train.movie), np.exp(-age / span)) for span in (0.005, 0.02, 0.08)]
 
 
 def rating_peers(train: pd.DataFrame, test: pd.DataFrame) -> dict[str, float]:

@@ -7,23 +7,30 @@ import tempfile
 import time
 from pathlib import Path
 from typing import Annotated
-from urllib.parse import quote
 
 import numpy as np
 import orjson
 import pandas as pd
 import scipy.sparse as sp
 import surprise
+from sklearn.preprocessing import MultiLabelBinarizer
 from typer import Option
 
-from benchmarks.load import Request, load
+from benchmarks.client import Request, get, path_of
 from benchmarks.peers import data, libraries
-from benchmarks.processes import serving
+from benchmarks.peers.load import load
+from benchmarks.processes import Server, serving
 from offline.commands.console import command
 from offline.reading.options import DataOptions
+from reelkin.catalog.movie import Movie
 
+_PEER = "benchmarks.peers.server:app"
 _REQUESTS = 30_000  # in a round
 _VISIT = 50  # ratings
+_SCREENS = {  # asked of a build with the catalog
+    "home": ("Home pages", "ALS, with six rows from one scoring"),
+    "similar": ("Similar movies", "implicit's ALS behind FastAPI"),
+}
 _KINDS = {  # those that write come last
     "stored": ("Stored users' lists", "implicit's ALS behind FastAPI"),
     "live": ("Visitors' lists", "implicit's ALS behind FastAPI"),
@@ -40,24 +47,47 @@ def main(
     seconds: Annotated[int, Option(min=1, help="Of each round.")] = 4,
 ) -> None:
     """Time the default build and server, and the peers'. A ratio above 1 favors Reelkin."""
-    table, rng = data.read(source)[0].dropna(), np.random.default_rng(0)
-    with tempfile.TemporaryDirectory() as folder:
-        settings, ours = data.build(table, (), Path(folder))
-        theirs = _build_peers(Path(folder))
+    table, movies = data.read(source)
+    table, rng = table.dropna(), np.random.default_rng(0)
+    with tempfile.TemporaryDirectory() as name, tempfile.TemporaryDirectory() as other:
+        plain, ours = data.build(table, (), folder := Path(name))
+        theirs = _build_peers(folder)
         print("| | Reelkin | Peer | Ratio | The peer is |\n|---|---|---|---|---|")
         figures = f"{ours:.1f} | {theirs:.1f} | {theirs / ours:.2f}"
         print(f"| From file to model, s | {figures} | implicit's ALS plus Surprise's SVD |")
-        peer_settings = {"PEER_DIR": folder, "OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
-        with serving(settings, core=0) as reelkin, serving(peer_settings, "benchmarks.peers.server:app", 0) as peer:
-            for kind, (label, rival) in _KINDS.items():
-                speeds = []
-                for _ in range(rounds):
-                    asked = _requests(kind, table, rng)
-                    peer_asked = [Request("GET", "/readyz")] if kind == "predict" else asked
-                    speeds.append((load(reelkin, asked, seconds, core=1), load(peer, peer_asked, seconds, core=1)))
-                ratio = np.median([first.per_second / second.per_second for first, second in speeds])
-                figures = " | ".join(f"{rate:,.0f} ({p99:.1f})" for rate, p99 in np.median(speeds, axis=0))
-                print(f"| {label}, a second (p99, ms) | {figures} | {ratio:.2f} | {rival} |", flush=True)
+        detailed, _ = data.build(table, movies.values(), Path(other))
+        _save_details(movies, folder)
+        peer_settings = {"PEER_DIR": name, "OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
+        for settings, kinds in ((detailed, _SCREENS), (plain, _KINDS)):
+            with serving(settings, core=0) as reelkin, serving(peer_settings, _PEER, core=0) as peer:
+                for kind, (label, rival) in kinds.items():
+                    figures = _race(reelkin, peer, kind, [_requests(kind, table, rng) for _ in range(rounds)], seconds)
+                    print(f"| {label}, a second (p99, ms) | {figures} | {rival} |", flush=True)
+
+
+def _race(reelkin: Server, peer: Server, kind: str, rounds: list[list[Request]], seconds: int) -> str:
+    """Each one's rate, and their ratio. That of home pages is by the movies shown, since a longer page is more work."""
+    speeds = []
+    for asked in rounds:
+        peer_asked = [get("readyz")] if kind == "predict" else asked
+        speeds.append((load(reelkin, asked, seconds, core=1), load(peer, peer_asked, seconds, core=1)))
+    ratio = np.median([first.per_second / second.per_second for first, second in speeds])
+    rates = [f"{rate:,.0f} ({p99:.1f})" for rate, p99 in np.median(speeds, axis=0)]
+    if kind == "home":
+        lengths = [_page_length(server, rounds[0][:100]) for server in (reelkin, peer)]
+        rates = [f"{rate}, of {length:.0f} movies" for rate, length in zip(rates, lengths, strict=True)]
+        ratio *= lengths[0] / lengths[1]
+    return " | ".join([*rates, f"{ratio:.2f}"])
+
+
+def _page_length(server: Server, requests: list[Request]) -> float:
+    return np.mean([sum(len(row["items"]) for row in server.ask(*request)["rows"]) for request in requests])
+
+
+def _save_details(movies: dict[str, Movie], folder: Path) -> None:
+    details = [movies[movie] for movie in orjson.loads((folder / "ids.json").read_bytes())[1]]
+    np.save(folder / "genres.npy", MultiLabelBinarizer().fit_transform([movie.genres for movie in details]) > 0)
+    np.save(folder / "years.npy", [movie.year or 0 for movie in details])
 
 
 def _build_peers(folder: Path) -> float:
@@ -78,13 +108,14 @@ def _requests(kind: str, table: pd.DataFrame, rng: np.random.Generator) -> list[
         return _visits(table, users, rng)
     requests = []
     for at, row in enumerate(table.sample(_REQUESTS, replace=True, random_state=rng).itertuples()):
-        user, movie = quote(users[at], safe=""), quote(row.movie, safe="")
         if kind == "predict":
-            requests.append(Request("GET", f"/predict?user={user}&movie={movie}"))
+            requests.append(get("predict", user=users[at], movie=row.movie))
+        elif kind == "similar":
+            requests.append(get("movies", row.movie, "similar", n=10))
         elif kind == "writes" or (kind == "mixed" and at % 50 == 0):
-            requests.append(Request("PUT", f"/users/{user}/ratings/{movie}", {"rating": row.rating}))
+            requests.append(Request("PUT", path_of("users", users[at], "ratings", row.movie), {"rating": row.rating}))
         else:
-            requests.append(Request("GET", f"/users/{user}/recommendations?n=10"))
+            requests.append(get("users", users[at], "home" if kind == "home" else "recommendations", n=10))
     return requests
 
 

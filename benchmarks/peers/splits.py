@@ -5,6 +5,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
+from reelkin.base.errors import InputError
+
 UNDATED = ["user", "movie", "rating"]
 MAX_CASES = 3000
 TARGETS = 5
@@ -72,6 +74,8 @@ def cut_in_time(table: pd.DataFrame, seed: int, cut: float) -> tuple[pd.DataFram
     returning: a user known at the cut comes back; the targets are their next five movies.
     live: at some moment after the cut, given all that the user has rated so far, the next five.
     """
+    if "timestamp" not in table:
+        raise InputError("returning, live and stream need a timestamp on every rating")
     table = in_time_order(table, seed)
     before = table.timestamp <= table.timestamp.quantile(cut)
     train, later = table[before], table[~before]
