@@ -184,7 +184,12 @@ class LiveModel:
         return NO_EVENTS if (movie_row := self.catalog.row(movie)) is None else of_movie(events, movie_row)
 
     def facts(self, user: str, movie: str | None = None) -> Facts:
-        return facts_with_shows(self.events(user, movie), self.catalog.shows)
+        shows = self.catalog.shows
+        row = None if movie is None or shows is NO_SHOWS else self.catalog.row(movie)
+        if row is None or not len(shows.episodes(row)):
+            return facts_with_shows(self.events(user, movie), shows)
+        facts = facts_with_shows(self.events(user), shows)  # since a show's depend on its episodes
+        return facts.compress(facts["movie"] == row)
 
     def savers(self, movies: Rows) -> Rows:
         """The rows of the users who have saved any of these. Some have since taken that back."""

@@ -182,6 +182,7 @@ def test_a_show_leaves_the_watchlist_with_its_last_episode_and_can_be_saved_agai
         assert set(row(service, "binger", "saved")) == {item["movie"] for item in visitors["items"]} == expected
         held = ok(service.get("/users/binger/ratings"))["items"]
         assert {item["movie"] for item in held if item.get("saved")} == expected
+        assert ("saved" in ok(service.put("/users/binger/ratings/Crypt", json={"rating": 4}))) == ("Crypt" in expected)
 
 
 def test_those_who_saved_an_episode_lead_its_shows_audience(service):
