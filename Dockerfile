@@ -11,6 +11,7 @@ COPY pyproject.toml README.md /source/
 COPY reelkin /source/reelkin
 COPY offline /source/offline
 COPY app /source/app
+COPY cli /source/cli
 RUN /opt/reelkin/bin/pip install --no-cache-dir --no-deps /source
 
 FROM ${BASE}

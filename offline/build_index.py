@@ -2,13 +2,13 @@
 
 from datetime import timedelta
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 from typer import Option
 
 from offline.building import Job, build
 from offline.building.schedule import build_every
-from offline.commands.console import command
+from offline.commands.console import command, options_under
 from offline.commands.durations import parse_duration
 from offline.compute.cluster import Scheduler
 from offline.fitting.model import check_options
@@ -17,24 +17,18 @@ from offline.reading.options import DataOptions
 from reelkin.base.settings import load_settings
 from reelkin.models.names import Aggregate, SpaceName
 
-
-def _model_option(about: str, **details: Any) -> Any:
-    return Option(help=about, rich_help_panel="Model", **details)
+_model = options_under("Model")
 
 
 @command("reelkin build")
 def main(
     source: DataOptions,
-    space: Annotated[SpaceName, _model_option("How users are compared.")] = SpaceName.LEARNED,
-    neighbors: Annotated[
-        int | None, _model_option("How many users take part in an answer.", min=1, metavar="K")
-    ] = None,
-    aggregate: Annotated[Aggregate | None, _model_option("How a classic space predicts a rating.")] = None,
-    dimensions: Annotated[int | None, _model_option("Of the learned or lpp user vectors.", min=1, metavar="D")] = None,
-    seed: Annotated[int, _model_option("The same data and seed give the same model.", min=0, metavar="S")] = 0,
-    text_model: Annotated[
-        str | None, _model_option("A sentence encoder. By default, REELKIN_TEXT_MODEL.", metavar="NAME|FOLDER")
-    ] = None,
+    space: Annotated[SpaceName, _model(None, "How users are compared.")] = SpaceName.LEARNED,
+    neighbors: Annotated[int | None, _model("K", "How many users take part in an answer.", min=1)] = None,
+    aggregate: Annotated[Aggregate | None, _model(None, "How a classic space predicts a rating.")] = None,
+    dimensions: Annotated[int | None, _model("D", "Of the learned or lpp user vectors.", min=1)] = None,
+    seed: Annotated[int, _model("S", "The same data and seed give the same model.", min=0)] = 0,
+    text_model: Annotated[str | None, _model("NAME|FOLDER", "A sentence encoder, or REELKIN_TEXT_MODEL.")] = None,
     out: Annotated[Path | None, Option(metavar="DIR", help="The model folder. By default, REELKIN_MODEL_DIR.")] = None,
     force: Annotated[bool, Option("--force", help="Replace the current model even with one that looks worse.")] = False,
     if_changed: Annotated[

@@ -3,12 +3,11 @@
 from dataclasses import dataclass
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import orjson
-from typer import Option
 
-from offline.commands.console import Progress, command
+from offline.commands.console import Progress, command, options_under
 from offline.dataset.summary import describe_data
 from offline.evaluation.advice import advise
 from offline.evaluation.comparison import compare
@@ -22,9 +21,7 @@ from reelkin.base.shell import install_command
 _SIMULATED = "The built-in sample is simulated, so these figures say nothing about real viewers. Give --ratings."
 _ONE_SPLIT = "These figures come from one split of the data. If the choice is close, run again with another --seed."
 
-
-def _output(metavar: str, about: str) -> Any:
-    return Option(metavar=metavar, help=about, rich_help_panel="Output")
+_output = options_under("Output")
 
 
 @dataclass(frozen=True)

@@ -6,6 +6,7 @@ from itertools import compress
 
 import numpy as np
 
+from offline.dataset.summary import Line
 from offline.handing_over import Inheritance, Verdict, judge_events, judge_fields, runs_ahead
 from reelkin.artifacts.manifest import LiveMark, Manifest
 from reelkin.artifacts.versions import ModelFolder
@@ -28,8 +29,6 @@ from reelkin.live.snapshot import Snapshot
 from reelkin.live.spans import joined
 from reelkin.live.store import LiveStore
 from reelkin.live.usage import UsageNote
-
-Summary = list[tuple[str, str]]
 
 _CHUNK = 1 << 20
 
@@ -54,7 +53,7 @@ class LiveMerge:
 
     def merge(
         self, data: Dataset, *, input_is_complete: bool = False, is_input: bool = True
-    ) -> tuple[Dataset, Summary]:
+    ) -> tuple[Dataset, list[Line]]:
         """Costs one copy of the ratings, and none if no user changed. Nothing is handed over unless it `is_input`."""
         read_at, users, movies = time.time(), LiveIds(data.users), LiveIds(data.movies)
         past = Inheritance(ModelFolder(self._settings.model_dir), self._current)

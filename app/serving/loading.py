@@ -3,7 +3,6 @@
 import asyncio
 import gc
 import logging
-import subprocess
 import threading
 import time
 import weakref
@@ -19,7 +18,7 @@ from reelkin.artifacts.build_log import Builds
 from reelkin.artifacts.faults import UnreadableModelError
 from reelkin.artifacts.versions import ModelFolder, Version
 from reelkin.base.errors import ModelError, ReelkinError, StoreUnavailableError
-from reelkin.base.shell import own_module
+from reelkin.base.shell import run_reelkin
 from reelkin.catalog.encoder import INSTALL, can_encode
 from reelkin.live.model import LiveModel
 
@@ -142,8 +141,8 @@ class Loader:
 
 
 def _upgrade_apart(original: Path, target: Path) -> None:
-    """By the offline job, in a process of its own, which keeps the memory of a fit out of the server's."""
-    result = subprocess.run(**own_module("offline.upgrading", original, target), capture_output=True, text=True)
+    """In a process of its own, which keeps the memory of a fit out of the server's."""
+    result = run_reelkin("upgrade", original, target)
     if result.returncode:
         cause = (result.stderr.splitlines() or [f"the fit ended with status {result.returncode}"])[-1]
         raise UnreadableModelError(f"can't upgrade model version {original.name}: {cause.removeprefix('error: ')}")

@@ -98,13 +98,11 @@ def _build_from_input(job: Job, folder: ModelFolder, executor: Executor, scratch
         simulated=simulated,
         fingerprint=fingerprint,
         space=job.options.space,
-        choices=fitted.choices | {"seed": job.options.seed},
-        config=fitted.config,
         counts=counts_of(data),
         scale=Scale(**data.scale._asdict()) if data.scale else None,
-        validation=fitted.validation,
         live=live.mark,
         build_seconds=round(progress.seconds, 1),
+        **fitted.described(),
     )
     manifest = publish(folder, fitted.model, description, live)
     progress("Done")
@@ -121,7 +119,7 @@ def _fingerprint(data: Dataset, job: Job) -> str:
     return xxhash.xxh3_128_hexdigest(repr((*parts, job.settings.text_model)).encode())
 
 
-def _model_facts(manifest: Manifest, folder: ModelFolder) -> list[tuple[str, str]]:
+def _model_facts(manifest: Manifest, folder: ModelFolder) -> list[summary.Line]:
     choices = ", ".join(f"{name.replace('_', ' ')} {value}" for name, value in manifest.choices.items())
     scores = [] if manifest.simulated else [("Validation", str(score)) for score in manifest.validation]
     where = f"{manifest.version}, now current in {folder.path}"

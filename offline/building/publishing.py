@@ -42,11 +42,8 @@ def build_without_erased(folder: ModelFolder, settings: Settings, executor: Exec
         data = with_meanings(data, earlier.encoder, earlier, progress)
     fitted = fit_model(data, options_of(current), executor, progress)
     rolled_back = [other.fingerprint for other in others if other.version not in folder.names()]
-    changed = {
-        "choices": fitted.choices | {"seed": current.choices["seed"]},
-        "config": fitted.config,
+    changed = fitted.described() | {
         "counts": counts_of(data),
-        "validation": fitted.validation,
         "live": live.mark,
         "build_seconds": round(progress.seconds, 1),
         "rolled_back": [*current.rolled_back, *rolled_back],

@@ -1,1 +1,1 @@
-"""The command line."""
+"""What the commands share."""

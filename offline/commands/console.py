@@ -24,6 +24,15 @@ class Main(Protocol):
     def __call__(self, argv: Sequence[str] | None = None) -> None: ...
 
 
+def options_under(heading: str) -> Callable[..., Any]:
+    """Makes options that `--help` shows together, each from its placeholder, its help and any other names."""
+
+    def option(metavar: str | None, about: str, *names: str, **details: Any) -> Any:
+        return typer.Option(*names, metavar=metavar, help=about, rich_help_panel=heading, **details)
+
+    return option
+
+
 def command(name: str) -> Callable[[Callable[..., None]], Main]:
     """Turns a function with Typer's annotations into `main(argv)`, whose help is the docstring.
 

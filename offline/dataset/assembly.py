@@ -22,7 +22,7 @@ from reelkin.data.scale import Scale
 _SLICE_ROWS = 1 << 16  # NumPy's temporary arrays then stay in the cache
 _ALL_TIME = 2.0**34  # more seconds than the years 1900 to 2200 have
 
-Columns = dict[str, np.ndarray]
+_Arrays = dict[str, np.ndarray]
 
 
 class Grouped(NamedTuple):
@@ -90,7 +90,7 @@ def _group_by_user(table: pl.DataFrame, user_row_of: Rows, movie_row_of: Rows) -
     return EventLog(offsets_of(lengths), movies, values, times, actions)
 
 
-def _slices(table: pl.DataFrame) -> Iterator[Columns]:
+def _slices(table: pl.DataFrame) -> Iterator[_Arrays]:
     """With a row for each event, and the categories' codes for ids."""
     for rows in table.iter_slices(_SLICE_ROWS):
         columns = {column.name: column.to_physical().to_numpy() for column in rows}
@@ -98,7 +98,7 @@ def _slices(table: pl.DataFrame) -> Iterator[Columns]:
         yield _with_plays(columns) if "progress" in columns else columns
 
 
-def _with_plays(rows: Columns) -> Columns:
+def _with_plays(rows: _Arrays) -> _Arrays:
     """A play's value goes under `rating`. A row that has both stars and a progress is two events, the play second."""
     is_play = (rows["action"] == Action.WATCH.value) & ~np.isnan(rows["progress"])
     counts = 1 + (is_play & ~np.isnan(rows["rating"]))

@@ -1,7 +1,7 @@
 """Splits the data, fits each method once on each split, and puts the same cases to all of them."""
 
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
@@ -13,17 +13,15 @@ from offline.evaluation.results import Comparison, Result, Setting
 from offline.evaluation.splits import splits
 from offline.evaluation.task import Requests, Task
 from offline.fitting.model import fit_model
-from offline.fitting.options import Fitted
+from offline.fitting.options import Fitted, OnStage
 from reelkin.base.errors import InputError
 from reelkin.data.dataset import Dataset
 from reelkin.models.classic.space import ClassicSpace
 from reelkin.models.model import Model
 from reelkin.models.names import Aggregate, SpaceName
 
-Listener = Callable[[str], None]
 
-
-def compare(data: Dataset, plan: Plan, on_stage: Listener = lambda _stage: None) -> list[Comparison]:
+def compare(data: Dataset, plan: Plan, on_stage: OnStage = lambda _stage: None) -> list[Comparison]:
     """In the order of `Protocol`. Saves and dismissals are left out, since neither is a watch to foresee."""
     data, comparisons = replace(data, ratings=data.ratings.watches()), []
     wanted = _protocols(data, plan, on_stage)
@@ -41,7 +39,7 @@ def compare(data: Dataset, plan: Plan, on_stage: Listener = lambda _stage: None)
     return comparisons
 
 
-def _protocols(data: Dataset, plan: Plan, on_stage: Listener) -> set[Protocol]:
+def _protocols(data: Dataset, plan: Plan, on_stage: OnStage) -> set[Protocol]:
     """Refuses a named protocol or baseline that can't run, before anything is fitted."""
     chosen = set()
     for protocol in plan.protocols or [each for each in Protocol if each != Protocol.WATCH_AUC_PUBLISHED]:
@@ -61,7 +59,7 @@ def _protocols(data: Dataset, plan: Plan, on_stage: Listener) -> set[Protocol]:
     return chosen
 
 
-def _compare_on(train: Dataset, tasks: dict[Protocol, Task], plan: Plan, on_stage: Listener) -> list[Comparison]:
+def _compare_on(train: Dataset, tasks: dict[Protocol, Task], plan: Plan, on_stage: OnStage) -> list[Comparison]:
     found = {protocol: Comparison(protocol, len(task.cases), task.caveat) for protocol, task in tasks.items()}
     for space in plan.spaces:
         on_stage(f"{', '.join(tasks)}: {space}")

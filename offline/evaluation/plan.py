@@ -1,12 +1,11 @@
 """What an evaluation is to compare, as its options say."""
 
 from dataclasses import dataclass, replace
-from typing import Annotated, Any
+from typing import Annotated
 
 from pydantic import AfterValidator, PositiveInt
-from typer import Option
 
-from offline.commands.console import COMMA_SEPARATED
+from offline.commands.console import COMMA_SEPARATED, options_under
 from offline.evaluation.protocols import OUTLINES, Baseline, Protocol
 from offline.fitting.model import check_options
 from offline.fitting.options import FitOptions
@@ -15,9 +14,7 @@ from reelkin.models.names import Aggregate, SpaceName
 
 _METHODS = *SpaceName, *Baseline
 
-
-def _option(metavar: str, about: str, *names: str, **bounds: Any) -> Any:
-    return Option(*names, metavar=metavar, help=about, rich_help_panel="Comparison", **bounds)
+_option = options_under("Comparison")
 
 
 def _methods(names: tuple[str, ...]) -> tuple[str, ...]:

@@ -1,6 +1,5 @@
 """Fits a whole model: the parts that every space shares, and the chosen space."""
 
-from collections.abc import Callable
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -14,7 +13,7 @@ from offline.fitting.biases import fit_biases
 from offline.fitting.content import fit_content, widened
 from offline.fitting.content.details import fit_details
 from offline.fitting.embedding import Embedding, fit_embedding, usual_dimensions
-from offline.fitting.options import FitOptions, Fitted
+from offline.fitting.options import FitOptions, Fitted, OnStage
 from offline.fitting.ranker.folds import MAX_RATINGS, folds_of
 from offline.fitting.ranker.precompute import precompute
 from offline.fitting.ranker.statistics import HEAD, NEIGHBORS, Ridges, gather
@@ -44,9 +43,6 @@ _MAX_NEIGHBORS = 2_000
 _MAX_DIMENSIONS = 1_024
 
 
-Stage = Callable[[str], None]
-
-
 class _Shared(NamedTuple):
     """The parts that every space has."""
 
@@ -68,9 +64,9 @@ class _Shared(NamedTuple):
 
 
 def fit_model(
-    data: Dataset, options: FitOptions, executor: Executor | None = None, on_stage: Stage = lambda _stage: None
+    data: Dataset, options: FitOptions, executor: Executor | None = None, on_stage: OnStage = lambda _stage: None
 ) -> Fitted:
-    """`on_stage` hears the name of each step as it starts. A movie row may have no rating, and so may a user row."""
+    """A movie row may have no rating, and so may a user row."""
     check_options(options)
     if data.ratings.kinds.min(initial=Kind.SAVED) >= Kind.SAVED:
         raise InputError(
@@ -79,7 +75,8 @@ def fit_model(
     _check_memory(data.ratings, options)
     executor = executor or Threads()
     fitted = (_fit_learned if options.space == SpaceName.LEARNED else _fit_classic)(data, options, executor, on_stage)
-    return fitted._replace(model=replace(fitted.model, similar=prepare_similar(fitted.model, executor)))
+    model = replace(fitted.model, similar=prepare_similar(fitted.model, executor))
+    return fitted._replace(model=model, choices=fitted.choices | {"seed": options.seed})
 
 
 def _fit_shared(data: Dataset, watches: Ratings, dimensions: int, seed: int, executor: Executor) -> _Shared:
@@ -91,7 +88,7 @@ def _fit_shared(data: Dataset, watches: Ratings, dimensions: int, seed: int, exe
     return _Shared(data, biases, activity, embedding, wide, details)
 
 
-def _fit_learned(data: Dataset, options: FitOptions, executor: Executor, on_stage: Stage) -> Fitted:
+def _fit_learned(data: Dataset, options: FitOptions, executor: Executor, on_stage: OnStage) -> Fitted:
     watches, seed = data.ratings.watches(), options.seed
     watches = watches if watches is data.ratings else executor.share(watches)
     shared = _fit_shared(data, watches, options.dimensions or usual_dimensions(watches), seed, executor)
@@ -141,7 +138,7 @@ def _choices(space: LearnedSpace, ridges: Ridges, rating_model: RatingModel | No
     }
 
 
-def _fit_classic(data: Dataset, options: FitOptions, executor: Executor, on_stage: Stage) -> Fitted:
+def _fit_classic(data: Dataset, options: FitOptions, executor: Executor, on_stage: OnStage) -> Fitted:
     watches = data.ratings.watches()
     shared = _fit_shared(data, watches, usual_dimensions(watches), options.seed, executor)
     on_stage(f"Fitting the {options.space} space")

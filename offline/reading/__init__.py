@@ -15,7 +15,6 @@ from offline.dataset.summary import Line
 from offline.reading.attributes import ATTRIBUTE, movies_of
 from offline.reading.catalog import REMEDY, read_catalog, wanted_catalog, with_links
 from offline.reading.databases import query_table
-from offline.reading.download import fetch_dataset
 from offline.reading.formats import find_tables
 from offline.reading.headers import Wanted
 from offline.reading.ids import are_titles
@@ -53,7 +52,7 @@ def read_data(options: DataOptions) -> Reading:
 
     bad_rows = BadRows(options.skip_bad_rows)
     ratings, wanted = RatingsReader(options, bad_rows), wanted_catalog(options.catalog_columns)
-    path = fetch_dataset(options.dataset) if options.dataset else Path(str(options.ratings)).expanduser()
+    path = _path_of(options)
     movies_path = Path(options.movies).expanduser() if options.movies and not options.movies_query else None
     query = None if options.dataset else options.ratings_query
     parts, titles, found = ([], [], []) if query else find_layout(path, movies_path)
@@ -100,6 +99,14 @@ def read_data(options: DataOptions) -> Reading:
     data = data.undated() if ratings.only_ordered else data
     source = options.dataset or (name if asked else path.resolve().name)
     return Reading(data, source, False, [line for line in summary if line[1]])
+
+
+def _path_of(options: DataOptions) -> Path:
+    if not options.dataset:
+        return Path(str(options.ratings)).expanduser()
+    from offline.reading.download import fetch_dataset  # its HTTP libraries would slow the start of every build
+
+    return fetch_dataset(options.dataset)
 
 
 def _check_ids(name: str, listed: pl.Series, rated: pl.Series, columns: str, options: DataOptions) -> None:

@@ -6,12 +6,11 @@ from collections.abc import Collection
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
 from pydantic import AfterValidator
-from typer import Option
 
-from offline.commands.console import COMMA_SEPARATED
+from offline.commands.console import COMMA_SEPARATED, options_under
 from offline.reading.names import IGNORED, RATING_NAMES
 from reelkin.base.errors import InputError
 from reelkin.base.settings import describe_url, parse_url
@@ -20,9 +19,7 @@ from reelkin.catalog.movie import RESERVED_NAMES
 Order = tuple[str, ...]
 Release = Literal["ml-latest-small", "ml-100k", "ml-1m", "ml-10m", "ml-32m"]
 
-
-def _option(metavar: str | None, about: str, *names: str, envvar: str | None = None) -> Any:
-    return Option(*names, metavar=metavar, help=about, envvar=envvar, rich_help_panel="Data")
+_option = options_under("Data")
 
 
 def _order(required: set[str], allowed: Collection[str], given: Order | None) -> Order | None:

@@ -15,9 +15,10 @@ from offline.reading.ids import parse_ids
 from offline.reading.names import RATING_NAMES, plain
 from offline.reading.options import DataOptions
 from offline.reading.table import Columns, Table
-from offline.reading.times import DAY, YEAR_1971, parse_times, settle_order
+from offline.reading.times import YEAR_1971, parse_times, settle_order
 from offline.reading.values import BadRows, as_text, is_empty, parse_flags, shorten, where
 from reelkin.base.errors import InputError
+from reelkin.data.events import DAY
 from reelkin.data.scale import Scale
 
 _ORDER = "give the order with --columns, such as -,user,movie,rating"

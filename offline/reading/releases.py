@@ -7,9 +7,10 @@ import polars as pl
 from offline.reading.attributes import ATTRIBUTE
 from offline.reading.ids import clean_ids
 from offline.reading.names import EPISODE_NAMES, RELEASE_NAMES, plain
-from offline.reading.times import DAY, parse_times, settle_order
+from offline.reading.times import parse_times, settle_order
 from offline.reading.values import NULL_WORDS, is_empty, where
 from reelkin.catalog.movie import EPISODE, PARENT, RELEASE_DATE
+from reelkin.data.events import DAY
 
 _PARTIAL = r"^(1[89]\d\d|2[01]\d\d)(?:\.0|(-[01]\d))?$"  # a year, or a month
 _FULL_YEAR = r"(^|\D)\d{4}(\D|$)"
@@ -28,9 +29,7 @@ def with_release_dates(cells: pl.DataFrame, order: str | None) -> tuple[pl.DataF
         return cells.drop(own) if own in cells and "year" in cells and cells[own].equals(cells["year"]) else cells, 0
     texts, dates = (pl.select(pl.coalesce(parts)).to_series() for parts in zip(*read, strict=True))
     years, titles = (cells[role] if role in cells else texts.clear(len(texts)) for role in ("year", "title"))
-    is_bare = (years.str.strip_chars() == texts) & ~texts.str.contains(
-        _FULL_YEAR
-    )  # the same column, with no year shown
+    is_bare = (years.str.strip_chars() == texts) & ~texts.str.contains(_FULL_YEAR)  # one column, with no year shown
     is_missing = is_empty(years) & ~titles.str.contains(r"\(\d{4}\)\s*$").fill_null(False)
     cells = cells.with_columns(year=pl.when(is_bare | is_missing).then(dates.str.head(4)).otherwise(years))
     unread = dates.is_null() & ~is_empty(texts) & ~texts.str.contains(r"^0[-0 :]*$")

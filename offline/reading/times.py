@@ -4,8 +4,8 @@ import polars as pl
 
 from offline.reading.values import as_text, locate, parse_numbers, where
 from reelkin.base.errors import InputError
+from reelkin.data.events import DAY
 
-DAY = 86_400
 YEAR_1971 = 365 * DAY
 
 _YEARS_1900_TO_2200 = -2_208_988_800, 7_258_118_399

@@ -13,21 +13,18 @@ from numpy.typing import NDArray
 from scipy.special import expit
 
 from offline.sample import plays
+from offline.sample.plays import Matrix
 from reelkin.base.sample import SIMULATED_USERS
-from reelkin.data.events import Action
-
-Matrix = NDArray[np.float64]
+from reelkin.data.events import DAY, Action
 
 _FILMS, _SHOWS = Path(__file__).with_name("films.csv"), Path(__file__).with_name("shows.csv")
 _UPCOMING = [("Avatar 4", "2029-12-21"), ("Avatar 5", "2031-12-19")]  # as announced
 
-_VIEWERS = SIMULATED_USERS
-_DAY = 86_400
 _START, _DAYS = 1_735_689_600, 365  # the year 2025
 
 
 def simulate(seed: int = 0) -> tuple[pl.DataFrame, pl.DataFrame]:
-    """Ratings of 0.5 to 5 stars and other events, as `offline.dataset.assembly.assemble` takes them, and the catalog.
+    """Ratings of 0.5 to 5 stars and other events, as `offline.dataset.assembly.group` takes them, and the catalog.
 
     A viewer has up to three tastes, and is a fan of some of the followings within them. Both, with a film's fame,
     raise the odds that the viewer watches it and the stars that it then gets.
@@ -44,16 +41,16 @@ def simulate(seed: int = 0) -> tuple[pl.DataFrame, pl.DataFrame]:
     suits = np.minimum(chosen @ tastes.T, 1)  # viewers x films, from 0 to 1
     fan_odds = 0.01 + 0.55 * (suits @ followings) / followings.sum(axis=0)
     follows = np.minimum((random.random(fan_odds.shape) < fan_odds) @ followings.T, 1.3)
-    appetite = random.normal(0, 0.5, (_VIEWERS, 1))
+    appetite = random.normal(0, 0.5, (SIMULATED_USERS, 1))
     odds = expit(appetite + fame + 3.3 * suits + 3.3 * follows - 4.5)
     viewers, rows = np.nonzero(random.random(suits.shape) < odds)
 
-    merit, generosity = 0.25 * fame + random.normal(0, 0.12, len(films)), random.normal(0, 0.3, _VIEWERS)
+    merit, generosity = 0.25 * fame + random.normal(0, 0.12, len(films)), random.normal(0, 0.3, SIMULATED_USERS)
     liking = 2.7 + (0.9 * suits + 0.7 * follows)[viewers, rows] + merit[rows] + generosity[viewers]
     stars = np.clip(np.round(2 * random.normal(liking, 0.5)) / 2, 0.5, 5)
 
     times = _times(random, viewers, rows, followings, films["year"].cast(int).to_numpy())
-    last_times = np.full(_VIEWERS, float(_START + 100 * _DAY))
+    last_times = np.full(SIMULATED_USERS, float(_START + 100 * DAY))
     np.maximum.at(last_times, viewers, times)
     odds[viewers, rows] = 0
     events = [
@@ -97,12 +94,12 @@ def _memberships(cells: pl.Series, further: float) -> Matrix:
 def _choose_tastes(random: np.random.Generator, tastes: Matrix) -> Matrix:
     """Viewers x tastes. The lesser tastes tend to be those that share films with the main one."""
     count = tastes.shape[1]
-    main = random.integers(count, size=_VIEWERS)
+    main = random.integers(count, size=SIMULATED_USERS)
     # Sorting log weights plus Gumbel noise draws without replacement.
-    keys = np.log(0.4 + tastes.T @ tastes)[main] + random.gumbel(size=(_VIEWERS, count))
-    keys[np.arange(_VIEWERS), main] = np.inf
-    strengths = random.uniform([1, 0.5, 0], [1, 1, 0.7], (_VIEWERS, 3))
-    chosen = np.zeros((_VIEWERS, count))
+    keys = np.log(0.4 + tastes.T @ tastes)[main] + random.gumbel(size=(SIMULATED_USERS, count))
+    keys[np.arange(SIMULATED_USERS), main] = np.inf
+    strengths = random.uniform([1, 0.5, 0], [1, 1, 0.7], (SIMULATED_USERS, 3))
+    chosen = np.zeros((SIMULATED_USERS, count))
     np.put_along_axis(chosen, np.argsort(-keys)[:, :3], strengths, axis=1)
     return chosen
 
@@ -111,11 +108,11 @@ def _times(
     random: np.random.Generator, viewers: NDArray[np.intp], rows: NDArray[np.intp], followings: Matrix, years: Matrix
 ) -> Matrix:
     """A viewer is active for some months, and takes each following in one run, oldest film first."""
-    first_day = random.uniform(0, 0.6 * _DAYS, _VIEWERS)
-    length = random.uniform(0.5, 1, _VIEWERS) * (_DAYS - 10 - first_day)
+    first_day = random.uniform(0, 0.6 * _DAYS, SIMULATED_USERS)
+    length = random.uniform(0.5, 1, SIMULATED_USERS) * (_DAYS - 10 - first_day)
     # A film belongs to the run of its smallest following, or has a run to itself.
     smallest = (followings / followings.sum(axis=0)).argmax(axis=1)
     run = np.where(followings.any(axis=1), smallest, followings.shape[1] + np.arange(len(years)))
-    run_start = random.random((_VIEWERS, run.max() + 1))[viewers, run[rows]]
+    run_start = random.random((SIMULATED_USERS, run.max() + 1))[viewers, run[rows]]
     days: Matrix = first_day[viewers] + length[viewers] * run_start + (years[rows] - years.min()) / 10
-    return np.floor(_START + _DAY * days)
+    return np.floor(_START + DAY * days)

@@ -13,7 +13,8 @@ from typing import Any
 import numpy as np
 import requests
 
-from offline.sample import Matrix, simulate
+from offline.sample import simulate
+from offline.sample.plays import Matrix
 
 _NAME = "simulated viewers"
 _CHARTS = {"rows": [{"kind": "trending"}, {"kind": "top_rated"}, {"kind": "new"}]}

@@ -25,10 +25,8 @@ def upgrade(original: Path, target: Path) -> None:
     """The new version has the name, the date, the source and the place in the live log of the original."""
     manifest = files.read_manifest(original)
     fitted = fit_model(read_version(original), options_of(manifest))
-    choices = fitted.choices | {"seed": manifest.choices["seed"], "upgraded_from_format": manifest.format}
-    description = manifest.model_copy(
-        update={"choices": choices, "config": fitted.config, "validation": fitted.validation}
-    )
+    fitted.choices["upgraded_from_format"] = manifest.format
+    description = manifest.model_copy(update=fitted.described())
     with draft_in(target.parent) as draft:
         files.write(draft, fitted.model, description, manifest.version, manifest.created_at)
         shutil.rmtree(target, ignore_errors=True)

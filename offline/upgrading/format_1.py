@@ -12,11 +12,9 @@ from reelkin.base.ids import IdMap
 from reelkin.catalog.columns import Catalog
 from reelkin.catalog.movie import Movie
 from reelkin.data.dataset import Dataset
-from reelkin.data.events import Kind
+from reelkin.data.events import DAY, Kind
 from reelkin.data.ratings import Ratings
 from reelkin.data.scale import Scale
-
-_DAY = 86_400
 
 
 def read(folder: Path, manifest: Manifest) -> Dataset:
@@ -41,5 +39,5 @@ def read(folder: Path, manifest: Manifest) -> Dataset:
 
 def _without_future(times: Times, built: float) -> Times:
     """A time over a day after the build would now be refused. It becomes the latest true one, which keeps the order."""
-    true = times <= built + _DAY
+    true = times <= built + DAY
     return np.minimum(times, times.max(where=true, initial=-np.inf) if true.any() else built)

@@ -88,16 +88,9 @@ class Manifest(Description):
     checksums: dict[str, str] = Field(description="XXH3-128 of each file.")
 
 
-def _from_format_1(fields: dict[str, Any]) -> dict[str, Any]:
-    scores = [score | {"higher_is_better": score["metric"] != "rmse"} for score in fields["validation"]]
-    return fields | {"validation": scores}
-
-
-_UPGRADES = {1: _from_format_1}  # each takes the fields of that format to those of the next, where they differ
-
-
 def upgraded_fields(fields: dict[str, Any]) -> dict[str, Any]:
     """A manifest of any earlier format, as today's. Its `format` still says what the other files are in."""
-    for step in range(fields["format"], FORMAT):
-        fields = _UPGRADES[step](fields) if step in _UPGRADES else fields
+    if fields["format"] == 1:
+        scores = [score | {"higher_is_better": score["metric"] != "rmse"} for score in fields["validation"]]
+        return fields | {"validation": scores}
     return fields

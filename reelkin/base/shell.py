@@ -3,11 +3,11 @@
 import os
 import shlex
 import shutil
+import subprocess
 import sys
-from importlib.metadata import requires
+from importlib.metadata import distribution, requires
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Any
 
 
 def reelkin_command(*words: str | Path) -> str:
@@ -26,7 +26,8 @@ def install_command(extra: str) -> str:
     return shlex.join([*(pip if find_spec("pip") else uv), *libraries])
 
 
-def own_module(name: str, *words: object) -> dict[str, Any]:
-    """The arguments for `subprocess` to run a module. It imports what this process would, whatever its folder holds."""
+def run_reelkin(*words: str | Path) -> subprocess.CompletedProcess[str]:
+    """`reelkin WORDS`, to its end. It imports what this process would, whatever the current folder holds."""
+    module = distribution("reelkin").entry_points["reelkin"].module
     environment = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)}
-    return {"args": [sys.executable, "-P", "-m", name, *map(str, words)], "env": environment}
+    return subprocess.run([sys.executable, "-P", "-m", module, *words], env=environment, capture_output=True, text=True)

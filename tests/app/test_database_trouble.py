@@ -14,7 +14,7 @@ import pytest
 
 from app.serving.following import Follower
 from app.serving.writing import Writer
-from offline.commands import export
+from cli import export
 from reelkin.base.errors import StoreUnavailableError
 from reelkin.data.events import Action
 from reelkin.live.model import LiveModel

@@ -9,6 +9,8 @@ import pytest
 
 from offline import building
 from offline.fitting.model import fit_model
+from offline.reading import read_data
+from offline.reading.options import DataOptions
 from reelkin.artifacts.manifest import Score
 from tests.support.commands import killed_at, read_until, run, started
 from tests.support.site import Site, listed, ok, planted_ratings
@@ -25,9 +27,12 @@ def assert_serves(site, version):
         assert ok(client.get("/users/s0/recommendations"))["model"] == version
 
 
-def test_with_no_option_the_sample_is_built_and_called_simulated(tmp_path):
+def test_with_no_option_the_sample_is_built_and_called_simulated(tmp_path, monkeypatch):
+    monkeypatch.setattr("reelkin.artifacts.serializing._LARGE", 100_000)  # so its events wait on disk, as many would
     site = Site(tmp_path)
     printed = run(site, "build")
+    np.testing.assert_equal(site.folder.load_current().model.data.events, read_data(DataOptions()).data.events)
+    assert not list(site.folder.path.glob(".partial-*"))
     assert "simulated" in printed
     assert "ndcg" not in printed
     with site.client() as client:
@@ -103,8 +108,8 @@ def test_a_public_archive_builds_and_answers_with_titles(real_data, tmp_path, na
     [
         ("offline.building.fit_model", 1),
         ("reelkin.artifacts.files.sync", 1),
-        ("reelkin.artifacts.files.sync", 2),  # the version is in place
-        ("reelkin.artifacts.files.sync", 3),  # and so is the pointer's draft
+        ("reelkin.artifacts.versions.ModelFolder._point_to", 1),  # the version is in place
+        ("pathlib.Path.replace", 2),  # and so is the pointer's draft
     ],
 )
 def test_a_killed_build_leaves_the_model_serving_and_the_next_build_free(site, function, call):
@@ -171,25 +176,21 @@ def test_live_changes_to_the_sample_reach_a_real_model_only_by_force(tmp_path):
     assert site.folder.load_current().model.data.users.row("7") is None
 
 
-def test_if_changed_does_not_undo_a_rollback(site):
-    words = "build", "--if-changed", "--ratings", write_ratings(site, planted_ratings()[5:])
+@pytest.mark.parametrize("new_input", [True, False])
+def test_if_changed_does_not_undo_a_rollback_even_after_live_changes(site, new_input):
+    def rate_and_build(movie):
+        with site.client() as client:
+            ok(client.put(f"/users/new/ratings/{movie}", json={"rating": 4}))
+        return run(site, *words)
+
+    words = "build", "--if-changed", "--space", "cosine", "--ratings", write_ratings(site, planted_ratings()[5:])
+    if not new_input:
+        run(site, *words)
     before = site.folder.names()
-    run(site, *words)
+    assert "now current" in rate_and_build("space0")
     run(site, "models", "rollback")
-    with site.client() as client:
-        ok(client.put("/users/new/ratings/space0", json={"rating": 4}))
-    assert "was rolled back" in run(site, *words)
+    assert "was rolled back" in rate_and_build("space1")
     assert site.folder.names() == before
-
-
-def test_if_changed_does_not_undo_a_rollback_from_live_changes_alone(site):
-    words = "build", "--if-changed", "--ratings", write_ratings(site, planted_ratings()[5:])
-    run(site, *words)
-    with site.client() as client:
-        ok(client.put("/users/new/ratings/space0", json={"rating": 4}))
-    assert "now current" in run(site, *words)
-    run(site, "models", "rollback")
-    assert "was rolled back" in run(site, *words)
 
 
 def test_every_follows_the_input_and_the_live_data_survives_a_failure_and_stops_when_told(site):

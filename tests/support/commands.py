@@ -12,7 +12,7 @@ from contextlib import contextmanager, redirect_stdout
 from pathlib import Path
 from unittest import mock
 
-from offline.commands import cli
+from cli.main import main as reelkin
 
 REELKIN = str(Path(sys.executable).with_name("reelkin"))
 
@@ -20,7 +20,7 @@ REELKIN = str(Path(sys.executable).with_name("reelkin"))
 def run(site, *words):
     """What the command printed. A refusal is a SystemExit with its message."""
     with mock.patch.dict(os.environ, site.environment(), clear=True), redirect_stdout(io.StringIO()) as printed:
-        cli.main(list(map(str, words)))
+        reelkin(list(map(str, words)))
     return printed.getvalue()
 
 
@@ -56,7 +56,7 @@ def _run_until(environment, function, call, words):
         return original(*arguments, **options)
 
     with mock.patch.dict(os.environ, environment, clear=True), mock.patch(function, counted):
-        cli.main(words)
+        reelkin(words)
 
 
 def read_until(process, text):

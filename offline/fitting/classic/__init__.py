@@ -15,8 +15,8 @@ from reelkin.models.classic.sparse import SparseVectors
 from reelkin.models.names import Aggregate, SpaceName
 from reelkin.models.neighbors import VectorIndex
 
-LIST_NEIGHBORS = 200
-RATING_NEIGHBORS = 15
+_LIST_NEIGHBORS = 200
+_RATING_NEIGHBORS = 15
 _DIMENSIONS = 100
 _MAX_DIMENSIONS = 500
 _DEFAULT_VALUE = 0.1  # what `cosine-default` puts for a missing rating
@@ -41,7 +41,7 @@ def fit_classic(
     ratings = data.ratings.watches()
     ones, watched = np.ones(len(ratings), np.float32), ratings.watch_counts() > 0
     raters = ratings.by_movie(ratings.stars)
-    list_neighbors, rating_neighbors = options.neighbors or LIST_NEIGHBORS, options.neighbors or RATING_NEIGHBORS
+    list_neighbors, rating_neighbors = options.neighbors or _LIST_NEIGHBORS, options.neighbors or _RATING_NEIGHBORS
     aggregate = options.aggregate or Aggregate.WEIGHTED
     choices = {"neighbors": list_neighbors, "rating_neighbors": rating_neighbors, "aggregate": aggregate.value}
     watches: SparseVectors | IndexedVectors

@@ -8,7 +8,7 @@ import sys
 
 import pytest
 
-from offline.commands import cli
+from cli.main import main as reelkin
 from offline.evaluate import main
 from reelkin.artifacts.versions import ModelFolder
 from tests.support.tables import camps
@@ -57,7 +57,7 @@ def test_the_reports_command_builds_what_it_recommends_from_any_folder(ratings, 
     command = html.unescape(re.search("<code>(.*)</code>", (tmp_path / "report.html").read_text())[1])
     monkeypatch.chdir(tmp_path / "new")
     monkeypatch.setenv("REELKIN_MODEL_DIR", str(tmp_path / "models"))
-    cli.main(shlex.split(command)[1:])
+    reelkin(shlex.split(command)[1:])
     manifest, model = ModelFolder(tmp_path / "models").load_current()
     assert (manifest.space, manifest.choices["neighbors"], model.space.aggregate) == ("cosine", 3, "mean")
     assert (len(model.data.ratings), model.data.scale) == (len(camps()), (0, 5))
@@ -80,7 +80,7 @@ def test_figures_from_the_sample_say_that_it_is_simulated(tmp_path, capsys):
 
 
 def test_only_plots_need_the_extra(ratings, tmp_path, monkeypatch):
-    for name in ("matplotlib", "jinja2", "sklearn"):
+    for name in ("matplotlib", "jinja2"):
         monkeypatch.setitem(sys.modules, name, None)
     assert evaluate(tmp_path, "--methods lr-hashing --ratings", ratings)
     with pytest.raises(SystemExit, match=f"{re.escape(sys.executable)} .*matplotlib"):

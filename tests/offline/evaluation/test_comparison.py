@@ -22,13 +22,13 @@ from offline.fitting.model import fit_model
 from offline.fitting.options import FitOptions
 from reelkin.base.errors import InputError
 from reelkin.catalog.movie import Movie
+from reelkin.data.events import DAY
 from reelkin.models.names import Aggregate, SpaceName
 from reelkin.recommend.predict import predict
 from tests.support.lists import recommend
 from tests.support.tables import camps, dataset, user_rows
 
 COSINE = SpaceName.COSINE
-DAY = 86_400.0
 
 
 @pytest.fixture(scope="module")

@@ -40,6 +40,14 @@ def regress_each_on_the_others(gram, cross):
     return weights
 
 
+def test_the_gram_matrix_counts_the_pairs_within_the_head():
+    data, head = dataset(camps(90, 100)), 70
+    watched, columns = watch_table(data), np.random.default_rng(0).permutation(len(data.movies)).astype(np.int32)
+    lengths, leading = watched.sum(axis=1), watched[:, columns.argsort()[:head]]
+    expected = leading.T * np.sqrt(lengths.mean() / lengths) @ leading
+    assert together(data.ratings, columns, head, RankerConfig(), Threads()).gram == pytest.approx(expected, rel=1e-5)
+
+
 def test_ease_gives_ridge_weights_to_within_a_byte(data, watched):
     lengths = watched.sum(axis=1)
     gram = watched.T * np.sqrt(lengths.mean() / lengths) @ watched

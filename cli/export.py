@@ -8,7 +8,7 @@ from typing import Annotated, Any
 from pydantic import FiniteFloat, TypeAdapter, ValidationError
 from typer import Argument, Option
 
-from offline.commands.console import COMMA_SEPARATED, command
+from offline.commands.console import COMMA_SEPARATED, command, options_under
 from offline.compute.cluster import Scheduler, open_executor
 from offline.compute.executor import even_shards
 from offline.exporting import SUFFIXES, write_tables
@@ -27,9 +27,7 @@ from reelkin.recommend.parsing import Boosts, Caps
 
 Names = tuple[str, ...]
 
-
-def _option(metavar: str | None, about: str, *names: str, **limits: Any) -> Any:
-    return Option(*names, metavar=metavar, help=about, rich_help_panel="List options, as in the API", **limits)
+_option = options_under("List options, as in the API")
 
 
 def _parsed(option: str, kind: Any, texts: Names) -> Any:

@@ -10,9 +10,9 @@ from urllib.parse import quote
 
 from typer import Option
 
+from cli.serve import LOOPBACK, Port, new_key, serve
 from offline.building import Job, build
 from offline.commands.console import command
-from offline.commands.serve import LOOPBACK, Port, new_key, serve
 from offline.fitting.options import FitOptions
 from offline.reading.options import DataOptions
 from offline.sample.traffic import play

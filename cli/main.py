@@ -12,15 +12,16 @@ from offline.commands.console import run
 
 # Imported only when chosen, since most of a short command's time would go to the others' imports.
 _COMMANDS = {
-    "demo": ("offline.commands.demo", "Build a model of the sample if needed, and serve it on this machine."),
+    "demo": ("cli.demo", "Build a model of the sample if needed, and serve it on this machine."),
     "build": ("offline.build_index", "Build a model from your ratings."),
-    "serve": ("offline.commands.serve", "Serve the current model."),
+    "serve": ("cli.serve", "Serve the current model."),
     "evaluate": ("offline.evaluate", "Compare methods on your data."),
-    "export": ("offline.commands.export", "Write every user's top movies to Parquet or CSV."),
-    "token": ("offline.commands.token", "Make a token with which an app calls the API for one viewer."),
-    "models": ("offline.commands.models", "List the model versions, or roll back."),
-    "backup": ("offline.commands.backup", "Write the database of live ratings to a file."),
-    "restore": ("offline.commands.restore", "Replace the database of live ratings with a backup."),
+    "export": ("cli.export", "Write every user's top movies to Parquet or CSV."),
+    "token": ("cli.token", "Make a token with which an app calls the API for one viewer."),
+    "models": ("cli.models", "List the model versions, or roll back."),
+    "backup": ("cli.backup", "Write the database of live ratings to a file."),
+    "restore": ("cli.restore", "Replace the database of live ratings with a backup."),
+    "upgrade": ("cli.upgrade", ""),  # left out of the help, since only the server needs it
 }
 
 
@@ -33,7 +34,7 @@ def main(argv: Sequence[str] | None = None) -> None:
     app = typer.Typer(add_completion=False, callback=_reelkin, invoke_without_command=True)
     unparsed = {"allow_extra_args": True, "ignore_unknown_options": True}
     for name, (_, about) in _COMMANDS.items():
-        app.command(name, help=about, add_help_option=False, context_settings=unparsed)(hand_over)
+        app.command(name, help=about, hidden=not about, add_help_option=False, context_settings=unparsed)(hand_over)
     run(app, "reelkin", words or ["--help"])
 
 
@@ -42,3 +43,7 @@ def _reelkin(show_version: Annotated[bool, typer.Option("--version", help="Show 
     if show_version:
         print(version("reelkin"))
         raise typer.Exit
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,1 @@
+"""The `reelkin` command: the one place that knows of both the server and the offline job."""
