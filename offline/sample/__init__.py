@@ -23,7 +23,7 @@ _UPCOMING = [("Avatar 4", "2029-12-21"), ("Avatar 5", "2031-12-19")]  # as annou
 _START, _DAYS = 1_735_689_600, 365  # the year 2025
 
 
-def simulate(seed: int = 0) -> tuple[pl.DataFrame, pl.DataFrame]:
+def simulate() -> tuple[pl.DataFrame, pl.DataFrame]:
     """Ratings of 0.5 to 5 stars and other events, as `offline.dataset.assembly.group` takes them, and the catalog.
 
     A viewer has up to three tastes, and is a fan of some of the followings within them. Both, with a film's fame,
@@ -32,7 +32,7 @@ def simulate(seed: int = 0) -> tuple[pl.DataFrame, pl.DataFrame]:
     films = _read(_FILMS, first_id=1)
     shows = _read(_SHOWS, first_id=len(films) + 1)
     episodes = plays.episodes_of(shows, first_id=len(films) + len(shows) + 1)
-    random = np.random.default_rng(seed)
+    random = np.random.default_rng(0)
     fame = films["fame"].cast(int).to_numpy() - 2
     tastes, show_tastes = np.split(_memberships(pl.concat([films["tastes"], shows["tastes"]]), 0.6), [len(films)])
     followings = _memberships(films["followings"], further=1)

@@ -20,13 +20,8 @@ _LARGE = 1 << 25  # bytes
 _ALIGNMENT = 64  # bytes: a cache line
 
 
-def save(value: Any, folder: Path) -> Any:
-    """Write the files and return the layout."""
-    return Writer(folder).save(value)
-
-
 def load(layout: Any, folder: Path) -> Any:
-    """Rebuild what `save` wrote, from no classes but those that have a tag."""
+    """Rebuild what a `Writer` saved, from no classes but those that have a tag."""
     return Reader(folder).load(layout)
 
 
@@ -46,6 +41,7 @@ class Writer:
         self._written: dict[int, tuple[object, Any]] = {}  # each holds its node, so that no id is used again
 
     def save(self, node: Any) -> Any:
+        """Writes its files and returns its layout."""
         if keys := getattr(node, "__match_args__", None):  # the fields of a dataclass or a named tuple
             return {"type": TAGS[type(node)], "fields": {key: self.save(getattr(node, key)) for key in keys}}
         if isinstance(node, tuple):

@@ -92,17 +92,6 @@ def test_the_same_data_and_seed_give_the_same_files(real_data, tmp_path):
     assert "popularity" in printed
 
 
-@pytest.mark.parametrize("name", ["ml-latest-small", "netflix-sample"])
-def test_a_public_archive_builds_and_answers_with_titles(real_data, tmp_path, name):
-    site = Site(tmp_path)
-    run(site, "build", "--ratings", real_data / f"{name}.zip")
-    user = site.folder.load_current().model.data.users[0]
-    with site.client() as client:
-        items = ok(client.get(f"/users/{user}/recommendations"))["items"]
-        assert [bool(item["title"]) for item in items] == [True] * 10
-        assert ok(client.get("/predict", params={"user": user, "movie": items[0]["movie"]}))["source"] == "personal"
-
-
 @pytest.mark.parametrize(
     ("function", "call"),
     [

@@ -141,7 +141,7 @@ def test_values_of_an_unexpected_kind_or_name_do_no_harm(model):
 
 
 def test_a_saved_model_answers_and_takes_edits_alike(model, tmp_path):
-    loaded, edit = serializing.load(serializing.save(model, tmp_path), tmp_path), {128: film("x", "Horror", 0)}
+    loaded, edit = serializing.load(serializing.Writer(tmp_path).save(model), tmp_path), {128: film("x", "Horror", 0)}
     assert answers(loaded.with_movies(edit), [0, 128]) == answers(model.with_movies(edit), [0, 128])
 
 

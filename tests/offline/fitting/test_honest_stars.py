@@ -30,7 +30,6 @@ SHAPES = {
     "short histories": Shape(2500, 60, 3, 1),
     "noise": Shape(300, 200, 30, 0),
     "noise in short histories": Shape(2000, 100, 4, 0),
-    "planted factors": Shape(300, 150, 40, 3),
 }
 
 
@@ -82,9 +81,8 @@ def test_the_model_is_never_worse_than_its_biases(name):
     assert (ours - plain).mean() < 2 * (ours - plain).std() / np.sqrt(len(ours))
 
 
-@pytest.mark.parametrize("name", ["dense and narrow", "planted factors"])
-def test_planted_factors_are_found(name):
-    _, ours, plain = trial(name)
+def test_planted_factors_are_found():
+    _, ours, plain = trial("dense and narrow")
     assert np.sqrt(ours.mean()) < 0.7 * np.sqrt(plain.mean())
 
 

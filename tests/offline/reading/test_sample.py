@@ -3,7 +3,6 @@ import pytest
 
 from offline.reading import read_data
 from offline.reading.options import DataOptions
-from offline.sample import simulate
 from reelkin.base.errors import InputError
 from tests.support.tables import user_rows, watch_table
 
@@ -22,11 +21,6 @@ def test_with_no_data_option_the_sample_is_read_and_called_simulated(sample):
         movie.title and (movie.value("parent") or (movie.year and movie.genres)) for movie in sample.data.catalog
     )
     assert set(sample.data.ratings.star_sample()) <= set(np.arange(1, 11) / 2)
-
-
-def test_the_seed_fixes_the_ratings():
-    assert simulate(1)[0].equals(simulate(1)[0])
-    assert not simulate(1)[0].equals(simulate(2)[0])
 
 
 @pytest.mark.parametrize(

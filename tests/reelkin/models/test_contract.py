@@ -151,7 +151,7 @@ def test_no_history_gets_the_baseline_and_unrated_watches_get_an_answer(model):
 
 
 def test_a_saved_model_answers_the_same(model, viewers, tmp_path):
-    loaded = serializing.load(serializing.save(model, tmp_path), tmp_path)
+    loaded = serializing.load(serializing.Writer(tmp_path).save(model), tmp_path)
     for viewer in viewers:
         assert answers(loaded, viewer) == answers(model, viewer)
 
