@@ -138,17 +138,11 @@ def _fill(
     live = context.live
     lists = Lists(live.model, live.catalog, viewer)
     page = HomePage(lists, _home_options(context, query, user)._replace(visible=context.visible_attributes))
-    if own is None:
-        requests = [(request, query.fields) for request in page.usual_rows()]
-    else:
-        requests = [(_request(context, row, user), row.fields) for row in own]
-    page.reserve(request for request, _ in requests)
-    ids = row_ids(name, tuple("genre" if request.genre else request.kind for request, _ in requests))
-    rows = [
-        _home_row(live.catalog, viewer, row, fields, list_)
-        for (request, fields), list_ in zip(requests, ids, strict=True)
-        if (row := page.fill(request))
-    ]
+    requests = page.usual_rows() if own is None else [_request(context, row, user) for row in own]
+    fields = [query.fields] * len(requests) if own is None else [row.fields for row in own]
+    ids = row_ids(name, tuple(["genre" if request.genre else request.kind for request in requests]))
+    filled = zip(page.rows(requests), fields, ids, strict=True)
+    rows = [_home_row(live.catalog, viewer, row, names, list_) for row, names, list_ in filled if row]
     source = count_source(context, lists.is_personal)
     return {"user": user, "source": source, "model": live.manifest.version, "rows": rows}
 

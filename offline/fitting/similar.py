@@ -7,7 +7,7 @@ from reelkin.base.arrays import NO_ENTRIES, Mask, SparseRows
 from reelkin.models.model import Model
 from reelkin.recommend.similar import most_similar
 
-_KEPT = 96
+_KEPT = 256  # enough for a row that leaves out a long history
 _MOST_PAIRS = 150_000_000  # each movie is compared with the whole catalog
 
 

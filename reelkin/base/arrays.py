@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any, Self, TypeVar, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,6 +16,7 @@ Times = NDArray[np.float64]
 Sums = NDArray[np.float64]
 Kinds = NDArray[np.uint8]
 Mask = NDArray[np.bool_]
+Array = TypeVar("Array", bound=NDArray[Any])
 Allocate = Callable[[Any, Any], Any]  # as `np.empty`: from a length and a type to a new array
 
 NO_ROWS: Rows = np.empty(0, np.int32)
@@ -53,6 +54,13 @@ class SparseRows:
     def row(self, row: int) -> tuple[Rows, Floats]:
         span = slice(self.offsets[row], self.offsets[row + 1])
         return self.columns[span], self.values[span]
+
+
+def resized(values: Array, size: int, fill: float = 0) -> Array:
+    """Cut short or padded, for an array by movie row that is older or newer than another. It may be the same one."""
+    if len(values) >= size:
+        return cast(Array, values[:size])
+    return cast(Array, np.pad(values, (0, size - len(values)), constant_values=fill))
 
 
 def offsets_of(lengths: NDArray[np.integer]) -> Offsets:

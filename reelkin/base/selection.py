@@ -20,9 +20,7 @@ class Ranked(NamedTuple):
 
 def top(scores: Floats, count: int, seen: Rows = NO_ROWS, allowed: Mask | None = None) -> Ranked:
     """The `count` highest of `scores` that are `allowed` and not `seen`. Either may reach past the scores."""
-    kept = scores.copy() if allowed is None else np.where(allowed[: len(scores)], scores[: len(allowed)], -np.inf)
-    kept.put(seen[seen < len(kept)], -np.inf)
-    rows = highest(kept, count)
+    rows = highest(_kept(scores, seen, np.ones(len(scores), np.bool_) if allowed is None else allowed), count)
     return Ranked(rows, scores.take(rows))
 
 
@@ -31,6 +29,28 @@ def take_rows(table: Floats, rows: Rows) -> Floats:
     taken: Floats = table.take(rows, axis=0, mode="clip")
     taken[rows >= len(table)] = 0
     return taken
+
+
+@brief_kernel
+def mask_of(rows: Rows, size: int) -> Mask:
+    """True at those of `rows` that are below `size`."""
+    mask = np.zeros(size, np.bool_)
+    for row in rows:
+        if row < size:
+            mask[row] = True
+    return mask
+
+
+@brief_kernel
+def _kept(scores: Floats, seen: Rows, allowed: Mask) -> Floats:
+    kept = np.empty(min(len(scores), len(allowed)), np.float32)
+    for row in range(len(kept)):
+        score = scores[row]
+        kept[row] = score if allowed[row] else np.float32(-np.inf)
+    for row in seen:
+        if row < len(kept):
+            kept[row] = -np.inf
+    return kept
 
 
 @brief_kernel

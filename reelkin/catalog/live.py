@@ -14,7 +14,7 @@ from reelkin.base.arrays import NO_ROWS, Mask, Rows
 from reelkin.base.errors import FieldError
 from reelkin.base.live_ids import UNKNOWN, LiveIds
 from reelkin.catalog.columns import Catalog, Column, describes
-from reelkin.catalog.filters import NO_FILTERS, Condition, Filters, Scope, Visible, is_visible, on_attributes
+from reelkin.catalog.filters import NO_FILTERS, Condition, Filters, Visible, is_visible, on_attributes
 from reelkin.catalog.matching import LiveColumn, meeting_all
 from reelkin.catalog.movie import (
     FILTERED_FIELDS,
@@ -103,12 +103,12 @@ class LiveCatalog:
 
     def allowed(self, filters: Filters = NO_FILTERS) -> Mask | None:
         """The shows and films that pass the checked `filters`, or None for all rows. It is not to be written to."""
-        if filters == NO_FILTERS:
-            return self._listed().masks[Scope.RELEASED]
+        if not ((conditions := filters.conditions()) or filters.exclude or filters.only is not None):
+            return self._listed().masks[filters.scope]
         with self._lock:
             size, listed = len(self), self._listed().masks[filters.scope]
             among = np.packbits(np.ones(size, np.bool_) if listed is None else listed)
-            passed = meeting_all(filters.conditions(), among, lambda one: self._columns[one.name].meeting(one, size))
+            passed = meeting_all(conditions, among, lambda one: self._columns[one.name].meeting(one, size))
         mask = np.unpackbits(passed, count=size).view(np.bool_)
         if filters.only is not None:
             named = np.zeros_like(mask)

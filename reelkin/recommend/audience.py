@@ -55,7 +55,7 @@ def suitability(lists: Lists, movie: int) -> float:
     rows, newness = np.array([movie], np.int32), 0.0
     if isinstance(space, LearnedSpace):
         if model.content is not None and model.content.exposures.take(movie, mode="clip"):
-            newness = model.activity.freshness(rows).item()
+            newness = model.activity.freshness.take(rows, mode="clip").item()
         ranking = Ranking(model, space, lists.viewer)
         score, own = ranking.scores(rows), ranking.top(_OWN_PICKS, allowed).scores
     else:

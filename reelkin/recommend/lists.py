@@ -1,10 +1,11 @@
 """Where a viewer and options become a list. Routes, rows, export and evaluation all get theirs here."""
 
+from collections.abc import Sequence
 from functools import lru_cache
 
 import numpy as np
 
-from reelkin.base.arrays import Mask, Rows
+from reelkin.base.arrays import Mask, Rows, resized
 from reelkin.catalog.filters import Filters
 from reelkin.catalog.live import LiveCatalog
 from reelkin.data.facts import Facts
@@ -14,16 +15,17 @@ from reelkin.models.space import Viewer
 from reelkin.recommend.charts import Chart, chart_order
 from reelkin.recommend.explain import Explainer, Explanation, Reason
 from reelkin.recommend.options import ListOptions, Result
-from reelkin.recommend.picks import Order, Picks, by_scores, without
+from reelkin.recommend.picks import Order, Picks, by_picks, by_scores, followed_by, without
 from reelkin.recommend.ranking import Ranking
-from reelkin.recommend.rules.applying import Rules
+from reelkin.recommend.rules.applying import LOOSE, Rules
 from reelkin.recommend.rules.ratings import passing_first, rated_at_least
 from reelkin.recommend.rules.series import waiting_last
-from reelkin.recommend.rules.shares import shares_of, with_shares
+from reelkin.recommend.rules.shares import Share, shares_of, with_shares
 from reelkin.recommend.similar import has_likeness, similar_order
 from reelkin.recommend.tastes import Likes, Taste, likes_of, tastes_of
 
 _LOWEST_ODDS = -5.0  # of a taste that is worth a row
+_THEMED_NOVELTY = 1.0
 
 
 def recommend(model: Model, catalog: LiveCatalog, viewer: Viewer, options: ListOptions) -> Result:
@@ -45,7 +47,10 @@ class Lists:
             viewer = viewer._replace(history=history)
         self.model, self.catalog, self.viewer = model, catalog, viewer
         self.is_personal = model.knows(viewer)
+        self._is_learned = self.is_personal and not isinstance(model.space, ClassicSpace)  # whose formula stands alone
+        self._ranking: Ranking | None = None
         self._order: Order | None = None
+        self._allowed: tuple[tuple[Filters, bool], Mask] | None = None  # the last that was asked for
         self._facts: Facts | None = None
         self._likes: Likes | None = None
         self._tastes: list[Taste] | None = None
@@ -60,7 +65,8 @@ class Lists:
             elif isinstance(space, ClassicSpace):
                 self._order = by_scores(space.scores(self.viewer), "neighbors")
             else:
-                self._order = Ranking(model, space, self.viewer).top
+                self._ranking = Ranking(model, space, self.viewer)
+                self._order = self._ranking.top
         return self._order
 
     def order_for(self, options: ListOptions) -> Order:
@@ -68,6 +74,11 @@ class Lists:
         if options.include_seen and self.viewer.unchanged:
             return Lists(self.model, self.catalog, self.viewer._replace(unchanged=False)).order
         return self.order
+
+    def shortlist(self, themes: Sequence[Mask]) -> Order:
+        """The head of the viewer's order within each of several themes, from one scoring."""
+        order = self.order
+        return by_picks(self._ranking.shortlist(themes, LOOSE)) if self._ranking and themes else order
 
     @property
     def facts(self) -> Facts:
@@ -89,22 +100,30 @@ class Lists:
 
     def personal(self, options: ListOptions) -> Result:
         allowed = self.allowed(options)
-        picks = self._personal(options, allowed, balanced=True)
+        picks = self._personal(options, allowed)
 
         def rerank(viewer: Viewer, count: int) -> Picks:
             other = Lists(self.model, self.catalog, viewer)
-            found = other._personal(options._replace(n=count, offset=0), allowed, balanced=True)
+            found = other._personal(options._replace(n=count, offset=0), allowed)
             return found._replace(scores=found.scores * other.is_personal)  # a newcomer's are on another scale
 
         reasons = self.explainer(options).personal(picks, options.offset, rerank) if options.explain else None
         return self.result(picks, options, reasons)
 
-    def among(self, options: ListOptions, taste: tuple[str, str] | None = None, *, themed: bool = False) -> Result:
+    def among(
+        self, options: ListOptions, shortlist: Order | None = None, taste: tuple[str, str] | None = None
+    ) -> Result:
         """Personal picks `within` some movies, in which the viewer's tastes get no shares. A `taste` is their reason.
 
-        The top picks have the hits, so a `themed` row leans toward what fewer people know.
+        A theme's row starts from a `shortlist`. The top picks have the hits, so it leans toward what fewer people know.
         """
-        picks = self._personal(options, self.allowed(options), balanced=False, themed=themed)
+        rules = self.rules(options)
+
+        def whole(count: int, allowed: Mask) -> Picks:
+            return rules.leaned(self.order_for(options), _THEMED_NOVELTY if shortlist else 0)(count, allowed)
+
+        order = followed_by(rules.leaned(shortlist, _THEMED_NOVELTY), whole) if shortlist else whole
+        picks = self._finished(order, rules, self.allowed(options), shares=())
         if not options.explain:
             return self.result(picks, options)
         explainer, page = self.explainer(options), picks.take(slice(options.offset, None))
@@ -132,16 +151,21 @@ class Lists:
 
     def sorted(self, order: Order, options: ListOptions, reason: Reason | None = None) -> Result:
         """From an order whose scores, such as dates, are no chances."""
-        order = self.rules(options).apply(order, by_rank=True)
+        order = self.rules(options).apply_by_rank(order)
         return self.known_result(order(options.offset + options.n, self.allowed(options)), options, reason)
 
     def allowed(self, options: ListOptions) -> Mask:
-        """By movie row: what passes the filters and is not barred. A new mask."""
-        passed = self.catalog.allowed(options.filters)
-        allowed = _everything(len(self.catalog)) if passed is None else passed
-        if options.within is not None:
-            allowed = allowed[: len(options.within)] & options.within  # the catalog may have grown
-        return without(self.barred(options), allowed)
+        """By movie row: what passes the filters and is not barred. It is not to be written to."""
+        asked = options.filters, options.include_seen
+        if self._allowed is None or self._allowed[0] != asked:
+            self._allowed = asked, without(self.barred(options), self.passing(options.filters))
+        allowed, within = self._allowed[1], options.within
+        return allowed if within is None else resized(allowed, len(within)) & within  # the catalog may have grown
+
+    def passing(self, filters: Filters) -> Mask:
+        """By movie row. It is not to be written to."""
+        passed = self.catalog.allowed(filters)
+        return _everything(len(self.catalog)) if passed is None else passed
 
     def barred(self, options: ListOptions) -> Rows:
         return self.facts["movie"][self.facts["dismissed"]] if options.include_seen else self._whole.movies
@@ -172,24 +196,22 @@ class Lists:
         page = picks.take(slice(options.offset, None))
         return self.result(picks, options, self.explainer(options).known(page, reason) if options.explain else None)
 
-    def _personal(self, options: ListOptions, allowed: Mask, balanced: bool, themed: bool = False) -> Picks:
-        model, history = self.model, self.viewer.history
+    def _personal(self, options: ListOptions, allowed: Mask) -> Picks:
+        details, rules, shares = self.model.details, self.rules(options), list[Share]()
+        if self._is_learned and details is not None and (tastes := self.tastes):
+            shares = shares_of(details, tastes, self.likes.movies, len(self.viewer.history.movies), allowed)
+        return self._finished(rules.leaned(self.order_for(options)), rules, allowed, shares)
 
-        def own_rules(order: Order) -> Order:
-            if (scale := model.data.scale) and self._has_only_dislikes():
-                test = rated_at_least((scale.lowest + scale.highest) / 2, model, self.viewer)
+    def _finished(self, order: Order, rules: Rules, allowed: Mask, shares: Sequence[Share]) -> Picks:
+        """With the rules of a viewer's own lists, and then those of all lists."""
+        options = rules.options
+        if self._is_learned:
+            if (scale := self.model.data.scale) and self._has_only_dislikes():
+                test = rated_at_least((scale.lowest + scale.highest) / 2, self.model, self.viewer)
                 order = passing_first(order, test)
-            if balanced and model.details is not None and (tastes := self.tastes):
-                shares = shares_of(model.details, tastes, self.likes.movies, len(history.movies), allowed)
-                order = with_shares(order, shares)
-            return order if options.include_seen else waiting_last(order, self.catalog, self._whole)
-
-        # A classic list is its formula's alone.
-        own = own_rules if self.is_personal and not isinstance(model.space, ClassicSpace) else None
-        order = self.rules(options).apply(
-            self.order_for(options), in_order=self.is_personal, themed=themed, own_rules=own
-        )
-        return order(options.offset + options.n, allowed)
+            order = with_shares(order, shares) if shares else order
+            order = order if options.include_seen else waiting_last(order, self.catalog, self._whole)
+        return rules.finished(order, in_order=self.is_personal)(options.offset + options.n, allowed)
 
     def _has_only_dislikes(self) -> bool:
         history, scale = self.viewer.history, self.model.activity.counting.opinion_scale

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from reelkin.base.arrays import Floats, Mask, Rows
+from reelkin.base.arrays import Floats, Mask, Rows, resized
 from reelkin.base.kernels import brief_kernel
 from reelkin.base.selection import top
 
@@ -31,7 +31,7 @@ class Picks(NamedTuple):
 
     def descending(self) -> "Picks":
         """With no score above the one before it."""
-        return self._replace(scores=np.minimum.accumulate(self.scores))
+        return Picks(self.movies, np.minimum.accumulate(self.scores), self.sources)
 
 
 # An order of movies: from a count and the allowed movies by row, to the first so many. Fewer means that no more are
@@ -43,10 +43,14 @@ def by_scores(scores: Floats, source: str) -> Order:
     """From a score for each movie row. A later row scores 0."""
 
     def order(count: int, allowed: Mask) -> Picks:
-        padded = scores if len(scores) >= len(allowed) else np.pad(scores, (0, len(allowed) - len(scores)))
-        return Picks.of(*top(padded, count, allowed=allowed), source)
+        return Picks.of(*top(resized(scores, len(allowed)), count, allowed=allowed), source)
 
     return order
+
+
+def by_picks(picks: Picks) -> Order:
+    """From movies that are in order already."""
+    return lambda count, allowed: picks.take(allowed.take(picks.movies).nonzero()[0][:count])
 
 
 def followed_by(order: Order, rest: Order) -> Order:
@@ -54,9 +58,9 @@ def followed_by(order: Order, rest: Order) -> Order:
 
     def both(count: int, allowed: Mask) -> Picks:
         first = order(count, allowed)
-        if len(first.movies) == count:
+        if len(first.movies) == count or not (left := without(first.movies, allowed)).any():
             return first
-        return Picks.join([first, rest(count - len(first.movies), without(first.movies, allowed))]).descending()
+        return Picks.join([first, rest(count - len(first.movies), left)]).descending()
 
     return both
 

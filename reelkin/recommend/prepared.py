@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from reelkin.base.arrays import Floats, Rows
+from reelkin.base.arrays import Floats, Mask, Rows
 from reelkin.base.kernels import brief_kernel
 from reelkin.models.ranker.space import Codes, LearnedSpace, Sources
 from reelkin.recommend.sources.source import Pool
@@ -18,13 +18,12 @@ def encode(features: Floats, codes: Codes) -> None:
             codes[at, feature] = _code(features[feature, at])
 
 
-def propose(space: LearnedSpace, slot: int, pool: Pool, reach: int, sources: Sources) -> float:
-    """Takes the first that are free, and notes their sources. Returns their share of what was wanted."""
+def propose(space: LearnedSpace, slot: int, pool: Pool, reach: int) -> float:
+    """Takes the first that are free. Returns their share of what was wanted."""
     assert space.prepared is not None
-    start, stored, count = pool.size, space.prepared.sources[slot], reach * space.prepared.usual_count
-    pool.take(movies := space.prepared.movies[slot, : len(stored)], count)
-    sources[start : pool.size] = stored.take(pool.places[start : pool.size])
-    pool.is_spent = pool.size - start < count and movies.item(-1) < 0  # the sources had run dry
+    start, count, table = pool.size, reach * space.prepared.usual_count, space.prepared
+    found = pool.free, pool.movies, pool.sources
+    pool.size, pool.is_spent = _take(table.movies[slot], table.sources[slot], *found, start, start + count)
     return 1 if pool.is_spent else (pool.size - start) / count
 
 
@@ -53,6 +52,20 @@ def _code(value: float) -> int:
 def _value(code: int) -> float:
     root = np.float32(code) * np.float32(1 / _UNITS)
     return root * abs(root)  # type: ignore[return-value]
+
+
+@brief_kernel
+def _take(
+    stored: Rows, stored_sources: Sources, free: Mask, movies: Rows, sources: Sources, size: int, stop: int
+) -> tuple[int, bool]:
+    """Also returns whether the sources had run dry."""
+    for place, movie in enumerate(stored[: len(stored_sources)]):
+        if size == stop or movie < 0:
+            return size, size < stop
+        if free[movie]:
+            free[movie], movies[size], sources[size] = False, movie, stored_sources[place]
+            size += 1
+    return size, False
 
 
 @brief_kernel

@@ -1,16 +1,19 @@
 """From a viewer to movies in order: candidates from the sources, then their features, then one score each."""
 
+from collections.abc import Sequence
+from functools import reduce
 from itertools import chain, repeat
 
 import numpy as np
+from numpy.typing import NDArray
 
 from reelkin.base.arrays import Floats, Mask, Rows, Times
 from reelkin.base.kernels import brief_kernel
-from reelkin.base.selection import highest
+from reelkin.base.selection import highest, top
 from reelkin.models.activity.trends import POPULARITY, TREND
 from reelkin.models.model import Model
 from reelkin.models.ranker.scorer import CONTEXT, Feature, Scorer
-from reelkin.models.ranker.space import LearnedSpace, Sources
+from reelkin.models.ranker.space import LearnedSpace
 from reelkin.models.space import Viewer
 from reelkin.recommend import prepared
 from reelkin.recommend.picks import Picks
@@ -19,6 +22,7 @@ from reelkin.recommend.sources.source import Pool, Query, Source
 
 REACHES = (1, 3, 8)  # of the steps of a list, in usual numbers of candidates; the last is repeated
 
+_NO_SCORES = np.empty(0, np.float32)
 _RECENT = 20  # movies that the context's means are over
 _HOUR = 3_600.0
 _USUAL_IDLE = 720 * _HOUR  # for a history with no dates
@@ -47,49 +51,68 @@ class Ranking:
 
         Each step finds further candidates, and lists the best of all that wait. None outscores an earlier step's.
         """
-        pool, sources = Pool(self.query, allowed), np.empty(len(allowed), np.uint8)
-        steps: list[Picks] = []
-        waiting = np.empty(0, np.float32)  # the score of each of the pool's movies, or -inf once it is listed
+        pool, steps = Pool(self.query, allowed), list[Picks]()
+        waiting = _NO_SCORES  # of each of the pool's movies, or -inf once it is listed
         for reach in chain(REACHES, repeat(REACHES[-1])):
-            sure = self.propose_built(pool, reach, sources)
-            self.propose_live(pool, reach, sources)
+            sure = self.propose_built(pool, reach)
+            self.propose_live(pool, reach)
             scores = self.scores(pool.movies[len(waiting) : pool.size])
             waiting = np.concatenate([waiting, scores]) if steps else scores
             best = highest(waiting, min(count, sure))
-            steps.append(
-                Picks(pool.movies.take(best), waiting.take(best), self._scorer.origins.take(sources.take(best)))
-            )
+            steps.append(self._picks(pool, waiting, best))
             if not (count := count - len(best)) or not len(best):
                 break
             waiting[best] = -np.inf
         return steps[0] if len(steps) == 1 else Picks.join(steps).descending()
 
+    def shortlist(self, themes: Sequence[Mask], count: int) -> Picks:
+        """Candidates for several narrow lists, scored at once, and best first.
+
+        Each theme gives the `count` movies that lead by the sum of the sources' own scores, or all of its few.
+        """
+        query, built = self.query, self._built_sources()
+        pool = Pool(query, reduce(np.logical_or, themes))
+        sums = np.append(query.priors, np.float32(-np.inf))  # the last column is that of all that nobody has watched
+        for _, source, _ in built:
+            if source.scores is not None:
+                sums += source.scores
+        sums = sums.take(query.space.encoder.columns)
+        for theme in themes:
+            if np.count_nonzero(theme) <= count:
+                pool.take(theme[: len(pool.free)].nonzero()[0].astype(np.int32), count)
+            else:
+                pool.take(top(sums, count, allowed=theme).movies, count)
+        pool.sources[: pool.size] = len(self._scorer.sources) + 1
+        _propose([one for one in built + self._live if one[1].scores is None], pool, REACHES[0])
+        scores = self._scorer.scores(self._features(pool.movies[: pool.size], -1), self.context)
+        return self._picks(pool, scores, (-scores).argsort(kind="stable"))
+
     def candidates(self, allowed: Mask) -> Rows:
         """Those of a list's first step."""
-        pool, sources = Pool(self.query, allowed), np.empty(len(allowed), np.uint8)
-        self.propose_built(pool, REACHES[0], sources)
-        self.propose_live(pool, REACHES[0], sources)
+        pool = Pool(self.query, allowed)
+        self.propose_built(pool, REACHES[0])
+        self.propose_live(pool, REACHES[0])
         return pool.movies[: pool.size]
 
-    def propose_built(self, pool: Pool, reach: int, sources: Sources) -> int:
-        """`sources` gets the source of each movie that is taken. Returns how many movies this step is sure of.
+    def propose_built(self, pool: Pool, reach: int) -> int:
+        """Returns how many movies this step is sure of.
 
         Where a filter leaves few of the prepared candidates, they serve for that much less, and the sources come next.
         """
         space = self.query.space
         sure = reach * space.config.sure_candidates
-        if self._slot >= 0 and (share := prepared.propose(space, self._slot, pool, reach, sources)) * sure >= 1:
+        if self._slot >= 0 and (share := prepared.propose(space, self._slot, pool, reach)) * sure >= 1:
             return int(share * sure)
-        _propose(self._built_sources(), pool, reach, sources)
+        _propose(self._built_sources(), pool, reach)
         return sure
 
-    def propose_live(self, pool: Pool, reach: int, sources: Sources) -> None:
+    def propose_live(self, pool: Pool, reach: int) -> None:
         """Once no watched movie is left, what no source wants comes too, so that a list holds all that is allowed."""
-        _propose(self._live, pool, reach, sources)
+        _propose(self._live, pool, reach)
         if pool.is_spent:
             start = pool.size
             pool.take(np.flatnonzero(pool.free).astype(np.int32), reach * self.query.space.config.sure_candidates)
-            sources[start : pool.size] = len(self._scorer.sources)
+            pool.sources[start : pool.size] = len(self._scorer.sources)
 
     def scores(self, movies: Rows) -> Floats:
         """Of any movies, all on one scale."""
@@ -97,11 +120,14 @@ class Ranking:
 
     def features(self, movies: Rows) -> Floats:
         """A row for each of the scorer's names, and a column for each of `movies`."""
+        return self._features(movies, self._slot)
+
+    def _features(self, movies: Rows, slot: int) -> Floats:
         features = np.zeros((len(self._scorer.names), len(movies)), np.float32)
         built = features[: self._built_rows]
-        if self._slot < 0:
+        if slot < 0:
             self._describe_built(movies, built)
-        elif len(missing := prepared.features(self.query.space, self._slot, movies, built)):
+        elif len(missing := prepared.features(self.query.space, slot, movies, built)):
             built[:, missing] = self.built_features(movies.take(missing))
         for _, source, rows in self._live:
             source.describe(movies, features[rows])
@@ -111,6 +137,10 @@ class Ranking:
         features = np.zeros((self._built_rows, len(movies)), np.float32)
         self._describe_built(movies, features)
         return features
+
+    def _picks(self, pool: Pool, scores: Floats, places: NDArray[np.integer]) -> Picks:
+        origins = self._scorer.origins.take(pool.sources.take(places))
+        return Picks(pool.movies.take(places), scores.take(places), origins)
 
     def _describe_built(self, movies: Rows, features: Floats) -> None:
         for _, source, rows in self._built_sources():
@@ -131,11 +161,12 @@ class Ranking:
 _Asked = tuple[int, Source, slice]  # a source, with its position among the scorer's and the rows of its features
 
 
-def _propose(asked: list[_Asked], pool: Pool, reach: int, sources: Sources) -> None:
+def _propose(asked: list[_Asked], pool: Pool, reach: int) -> None:
     for position, source, _ in asked:
         start = pool.size
         source.propose(pool, reach)
-        sources[start : pool.size] = position
+        if pool.size > start:
+            pool.sources[start : pool.size] = position
 
 
 def _context(query: Query) -> Floats:

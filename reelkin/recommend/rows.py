@@ -1,16 +1,16 @@
 """A home page: several lists for one viewer, with no movie twice."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
 import numpy as np
 
-from reelkin.base.arrays import NO_ENTRIES, Mask
-from reelkin.catalog.filters import NO_FILTERS, Scope, is_visible
+from reelkin.base.arrays import NO_ENTRIES, Mask, resized
+from reelkin.catalog.filters import NO_FILTERS, Condition, Scope, is_visible
 from reelkin.recommend.charts import Chart
 from reelkin.recommend.lists import Lists
 from reelkin.recommend.options import ListOptions, Result
-from reelkin.recommend.picks import Order, Picks
+from reelkin.recommend.picks import Order, Picks, without
 from reelkin.recommend.rules.caps import SERIES
 from reelkin.recommend.rules.pins import known_rows
 from reelkin.recommend.rules.rotation import Choice, rotated
@@ -32,8 +32,8 @@ USUAL_ROWS = len(_USUAL) + _GENRE_ROWS  # at most, but for `continue` and `saved
 
 _USUAL_CAPS = {SERIES: 2}
 # What the page's rotation is multiplied by. A row whose order is its meaning, such as `new`, keeps that order.
-_LOOSE = 8
-_LOOSENESS = {"for_you": 1, "trending": 4, "because": 2} | dict.fromkeys(("taste", "discover", "top_rated"), _LOOSE)
+_LOOSE = 8  # also for any row with a theme
+_LOOSENESS = {"for_you": 1, "because": 2, "trending": 4, "top_rated": _LOOSE}
 _ROTATING = 12  # of the latest likes, and of the clearest tastes, those that take turns to have a row
 _FEWEST = 3  # movies in a taste's row
 _ROW_ODDS = -1.0  # of a taste that is worth one
@@ -70,6 +70,14 @@ class Row(NamedTuple):
     taste: tuple[str, str] | None = None  # the attribute and the value that it keeps to
 
 
+class _Theme(NamedTuple):
+    """What a row keeps to."""
+
+    title: str
+    movies: Mask
+    taste: tuple[str, str] | None = None
+
+
 class HomePage:
     """Rows are filled in turn, each from what the page's filters allow, less the rows before it.
 
@@ -78,9 +86,9 @@ class HomePage:
 
     def __init__(self, lists: Lists, page: ListOptions) -> None:
         self._lists, self._page = lists, page
-        self._free = lists.allowed(page._replace(filters=page.filters._replace(scope=Scope.ANY), include_seen=True))
+        self._free = lists.passing(page.filters._replace(scope=Scope.ANY))
         self._likes, tastes = lists.nameable(page.filters)
-        self._reserved = np.zeros_like(self._free)  # for the later rows that name them
+        self._reserved = np.zeros(len(self._free), np.bool_)  # for the later rows that name them
 
         def in_turn(choices: Sequence[Choice], name: str) -> list[Choice]:
             return [*rotated(choices[:_ROTATING], page.rotation, page.seed + name), *choices[_ROTATING:]]
@@ -111,36 +119,71 @@ class HomePage:
             *(RowRequest(first, options, genre=genre) for genre in genres[:_GENRE_ROWS]),
         ]
 
-    def reserve(self, requests: Iterable[RowRequest]) -> None:
-        """Keeps what these rows pin or choose out of the rows before them."""
+    def rows(self, requests: Sequence[RowRequest]) -> list[Row | None]:
+        """None for each that would be empty. The rows that have a theme share one scoring."""
         for request in requests:
-            if named := _named(request):
-                self._reserved.put(known_rows(self._lists.catalog, named), True, mode="clip")
+            self._reserve(request, True)
+        conditions = self._page.filters.conditions()
+        if conditions:
+            requests = [_narrowed(request, conditions) for request in requests]
+        themes = list(map(self._theme, requests))
+        shortlist = self._lists.shortlist([theme.movies for theme in themes if theme])
+        return [self._fill(request, theme, shortlist) for request, theme in zip(requests, themes, strict=True)]
 
-    def fill(self, request: RowRequest) -> Row | None:
-        """None if the row would be empty."""
-        filters = request.options.filters.narrowed(self._page.filters.conditions())
+    def _reserve(self, request: RowRequest, reserved: bool) -> None:
+        """Keeps what a row pins or chooses out of the rows before it."""
         if named := _named(request):
-            self._reserved.put(known_rows(self._lists.catalog, named), False, mode="clip")
-        within = self._free if request.kind == "continue" else self._free > self._reserved
-        options = request.options._replace(filters=filters, within=within, pin=named)
-        looseness = _LOOSE if request.genre else _LOOSENESS.get(request.kind, 0)
-        options = options._replace(rotation=looseness * options.rotation)
-        row = self._row(request, options)
-        if row is None or not len(row.result.movies):
-            return None
-        catalog, movies = self._lists.catalog, row.result.movies
-        self._free.put(movies if row.result.progress is None else catalog.shows.titles(movies), False, mode="clip")
-        name = "" if row.movie is None else catalog.movie(row.movie, ()).title or catalog.id(row.movie)
-        parts = (request.title or row.title).split("{movie}")
-        return row._replace(
-            title=name.join(part.replace("{value}", row.taste[1] if row.taste else "") for part in parts)
-        )
+            self._reserved.put(known_rows(self._lists.catalog, named), reserved, mode="clip")
 
-    def _row(self, request: RowRequest, options: ListOptions) -> Row | None:
+    def _theme(self, request: RowRequest) -> _Theme | None:
+        """Each call for a `taste` row gives the next taste that has enough movies."""
+        if request.kind == "discover":
+            return _Theme("Hidden gems", self._allowed(self._lists.model.activity.gems, request.options))
+        while request.kind == "taste" and self._tastes:
+            theme = self._of_taste(self._tastes.pop(0), request.options)
+            if theme and np.count_nonzero(theme.movies) >= min(request.options.n, _FEWEST):
+                return theme
+        return request.genre and self._of_taste(request.genre, request.options)
+
+    def _of_taste(self, taste: Taste, options: ListOptions) -> _Theme | None:
+        lists, details = self._lists, self._lists.model.details
+        if details is None or (value := value_of(details, lists.catalog, taste.code)) is None:
+            return None
+        title = _TASTE_TITLES.get(taste.attribute, "More {value}") if lists.is_personal else "Popular in {value}"
+        holders = holders_of(details, taste, len(self._free))
+        return _Theme(title, self._allowed(holders, options), (taste.attribute, value))
+
+    def _allowed(self, movies: Mask, options: ListOptions) -> Mask:
+        return resized(movies, len(self._free)) & resized(self._lists.allowed(options), len(self._free))
+
+    def _fill(self, request: RowRequest, theme: _Theme | None, shortlist: Order) -> Row | None:
+        self._reserve(request, False)
+        row = self._row(request, theme, shortlist)
+        # Earlier rows may have left a taste too few movies.
+        while request.kind == "taste" and row and len(row.result.movies) < min(request.options.n, _FEWEST):
+            theme = self._theme(request)
+            row = theme and self._row(request, theme, self._lists.shortlist([theme.movies]))
+        if row is None or not len(movies := row.result.movies):
+            return None
+        catalog = self._lists.catalog
+        self._free = without(movies if row.result.progress is None else catalog.shows.titles(movies), self._free)
+        name = "" if row.movie is None else catalog.movie(row.movie, ()).title or catalog.id(row.movie)
+        value, parts = row.taste[1] if row.taste else "", (request.title or row.title).split("{movie}")
+        return Row(row.kind, name.join([part.replace("{value}", value) for part in parts]), *row[2:])
+
+    def _row(self, request: RowRequest, theme: _Theme | None, shortlist: Order) -> Row | None:
         lists, kind = self._lists, request.kind
-        if request.genre:
-            return self._of_taste(kind, request.genre, options)
+        if theme is None and (request.genre or kind == "taste"):
+            return None
+        within = self._free if kind == "continue" else self._free > self._reserved
+        if theme:
+            within = within & theme.movies
+        rotation = request.options.rotation * (_LOOSE if theme else _LOOSENESS.get(kind, 0))
+        options = request.options._replace(within=within, pin=_named(request), rotation=rotation)
+        if theme and theme.taste and not lists.is_personal:
+            return Row(kind, theme.title, lists.chart(Chart.TRENDING, options), taste=theme.taste)
+        if theme:
+            return Row(kind, theme.title, lists.among(options, shortlist, theme.taste), taste=theme.taste)
         if kind in VIEWING_ROWS:
             title, make = VIEWING_ROWS[kind]
             return None if (result := make(lists, options)) is None else Row(kind, title, result)
@@ -148,11 +191,6 @@ class HomePage:
             return Row(kind, "Top picks for you" if lists.is_personal else "Top picks", lists.personal(options))
         if kind == "because":
             return self._because(request.movie, options)
-        if kind == "taste":
-            rows = (self._of_taste(kind, self._tastes.pop(0), options) for _ in range(len(self._tastes)))
-            return next((row for row in rows if row and len(row.result.movies) >= min(options.n, _FEWEST)), None)
-        if kind == "discover":
-            return Row(kind, "Hidden gems", self._among(lists.model.activity.gems, options))
         if kind == "chosen":  # all of them are pinned
             return Row(kind, "Our picks", lists.sorted(_nothing, options._replace(max_per=None)))
         if request.order is not None:
@@ -174,20 +212,9 @@ class HomePage:
             return None
         return Row("because", title, lists.similar(movie, options, in_order=True), movie)
 
-    def _of_taste(self, kind: RowKind, taste: Taste, options: ListOptions) -> Row | None:
-        lists, details = self._lists, self._lists.model.details
-        if details is None or (value := value_of(details, lists.catalog, taste.code)) is None:
-            return None
-        holders, named = holders_of(details, taste, len(self._free)), (taste.attribute, value)
-        if not lists.is_personal:
-            result = lists.chart(Chart.TRENDING, _within(holders, options))
-            return Row(kind, "Popular in {value}", result, taste=named)
-        return Row(
-            kind, _TASTE_TITLES.get(taste.attribute, "More {value}"), self._among(holders, options, named), taste=named
-        )
 
-    def _among(self, movies: Mask, options: ListOptions, taste: tuple[str, str] | None = None) -> Result:
-        return self._lists.among(_within(movies, options), taste, themed=True)
+def _narrowed(request: RowRequest, where: Sequence[Condition]) -> RowRequest:
+    return request._replace(options=request.options._replace(filters=request.options.filters.narrowed(where)))
 
 
 def _named(request: RowRequest) -> Sequence[str]:
@@ -198,10 +225,3 @@ def _named(request: RowRequest) -> Sequence[str]:
 
 def _nothing(_count: int, _allowed: Mask) -> Picks:
     return Picks.of(*NO_ENTRIES, "")
-
-
-def _within(movies: Mask, options: ListOptions) -> ListOptions:
-    assert options.within is not None
-    within = np.zeros_like(options.within)
-    np.logical_and(options.within[: len(movies)], movies[: len(within)], out=within[: len(movies)])
-    return options._replace(within=within)

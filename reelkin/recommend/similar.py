@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from reelkin.base.arrays import Floats, Mask, Rows
+from reelkin.base.arrays import Floats, Mask, Rows, resized
 from reelkin.base.selection import Ranked, highest, take_rows, top
 from reelkin.models.model import Model
 from reelkin.recommend.picks import Order, Picks, by_scores
@@ -57,13 +57,15 @@ def similarities(model: Model, movie: int) -> Floats:
     if model.details is not None and movie < len(model.details) and (series := model.details.series.item(movie)) >= 0:
         shared[model.details.holders_of(series)] = 1  # a new part has the others' audience before anyone has seen it
     alike: Floats = min(richness / _RICH, 1) ** 2 * details + shared * (details + _UNLIKE)
-    alike *= _padded(model.audiences.renown, len(alike), 1)
-    np.maximum(alike, _TIE_BREAK * _padded(model.activity.trending, len(alike)), out=alike)
+    alike *= resized(model.audiences.renown, len(alike), 1)
+    np.maximum(alike, _TIE_BREAK * resized(model.activity.trending, len(alike)), out=alike)
     return alike
 
 
 def has_likeness(model: Model, movie: int) -> bool:
     """Whether it shares a watcher or a detail with any other movie."""
+    if model.similar is not None and movie < len(model.similar) and len(model.similar.row(movie)[0]):
+        return True
     return model.audiences.overlaps(movie) or (model.details is not None and model.details.overlaps(movie))
 
 
@@ -90,20 +92,16 @@ def most_related(model: Model, movie: int, others: Rows, count: int) -> list[int
 
 
 def _by_audience(model: Model, movie: int) -> Floats:
-    likeness = _padded(np.maximum(model.audiences.likeness(movie), 0), model.movie_count)
+    likeness = resized(np.maximum(model.audiences.likeness(movie), 0), model.movie_count)
     likeness[movie : movie + 1] = 0
     return likeness
 
 
 def _by_details(model: Model, movie: int) -> tuple[Floats, float]:
     likeness, richness = (np.zeros(0, np.float32), 0.0) if model.details is None else model.details.likeness(movie)
-    likeness, meanings = _padded(likeness, model.movie_count), model.data.meanings
+    likeness, meanings = resized(likeness, model.movie_count), model.data.meanings
     if meanings is not None:  # by how far the meanings are nearer than usual
         cosines = meanings.similarities(meanings.vectors(np.array([movie], np.int32))[0], len(likeness))
         likeness += _MEANING * np.maximum(cosines - cosines.mean(), 0)
     likeness[movie : movie + 1] = 0
     return likeness, richness
-
-
-def _padded(values: Floats, size: int, fill: float = 0) -> Floats:
-    return values if len(values) == size else np.pad(values, (0, size - len(values)), constant_values=fill)

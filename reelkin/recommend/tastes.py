@@ -1,12 +1,15 @@
 """What a history says that a viewer likes: which movies, and which genres, directors, countries or other values."""
 
 import math
+from collections.abc import Callable
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
 
 from reelkin.base.arrays import Floats, Mask, Rows
 from reelkin.base.kernels import brief_kernel
+from reelkin.base.selection import mask_of
 from reelkin.catalog.live import LiveCatalog
 from reelkin.data.events import DAY, Kind
 from reelkin.data.history import History
@@ -19,6 +22,8 @@ _CLOSE_RUN = 20  # of the latest likes, the higher rated go first
 _PUREST = 0.9  # the highest share that a taste is taken to have
 _DIARY_DOUBT = 1.5  # log odds: a few movies of a diary often share a value by chance
 _MOST = 16  # tastes that are returned
+_WEIGHTS = np.repeat(np.array([1, -0.5], np.float32), _LATEST)  # of likes, and of dislikes
+_AVERSE = np.isin(np.arange(max(Kind) + 1), [Kind.DISMISSED, Kind.ABANDONED])  # by kind
 
 
 class Likes(NamedTuple):
@@ -45,7 +50,7 @@ def likes_of(history: History, scale: Scale) -> Likes:
     places = liked(given, history.kinds).nonzero()[0][: -_LATEST - 1 : -1]
     latest = places[:_CLOSE_RUN]
     latest[:] = latest[(-given[latest]).argsort(kind="stable")]
-    disliked = (given < MIDDLE) | (history.kinds == Kind.DISMISSED) | (history.kinds == Kind.ABANDONED)
+    disliked = (given < MIDDLE) | _AVERSE.take(history.kinds)
     is_diary = len(places) > 0 and history.times.item(-1) - history.times.item(0) > DAY
     return Likes(history.movies[places], ~np.isnan(given[places]), history.movies[disliked][-_LATEST:], is_diary)
 
@@ -57,7 +62,7 @@ def tastes_of(details: Details | None, likes: Likes, lowest_odds: float) -> list
     """
     if details is None or not len(likes.movies):
         return []
-    weights = np.repeat(np.array([1, -0.5], np.float32), [len(likes.movies), len(likes.dislikes)])
+    weights = _WEIGHTS[_LATEST - len(likes.movies) : _LATEST + len(likes.dislikes)]
     counts = details.profile(np.concatenate([likes.movies, likes.dislikes]), weights, counted=True)
     size, odds, doubt = len(likes.movies), np.empty_like(counts), _DIARY_DOUBT * likes.is_diary
     codes = _weigh_evidence(counts, size, details.shares, details.taste_odds, lowest_odds + doubt, odds)
@@ -81,16 +86,22 @@ def site_genres(details: Details | None) -> list[Taste]:
 
 def value_of(details: Details, catalog: LiveCatalog, code: int) -> str | None:
     """As the catalog spells it. None if every movie that had it has lost it."""
-    name, rows = details.attribute(code), details.holders.row(code)[0]
-    labels = (details.vocabulary.label(code, catalog.movie(int(row), [name])) for row in rows)
-    return next(filter(None, labels), None)
+    return catalog.derived(_spelling, given=(details,))(code)
 
 
 def holders_of(details: Details, taste: Taste, size: int) -> Mask:
     """By movie row."""
-    holders = np.zeros(max(size, len(details)), np.bool_)
-    holders[details.holders_of(taste.code)] = True
-    return holders[:size]
+    return mask_of(details.holders_of(taste.code), size)
+
+
+def _spelling(catalog: LiveCatalog, details: Details) -> Callable[[int], str | None]:
+    @lru_cache(maxsize=4_096)
+    def spelled(code: int) -> str | None:
+        name, rows = details.attribute(code), details.holders.row(code)[0]
+        labels = (details.vocabulary.label(code, catalog.movie(int(row), [name])) for row in rows)
+        return next(filter(None, labels), None)
+
+    return spelled
 
 
 @brief_kernel

@@ -84,20 +84,20 @@ def _shard(
 ) -> tuple[SparseRows, np.ndarray, np.ndarray, np.ndarray]:
     assert isinstance(model.space, LearnedSpace)
     (movies, sources, codes), neighbors = _tables(len(span), *shape), []
-    everything, found = np.ones(model.movie_count, np.bool_), np.empty(model.movie_count, np.uint8)
+    everything = np.ones(model.movie_count, np.bool_)
     for at, user in enumerate(users[span.start : span.stop].tolist()):
         viewer = _viewer(model, user)
         ranking = Ranking(model, model.space, viewer)
         pool = Pool(ranking.query, without(viewer.history.movies, everything))
-        ranking.propose_built(pool, REACHES[0], found)
+        ranking.propose_built(pool, REACHES[0])
         first = pool.size
-        ranking.propose_live(pool, REACHES[0], found)
+        ranking.propose_live(pool, REACHES[0])
         order = np.arange(first)
         late = np.arange(first, min(second := pool.size, first + shape[1]))
         if spare:
-            ranking.propose_built(pool, spare, found)
-            order = np.append(order, second + _interleaved(found[second : pool.size]))
-        sources[at, : len(order)] = found[order]
+            ranking.propose_built(pool, spare)
+            order = np.append(order, second + _interleaved(pool.sources[second : pool.size]))
+        sources[at, : len(order)] = pool.sources[order]
         for start, own in ((0, pool.movies[order]), (shape[0], pool.movies[late])):
             movies[at, start : start + len(own)] = own
             if len(own):

@@ -1,12 +1,13 @@
 """The activity as of a build, and as it is after any changes."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple, Self
 
 import numpy as np
 
 from reelkin.base.arrays import Floats, Mask, Rows, SparseRows, Sums, Times
-from reelkin.base.selection import highest, take_rows
+from reelkin.base.selection import highest
 from reelkin.base.tags import stored
 from reelkin.data.ratings import Ratings
 from reelkin.models.activity.arrivals import Arrivals
@@ -23,7 +24,7 @@ _RISING = 256  # trending movies kept in order
 _FLOCKING = 3.0  # a prior
 _SEVERAL = 10  # users
 _OBSCURE = 0.4  # the share of all watches that the little known movies have together
-_HALF_FRESH = 10.0  # watchers
+_HALF_FRESH, _HALF_OBSCURE = 10.0, 2.0  # watchers
 _OPINION_SPREAD = 0.4  # over the root of their number, what is taken off a mean opinion to be sure of it
 
 
@@ -60,14 +61,20 @@ class Activity:
     def of(cls, counting: Counting, built: Counted) -> Self:
         return cls._from_counts(counting, built, built, NO_FOLLOWS)
 
-    def watchers(self, movies: Rows) -> Floats:
-        """Of any rows."""
-        return take_rows(self.popular, movies)
+    @cached_property
+    def freshness(self) -> Floats:
+        """From 1 for a movie that nobody has watched, toward 0 once its ratings speak for it.
 
-    def freshness(self, movies: Rows) -> Floats:
-        """From 1 for a movie that nobody has watched, toward 0 once its ratings speak for it."""
-        freshness: Floats = 1 / (1 + np.square(self.watchers(movies) / _HALF_FRESH))
+        Like the next, it has one more entry for any later row.
+        """
+        freshness: Floats = 1 / (1 + np.square(np.append(self.popular, np.float32(0)) / _HALF_FRESH))
         return freshness
+
+    @cached_property
+    def obscurity(self) -> Floats:
+        """From 1 for a movie that nobody knows, toward 0 for a hit."""
+        obscurity: Floats = 1 / (1 + np.append(self.fame, np.float32(0)) / _HALF_OBSCURE)
+        return obscurity
 
     def with_arrivals(self, ratings: Ratings, arrivals: Arrivals) -> Self:
         """`ratings` are those of the build. The result does not depend on any earlier call."""
@@ -99,10 +106,7 @@ class Activity:
         is_new = firsts > counting.clock.instant(counting.scales[-1]) if counting.dated else firsts == np.inf
         trends = trends_of(now.counts, counting.scales, counting.config, rated, is_new)
         watchers, opinions = (np.maximum(now.counts[:, column], 0, dtype="f4") for column in (WATCHERS, OPINIONS))
-        priors, liking = _priors(counting, trends, watchers, rated), trends.features[:, LIKING].copy()
-        # With no dates to learn from, only what people are flocking to joins a viewer's own candidates.
-        least = 0 if counting.dated else _FLOCKING
-        returning, active = (highest(row, _RISING) for row in np.where(priors > least, priors, -np.inf))
+        (priors, rising), liking = _priors(counting, trends, watchers, rated), trends.features[:, LIKING].copy()
         sure_opinions = trends.mean_opinion + liking - _OPINION_SPREAD / np.sqrt(opinions + 1)
         fame = np.maximum(watchers, trends.recent * watchers.sum())
         return cls(
@@ -111,7 +115,7 @@ class Activity:
             built_opinions=mean_opinions(built.counts, counting.config.opinion_damping)[1],
             features=trends.features,
             priors=priors,
-            rising=(returning, active),
+            rising=rising,
             follows=follows,
             latest=float(now.last_times[0]) if len(now.last_times) else np.nan,
             mean_opinion=trends.mean_opinion,
@@ -148,11 +152,17 @@ def _without_busiest(live: Ratings, weights: Floats) -> Floats:
     return ticks
 
 
-def _priors(counting: Counting, trends: Trends, watchers: Floats, rated: int) -> Floats:
-    """The root of a movie's share, less that of an even one. Undated votes already hold popularity, so there it is
-    only what a trend adds to that.
+def _priors(counting: Counting, trends: Trends, watchers: Floats, rated: int) -> tuple[Floats, tuple[Rows, Rows]]:
+    """The root of a movie's share, less the usual one. Also returns the movies that lead by each kind of prior.
+
+    Undated votes already hold popularity, so there a prior is only what a trend adds to that. And with no dates to
+    learn from, only what people are flocking to joins a viewer's own candidates.
     """
-    usual = 1 if counting.dated else np.sqrt(watchers * (rated / max(watchers.sum(), 1))) + 0.5
+    if counting.dated:
+        usual, lowest, leading = 1, -np.inf, 0.0
+    else:
+        usual, lowest, leading = np.sqrt(watchers * (rated / max(watchers.sum(), 1))) + 0.5, 0.0, _FLOCKING
     recent, returning = (np.sqrt(shares * rated) - usual for shares in (trends.recent, trends.returning))
     priors = np.array([recent + returning, recent], np.float32) * np.float32(counting.config.prior_weight)
-    return priors if counting.dated else np.maximum(priors, 0)
+    first, second = (highest(row, _RISING) for row in np.where(priors > leading, priors, -np.inf))
+    return np.maximum(priors, lowest), (first, second)

@@ -87,8 +87,8 @@ class Scorer:
 
     @cached_property
     def origins(self) -> NDArray[np.object_]:
-        """The names of the sources, and one for a candidate that none of them gave."""
-        return np.array([*(name for name, _, _ in self.sources), "rest"], object)
+        """The names of the sources, then one for a candidate that none of them gave, and one for a theme's."""
+        return np.array([*(name for name, _, _ in self.sources), "rest", "theme"], object)
 
     def inputs(self, features: Floats) -> Floats:
         """What the blend reads: the plain score's root, then the rooted features, then those that stay as they are."""

@@ -1,6 +1,5 @@
 """Every rule, in turn. Lists of all kinds come through here."""
 
-from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -19,9 +18,8 @@ from reelkin.recommend.rules.ratings import Test, passing, rated_at_least
 from reelkin.recommend.rules.rotation import by_rotation
 from reelkin.recommend.rules.series import in_series_order
 
-WIDE, _NARROW = 200, 25  # movies among which the factors choose
-
-_THEMED_NOVELTY = 1.0
+# Movies among which the factors choose. A rotation above 1 is that of a home page's loose rows.
+WIDE, LOOSE, _NARROW = 200, 50, 25
 
 
 class Rules(NamedTuple):
@@ -34,27 +32,37 @@ class Rules(NamedTuple):
         lowest = self.options.min_rating
         return None if lowest is None else rated_at_least(lowest, self.model, self.viewer)
 
-    def apply(
-        self, order: Order, *, test: Test | None = None, in_order: bool = False, by_rank: bool = False,
-        themed: bool = False, own_rules: Callable[[Order], Order] | None = None,
-    ) -> Order:  # fmt: skip
-        """
-        test: in place of that of `min_rating`
-        in_order: keeps each series in its order
-        by_rank: the order's scores, such as dates, can't be multiplied
-        themed: leans toward what fewer people know
-        own_rules: those of a viewer's own list
-        """
+    def apply(self, order: Order, *, in_order: bool = False, test: Test | None = None) -> Order:
+        return self.finished(self.leaned(order), in_order=in_order, test=test)
+
+    def apply_by_rank(self, order: Order) -> Order:
+        """For an order whose scores, such as dates, can't be multiplied."""
+        options = self.options
+        if options.novelty or options.rotation or options.boosts or self.viewer.passed_over:
+            order = factors.by_rank(order)
+        return self.finished(self.leaned(order), by_rank=True)
+
+    def leaned(self, order: Order, usual_novelty: float = 0) -> Order:
+        """By novelty and rotation. A personal list's shares of tastes come after this, and before the rest."""
+        model, catalog, _, options = self
+        chosen = list[factors.Factors]()
+        if novelty := options.novelty or usual_novelty:
+            chosen.append(factors.by_novelty(model.activity, novelty))
+        if options.rotation:
+            chosen.append(by_rotation(catalog, model.data.movies, options.rotation, options.seed))
+        if not chosen:
+            return order
+        return factors.multiplied(
+            order, chosen, WIDE if options.novelty else LOOSE if options.rotation > 1 else _NARROW
+        )
+
+    def finished(
+        self, order: Order, *, in_order: bool = False, test: Test | None = None, by_rank: bool = False
+    ) -> Order:
+        """`in_order` keeps each series in its order, and `test` takes the place of that of `min_rating`."""
         model, catalog, viewer, options = self
         test = test or self.test()
-        is_multiplied = options.novelty or options.rotation or themed
-        if by_rank and (is_multiplied or viewer.passed_over or options.boosts):
-            order = factors.by_rank(order)
-        if is_multiplied:
-            order = self._multiplied(order, themed)
-        if own_rules is not None:
-            order = own_rules(order)
-        if options.boosts:  # after the shares of tastes, which would undo them
+        if options.boosts:
             order = self._boosted(order, by_rank)
         if options.diversity:
             order = diversified(order, model, options.diversity)
@@ -62,22 +70,12 @@ class Rules(NamedTuple):
             order = passing(order, test)
         if in_order:
             order = in_series_order(order, catalog, test)
-        if passed_over := viewer.passed_over:  # after the shares and the series, which would bring the movie back
+        if passed_over := viewer.passed_over:  # after the series, which would bring the movie back
             sinking = [factors.by_passing_over(passed_over)]
             order = factors.multiplied(order, sinking, min(_NARROW + len(passed_over), WIDE))
         if options.pin:
             order = pinned(order, known_rows(catalog, options.pin), test)
         return capped(order, catalog, model.details, options.max_per) if options.max_per else order
-
-    def _multiplied(self, order: Order, themed: bool) -> Order:
-        model, catalog, _, options = self
-        chosen = list[factors.Factors]()
-        if novelty := options.novelty or _THEMED_NOVELTY * themed:
-            chosen.append(factors.by_novelty(model.activity, novelty))
-        if options.rotation:
-            chosen.append(by_rotation(catalog, model.data.movies, options.rotation, options.seed))
-        block = _NARROW * (2 if options.rotation > 1 else 1)  # above 1 in a home page's loose rows
-        return factors.multiplied(order, chosen, WIDE if options.novelty else block)
 
     def _boosted(self, order: Order, by_rank: bool) -> Order:
         catalog, chosen, favored = self.catalog, list[factors.Factors](), None

@@ -24,6 +24,9 @@ def capped(order: Order, catalog: LiveCatalog, details: Details | None, limits: 
     readers = [(_values(catalog, details, name), most) for name, most in limits.items()]
 
     def spaced(count: int, allowed: Mask) -> Picks:
+        picks = order(count, allowed)
+        if all(_repeats(read(picks.movies)) < most for read, most in readers):  # as in most lists
+            return picks
         depth = min(count + _PLACES, DEEPEST)
         while True:
             picks = order(depth, allowed)
@@ -35,14 +38,16 @@ def capped(order: Order, catalog: LiveCatalog, details: Details | None, limits: 
     return spaced
 
 
+def _repeats(values: list[Collection[Hashable]]) -> int:
+    return sum(map(len, values)) - len(set(chain.from_iterable(values)))
+
+
 def _fitting(picks: Picks, readers: list[tuple[Values, int]], count: int) -> list[int]:
     values: list[list[_Value]] = [[] for _ in picks.movies]
     for at, (read, _) in enumerate(readers):
         for own, found in zip(values, read(picks.movies), strict=True):
             own += [(at, value) for value in found] if found else ()
     waiting, places, shown = list(range(len(values))), list[int](), dict[_Value, list[int]]()
-    if len(set(leading := list(chain(*values[:count])))) == len(leading):  # as in most lists
-        return waiting[:count]
 
     def is_full(value: _Value) -> bool:
         earlier, most = shown.get(value, ()), readers[value[0]][1]
@@ -69,4 +74,4 @@ def _values(catalog: LiveCatalog, details: Details | None, name: str) -> Values:
 
 
 def _labels(catalog: LiveCatalog, row: int, name: str) -> set[str]:
-    return {label.casefold() for label in labels_of(catalog.movie(row, [name]).value(name))}
+    return {label.casefold() for label in labels_of(catalog.value(row, name))}

@@ -5,14 +5,12 @@ from collections.abc import Callable, Mapping, Sequence
 import numpy as np
 
 from reelkin.base.arrays import Floats, Mask, Rows
-from reelkin.base.selection import take_rows
 from reelkin.models.activity.activity import Activity
 from reelkin.recommend.picks import Order, Picks
 
 Factors = Callable[[Rows], Floats]  # one for each of these movies
 
 _NOVELTY_POWER = 0.6
-_FEW_WATCHERS = 2
 _FREE_DAYS = 1.5  # on which a movie can be passed over; each further day halves its score
 _FIRST_RANK = 5
 
@@ -26,15 +24,17 @@ def multiplied(order: Order, factors: Sequence[Factors], block: int, favored: Ma
     def reordered(count: int, allowed: Mask) -> Picks:
         depth = -(-count // block) * block
         if favored is None:
-            picks = order(depth, allowed)
-            blocks = np.arange(len(picks.movies)) // block
+            parts = [picks := order(depth, allowed)]
         else:
-            parts = [order(depth, allowed & mask[: len(allowed)]) for mask in (favored, ~favored)]
-            picks, blocks = Picks.join(parts), np.concatenate([np.arange(len(one.movies)) for one in parts]) // block
+            picks = Picks.join(parts := [order(depth, allowed & mask[: len(allowed)]) for mask in (favored, ~favored)])
         scores = picks.scores
         for factor in factors:
             scores = scores * factor(picks.movies)
-        return picks._replace(scores=scores).take(np.lexsort((-scores, blocks))[:count]).descending()
+        picks = Picks(picks.movies, scores, picks.sources)
+        if depth == block:
+            return picks.take((-scores).argsort(kind="stable")[:count])
+        blocks = np.concatenate([np.arange(len(part.movies)) for part in parts]) // block
+        return picks.take(np.lexsort((-scores, blocks))[:count]).descending()
 
     return reordered
 
@@ -43,14 +43,14 @@ def by_rank(order: Order) -> Order:
     """For an order whose scores, such as dates, can't be multiplied: each gets one that falls with its rank."""
 
     def ranked(count: int, allowed: Mask) -> Picks:
-        picks = order(count, allowed)
-        return picks._replace(scores=np.reciprocal(1 + np.arange(len(picks.movies), dtype=np.float32) / _FIRST_RANK))
+        movies, _, sources = order(count, allowed)
+        return Picks(movies, _FIRST_RANK / np.arange(_FIRST_RANK, _FIRST_RANK + len(movies), dtype=np.float32), sources)
 
     return ranked
 
 
 def by_novelty(activity: Activity, novelty: float) -> Factors:
-    return lambda movies: np.power(1 + take_rows(activity.fame, movies) / _FEW_WATCHERS, -_NOVELTY_POWER * novelty)
+    return lambda movies: activity.obscurity.take(movies, mode="clip") ** np.float32(_NOVELTY_POWER * novelty)
 
 
 def by_boost(boosted: Mask, factor: float) -> Factors:

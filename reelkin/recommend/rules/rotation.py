@@ -1,6 +1,5 @@
 """Chance that is the same for one user and one seed, so that a page changes from day to day and holds within one."""
 
-import math
 import time
 from collections.abc import Sequence
 from typing import TypeVar
@@ -19,6 +18,7 @@ Choice = TypeVar("Choice")
 
 _SCORE_NOISE, _RANK_NOISE = 0.2, 3.0  # scales of Gumbel noise at a rotation of 1: on log scores, and on log ranks
 _MIXER = np.uint64(0x9E3779B97F4A7C15)
+_NO_HASHES = np.empty(0, np.uint64)
 
 
 def seed_of(user: str | None, seed: str | None, now: float) -> str:
@@ -28,18 +28,21 @@ def seed_of(user: str | None, seed: str | None, now: float) -> str:
 
 def by_rotation(catalog: LiveCatalog, built: IdMap, rotation: float, seed: str) -> Factors:
     """It goes by each movie's id, so a new build does not reshuffle the day."""
-    hashes, salt = catalog.derived(_hashes, "movie", given=(built,)), np.uint64(xxh3_64_intdigest(seed.encode()))
+    hashes, salt = catalog.derived(_hashes, "movie", given=(built,)), _salt(seed)
     return lambda movies: _noise(hashes, salt, _SCORE_NOISE * rotation, movies)
 
 
 def rotated(choices: Sequence[Choice], rotation: float, seed: str) -> list[Choice]:
     """In a new order, in which the earlier are likelier to lead."""
+    if not rotation or len(choices) < 2:
+        return list(choices)
+    ranks = np.arange(len(choices), dtype=np.int32)
+    lateness = (ranks + 2) / _noise(_NO_HASHES, _salt(seed), _RANK_NOISE * rotation, ranks)
+    return [choices[rank] for rank in lateness.argsort().tolist()]
 
-    def lateness(rank: int) -> float:
-        chance = (xxh3_64_intdigest(f"{seed}\n{rank}".encode()) + 1) / (2**64 + 2**12)
-        return math.log(rank + 2) + _RANK_NOISE * rotation * math.log(-math.log(chance))
 
-    return [choices[rank] for rank in sorted(range(len(choices)), key=lateness)] if rotation else list(choices)
+def _salt(seed: str) -> np.uint64:
+    return np.uint64(xxh3_64_intdigest(seed.encode()))
 
 
 def _hashes(_catalog: LiveCatalog, built: IdMap) -> NDArray[np.uint64]:

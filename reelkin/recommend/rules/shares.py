@@ -74,4 +74,4 @@ def with_shares(order: Order, shares: Sequence[Share]) -> Order:
         scores, sources = [score for score, _ in listed.values()], [source for _, source in listed.values()]
         return Picks(np.array(list(listed), np.int32), np.array(scores, np.float32), np.array(sources, object))
 
-    return shared if shares else order
+    return shared

@@ -13,13 +13,15 @@ from reelkin.recommend.sources.source import Pool, Query, Source
 class NeighborVotes(Source):
     """A neighbor weighs similarity^2 / sqrt(their history's length), and all sum to 1."""
 
+    scores: Floats
+
     def __init__(self, query: Query) -> None:
         super().__init__(query)
         space, (users, similarities) = query.space, query.neighbors
         shares, votes = np.empty_like(similarities), np.zeros(len(space.encoder.projection), np.float32)
         _write_shares(space.watch_offsets, users, similarities, shares)
         add_votes(space.watch_offsets, space.watch_columns, users, shares, votes)
-        self._scores = query.standardize(votes)
+        self.scores = query.standardize(votes)
 
     @staticmethod
     def features(model: Model) -> list[Feature]:
@@ -27,11 +29,11 @@ class NeighborVotes(Source):
         return [Feature("neighbors", Use.ROOT, 0.5 if model.activity.counting.dated else 1), *others]
 
     def propose(self, pool: Pool, reach: int) -> None:
-        pool.take_highest(self._scores, reach * self.query.space.config.neighbor_candidates)
+        pool.take_highest(self.scores, reach * self.query.space.config.neighbor_candidates)
 
     def describe(self, movies: Rows, out: Floats) -> None:
         encoder = self.query.space.encoder
-        _describe(self._scores, encoder.projection, self.query.encoded.vector, encoder.columns_of(movies), out)
+        _describe(self.scores, encoder.projection, self.query.encoded.vector, encoder.columns_of(movies), out)
 
 
 @brief_kernel

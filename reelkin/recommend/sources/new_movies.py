@@ -48,4 +48,4 @@ class NewMovies(Source):
         assert content is not None
         if self._vector is None:
             self._vector = content.viewer_vector(query.history, query.space.opinion_scale)
-        return content.chances(self._vector, movies) * query.model.activity.freshness(movies)
+        return content.chances(self._vector, movies) * query.model.activity.freshness.take(movies, mode="clip")

@@ -37,7 +37,7 @@ class Sequels(Source):
         _tally(self._series, movies, self._own, self._liked, self.query.weighed[0], out)
         if content is not None and len(content.new_parts):
             is_new = content.released.take(movies, mode="clip") & (content.exposures.take(movies, mode="clip") > 0)
-            out[0] = (1 - _DOUBT ** out[0]) * is_new * model.activity.freshness(movies)
+            out[0] = (1 - _DOUBT ** out[0]) * is_new * model.activity.freshness.take(movies, mode="clip")
         else:
             out[0] = 0
 

@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 
 import numpy as np
 
-from reelkin.base.arrays import Floats, Mask, Rows
+from reelkin.base.arrays import Floats, Mask, Rows, resized
 from reelkin.base.kernels import brief_kernel
 from reelkin.base.selection import highest
 from reelkin.models.model import Model
@@ -46,6 +46,12 @@ class Query:
             self._neighbors = self.space.neighbors(self.viewer, self.encoded.vector)
         return self._neighbors
 
+    @property
+    def priors(self) -> Floats:
+        """By column: what the build's trends add to a standardized score."""
+        priors: Floats = self.space.priors[int(self.active)]
+        return priors
+
     def standardize(self, scores: Floats) -> Floats:
         """In place, to a mean of 0 and a spread of 1. A lukewarm history says less, and gets a smaller spread."""
         _standardize(scores, self.encoded.weights)
@@ -55,30 +61,32 @@ class Query:
 class Pool:
     """The allowed movies, from which the sources take their candidates in turn. None can be taken twice."""
 
-    __slots__ = ("_query", "free", "is_spent", "movies", "places", "size")
+    __slots__ = ("_query", "free", "is_spent", "movies", "size", "sources")
 
     def __init__(self, query: Query, allowed: Mask) -> None:
         rows = query.model.movie_count
         self._query = query
-        self.free = allowed[:rows].copy() if len(allowed) >= rows else np.pad(allowed, (0, rows - len(allowed)))
+        self.free = resized(allowed, rows).copy()
         self.is_spent = False  # no movie is left that the build saw watched
-        # The first `size` are those that were taken, each with its place among the movies that its source offered.
-        self.movies, self.places, self.size = np.empty(rows, np.int32), np.empty(rows, np.int32), 0
+        # The first `size` are those that were taken, each with its position in `Scorer.origins`.
+        self.movies, self.sources, self.size = np.empty(rows, np.int32), np.empty(rows, np.uint8), 0
 
     def take(self, movies: Rows, count: int) -> None:
         """The first `count` of `movies` that are free."""
-        self.size = _take(self.free, movies, self.size + count, self.movies, self.places, self.size)
+        self.size = _take(self.free, movies, self.size + count, self.movies, self.size)
 
     def take_highest(self, scores: Floats, count: int) -> None:
         """For standardized scores by column: the free movies that lead by those plus the build's trends."""
-        space = self._query.space
-        movies = _highest_free(scores, space.priors[int(self._query.active)], space.encoder.rows, self.free, count)
+        query = self._query
+        movies = _highest_free(scores, query.priors, query.space.encoder.rows, self.free, count)
         self.is_spent = len(movies) < count
         self.take(movies, count)
 
 
 class Source(ABC):
     """Made for one query. It may put forward candidates, and it describes all of them, whoever put them forward."""
+
+    scores: Floats | None = None  # standardized and by column, if it scores every watched movie
 
     def __init__(self, query: Query) -> None:
         self.query = query
@@ -97,10 +105,10 @@ class Source(ABC):
 
 
 @brief_kernel
-def _take(free: Mask, offered: Rows, stop: int, movies: Rows, places: Rows, size: int) -> int:
-    for place, movie in enumerate(offered):
-        if size < stop and movie >= 0 and free[movie]:
-            free[movie], movies[size], places[size] = False, movie, place
+def _take(free: Mask, offered: Rows, stop: int, movies: Rows, size: int) -> int:
+    for movie in offered:
+        if size < stop and free[movie]:
+            free[movie], movies[size] = False, movie
             size += 1
     return size
 

@@ -11,17 +11,19 @@ _IN_A_VISIT = 4.0  # times as much that the next-item model counts then
 
 
 class _ByWeights(Source):
+    scores: Floats
+
     def __init__(self, query: Query, weights: ItemWeights, count: int) -> None:
         super().__init__(query)
         self._weights, self._count = weights, count
-        self._scores = query.standardize(weights.spread(query.encoded))
+        self.scores = query.standardize(weights.spread(query.encoded))
 
     def propose(self, pool: Pool, reach: int) -> None:
-        pool.take_highest(self._scores, reach * self._count)
+        pool.take_highest(self.scores, reach * self._count)
 
     def describe(self, movies: Rows, out: Floats) -> None:
         columns = self.query.space.encoder.columns_of(movies)
-        out[0] = self._scores.take(columns)
+        out[0] = self.scores.take(columns)
         self._weights.add_sums(self.query.encoded, columns, out[1:])
 
 
@@ -42,7 +44,7 @@ class NextItem(_ByWeights):
         assert query.space.next_item is not None
         super().__init__(query, query.space.next_item, query.space.config.next_candidates)
         if query.active:
-            self._scores *= _IN_A_VISIT
+            self.scores *= _IN_A_VISIT
 
     @staticmethod
     def features(model: Model) -> list[Feature]:
