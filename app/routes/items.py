@@ -24,7 +24,7 @@ def items_of(
     """Plain ones come as ready-made JSON, which only the reply's writer can read."""
     text = _items_json(catalog, result)
     if not (fields or result.explanations or result.progress):
-        return cast(list[Item], orjson.Fragment(text))
+        return cast("list[Item]", orjson.Fragment(text))
     items: list[Item] = orjson.loads(text)
     if fields:
         for row, item in zip(result.movies.tolist(), items, strict=True):
@@ -38,7 +38,7 @@ def playables_of(
     catalog: LiveCatalog, result: Result, fields: Sequence[str] | None, history: History
 ) -> list[Playable]:
     """An episode says where it belongs, and takes from its show the attributes that it lacks."""
-    items, shows = cast(list[Playable], items_of(catalog, result, fields, history)), catalog.shows
+    items, shows = cast("list[Playable]", items_of(catalog, result, fields, history)), catalog.shows
     for at, progress in enumerate(result.progress or ()):
         item, row = items[at], result.movies.item(at)
         item["progress"] = short(progress)

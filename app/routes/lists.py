@@ -86,7 +86,7 @@ def stored_viewer(context: Context, user: str, explained: bool) -> Viewer:
     return context.viewer(user)
 
 
-def cost_of(context: Context, viewer: Viewer, query: ListQuery, lists: int = 1, *, proved: bool = True) -> float:
+def cost_of(context: Context, viewer: Viewer, query: ListQuery, *, proved: bool = True) -> float:
     """With `min_rating`, every movie may have to be predicted. A hundred of those take as long as one entry.
 
     Reasons are dear only where they are `proved`, by making the list again.
@@ -98,9 +98,7 @@ def cost_of(context: Context, viewer: Viewer, query: ListQuery, lists: int = 1, 
         explained, entries = 0, entries + 5 * explained
     if query.max_per and query.max_per.keys() != {SERIES}:  # most movies may share a value, and be tried at each place
         depth, entries = depth + DEEPEST, entries + 10 * (query.offset + query.n)
-    return estimate(
-        history=history, lists=lists, depth=depth, movies=movies, explained=lists * explained, entries=lists * entries
-    )
+    return estimate(history=history, lists=1, depth=depth, movies=movies, explained=explained, entries=entries)
 
 
 def options_of(context: Context, query: ListQuery, user: str | None = None) -> ListOptions:

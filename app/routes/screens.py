@@ -43,6 +43,7 @@ router = api_router("Screens")
 
 _INHERITED = ListQuery.model_fields.keys() - Filtered.model_fields.keys() - {"pin"} | {"fields"}
 _UNPINNED = "continue", "saved", "again", "chosen"  # kinds of row that the page's own pins pass over
+_ROW_WORK = 0.4  # of a list on its own, since rows share what is worked out for the viewer
 _NO_ROWS = PageBody.model_validate({"rows": []})
 
 
@@ -99,10 +100,11 @@ async def users_page(context: Context, user: str, page: ListQuery, name: str | N
 
 
 async def fill_home(context: Context, user: str | None, viewer: Viewer, page: ListQuery, name: str | None) -> Home:
-    if (own := rows_of(page)) is None:
-        cost = cost_of(context, viewer, page, USUAL_ROWS)
-    else:
-        cost = sum(cost_of(context, viewer, row, proved=row.kind == "for_you") for row in own)
+    own = rows_of(page)
+    picks = [page] if own is None else [row for row in own if row.kind == "for_you"]
+    others, each = ([page], USUAL_ROWS) if own is None else ([row for row in own if row.kind != "for_you"], 1)
+    cost = sum(cost_of(context, viewer, row) for row in picks)
+    cost += _ROW_WORK * each * sum(cost_of(context, viewer, row, proved=False) for row in others)
     return await context.run(cost, _fill, context, user, viewer, page, own, name or DEFAULT)
 
 

@@ -4,7 +4,9 @@ A lean route is an ordinary route too, and answers alike either way. It has this
 
     async def name(context: Trusted, <ids in the path>, query: Annotated[Model, Query()], body: Model) -> TypedDict
 
-Anything else stops the server at start-up. The app's middleware and exception handlers apply as usual. While the app
+Anything else stops the server at start-up. The route must not change its `query`, which other requests share.
+
+The app's middleware and exception handlers apply as usual. While the app
 has dependency overrides, or FastAPI's own tracing is on, requests take the ordinary way.
 """
 
@@ -12,6 +14,7 @@ import asyncio
 import re
 import time
 from collections.abc import Awaitable, Callable, Iterator
+from functools import lru_cache
 from inspect import iscoroutinefunction
 from types import UnionType
 from typing import Annotated, Any, TypeVar, Union, get_args, get_origin, get_type_hints
@@ -35,6 +38,8 @@ Function = TypeVar("Function", bound=Callable[..., Awaitable[Any]])
 Matcher = Callable[[str], re.Match[str] | None]
 
 _ANY_PATH = re.compile("")  # for a route that goes by something else, such as the host
+# A screen sends the same options for every user, so they are parsed once.
+_USUAL_QUERIES, _SHORT_QUERY = 128, 512  # bytes, the latter
 _JSON = (b"content-type", b"application/json")
 
 
@@ -125,22 +130,20 @@ class _LeanRoute:
         self._known = dict.fromkeys(query_names(dependant))
         fields = query.model_fields if query else {}
         self._repeated = {field.alias or name for name, field in fields.items() if _is_list(field.annotation)}
+        self._usual_query = lru_cache(_USUAL_QUERIES)(self._query)
 
     def arguments(self, scope: Scope, body: bytes) -> dict[str, Any]:
         """The function's arguments but the first."""
         arguments: dict[str, Any] = {}
-        pairs = read_query(scope, self._known) if scope["query_string"] else []
+        text: bytes = scope["query_string"]
         place: tuple[str, ...] = ()
         try:
             for name, validate in self._ids.items():
                 place = ("path", name)
                 arguments[name] = validate(scope["path_params"][name])
-            if self.query:
-                place = ("query",)
-                given: dict[str, Any] = dict(pairs)
-                for name in self._repeated.intersection(given):
-                    given[name] = [value for key, value in pairs if key == name]
-                arguments["query"] = self.query.validate_python(given)
+            place = ("query",)
+            if query := self._usual_query(text) if len(text) <= _SHORT_QUERY else self._query(text):
+                arguments["query"] = query
             if self.body:
                 place = ("body",)
                 if len(body) > SHORT_BODY:
@@ -152,6 +155,13 @@ class _LeanRoute:
             faults = [fault | {"loc": (*place, *fault["loc"])} for fault in error.errors(include_url=False)]
             raise RequestValidationError(faults) from None
         return arguments
+
+    def _query(self, text: bytes) -> Any:
+        pairs = read_query(text, self._known)
+        given: dict[str, Any] = dict(pairs)
+        for name in self._repeated.intersection(given):
+            given[name] = [value for key, value in pairs if key == name]
+        return self.query and self.query.validate_python(given)
 
 
 def next_turn() -> Awaitable[None]:

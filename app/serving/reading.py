@@ -20,10 +20,10 @@ _CLOSE = {"Connection": "close"}
 SHORT_BODY = 8 << 10  # bytes, too few to hold many more than _MAX_FIELDS
 
 
-def read_query(scope: Scope, known: Collection[str]) -> list[tuple[str, str]]:
+def read_query(text: bytes, known: Collection[str]) -> list[tuple[str, str]]:
     """Refuses a name that is not known, since a mistyped filter would otherwise give an unfiltered list."""
     try:
-        pairs = parse_qsl(scope["query_string"].decode(), keep_blank_values=True, errors="strict")
+        pairs = parse_qsl(text.decode(), keep_blank_values=True, errors="strict")
     except UnicodeDecodeError:
         raise ProblemError.in_field("query", "Input should be percent-encoded UTF-8") from None
     if unknown := [name[:100] for name, _ in pairs if name not in known]:

@@ -54,7 +54,7 @@ class StrictRoute(APIRoute):
             if known is None:  # the app and its routers may have added dependencies to this route's own
                 included = (one for one in iter_route_contexts(app.routes) if one.original_route is self)
                 known = [name for one in included for name in query_names(one.dependant)]
-            read_query(scope, known)
+            read_query(scope["query_string"], known)
             if request.method in ("POST", "PUT", "PATCH"):
                 body = await service.uploads.read(scope, request.receive)
                 if takes_json:

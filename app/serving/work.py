@@ -8,7 +8,7 @@ from typing import TypeVar
 from app.serving.problems import ProblemError
 from reelkin.models.neighbors import search_on_one_thread
 
-INLINE = 1_000  # microseconds. For less, handing work to a thread costs more than it spares the other requests.
+INLINE = 2_000  # microseconds. For less, handing work to a thread costs more than it spares the other requests.
 
 _MOST = 1_000_000  # microseconds, for one request
 _BACKLOG = 5_000_000  # microseconds, for all that wait. Callers who are not trusted may fill half of it.
@@ -27,7 +27,7 @@ def estimate(
     explained: the items that get reasons
     entries: anything else that is handled one by one, such as pairs to predict or rows to match
     """
-    one_list = 150 + 10 * depth + 0.025 * movies
+    one_list = 150 + 10 * depth + 0.01 * movies
     # Reasons are proved by making the list again, a bounded number of times.
     reasons = 1_000 + 3 * history + max(one_list, 600) * min(explained, 25) + 30 * explained if explained else 0
     return 0.3 * history + lists * one_list + reasons + 25 * entries

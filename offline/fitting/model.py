@@ -18,7 +18,7 @@ from offline.fitting.ranker.folds import MAX_RATINGS, folds_of
 from offline.fitting.ranker.precompute import precompute
 from offline.fitting.ranker.statistics import HEAD, NEIGHBORS, Ridges, gather
 from offline.fitting.ranker.validation import validate
-from offline.fitting.similar import prepare_similar
+from offline.fitting.similar import with_similar
 from offline.fitting.stars import fit_rating_model
 from reelkin.artifacts.manifest import Score
 from reelkin.base.errors import InputError
@@ -75,8 +75,7 @@ def fit_model(
     _check_memory(data.ratings, options)
     executor = executor or Threads()
     fitted = (_fit_learned if options.space == SpaceName.LEARNED else _fit_classic)(data, options, executor, on_stage)
-    model = replace(fitted.model, similar=prepare_similar(fitted.model, executor))
-    return fitted._replace(model=model, choices=fitted.choices | {"seed": options.seed})
+    return fitted._replace(model=with_similar(fitted.model, executor), choices=fitted.choices | {"seed": options.seed})
 
 
 def _fit_shared(data: Dataset, watches: Ratings, dimensions: int, seed: int, executor: Executor) -> _Shared:

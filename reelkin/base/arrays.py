@@ -60,7 +60,7 @@ def resized(values: Array, size: int, fill: float = 0) -> Array:
     """Cut short or padded, for an array by movie row that is older or newer than another. It may be the same one."""
     if len(values) >= size:
         return cast(Array, values[:size])
-    return cast(Array, np.pad(values, (0, size - len(values)), constant_values=fill))
+    return cast(Array, np.concatenate([values, np.full(size - len(values), fill, values.dtype)]))
 
 
 def offsets_of(lengths: NDArray[np.integer]) -> Offsets:

@@ -41,6 +41,8 @@ from reelkin.catalog.values import AttributeKind, kind_of
 
 Derived = TypeVar("Derived")
 
+_NOT_DERIVED = -1, None, None
+
 
 class LiveCatalog:
     """One thread may change it while others read. A movie added live gets the next row."""
@@ -56,7 +58,7 @@ class LiveCatalog:
         self._listings: Listings | None = None
         self._lock = RLock()
         self._changes: Counter[str] = Counter()  # by attribute
-        self._derived: dict[object, tuple[object, object]] = {}
+        self._derived: dict[object, tuple[int, object, object]] = {}  # a revision, its attributes' changes, a value
         self._revision = 0
 
     def __len__(self) -> int:
@@ -170,10 +172,12 @@ class LiveCatalog:
 
         `given` is for parts of the build, which never change.
         """
-        state = [self._changes.get(name) for name in names] or self._revision
-        if (kept := self._derived.get(make)) is None or kept[0] != state:
-            kept = self._derived[make] = state, make(self, *given)
-        return cast(Derived, kept[1])
+        revision, state, value = self._derived.get(make, _NOT_DERIVED)
+        if revision != self._revision:
+            revision, now = self._revision, [self._changes.get(name) for name in names]
+            value = value if names and now == state else make(self, *given)
+            self._derived[make] = revision, now, value
+        return cast(Derived, value)
 
     def labels(self, name: str) -> tuple[Rows, Rows]:
         """Pairs of a movie's row and a code for one of its values, which is the same in any case."""

@@ -36,7 +36,9 @@ class Model:
     audiences: Audiences
     details: Details | None  # None: the catalog has none
     content: ContentModel | None  # None: it has none of a watched movie
-    similar: SparseRows | None = None  # by movie row: its most similar ones, until an edit may have changed them
+    # By movie row, until an edit may have changed them: its most similar movies, and those that can be its reason.
+    similar: SparseRows | None = None
+    related: SparseRows | None = None
 
     @property
     def movie_count(self) -> int:
@@ -63,8 +65,9 @@ class Model:
             years = np.array([movie.year for movie in movies.values()], np.float64)
             added = (rows >= len(listed)) | ~listed.take(rows, mode="clip")
             content = content.with_forecasts(details, changed).with_exposures(details, rows, years, added)
-        similar = None if len(changed) or data.meanings is not self.data.meanings else self.similar
-        return replace(self, data=data, details=details, content=content, similar=similar)
+        edited = replace(self, data=data, details=details, content=content)
+        is_same = not len(changed) and data.meanings is self.data.meanings
+        return edited if is_same else replace(edited, similar=None, related=None)
 
     def with_ratings(self, changes: RatingChanges, movie_count: int) -> Self:
         """With the live signals as they are after `changes`. Each call takes the place of the last."""

@@ -15,9 +15,9 @@ from reelkin.models.model import Model
 from reelkin.models.space import Viewer
 from reelkin.models.votes import add_votes
 from reelkin.recommend.picks import Picks
-from reelkin.recommend.predict import predict
+from reelkin.recommend.predict import Rater
 from reelkin.recommend.similar import most_related
-from reelkin.recommend.tastes import Likes, Taste
+from reelkin.recommend.tastes import Likes, Taste, value_of
 
 Rerank = Callable[[Viewer, int], Picks]  # the same list for another history, that deep
 
@@ -53,6 +53,7 @@ class Explainer(NamedTuple):
     model: Model
     catalog: LiveCatalog
     viewer: Viewer
+    rater: Rater
     likes: Likes  # those that may be named
     tastes: Sequence[Taste]
     visible: Visible
@@ -92,7 +93,7 @@ class Explainer(NamedTuple):
 
     def _facts(self, movies: Rows) -> list[Explanation]:
         model, viewer, watchers = self.model, self.viewer, np.zeros(self.model.movie_count + 1, np.float32)
-        ratings = [None] * len(movies) if model.data.scale is None else predict(model, viewer, movies).ratings.tolist()
+        ratings = [None] * len(movies) if model.data.scale is None else self.rater(movies).tolist()
         if model.space.knows(viewer):
             users, watches = model.space.neighbors(viewer).users, model.audiences
             add_votes(watches.user_offsets, watches.movies, users, np.ones(len(users), np.float32), watchers)
@@ -101,7 +102,7 @@ class Explainer(NamedTuple):
     def _counts(self) -> Floats | None:
         """By code, how many likes have it."""
         details, likes = self.model.details, self.likes.movies
-        return None if details is None else details.profile(likes, np.ones(len(likes), np.float32), counted=True)
+        return None if details is None else details.profile(likes, np.ones(len(likes), np.float32), counted=True).sums
 
     def _taste(self, movie: int, counts: Floats) -> tuple[str, str] | None:
         """A bond of the movie with one of the likes, or else a value of it that the viewer clearly favors."""
@@ -112,9 +113,7 @@ class Explainer(NamedTuple):
         bonds = [code for code in shared if details.attribute(code) in _BONDS]
         for code in bonds + [taste.code for taste in self.tastes if taste.odds > 0 and taste.code in shared]:
             name = details.attribute(code)
-            if is_visible(name, self.visible) and (
-                value := details.vocabulary.label(code, self.catalog.movie(movie, [name]))
-            ):
+            if is_visible(name, self.visible) and (value := value_of(details, self.catalog, code)):
                 return name, value
         return None
 
@@ -160,10 +159,10 @@ class _Trials:
             if len(self._made) >= self._most:
                 return 0.0
             viewer = self._viewer
-            rest = viewer.history.keep(~np.isin(viewer.history.movies, list(rows)))
+            rest = viewer.history.keep((viewer.history.movies != np.array([*rows])[:, None]).all(axis=0))
             self._made[rows] = self._rerank(viewer._replace(history=rest, unchanged=False), self._depth)
         movies, scores, _ = self._made[rows]
-        now = int(np.append(np.flatnonzero(movies == self._picks.movies[place]), len(movies))[0])
+        now = [*movies.tolist(), movie := self._picks.movies.item(place)].index(movie)
         before = float(self._picks.scores[place])
         fall = before - (float(scores[min(now, len(scores) - 1)]) if len(scores) else 0)
         return fall if now > place and fall > _CLEAR_FALL * before else 0.0

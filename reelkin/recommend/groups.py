@@ -17,7 +17,6 @@ from reelkin.recommend.explain import Explanation, Reason
 from reelkin.recommend.lists import Lists
 from reelkin.recommend.options import MAX_DEPTH, ListOptions, Result
 from reelkin.recommend.picks import Picks, by_scores, without
-from reelkin.recommend.predict import predict
 from reelkin.recommend.rules.ratings import Test, rated_at_least
 
 _OWN_PICKS = 50
@@ -68,10 +67,10 @@ def _nobody_dislikes(voters: Sequence[Lists], min_rating: float | None) -> Test 
     for voter in voters:
         model, bar = voter.model, min_rating
         if (scale := model.data.scale) is not None:
-            own = predict(model, voter.viewer, voter.order(_OWN_PICKS, voter.allowed(ListOptions())).movies).ratings
+            own = voter.rater(voter.order(_OWN_PICKS, voter.allowed(ListOptions())).movies)
             bar = min((scale.lowest + scale.highest) / 2, float(np.median(own)) if len(own) else np.inf)
             bar = bar if min_rating is None else max(bar, min_rating)
-        tests += [] if bar is None else [rated_at_least(bar, model, voter.viewer)]
+        tests += [] if bar is None else [rated_at_least(bar, voter.rater)]
 
     def passes_all(movies: Rows) -> Mask:
         passed = np.ones(len(movies), np.bool_)

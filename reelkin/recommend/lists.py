@@ -9,13 +9,16 @@ from reelkin.base.arrays import Mask, Rows, resized
 from reelkin.catalog.filters import Filters
 from reelkin.catalog.live import LiveCatalog
 from reelkin.data.facts import Facts
+from reelkin.data.scale import opinions
 from reelkin.models.classic.space import ClassicSpace
+from reelkin.models.liking import liked
 from reelkin.models.model import Model
 from reelkin.models.space import Viewer
 from reelkin.recommend.charts import Chart, chart_order
 from reelkin.recommend.explain import Explainer, Explanation, Reason
 from reelkin.recommend.options import ListOptions, Result
 from reelkin.recommend.picks import Order, Picks, by_picks, by_scores, followed_by, without
+from reelkin.recommend.predict import Rater
 from reelkin.recommend.ranking import Ranking
 from reelkin.recommend.rules.applying import LOOSE, Rules
 from reelkin.recommend.rules.ratings import passing_first, rated_at_least
@@ -46,7 +49,7 @@ class Lists:
         if (history := viewer.history.without_starts()) is not viewer.history:
             viewer = viewer._replace(history=history)
         self.model, self.catalog, self.viewer = model, catalog, viewer
-        self.is_personal = model.knows(viewer)
+        self.is_personal, self.rater = model.knows(viewer), Rater(model, viewer)
         self._is_learned = self.is_personal and not isinstance(model.space, ClassicSpace)  # whose formula stands alone
         self._ranking: Ranking | None = None
         self._order: Order | None = None
@@ -183,10 +186,11 @@ class Lists:
         return self.catalog.disclosed(movies, filters.conditions())
 
     def rules(self, options: ListOptions) -> Rules:
-        return Rules(self.model, self.catalog, self.viewer, options)
+        return Rules(self.model, self.catalog, self.viewer, self.rater, options)
 
     def explainer(self, options: ListOptions) -> Explainer:
-        return Explainer(self.model, self.catalog, self.viewer, *self.nameable(options.filters), options.visible)
+        likes, tastes = self.nameable(options.filters)
+        return Explainer(self.model, self.catalog, self.viewer, self.rater, likes, tastes, options.visible)
 
     def result(self, picks: Picks, options: ListOptions, explanations: list[Explanation] | None = None) -> Result:
         return Result.of(picks, options.offset, self.is_personal, explanations)
@@ -207,7 +211,7 @@ class Lists:
         options = rules.options
         if self._is_learned:
             if (scale := self.model.data.scale) and self._has_only_dislikes():
-                test = rated_at_least((scale.lowest + scale.highest) / 2, self.model, self.viewer)
+                test = rated_at_least((scale.lowest + scale.highest) / 2, self.rater)
                 order = passing_first(order, test)
             order = with_shares(order, shares) if shares else order
             order = order if options.include_seen else waiting_last(order, self.catalog, self._whole)
@@ -217,4 +221,5 @@ class Lists:
         history, scale = self.viewer.history, self.model.activity.counting.opinion_scale
         if history.stars.item(-1) >= (scale.lowest + scale.highest) / 2:  # spares most viewers the rest
             return False
-        return len(self.likes.dislikes) > 0 and not len(self.likes.movies)
+        likes = liked(opinions(history.stars, history.kinds, *scale), history.kinds)
+        return not np.count_nonzero(likes) and len(self.likes.dislikes) > 0

@@ -2,12 +2,25 @@
 
 import numpy as np
 
-from reelkin.base.arrays import Rows
+from reelkin.base.arrays import NO_ENTRIES, Floats, Rows, resized
 from reelkin.base.errors import NoRatingsError
 from reelkin.models.biases import to_stars
 from reelkin.models.classic.space import ClassicSpace
 from reelkin.models.model import Model
 from reelkin.models.space import Predictions, Viewer
+
+
+class Rater:
+    """One viewer's predicted ratings, each worked out once however many lists ask for it."""
+
+    def __init__(self, model: Model, viewer: Viewer) -> None:
+        self._model, self._viewer, self._known = model, viewer, NO_ENTRIES[1]
+
+    def __call__(self, movies: Rows) -> Floats:
+        self._known = resized(self._known, max(len(self._known), movies.max(initial=-1) + 1), np.nan)
+        if len(new := movies[np.isnan(self._known.take(movies))]):
+            self._known[new] = predict(self._model, self._viewer, new).ratings
+        return self._known.take(movies)
 
 
 def predict(model: Model, viewer: Viewer, movies: Rows) -> Predictions:

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from reelkin.base.arrays import Floats, Mask, Rows, resized
-from reelkin.base.selection import Ranked, highest, take_rows, top
+from reelkin.base.arrays import NO_ENTRIES, Floats, Mask, Rows, SparseRows, resized
+from reelkin.base.selection import Ranked, mask_of, top
 from reelkin.models.model import Model
 from reelkin.recommend.picks import Order, Picks, by_scores
 
@@ -23,10 +23,9 @@ def similar_order(model: Model, movie: int) -> Order:
     whole: list[Order] = []
 
     def order(count: int, allowed: Mask) -> Picks:
-        if model.similar is not None and movie < len(model.similar) <= len(allowed):
-            movies, scores = model.similar.row(movie)
-            if len(places := allowed.take(movies).nonzero()[0][:count]) == count:
-                return Picks.of(movies.take(places), scores.take(places), "similar")
+        movies, scores = _prepared(model.similar, movie)
+        if len(allowed) >= len(model.data.movies) and len(places := allowed.take(movies).nonzero()[0][:count]) == count:
+            return Picks.of(movies.take(places), scores.take(places), "similar")
         if not whole:
             whole.append(by_scores(similarities(model, movie), "similar"))
         return whole[0](count, allowed)
@@ -64,31 +63,44 @@ def similarities(model: Model, movie: int) -> Floats:
 
 def has_likeness(model: Model, movie: int) -> bool:
     """Whether it shares a watcher or a detail with any other movie."""
-    if model.similar is not None and movie < len(model.similar) and len(model.similar.row(movie)[0]):
+    if len(_prepared(model.similar, movie).movies):
         return True
     return model.audiences.overlaps(movie) or (model.details is not None and model.details.overlaps(movie))
 
 
 def most_related(model: Model, movie: int, others: Rows, count: int) -> list[int]:
-    """Up to `count` of `others` that are among the very nearest to the movie, by details or by audience.
+    """Up to `count` of `others` that are `related` to the movie, nearest first."""
+    if not len(others):
+        return []
+    if not len(movies := _prepared(model.related, movie).movies):
+        movies = related(model, movie).movies
+    return list(movies[mask_of(others, model.movie_count).take(movies)][:count].tolist())
+
+
+def related(model: Model, movie: int) -> Ranked:
+    """The very nearest movies by details or by audience, each with a nearness that is 1 for the last of those.
 
     Any two hits share an audience, so that counts only with details that are more alike than most.
     """
-    if not len(others):
-        return []
     known, details = model.activity.popular >= _FEW_WATCHERS, _by_details(model, movie)[0]
     is_rich = model.details is not None and sum(one.kinship for one in model.details.vocabulary.attributes) >= 1
     share = _RELATED if is_rich else _LOOSELY_RELATED
 
     def standing(likeness: Floats) -> Floats:
-        """Of each of `others`: 1 for the last of the very nearest."""
-        field = likeness[: len(known)][known]
-        bar = field[highest(field, max(int(share * len(field)), _FEW_MOVIES))].min(initial=np.inf)
-        return take_rows(likeness, others) / np.float32(max(bar, 1e-9))
+        field = likeness[: len(known)].compress(known)
+        last = max(len(field) - max(int(share * len(field)), _FEW_MOVIES), 0)
+        return likeness / np.float32(max(np.partition(field, last)[last] if len(field) else np.inf, 1e-9))
 
-    is_alike = take_rows(details, others) >= _ALIKE * details.mean()
+    is_alike = details >= _ALIKE * details.mean()
     nearness = np.maximum(standing(details), standing(_by_audience(model, movie)) * is_alike)
-    return list(others[highest(np.where(nearness >= 1, nearness, -np.inf), count)].tolist())
+    movies = np.flatnonzero(nearness >= 1).astype(np.int32)
+    movies = movies[(-nearness[movies]).argsort(kind="stable")]
+    return Ranked(movies, nearness[movies])
+
+
+def _prepared(table: SparseRows | None, movie: int) -> Ranked:
+    """Empty for a movie that the build passed over."""
+    return Ranked(*(table.row(movie) if table is not None and movie < len(table) else NO_ENTRIES))
 
 
 def _by_audience(model: Model, movie: int) -> Floats:

@@ -63,10 +63,11 @@ def tastes_of(details: Details | None, likes: Likes, lowest_odds: float) -> list
     if details is None or not len(likes.movies):
         return []
     weights = _WEIGHTS[_LATEST - len(likes.movies) : _LATEST + len(likes.dislikes)]
-    counts = details.profile(np.concatenate([likes.movies, likes.dislikes]), weights, counted=True)
-    size, odds, doubt = len(likes.movies), np.empty_like(counts), _DIARY_DOUBT * likes.is_diary
-    codes = _weigh_evidence(counts, size, details.shares, details.taste_odds, lowest_odds + doubt, odds)
-    found = sorted(zip(odds.take(codes).tolist(), codes.tolist(), counts.take(codes).tolist(), strict=True))
+    counts, codes = details.profile(np.concatenate([likes.movies, likes.dislikes]), weights, counted=True)
+    size, doubt = len(likes.movies), _DIARY_DOUBT * likes.is_diary
+    odds = _weigh_evidence(codes, counts, size, details.shares, details.taste_odds)
+    codes, odds = codes[kept := odds > lowest_odds + doubt], odds[kept]
+    found = sorted(zip(odds.tolist(), codes.tolist(), counts.take(codes).tolist(), strict=True))
     tastes = []
     for own, code, count in found[: -_MOST - 1 : -1]:
         usual = details.shares.item(code)
@@ -105,14 +106,12 @@ def _spelling(catalog: LiveCatalog, details: Details) -> Callable[[int], str | N
 
 
 @brief_kernel
-def _weigh_evidence(counts: Floats, size: int, usual: Floats, priors: Floats, lowest: float, odds: Floats) -> Rows:
-    """The codes whose `odds`, which it writes, are above `lowest`. One like counts only if it is the only one."""
-    codes, found = np.empty(len(counts), np.int32), 0
-    for code in range(len(counts)):
-        if counts[code] >= min(size, 2) and priors[code] > -np.inf:
-            count, share = counts[code], min(counts[code] / size, _PUREST)
-            odds[code] = priors[code] + count * np.log(share / usual[code])
-            odds[code] += (size - count) * np.log((1 - share) / (1 - usual[code]))
-            codes[found] = code
-            found += share > usual[code] and odds[code] > lowest
-    return codes[:found]
+def _weigh_evidence(codes: Rows, counts: Floats, size: int, usual: Floats, priors: Floats) -> Floats:
+    """The log odds for each of `codes`, or -inf if it is no taste. One like counts only if it is the only one."""
+    odds = np.empty(len(codes), np.float32)
+    for at, code in enumerate(codes):
+        count, share, odds[at] = counts[code], min(counts[code] / size, _PUREST), -np.inf
+        if count >= min(size, 2) and priors[code] > -np.inf and share > usual[code]:
+            odds[at] = priors[code] + count * np.log(share / usual[code])
+            odds[at] += (size - count) * np.log((1 - share) / (1 - usual[code]))
+    return odds

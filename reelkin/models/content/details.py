@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -14,6 +14,13 @@ from reelkin.catalog.movie import Movie
 from reelkin.models.content.edits import Edits, with_entries
 from reelkin.models.content.features import Vocabulary
 from reelkin.models.content.regression import add_products
+
+_TRACE = 1e-30  # in place of a sum that has come back to 0
+
+
+class Profile(NamedTuple):
+    sums: Floats  # by code
+    codes: Rows  # those that have a sum, so that nobody has to look through a large vocabulary for them
 
 
 @stored("details")
@@ -62,15 +69,15 @@ class Details:
             return SparseRows(*self.edits.arrays).row(slot)
         return self.vectors.row(row) if row < len(self.vectors) else NO_ENTRIES
 
-    def profile(self, movies: Rows, weights: Floats, *, counted: bool = False) -> Floats:
-        """By code, the weighted sum of these movies' vectors or, if `counted`, of the movies that have it."""
-        sums = np.zeros(len(self.owners), np.float32)
+    def profile(self, movies: Rows, weights: Floats, *, counted: bool = False) -> Profile:
+        """The weighted sum of these movies' vectors or, if `counted`, of the movies that have each code."""
+        sums, codes, size = np.zeros(len(self.owners), np.float32), np.empty(len(self.owners) + 1, np.int32), 0
         for table in self._tables(movies):
-            _add_vectors(*table, weights, counted, sums)
-        return sums
+            size = _add_vectors(*table, weights, counted, sums, codes, size)
+        return Profile(sums, codes[:size])
 
     def add_products(self, profile: Floats, movies: Rows, sums: Floats) -> None:
-        """`sums` has a row for each of the first attributes, and a column for each of `movies`."""
+        """`profile` is by code. `sums` has a row for each of the first attributes, and a column for each movie."""
         for table in self._tables(movies):
             _add_by_owner(*table, profile, self.owners, sums)
 
@@ -132,12 +139,17 @@ def series_of(vectors: SparseRows, ranks: Rows) -> Rows:
 
 @brief_kernel
 def _add_vectors(
-    offsets: Offsets, codes: Rows, values: Floats, rows: Rows, weights: Floats, counted: bool, sums: Floats
-) -> None:
+    offsets: Offsets, codes: Rows, values: Floats, rows: Rows, weights: Floats, counted: bool, sums: Floats,
+    met: Rows, size: int,
+) -> int:  # fmt: skip
     for at in range(len(rows)):
         if 0 <= rows[at] < len(offsets) - 1:
             for entry in range(np.uint64(offsets[rows[at]]), np.uint64(offsets[rows[at] + 1])):
-                sums[np.uint32(codes[entry])] += weights[at] if counted else weights[at] * values[entry]
+                code = np.uint32(codes[entry])
+                met[np.uint64(size)], size = code, size + (sums[code] == 0)
+                total = sums[code] + (weights[at] if counted else weights[at] * values[entry])
+                sums[code] = total if total else np.float32(_TRACE)
+    return size
 
 
 @brief_kernel

@@ -6,6 +6,7 @@ from typing import Self
 import numpy as np
 
 from reelkin.base.arrays import Floats, Mask, Rows, SparseRows, Sums
+from reelkin.base.kernels import brief_kernel
 from reelkin.base.selection import take_rows
 from reelkin.base.tags import stored
 from reelkin.data.history import History
@@ -84,16 +85,18 @@ class ContentModel:
         """Of a watch, by the viewer with this vector. Among hundreds of new movies some would seem to fit anyone, so
         there each gets less attention.
         """
-        fits, lengths = np.vecdot(self.forecasts_of(rows)[:, FACTORS:], vector), self.lengths.take(rows, mode="clip")
-        attention = (_ROOM / max(len(self.new), _ROOM)) ** 0.5
-        positive = (fits + np.hypot(fits, _SOFTNESS * lengths)) / 2
-        chances: Floats = self.chance * attention * self.exposures.take(rows, mode="clip") * positive
+        scale = self.chance * (_ROOM / max(len(self.new), _ROOM)) ** 0.5
+        chances, tables = np.zeros(len(rows), np.float32), [(self.forecasts, rows)]
+        if self.edits:
+            tables.append((self.edits.arrays[0], self.edits.slots_of(rows)))
+        for forecasts, places in tables:
+            _write_chances(forecasts, places, vector, self.lengths, self.exposures, rows, scale, chances)
         return chances
 
     def blend_factors(self, rows: Rows, factors: Floats) -> None:
         """Draws the rating `factors` of `rows` toward their forecasts', the less the more watchers they have."""
         foretold = self.forecasts_of(rows)[:, :FACTORS]
-        pulls = foretold.any(axis=1) * _DETAILS_WORTH / (_DETAILS_WORTH + take_rows(self.watchers, rows))
+        pulls = (np.vecdot(foretold, foretold) > 0) * _DETAILS_WORTH / (_DETAILS_WORTH + take_rows(self.watchers, rows))
         factors += (foretold - factors) * pulls[:, None]
 
     def directions(self, rows: Rows) -> Floats:
@@ -101,3 +104,18 @@ class ContentModel:
         vectors = self.forecasts_of(rows)[:, FACTORS:] @ self.to_directions
         vectors /= np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-20)
         return vectors
+
+
+@brief_kernel
+def _write_chances(
+    forecasts: Floats, places: Rows, vector: Floats, lengths: Floats, exposures: Floats, rows: Rows, scale: float,
+    chances: Floats,
+) -> None:  # fmt: skip
+    """For those of `rows` that have an exposure, and a place in `forecasts`."""
+    for at in range(len(rows)):
+        row, place, fit = min(rows[at], len(lengths) - 1), places[at], np.float32(0)
+        if exposures[row] > 0 and 0 <= place < len(forecasts):
+            loadings = forecasts[place, FACTORS:]
+            for dimension in range(len(vector)):
+                fit += loadings[dimension] * vector[dimension]
+            chances[at] = scale * exposures[row] * (fit + np.sqrt(fit**2 + (_SOFTNESS * lengths[row]) ** 2)) / 2

@@ -10,6 +10,7 @@ from reelkin.models.model import Model
 from reelkin.models.space import Viewer
 from reelkin.recommend.options import ListOptions
 from reelkin.recommend.picks import Order
+from reelkin.recommend.predict import Rater
 from reelkin.recommend.rules import factors
 from reelkin.recommend.rules.caps import capped
 from reelkin.recommend.rules.diversity import diversified
@@ -26,11 +27,12 @@ class Rules(NamedTuple):
     model: Model
     catalog: LiveCatalog
     viewer: Viewer
+    rater: Rater
     options: ListOptions
 
     def test(self) -> Test | None:
         lowest = self.options.min_rating
-        return None if lowest is None else rated_at_least(lowest, self.model, self.viewer)
+        return None if lowest is None else rated_at_least(lowest, self.rater)
 
     def apply(self, order: Order, *, in_order: bool = False, test: Test | None = None) -> Order:
         return self.finished(self.leaned(order), in_order=in_order, test=test)
@@ -44,7 +46,7 @@ class Rules(NamedTuple):
 
     def leaned(self, order: Order, usual_novelty: float = 0) -> Order:
         """By novelty and rotation. A personal list's shares of tastes come after this, and before the rest."""
-        model, catalog, _, options = self
+        model, catalog, _, _, options = self
         chosen = list[factors.Factors]()
         if novelty := options.novelty or usual_novelty:
             chosen.append(factors.by_novelty(model.activity, novelty))
@@ -60,7 +62,7 @@ class Rules(NamedTuple):
         self, order: Order, *, in_order: bool = False, test: Test | None = None, by_rank: bool = False
     ) -> Order:
         """`in_order` keeps each series in its order, and `test` takes the place of that of `min_rating`."""
-        model, catalog, viewer, options = self
+        model, catalog, viewer, _, options = self
         test = test or self.test()
         if options.boosts:
             order = self._boosted(order, by_rank)

@@ -5,25 +5,24 @@ from collections.abc import Callable
 import numpy as np
 
 from reelkin.base.arrays import Mask, Rows
-from reelkin.models.model import Model
-from reelkin.models.space import Viewer
 from reelkin.recommend.picks import Order, Picks, followed_by, without
-from reelkin.recommend.predict import predict
+from reelkin.recommend.predict import Rater
 
 Test = Callable[[Rows], Mask]  # which of these movies are good enough; too costly to ask of every movie, as a rule
 
-_TESTED_FIRST, _TESTED_AT_ONCE = 50, 8_192
+_HEADS = 50, 200  # of an order, which are tested before all the rest
+_TESTED_AT_ONCE = 8_192
 
 
-def rated_at_least(lowest: float, model: Model, viewer: Viewer) -> Test:
-    return lambda movies: predict(model, viewer, movies).ratings >= np.float32(lowest)
+def rated_at_least(lowest: float, rater: Rater) -> Test:
+    return lambda movies: rater(movies) >= np.float32(lowest)
 
 
 def passing_first(order: Order, test: Test) -> Order:
     """Those of the order's head that pass the test lead, and all others follow."""
 
     def passed(count: int, allowed: Mask) -> Picks:
-        head = order(_TESTED_FIRST, allowed)
+        head = order(_HEADS[0], allowed)
         return head.take(test(head.movies).nonzero()[0][:count])
 
     return followed_by(passed, order)
@@ -33,10 +32,11 @@ def passing(order: Order, test: Test) -> Order:
     """The head of the order is tested first. Only if too few of those pass are all the others, which come after."""
 
     def tested(count: int, allowed: Mask) -> Picks:
-        head = order(_TESTED_FIRST, allowed)
-        passed = head.take(test(head.movies).nonzero()[0][:count])
-        if len(passed.movies) == count or len(head.movies) < _TESTED_FIRST:
-            return passed
+        for depth in _HEADS:
+            head = order(depth, allowed)
+            passed = head.take(test(head.movies).nonzero()[0][:count])
+            if len(passed.movies) == count or len(head.movies) < depth:
+                return passed
         others = without(head.movies, allowed)
         rows = np.flatnonzero(others).astype(np.int32)
         for some in np.array_split(rows, 1 + len(rows) // _TESTED_AT_ONCE):

@@ -1,9 +1,11 @@
 """Movies that share a director, cast, keywords or any other detail with those of the history."""
 
+from functools import cached_property
+
 import numpy as np
 
 from reelkin.base.arrays import Floats, Rows
-from reelkin.base.selection import highest
+from reelkin.base.selection import highest, top
 from reelkin.models.model import Model
 from reelkin.models.ranker.scorer import Feature
 from reelkin.recommend.sources.source import Pool, Query, Source
@@ -29,11 +31,18 @@ class LikeDetails(Source):
         ]
 
     def propose(self, pool: Pool, reach: int) -> None:
-        details, count = self._details, reach * self.query.space.config.detail_candidates
-        codes = highest(self._profile * details.pulls, _LEADING)
-        scores = details.spread(codes, self._profile.take(codes))
+        count = reach * self.query.space.config.detail_candidates
+        pool.take(top(self._likeness, count, allowed=pool.free).movies, count)
+
+    @cached_property
+    def _likeness(self) -> Floats:
+        """By movie row, to the leading details. It is -inf for a movie that has none of them."""
+        details, (sums, codes) = self._details, self._profile
+        codes = codes.take(highest(sums.take(codes) * details.pulls.take(codes), _LEADING))
+        scores = details.spread(codes, sums.take(codes))
         scores *= details.renown[: len(scores)]
-        pool.take(highest(np.where(pool.free[: len(scores)] & (scores > 0), scores, -np.inf), count), count)
+        np.putmask(scores, scores <= 0, -np.inf)
+        return scores
 
     def describe(self, movies: Rows, out: Floats) -> None:
-        self._details.add_products(self._profile, movies, out)
+        self._details.add_products(self._profile.sums, movies, out)

@@ -47,7 +47,10 @@ def _tally(series: Rows, movies: Rows, own: Rows, likes: Mask, given: Floats, ou
     """For each of `movies`: how many of its series were liked and, if none, how low the lowest opinion is."""
     for at in range(len(movies)):
         code = series[min(movies[at], len(series) - 1)]
-        for part in range(len(own) if code >= 0 else 0):
+        is_known = False
+        for part in range(len(own) if code >= 0 else 0):  # a quick look, which spares most movies the next
+            is_known |= own[part] == code
+        for part in range(len(own) if is_known else 0):
             if own[part] == code:
                 out[0, at] += likes[part]
                 if given[part] - MIDDLE < out[1, at]:

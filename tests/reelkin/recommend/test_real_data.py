@@ -84,7 +84,7 @@ def test_a_fan_gets_a_share_of_their_taste_and_a_row_of_it(small, movies, name, 
     viewer = small.viewer(movies)
     assert 4 <= sum(value in own for own in small.values(small.listed(viewer).movies, name)) <= 9
     page = HomePage(Lists(small.model, small.catalog, viewer), TEN)
-    rows = {row.title: row for row in map(page.fill, page.usual_rows()) if row}
+    rows = {row.title: row for row in page.rows(page.usual_rows()) if row}
     assert all(value in own for own in small.values(rows[title].result.movies, name))
 
 

@@ -76,7 +76,7 @@ def test_diversity_knows_movies_with_no_ratings(model):
 
 
 def test_what_the_build_prepared_is_what_a_request_would_work_out(model):
-    allowed, afresh = np.arange(len(model.data.movies)) % 3 > 0, replace(model, similar=None)
+    allowed, afresh = np.arange(len(model.data.movies)) % 3 > 0, replace(model, similar=None, related=None)
     assert len(model.similar.row(5)[0]) > 50
     for count in (1, 10, 80):
         prepared, found = (similar_movies(each, 5, count, allowed) for each in (model, afresh))
