@@ -26,7 +26,7 @@ _NEXT = list_id(None, "next")
 async def recommend_next(context: Trusted, user: PathId, query: Annotated[NextQuery, Query()]) -> NextUp:
     """The next episode, or else the next unseen part of the series. Then like movies that suit the user."""
     movie, viewer = context.movie_row(query.after, "after"), stored_viewer(context, user, query.explain)
-    return await context.run(cost_of(context, viewer, query, lists=2), _next, context, user, movie, viewer, query)
+    return await context.run(2 * cost_of(context, viewer, query), _next, context, user, movie, viewer, query)
 
 
 def _next(context: Context, user: str, movie: int, viewer: Viewer, query: NextQuery) -> NextUp:

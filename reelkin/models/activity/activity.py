@@ -67,14 +67,12 @@ class Activity:
 
         Like the next, it has one more entry for any later row.
         """
-        freshness: Floats = 1 / (1 + np.square(np.append(self.popular, np.float32(0)) / _HALF_FRESH))
-        return freshness
+        return (1 / (1 + (np.append(self.popular, 0) / _HALF_FRESH) ** 2)).astype(np.float32)
 
     @cached_property
     def obscurity(self) -> Floats:
         """From 1 for a movie that nobody knows, toward 0 for a hit."""
-        obscurity: Floats = 1 / (1 + np.append(self.fame, np.float32(0)) / _HALF_OBSCURE)
-        return obscurity
+        return (1 / (1 + np.append(self.fame, 0) / _HALF_OBSCURE)).astype(np.float32)
 
     def with_arrivals(self, ratings: Ratings, arrivals: Arrivals) -> Self:
         """`ratings` are those of the build. The result does not depend on any earlier call."""

@@ -44,7 +44,8 @@ def by_rank(order: Order) -> Order:
 
     def ranked(count: int, allowed: Mask) -> Picks:
         movies, _, sources = order(count, allowed)
-        return Picks(movies, _FIRST_RANK / np.arange(_FIRST_RANK, _FIRST_RANK + len(movies), dtype=np.float32), sources)
+        ranks = np.arange(_FIRST_RANK, _FIRST_RANK + len(movies), dtype=np.float32)
+        return Picks(movies, np.float32(_FIRST_RANK) / ranks, sources)
 
     return ranked
 
