@@ -63,6 +63,8 @@ def spend_evening(site: Path, models: Path, viewers: int, seconds: int) -> None:
         enrolled = sum(variant["users"] for variant in server.ask("GET", "/experiments/evening")["variants"])
 
     _print_table(outcomes, began, built)
+    if failures := Counter(one.failure.rpartition(" answered ")[2] for one in outcomes if one.failure):
+        sys.exit("\n".join(f"error: {count:,} times {failure}" for failure, count in failures.most_common(5)))
     print(f"\n{viewers:,} viewers took {cores:.2f} cores, so one core at full load serves {viewers / cores:,.0f}.")
     print(f"The larger worker ends with {memory / 1e6:.0f} MB of its own. The experiment has {enrolled:,} users.")
     print(f"The rebuild ran from {began:.0f} s to {built:.0f} s.", end=" ")
@@ -71,8 +73,6 @@ def spend_evening(site: Path, models: Path, viewers: int, seconds: int) -> None:
         print(f"The old model last answered at {swapped:.0f} s.")
     else:
         print("That was too late for the swap to be measured: give more --seconds.")
-    if failures := Counter(one.failure.rpartition(" answered ")[2] for one in outcomes if one.failure):
-        sys.exit("\n".join(f"error: {count:,} times {failure}" for failure, count in failures.most_common(5)))
 
 
 def _rebuild(site: Path, models: Path, audience: Audience, due: float) -> float:
