@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from offline.evaluation.hashing import Candidates, HashedPairs
+from offline.evaluation.lists import all_shown
 from offline.evaluation.measures import Measure, auc
 from offline.evaluation.protocols import REFERENCES_PER_QUERY, Baseline
 from offline.evaluation.task import Requests
@@ -15,10 +16,9 @@ from reelkin.base.ids import IdMap
 from reelkin.data.dataset import Dataset
 from reelkin.data.history import History
 from reelkin.data.ratings import Ratings
-from reelkin.models.classic.space import ClassicSpace
 from reelkin.models.model import Model
 from reelkin.models.space import Viewer
-from reelkin.recommend.ranking import Ranking
+from reelkin.recommend.lists import Lists
 
 _QUERIES = 1_000
 _LOGISTIC_USERS = 1_000
@@ -65,12 +65,12 @@ class WatchTask:
         )
 
     def served(self, model: Model) -> Requests:
+        catalog = all_shown(model)
+
         def answer(case: WatchCase) -> Floats:
-            viewer, space = Viewer(case.history, np.inf), model.space
-            if isinstance(space, ClassicSpace):
-                return _of_candidates(space.scores(viewer), case.candidates)
             rows = np.minimum(case.candidates, model.movie_count - 1).astype(np.int32)
-            return Ranking(model, space, viewer).scores(rows) * (case.candidates < model.movie_count)
+            scores = Lists(model, catalog, Viewer(case.history, np.inf)).scores(rows)
+            return _of_candidates(scores, np.where(rows == case.candidates, np.arange(len(rows)), len(rows)))
 
         return (partial(answer, case) for case in self.cases)
 

@@ -13,7 +13,6 @@ from reelkin.models.ranker.space import LearnedSpace
 from reelkin.models.space import Viewer
 from reelkin.recommend.lists import Lists
 from reelkin.recommend.options import ListOptions
-from reelkin.recommend.ranking import Ranking
 from reelkin.recommend.similar import has_likeness, similarities
 
 _WIDENING, _FEWEST_FOUND = 10, 10_000  # what the index is asked for: times the users who are wanted, and at least
@@ -51,16 +50,10 @@ def suitability(lists: Lists, movie: int) -> float:
     """
     if not lists.is_personal:
         return 0
-    model, space, allowed = lists.model, lists.model.space, lists.allowed(ListOptions())
-    rows, newness = np.array([movie], np.int32), 0.0
-    if isinstance(space, LearnedSpace):
-        if model.content is not None and model.content.exposures.take(movie, mode="clip"):
-            newness = model.activity.freshness.take(rows, mode="clip").item()
-        ranking = Ranking(model, space, lists.viewer)
-        score, own = ranking.scores(rows), ranking.top(_OWN_PICKS, allowed).scores
-    else:
-        scores = space.scores(lists.viewer)
-        score, own = scores[movie : movie + 1], top(scores, _OWN_PICKS, allowed=allowed).scores
+    model, content, newness = lists.model, lists.model.content, 0.0
+    if isinstance(model.space, LearnedSpace) and content is not None and content.exposures.take(movie, mode="clip"):
+        newness = model.activity.freshness.take(movie, mode="clip").item()
+    score, own = lists.scores(np.array([movie], np.int32)), lists.order(_OWN_PICKS, lists.allowed(ListOptions())).scores
     return float(score.sum() / (own.mean() if own.any() else 1) ** (1 - newness))
 
 

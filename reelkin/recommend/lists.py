@@ -5,7 +5,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from reelkin.base.arrays import Mask, Rows, resized
+from reelkin.base.arrays import Floats, Mask, Rows, resized
 from reelkin.catalog.filters import Filters
 from reelkin.catalog.live import LiveCatalog
 from reelkin.data.facts import Facts
@@ -17,9 +17,9 @@ from reelkin.models.space import Viewer
 from reelkin.recommend.charts import Chart, chart_order
 from reelkin.recommend.explain import Explainer, Explanation, Reason
 from reelkin.recommend.options import ListOptions, Result
-from reelkin.recommend.picks import Order, Picks, by_picks, by_scores, followed_by, without
+from reelkin.recommend.picks import Order, Picks, by_picks, followed_by, without
 from reelkin.recommend.predict import Rater
-from reelkin.recommend.ranking import Ranking
+from reelkin.recommend.ranking import ClassicRanking, Ranking
 from reelkin.recommend.rules.applying import LOOSE, Rules
 from reelkin.recommend.rules.ratings import passing_first, rated_at_least
 from reelkin.recommend.rules.series import waiting_last
@@ -51,8 +51,7 @@ class Lists:
         self.model, self.catalog, self.viewer = model, catalog, viewer
         self.is_personal, self.rater = model.knows(viewer), Rater(model, viewer)
         self._is_learned = self.is_personal and not isinstance(model.space, ClassicSpace)  # whose formula stands alone
-        self._ranking: Ranking | None = None
-        self._order: Order | None = None
+        self._ranking: Ranking | ClassicRanking | None = None
         self._allowed: tuple[tuple[Filters, bool], Mask] | None = None  # the last that was asked for
         self._facts: Facts | None = None
         self._likes: Likes | None = None
@@ -61,16 +60,20 @@ class Lists:
     @property
     def order(self) -> Order:
         """The viewer's own, before any rule. Someone whose taste is not known gets what is trending and liked."""
-        if self._order is None:
-            model, space = self.model, self.model.space
-            if not self.is_personal:
-                self._order = chart_order(model, self.catalog, Chart.TRENDING)
-            elif isinstance(space, ClassicSpace):
-                self._order = by_scores(space.scores(self.viewer), "neighbors")
+        return self._ranked.top if self.is_personal else chart_order(self.model, self.catalog, Chart.TRENDING)
+
+    @property
+    def _ranked(self) -> Ranking | ClassicRanking:
+        if self._ranking is None:
+            if isinstance(space := self.model.space, ClassicSpace):
+                self._ranking = ClassicRanking(space.scores(self.viewer))
             else:
-                self._ranking = Ranking(model, space, self.viewer)
-                self._order = self._ranking.top
-        return self._order
+                self._ranking = Ranking(self.model, space, self.viewer)
+        return self._ranking
+
+    def scores(self, movies: Rows) -> Floats:
+        """Of any of the model's movies, on the scale of the order of a viewer whose taste is known."""
+        return self._ranked.scores(movies)
 
     def order_for(self, options: ListOptions) -> Order:
         """What the build prepared for a stored user has none of their history, so it can't serve `include_seen`."""
@@ -80,8 +83,9 @@ class Lists:
 
     def shortlist(self, themes: Sequence[Mask]) -> Order:
         """The head of the viewer's order within each of several themes, from one scoring."""
-        order = self.order
-        return by_picks(self._ranking.shortlist(themes, LOOSE)) if self._ranking and themes else order
+        if themes and self.is_personal and isinstance(ranking := self._ranked, Ranking):
+            return by_picks(ranking.shortlist(themes, LOOSE))
+        return self.order
 
     @property
     def facts(self) -> Facts:

@@ -11,11 +11,13 @@ _UNITS = 2_048  # of a code, for a feature of 1
 
 
 @brief_kernel
-def encode(features: Floats, codes: Codes) -> None:
+def encode(features: Floats) -> Codes:
     """Two bytes for the signed square root of each, with a row for each movie."""
+    codes = np.empty((features.shape[1], len(features)), np.int16)
     for feature in range(len(features)):
         for at in range(features.shape[1]):
             codes[at, feature] = _code(features[feature, at])
+    return codes
 
 
 def propose(space: LearnedSpace, slot: int, pool: Pool, reach: int) -> float:

@@ -9,14 +9,14 @@ from numpy.typing import NDArray
 
 from reelkin.base.arrays import Floats, Mask, Rows, Times
 from reelkin.base.kernels import brief_kernel
-from reelkin.base.selection import highest, top
+from reelkin.base.selection import highest, take_rows, top
 from reelkin.models.activity.trends import POPULARITY, TREND
 from reelkin.models.model import Model
 from reelkin.models.ranker.scorer import CONTEXT, Feature, Scorer
 from reelkin.models.ranker.space import LearnedSpace
 from reelkin.models.space import Viewer
 from reelkin.recommend import prepared
-from reelkin.recommend.picks import Picks
+from reelkin.recommend.picks import Picks, by_scores
 from reelkin.recommend.sources import BUILT, LIVE
 from reelkin.recommend.sources.source import Pool, Query, Source
 
@@ -33,6 +33,16 @@ def new_scorer(model: Model) -> Scorer:
     """For the sources that this model can serve, with no blend yet."""
     features: dict[str, list[Feature]] = {name: source.features(model) for name, source in (BUILT | LIVE).items()}
     return Scorer.of({name: own for name, own in features.items() if own}, model.activity.counting.opinion_spread)
+
+
+class ClassicRanking:
+    """A classic space's formula scores every movie at once."""
+
+    def __init__(self, scores: Floats) -> None:
+        self._scores, self.top = scores, by_scores(scores, "neighbors")
+
+    def scores(self, movies: Rows) -> Floats:
+        return take_rows(self._scores, movies)
 
 
 class Ranking:
@@ -72,7 +82,8 @@ class Ranking:
         """
         query, built = self.query, self._built_sources()
         pool = Pool(query, reduce(np.logical_or, themes))
-        sums = np.append(query.priors, np.float32(-np.inf))  # the last column is that of all that nobody has watched
+        sums = np.zeros(len(query.space.encoder.projection), np.float32)
+        sums[-1] = -np.inf  # the column of all that nobody has watched
         for _, source, _ in built:
             if source.scores is not None:
                 sums += source.scores

@@ -15,12 +15,11 @@ from reelkin.catalog.filters import Filters, Visible, is_visible
 from reelkin.catalog.live import LiveCatalog
 from reelkin.catalog.search import Matched
 from reelkin.catalog.terms import is_prose, texts_of
-from reelkin.models.classic.space import ClassicSpace
 from reelkin.models.content.details import Details
 from reelkin.models.model import Model
 from reelkin.models.space import Viewer
+from reelkin.recommend.lists import Lists
 from reelkin.recommend.picks import Picks
-from reelkin.recommend.ranking import Ranking
 
 _APPEAL = 3.0  # of the most watched movie. An unwatched one has 0.
 
@@ -53,10 +52,9 @@ class Search:
         """A movie whose whole title is the query comes first. A longer list starts with a shorter one."""
         rows, relevance = self._candidates()
         scores = _by_appeal(relevance, rows, self._model.activity.popular)
-        viewer = viewer and viewer._replace(history=viewer.history.without_starts())
-        if viewer and len(rows) and self._model.knows(viewer):
+        if viewer and len(rows) and (lists := Lists(self._model, self._catalog, viewer)).is_personal:
             best = highest(scores, _PERSONAL)
-            scores[best] = relevance[best] * np.exp(_APPEAL) * _suits(self._model, viewer, rows[best])
+            scores[best] = relevance[best] * np.exp(_APPEAL) * _suits(lists.scores(rows[best]))
         scores /= scores.max(initial=0) or 1
         scores[rows.searchsorted(self.matches.named)] += 2
         best = highest(scores, count)
@@ -155,11 +153,7 @@ def _shared_details(details: Details, seeds: Rows, weights: Floats, visible: Vis
     return codes[best], sums[best]
 
 
-def _suits(model: Model, viewer: Viewer, rows: Rows) -> Floats:
+def _suits(scores: Floats) -> Floats:
     """From 1 to exp(_APPEAL). A viewer's score holds a movie's popularity, and so takes its place."""
-    if isinstance(model.space, ClassicSpace):
-        scores = np.append(model.space.scores(viewer), np.float32(0)).take(rows, mode="clip")
-    else:
-        scores = Ranking(model, model.space, viewer._replace(unchanged=False)).scores(rows)
     shares = np.maximum(scores / max(scores.max(), 1e-30) * _TASTE_RANGE, 1)
     return np.asarray(shares ** (_APPEAL / np.log(_TASTE_RANGE)), np.float32)

@@ -9,6 +9,7 @@ from offline.fitting.holdout import stored_viewer
 from reelkin.base.arrays import Offsets, SparseRows
 from reelkin.data.events import Kind
 from reelkin.data.facts import as_of
+from reelkin.data.history import History
 from reelkin.models.model import Model
 from reelkin.models.ranker.space import LearnedSpace, Prepared, Sources
 from reelkin.models.space import Viewer
@@ -19,7 +20,7 @@ from reelkin.recommend.sources import BUILT
 from reelkin.recommend.sources.source import Pool
 
 _USERS_ANYWAY, _RATINGS_PER_USER = 150_000, 32
-_MOST_BYTES, _BYTES_FOR_SPARES = 1_300_000_000, 600_000_000
+_MOST_BYTES = 500_000_000  # which also bounds the time
 
 
 def precompute(model: Model, space: LearnedSpace, executor: Executor) -> LearnedSpace:
@@ -36,13 +37,14 @@ def precompute(model: Model, space: LearnedSpace, executor: Executor) -> Learned
     def size(built: int) -> int:
         return (built + live) * (5 + 2 * features)
 
-    lengths = np.diff(ratings.offsets)
-    if ratings.kinds.max() >= Kind.STARTED:
-        lengths = np.array([len(_viewer(model, user).history.movies) for user in range(ratings.user_count)])
+    kinds = ratings.kinds
+    if ratings.times is not None:
+        kinds = as_of(History(ratings.movies, ratings.stars, ratings.times, kinds), model.activity.latest).kinds
+    lengths = np.diff(ratings.offsets) - ratings.count_by_user(kinds == Kind.STARTED)
     room = min(max(_USERS_ANYWAY, len(ratings) // _RATINGS_PER_USER), _MOST_BYTES // size(usual))
     users = np.sort(np.argsort(-lengths, kind="stable")[: min(room, np.count_nonzero(lengths))])
     spare = REACHES[1] * bool(model.data.catalog.listed.any())
-    while spare and len(users) * size((1 + spare) * usual) > _BYTES_FOR_SPARES:
+    while spare and len(users) * size((1 + spare) * usual) > _MOST_BYTES:
         spare -= 1
     slots = np.full(ratings.user_count, -1, np.int32)
     slots[users] = np.arange(len(users))
@@ -56,7 +58,13 @@ def precompute(model: Model, space: LearnedSpace, executor: Executor) -> Learned
     return replace(
         space,
         prepared=Prepared(
-            slots, lengths[users].astype(np.int32), SparseRows.stack(neighbors), usual, movies, sources, codes
+            slots,
+            lengths[users].astype(np.int32),
+            SparseRows.stack(neighbors),
+            usual,
+            movies,
+            sources[:, : shape[0]].copy(),
+            codes,
         ),
     )
 
@@ -76,7 +84,7 @@ def _interleaved(sources: Sources) -> Offsets:
 
 def _tables(users: int, built: int, live: int, features: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     movies = np.full((users, built + live), -1, np.int32)
-    return movies, np.zeros((users, built), np.uint8), np.zeros((users, built + live, features), np.int16)
+    return movies, np.zeros(movies.shape, np.uint8), np.zeros((users, built + live, features), np.int16)
 
 
 def _shard(
@@ -92,15 +100,15 @@ def _shard(
         ranking.propose_built(pool, REACHES[0])
         first = pool.size
         ranking.propose_live(pool, REACHES[0])
-        order = np.arange(first)
-        late = np.arange(first, min(second := pool.size, first + shape[1]))
+        second = pool.size
+        # The table has the built sources' candidates, and then from a fixed place the live ones'.
+        order = np.arange(min(second, first + shape[1]))
+        places = order + (order >= first) * (shape[0] - first)
         if spare:
             ranking.propose_built(pool, spare)
             order = np.append(order, second + _interleaved(pool.sources[second : pool.size]))
-        sources[at, : len(order)] = pool.sources[order]
-        for start, own in ((0, pool.movies[order]), (shape[0], pool.movies[late])):
-            movies[at, start : start + len(own)] = own
-            if len(own):
-                prepared.encode(ranking.built_features(own), codes[at, start:])
+            places = np.append(places, np.arange(first, first + pool.size - second))
+        movies[at, places] = own = pool.movies.take(order)
+        sources[at, places], codes[at, places] = pool.sources.take(order), prepared.encode(ranking.built_features(own))
         neighbors.append(ranking.query.neighbors)
     return SparseRows.of(neighbors), movies, sources, codes

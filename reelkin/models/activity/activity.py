@@ -67,12 +67,12 @@ class Activity:
 
         Like the next, it has one more entry for any later row.
         """
-        return (1 / (1 + (np.append(self.popular, 0) / _HALF_FRESH) ** 2)).astype(np.float32)
+        return np.asarray(1 / (1 + (np.append(self.popular, 0) / _HALF_FRESH) ** 2), np.float32)
 
     @cached_property
     def obscurity(self) -> Floats:
         """From 1 for a movie that nobody knows, toward 0 for a hit."""
-        return (1 / (1 + np.append(self.fame, 0) / _HALF_OBSCURE)).astype(np.float32)
+        return np.asarray(1 / (1 + np.append(self.fame, 0) / _HALF_OBSCURE), np.float32)
 
     def with_arrivals(self, ratings: Ratings, arrivals: Arrivals) -> Self:
         """`ratings` are those of the build. The result does not depend on any earlier call."""

@@ -20,7 +20,7 @@ from reelkin.recommend.rules.rotation import by_rotation
 from reelkin.recommend.rules.series import in_series_order
 
 # Movies among which the factors choose. A rotation above 1 is that of a home page's loose rows.
-WIDE, LOOSE, _NARROW = 200, 50, 25
+WIDE, LOOSE, _NARROW = 200, 64, 25
 
 
 class Rules(NamedTuple):

@@ -46,12 +46,6 @@ class Query:
             self._neighbors = self.space.neighbors(self.viewer, self.encoded.vector)
         return self._neighbors
 
-    @property
-    def priors(self) -> Floats:
-        """By column: what the build's trends add to a standardized score."""
-        priors: Floats = self.space.priors[int(self.active)]
-        return priors
-
     def standardize(self, scores: Floats) -> Floats:
         """In place, to a mean of 0 and a spread of 1. A lukewarm history says less, and gets a smaller spread."""
         _standardize(scores, self.encoded.weights)
@@ -77,8 +71,8 @@ class Pool:
 
     def take_highest(self, scores: Floats, count: int) -> None:
         """For standardized scores by column: the free movies that lead by those plus the build's trends."""
-        query = self._query
-        movies = _highest_free(scores, query.priors, query.space.encoder.rows, self.free, count)
+        space = self._query.space
+        movies = _highest_free(scores, space.priors[int(self._query.active)], space.encoder.rows, self.free, count)
         self.is_spent = len(movies) < count
         self.take(movies, count)
 

@@ -115,3 +115,13 @@ def test_a_result_says_where_each_movie_came_from(ranking):
     assert (
         {"ease", "next_item", "neighbors", "details"} <= set(picks.sources) <= set(ranking.query.space.scorer.origins)
     )
+
+
+def test_one_scoring_holds_the_best_of_each_theme(ranking):
+    movies = np.arange(ranking.query.model.movie_count, dtype=np.int32)
+    themes, scores = [movies % 3 == 0, movies % 40 == 1, movies < 0], ranking.scores(movies)
+    picks = ranking.shortlist(themes, 20)
+    assert picks.scores == pytest.approx(np.sort(scores[picks.movies])[::-1], rel=1e-3)
+    assert len(set(picks.movies)) == len(picks.movies)
+    assert (themes[0] | themes[1])[picks.movies].all()
+    assert set(movies[themes[0]][np.argsort(-scores[themes[0]])[:3]]) | set(movies[themes[1]]) <= set(picks.movies)

@@ -9,7 +9,7 @@ from offline.fitting.options import FitOptions
 from reelkin.catalog.movie import Movie
 from reelkin.data.events import Kind
 from reelkin.models.names import SpaceName
-from reelkin.recommend.similar import has_likeness
+from reelkin.recommend.similar import has_likeness, most_related
 from tests.support.lists import recommend, similar_movies
 from tests.support.studio import added, film, visitor
 from tests.support.tables import camps, dataset, model_of, rows_of
@@ -81,3 +81,5 @@ def test_what_the_build_prepared_is_what_a_request_would_work_out(model):
     for count in (1, 10, 80):
         prepared, found = (similar_movies(each, 5, count, allowed) for each in (model, afresh))
         assert (prepared.movies.tolist(), prepared.scores.tolist()) == (found.movies.tolist(), found.scores.tolist())
+    everyone = np.arange(len(model.data.movies), dtype=np.int32)
+    assert most_related(model, 5, everyone[::2], 3) == most_related(afresh, 5, everyone[::2], 3) != []
