@@ -26,6 +26,7 @@ _POLL_SECONDS = 0.2
 _RETRY_SECONDS = 5  # for a refused version, which may still have been being copied in
 _START_SECONDS = 3
 _SHARED_START_SECONDS = 25  # gunicorn allows 30
+_QUICK_TO_COPY = 1_000_000_000  # bytes
 
 _log = logging.getLogger(__name__)
 
@@ -43,8 +44,9 @@ class Loader:
         self._folder, self._follower, self._metrics, self._warm_up = folder, follower, metrics, warm_up
         self._refused: dict[str, _Refusal] = {}
         self._waiting: Version | None = None  # loaded, and held up by the database
+        self._is_in_place = False  # the version being served has yet to be copied
         self._looked = threading.Event()
-        # An array of each version that was replaced and is still mapped.
+        # The file of small arrays of each version that was replaced and is still mapped.
         self._retired: weakref.WeakValueDictionary[int, object] = weakref.WeakValueDictionary()
         self._looks_since_swap = 0
 
@@ -73,7 +75,7 @@ class Loader:
         self._reload()
         self._looked.set()
         self._looks_since_swap += 1
-        # A refused request's traceback is a cycle, which keeps its version mapped until the collector runs.
+        # A cycle, such as a refused request's traceback, keeps its version mapped until the collector runs.
         if self._retired and self._looks_since_swap.bit_count() == 1:  # ever more seldom
             gc.collect()
 
@@ -81,7 +83,7 @@ class Loader:
         """Serve the first sound version that the pointer names. If there is none, keep the one in memory."""
         names, live = self._folder.names(), self._follower.live
         for name in names:
-            if live and name == live.manifest.version:
+            if live and name == live.manifest.version and not self._is_in_place:
                 self._waiting = None
                 return
             if name in self._refused and time.monotonic() < self._refused[name].retry_at:
@@ -105,23 +107,26 @@ class Loader:
         return f"there is no model in {self._folder.path}{failed}. {self._folder.how_to_build()}"
 
     def _swap_to(self, name: str) -> None:
+        """A server that is starting does not wait to copy a large version. It swaps to the copy at its next look."""
+
         def starting(stage: str) -> None:
             if name not in self._refused:
                 self.why_not_ready = f"the server is starting: it is {stage}"
 
+        in_place = self._follower.live is None and self._folder.size_of(name) > _QUICK_TO_COPY
         if not (self._waiting and self._waiting.manifest.version == name):
             starting(f"loading model {name}. One from an earlier release is first fitted again, as in a build")
-            self._waiting = self._folder.load(name, _upgrade_apart, copied=True)
+            self._waiting = self._folder.load(name, _upgrade_apart, copied=not in_place)
             starting("reading the database of live ratings")
         live, previous = self._follower.prepare(self._waiting), self._follower.live
         starting("warming up, which takes longer the first time, when it compiles its kernels")
         self._warm_up(LiveModel.rehearsal(self._waiting))
         self._warm_up(live)
         self._follower.serve(live)
-        self._waiting, self._looks_since_swap = None, 0
+        self._waiting, self._looks_since_swap, self._is_in_place = None, 0, in_place
         if previous:
-            array = previous.model.data.ratings.offsets
-            self._retired[id(array)] = array
+            file = previous.model.data.movies.offsets.base
+            self._retired[id(file)] = file
         _log.info("Serving model %s", name)
         if live.model.data.meanings and not can_encode():
             _log.warning("Search goes by words alone, since %s", INSTALL)

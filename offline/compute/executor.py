@@ -108,6 +108,7 @@ def meanwhile(function: Callable[..., Result], *arguments: Any) -> Iterator[Futu
         pool = ThreadPoolExecutor(1, initializer=search_on_one_thread)
         future = pool.submit(function, *arguments)
         pool.shutdown(wait=False)
+        del arguments  # so that their memory goes when the call ends
         yield future
         future.result()
 

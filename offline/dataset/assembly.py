@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
+from offline.compute.executor import Threads, ahead
 from offline.dataset.scale import scale_of
 from reelkin.base.arrays import Offsets, Rows, offsets_of
 from reelkin.base.ids import IdMap
@@ -75,13 +76,13 @@ def _number(ids: pl.Series, others: Collection[str]) -> tuple[IdMap, Rows]:
 def _group_by_user(table: pl.DataFrame, user_row_of: Rows, movie_row_of: Rows) -> EventLog:
     """A counting sort, a slice at a time. Each user's rows keep their order."""
     lengths = np.zeros(user_row_of.max() + 1, np.int64)
-    for events in _slices(table.drop("movie", "timestamp")):
+    for events in ahead(_slices(table.drop("movie", "timestamp"))):
         np.add.at(lengths, user_row_of.take(events["user"]), 1)
     size, dated = lengths.sum(), table["timestamp"].null_count() < len(table)
     movies, values, actions = np.empty(size, np.int32), np.empty(size, np.float32), np.empty(size, np.uint8)
     times = np.empty(size) if dated else NO_TIMES
     free = offsets_of(lengths)
-    for events in _slices(table):
+    for events in ahead(_slices(table)):
         places = _next_places(user_row_of.take(events["user"]), free)
         movies[places], values[places] = movie_row_of.take(events["movie"]), events["rating"]
         actions[places] = events["action"]
@@ -102,9 +103,10 @@ def _with_plays(rows: _Arrays) -> _Arrays:
     """A play's value goes under `rating`. A row that has both stars and a progress is two events, the play second."""
     is_play = (rows["action"] == Action.WATCH.value) & ~np.isnan(rows["progress"])
     counts = 1 + (is_play & ~np.isnan(rows["rating"]))
-    events, plays = {name: column.repeat(counts) for name, column in rows.items()}, counts.cumsum()[is_play] - 1
+    sources, plays = np.arange(len(counts)).repeat(counts), np.flatnonzero(is_play)
+    events, lasts = {name: column.take(sources) for name, column in rows.items()}, counts.cumsum().take(plays) - 1
     events["rating"] = events["rating"].astype(np.float32)
-    events["rating"][plays], events["action"][plays] = rows["progress"][is_play].clip(0, 1), Action.PLAY
+    events["rating"][lasts], events["action"][lasts] = rows["progress"].take(plays).clip(0, 1), Action.PLAY
     return events
 
 
@@ -121,15 +123,19 @@ def _settle(log: EventLog) -> EventLog:
     """Puts each user's events in order of time and drops those that don't hold, in place and some users at a time."""
     settled = log._replace(offsets=np.zeros_like(log.offsets))
     starts = np.unique(log.offsets.searchsorted([*range(0, len(log.movies), _SLICE_ROWS), len(log.movies)]))
-    for start, stop in pairwise(starts.tolist()):
-        rows = slice(log.offsets[start], log.offsets[stop])
-        if len(log.times):
-            users = np.repeat(np.arange(stop - start), np.diff(log.offsets[start : stop + 1]))
-            order = np.argsort(users * _ALL_TIME + np.fmax(log.times[rows], -_ALL_TIME / 2), kind="stable")
-            for column in log[1:]:
-                column[rows] = column[rows].take(order)
-        _append_holding(log, start, stop, settled)
+    for users in Threads().map(_sorted_by_time, [range(*pair) for pair in pairwise(starts.tolist())], log):
+        _append_holding(log, users.start, users.stop, settled)
     return trimmed(settled)
+
+
+def _sorted_by_time(users: range, log: EventLog) -> range:
+    if len(log.times):
+        offsets = log.offsets[users.start : users.stop + 1]
+        rows, owners = slice(offsets[0], offsets[-1]), np.arange(len(users)).repeat(np.diff(offsets))
+        order = np.argsort(owners * _ALL_TIME + np.fmax(log.times[rows], -_ALL_TIME / 2), kind="stable")
+        for column in log[1:]:
+            column[rows] = column[rows].take(order)
+    return users
 
 
 @kernel

@@ -1,5 +1,8 @@
 """Fits latent factors by variational Bayes, which sets its own regularization."""
 
+from dataclasses import replace
+from typing import NamedTuple
+
 import numpy as np
 
 from offline.compute.executor import Executor, one_blas_thread, shards
@@ -26,6 +29,22 @@ _NOISE_PRECISION = 1.6
 _WIDENING = np.minimum(np.arange(1, FACTORS) / 16, 1)
 _USER_PRECISIONS = np.array([10, *8 * _WIDENING], np.float32)
 _MOVIE_PRECISIONS = np.array([10, *40 * _WIDENING], np.float32)
+
+
+class Standardized(NamedTuple):
+    ratings: Ratings  # undated, and with opinions for stars, at a mean of 0 and a deviation of 1
+    scale: Scale
+    center: float  # the mean and the deviation that the opinions had
+    spread: float
+
+
+def standardized(ratings: Ratings, scale: Scale, executor: Executor) -> Standardized:
+    sample, standard = ratings.opinion_sample(scale), executor.empty(len(ratings), np.float32)
+    center, spread = (float(sample.mean()), max(float(sample.std()), 1e-3)) if len(sample) else (0.5, 0.25)
+    for users in shards(ratings.offsets):
+        rows = slice(ratings.offsets[users.start], ratings.offsets[users.stop])
+        standard[rows] = (opinions(ratings.stars[rows], ratings.kinds[rows], *scale) - center) / spread
+    return Standardized(replace(ratings, stars=standard, times=None), scale, center, spread)
 
 
 class _Half:
@@ -74,11 +93,11 @@ class Factorization:
         self._users = _Half(np.zeros((user_count, FACTORS), np.float32), _USER_PRECISIONS)
         self._movies = _Half(_FIRST_SCALE * first, _MOVIE_PRECISIONS)
 
-    def run(self, ratings: Ratings, scale: Scale, rounds: int, weights: Floats, executor: Executor) -> RatingModel:
+    def run(self, standard: Standardized, rounds: int, weights: Floats, executor: Executor) -> RatingModel:
         """Ends on the users, so that each has the factors that serving would infer from their history."""
+        (ratings, scale, center, spread), given = standard, standard.ratings.stars
         users, movies, watchers = self._users, self._movies, ratings.watch_counts()
         watchers -= np.bincount(ratings.movies[ratings.kinds >= Kind.SAVED.value], minlength=len(watchers))
-        given, center, spread = _standard_opinions(ratings, scale, executor)
         by_user, by_movie = SparseRows(ratings.offsets, ratings.movies, given), ratings.by_movie(given, executor.empty)
         with one_blas_thread():
             user_features, projection = self._user_features(ratings, executor)
@@ -108,21 +127,13 @@ class Factorization:
     def _user_features(self, ratings: Ratings, executor: Executor) -> tuple[Floats, Floats]:
         """Also returns the projection that makes them, scaled so that their mean square is about 1."""
         projection, lengths = self._embedding.projection, np.diff(ratings.offsets)
-        features = np.vstack(list(executor.map(_shard_features, shards(ratings.offsets), ratings, aligned(projection))))
+        features, spans = np.empty((ratings.user_count, projection.shape[1] + 2), np.float32), shards(ratings.offsets)
+        for span, part in zip(spans, executor.map(_shard_features, spans, ratings, aligned(projection)), strict=True):
+            features[span.start : span.stop] = part
         vectors = features[:, :-2]
         size = float(np.sqrt(np.einsum("ij,ij->i", vectors, vectors) @ lengths / len(ratings))) or 1.0
         vectors /= size
         return features, projection / size
-
-
-def _standard_opinions(ratings: Ratings, scale: Scale, executor: Executor) -> tuple[Floats, float, float]:
-    """With a mean of 0 and a deviation of 1. Also returns the mean and the deviation that they had."""
-    sample, standard = ratings.opinion_sample(scale), executor.empty(len(ratings), np.float32)
-    center, spread = (float(sample.mean()), max(float(sample.std()), 1e-3)) if len(sample) else (0.5, 0.25)
-    for users in shards(ratings.offsets):
-        rows = slice(ratings.offsets[users.start], ratings.offsets[users.stop])
-        standard[rows] = (opinions(ratings.stars[rows], ratings.kinds[rows], *scale) - center) / spread
-    return standard, center, spread
 
 
 def _shard_features(users: range, ratings: Ratings, projection: Floats) -> Floats:

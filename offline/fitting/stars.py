@@ -8,13 +8,14 @@ from scipy.optimize import lsq_linear
 from offline.compute.executor import Executor, Threads, even_shards
 from offline.fitting.biases import fit_biases
 from offline.fitting.embedding import Embedding
-from offline.fitting.factors import Factorization
-from offline.fitting.holdout import HeldRatings, hold_out_at
+from offline.fitting.factors import Factorization, standardized
+from offline.fitting.holdout import hold_out_at
 from reelkin.artifacts.manifest import Score
 from reelkin.base.arrays import Floats, Offsets, Rows
+from reelkin.data.history import History
 from reelkin.data.ratings import Ratings
 from reelkin.data.scale import Scale, opinions
-from reelkin.models.biases import to_stars
+from reelkin.models.biases import Biases, to_stars
 from reelkin.models.neighbors import Neighbors
 from reelkin.models.rating_model import RatingModel
 from reelkin.models.space import Viewer
@@ -37,17 +38,20 @@ def fit_rating_model(
     rounds = _ROUNDS if len(ratings) < _LARGE else _ROUNDS_IF_LARGE
     places = _draw(ratings, scale, np.random.default_rng(seed))
     if len(places) < _FEWEST_HELD:
-        return factorization.run(ratings, scale, rounds + _FINAL_ROUNDS, _USUAL_WEIGHTS, executor), []
+        whole = standardized(ratings, scale, executor)
+        return factorization.run(whole, rounds + _FINAL_ROUNDS, _USUAL_WEIGHTS, executor), []
     train, held = hold_out_at(ratings, places)
-    train = executor.share(train)
-    model = factorization.run(train, scale, rounds, _USUAL_WEIGHTS, executor)
-    terms = _terms(model, train, scale, neighbors, held)
+    biases = fit_biases(train, scale)
+    asked = [(user, History._make(map(np.copy, train.history(user))), movies) for user, movies in held.by_user()]
+    standard = executor.share(standardized(train, scale, executor))
+    del train
+    terms = _terms(factorization.run(standard, rounds, _USUAL_WEIGHTS, executor), biases, neighbors, asked)
     truth = opinions(held.stars, ratings.kinds[places], *scale)
-    weights = _weigh(terms, truth, model.factors.spread)
-    del train, model
+    weights = _weigh(terms, truth, standard.spread)
+    del standard
     ours, plain, stars = (to_stars(each, *scale) for each in (terms @ weights, terms[:, 0].copy(), truth))
     score = _score(held.users, (ours - stars) ** 2, (plain - stars) ** 2)
-    return factorization.run(ratings, scale, _FINAL_ROUNDS, weights, executor), [score]
+    return factorization.run(standardized(ratings, scale, executor), _FINAL_ROUNDS, weights, executor), [score]
 
 
 def _draw(ratings: Ratings, scale: Scale, rng: np.random.Generator) -> Offsets:
@@ -70,13 +74,10 @@ def _draw(ratings: Ratings, scale: Scale, rng: np.random.Generator) -> Offsets:
 
 
 def _terms(
-    model: RatingModel, train: Ratings, scale: Scale, neighbors: Callable[[Viewer], Neighbors], held: HeldRatings
+    model: RatingModel, biases: Biases, neighbors: Callable[[Viewer], Neighbors], asked: list[tuple[int, History, Rows]]
 ) -> Floats:
-    biases, asked = fit_biases(train, scale), list(held.by_user())
-
-    def terms_of(user: int, movies: Rows) -> Floats:
-        history, factors = train.history(user), model.factors.movies.means[movies]
-        nearest = neighbors(Viewer(history, np.inf, user))
+    def terms_of(user: int, history: History, movies: Rows) -> Floats:
+        nearest, factors = neighbors(Viewer(history, np.inf, user)), model.factors.movies.means[movies]
         return model.parts(biases, history, model.users[user], nearest, movies, factors).terms
 
     def shard(span: range) -> Floats:

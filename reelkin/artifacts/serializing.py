@@ -5,7 +5,6 @@ index has a file of its own, so that several cores can check and copy them. The 
 the place of each array make up the *layout*, in JSON.
 """
 
-import shutil
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, Literal
@@ -26,7 +25,7 @@ def load(layout: Any, folder: Path) -> Any:
 
 
 def set_aside(array: np.ndarray, path: Path) -> np.ndarray:
-    """A large array moves to that file, and is read-only from then on. It can be saved without taking memory again."""
+    """A large array moves to that file, and becomes read-only. A `Writer` on the same disk takes the file over."""
     if array.nbytes < _LARGE:
         return array
     path.write_bytes(array.data)
@@ -57,7 +56,7 @@ class Writer:
     def _array(self, array: np.ndarray) -> dict[str, Any]:
         name, source = _SMALL_ARRAYS if array.nbytes < _LARGE else f"{len(self._written)}.bin", array.base
         if isinstance(source, np.memmap) and source.mode == "r" and source.nbytes == array.nbytes:  # it was set aside
-            shutil.copyfile(str(source.filename), self._folder / name)
+            Path(str(source.filename)).rename(self._folder / name)
             return _place(array, name, 0)
         with (self._folder / name).open("ab") as file:
             file.write(bytes(_ALIGNMENT - file.tell() % _ALIGNMENT))  # never none, as an empty file can't be mapped

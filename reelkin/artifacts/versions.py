@@ -67,14 +67,19 @@ class ModelFolder:
     def path_of(self, name: str) -> Path:
         return self._versions / name
 
+    def size_of(self, name: str) -> int:
+        """In bytes."""
+        with opening(name):
+            return sum(file.stat().st_size for file in self.path_of(name).iterdir())
+
     def manifest(self, name: str) -> Manifest:
         with opening(name):
-            return files.read_manifest(self._versions / name)
+            return files.read_manifest(self.path_of(name))
 
     def handover(self, name: str) -> Handover:
         """Without loading the version. Formats 1 and 2 hold none."""
         with opening(name):
-            return data.read_handover(self._versions / name) if self._verify(name).format > 2 else Handover()
+            return data.read_handover(self.path_of(name)) if self._verify(name).format > 2 else Handover()
 
     def current_manifest(self) -> Manifest | None:
         """Of the version that `load_current` would give."""
@@ -129,7 +134,7 @@ class ModelFolder:
         with draft_in(self.path) as draft:
             manifest = files.write(draft, model, description, name, now)
             with self._pointer_lock():
-                draft.rename(self._versions / name)
+                draft.rename(self.path_of(name))
                 files.sync(self._versions)
                 kept = [name, *(old for old in self.names() if old not in dropping)][:KEPT_VERSIONS]
                 self._point_to(kept)
@@ -154,7 +159,7 @@ class ModelFolder:
 
     def _verify(self, name: str) -> Manifest:
         with opening(name):
-            return files.verify(self._versions / name)
+            return files.verify(self.path_of(name))
 
     def _first_sound(self, open_version: Callable[[str], Opened]) -> Opened:
         refusal = f"there is no model in {self.path}"
@@ -167,7 +172,7 @@ class ModelFolder:
 
     def _up_to_date(self, name: str, upgrade: Upgrade | None) -> Path:
         """Of several processes, one does the upgrade and the others wait for it."""
-        original = self._versions / name
+        original = self.path_of(name)
         if files.is_up_to_date(original):
             return original
         if _is_usable(original / UPGRADED):
@@ -198,7 +203,7 @@ class ModelFolder:
         return target
 
     def _scratch_for(self, name: str) -> Path:
-        identity = repr(((self._versions / name).resolve(), self.manifest(name).checksums, UPGRADED))
+        identity = repr((self.path_of(name).resolve(), self.manifest(name).checksums, UPGRADED))
         self._scratch = SharedFolder(xxhash.xxh3_64_hexdigest(identity.encode()))
         return self._scratch.path
 

@@ -6,6 +6,7 @@ import psutil
 from fastapi.testclient import TestClient
 
 from app.serving.warmup import warm_up
+from reelkin.artifacts import files
 from tests.support.site import Site, await_model, eventually, history, metric, ok, refusal
 
 
@@ -68,6 +69,21 @@ def test_an_old_version_is_unmapped_though_requests_to_it_were_refused(site):
             assert client.get(address).is_client_error
         await_model(client, site.folder.roll_back(earlier).version)
         eventually(lambda: old not in mapped())
+
+
+def test_a_large_version_is_served_in_place_at_once_and_then_from_a_copy(site, monkeypatch):
+    def is_mapped_in_place():
+        return any(region.path.startswith(str(site.folder.path / "versions")) for region in process.memory_maps())
+
+    monkeypatch.setattr("app.serving.loading._QUICK_TO_COPY", 0)
+    copying, process, copy = threading.Event(), psutil.Process(), files.copy
+    monkeypatch.setattr(files, "copy", lambda *folders: copying.wait(60) and copy(*folders))
+    with site.client() as client:
+        ok(client.put("/users/new/ratings/space0"))
+        assert is_mapped_in_place()
+        copying.set()
+        eventually(lambda: not is_mapped_in_place())
+        assert history(client, "new") == {"space0": None}
 
 
 def test_a_failure_of_the_servers_own_is_not_blamed_on_the_model(built, monkeypatch):

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from offline.compute.executor import Executor
+from offline.compute.memory import aligned_zeros
 from reelkin.base.arrays import Floats, Offsets
 from reelkin.base.kernels import LINE, kernel, prefetch
 from reelkin.base.simd import WIDTH, filled, load, store, where_positive
@@ -57,10 +58,11 @@ def train_blends(lists: TrainingLists, halves: Offsets, seed: int, executor: Exe
 
 def zero_blend(features: int, kinds: int) -> tuple[Floats, Blend]:
     """One network's weights as a flat array, and as views of it."""
-    shapes = (kinds, features), (kinds,), (features, WIDTH), (kinds, WIDTH), (1, WIDTH)
+    shapes = (features, WIDTH), (kinds, WIDTH), (1, WIDTH), (kinds, features), (kinds,)  # those of lanes stay aligned
     ends = np.cumsum([np.prod(shape) for shape in shapes])
-    flat = np.zeros(ends[-1], np.float32)
-    return flat, Blend(*(view.reshape(shape) for view, shape in zip(np.split(flat, ends[:-1]), shapes, strict=True)))
+    flat = aligned_zeros((ends[-1],))
+    inner, shifts, outer, linear, offset = map(np.reshape, np.split(flat, ends[:-1]), shapes)
+    return flat, Blend(linear, offset, inner, shifts, outer)
 
 
 def _train(job: range, lists: TrainingLists, halves: Offsets, seed: int) -> Blend:

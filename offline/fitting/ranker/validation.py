@@ -10,7 +10,7 @@ import numpy as np
 from offline.compute.executor import Threads, even_shards
 from offline.fitting.activity import fit_activity
 from offline.fitting.embedding import fit_embedding, usual_dimensions
-from offline.fitting.factors import Factorization
+from offline.fitting.factors import Factorization, standardized
 from offline.fitting.holdout import arrivals
 from offline.fitting.options import FitOptions
 from offline.fitting.ranker.blend import train_blends
@@ -58,8 +58,8 @@ def validate(
         statistics = gather(train, then, embedding, options, threads, _FOLD_HEAD)
         ridges = ridges or tune(statistics, fold.stored + fold.live)
         if scale.highest > scale.lowest:
-            no_weights = np.empty(0, np.float32)
-            factors = Factorization(embedding, train.user_count).run(train, scale, _FACTOR_ROUNDS, no_weights, threads)
+            standard, no_weights = standardized(train, scale, threads), np.empty(0, np.float32)
+            factors = Factorization(embedding, train.user_count).run(standard, _FACTOR_ROUNDS, no_weights, threads)
         space, parts = statistics.solve(ridges), (embedding.movie_vectors, statistics.audiences, details, None)
         del statistics
         model = Model(replace(data, ratings=train), space, then, None, factors, *parts)

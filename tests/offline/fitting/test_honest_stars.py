@@ -9,7 +9,7 @@ import pytest
 
 from offline.compute.executor import Threads
 from offline.fitting.embedding import fit_embedding
-from offline.fitting.factors import Factorization
+from offline.fitting.factors import Factorization, standardized
 from offline.fitting.holdout import hold_out_ratings, stored_viewer
 from offline.fitting.model import fit_model
 from offline.fitting.options import FitOptions
@@ -90,6 +90,7 @@ def test_factors_catch_on_in_sparse_data_where_watches_say_nothing_of_them():
     data = drawn(Shape(2000, 700, 16, 2))
     train, held = hold_out_ratings(data.ratings, np.random.default_rng(1))
     embedding = fit_embedding(train, 24, 0, Threads())
-    fit = Factorization(embedding, train.user_count).run(train, data.scale, 10, np.ones(4, np.float32), Threads())
+    standard = standardized(train, data.scale, Threads())
+    fit = Factorization(embedding, train.user_count).run(standard, 10, np.ones(4, np.float32), Threads())
     tastes = (fit.users[held.users, 1:] * fit.factors.movies.means[held.movies, 1:]).sum(axis=1)
     assert np.corrcoef(tastes, held.stars)[0, 1] > 0.6
