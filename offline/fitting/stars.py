@@ -1,6 +1,7 @@
 """Fits the rating model: factors first, then the weights of its parts on held-out ratings."""
 
 from collections.abc import Callable
+from copy import deepcopy
 
 import numpy as np
 from scipy.optimize import lsq_linear
@@ -42,7 +43,7 @@ def fit_rating_model(
         return factorization.run(whole, rounds + _FINAL_ROUNDS, _USUAL_WEIGHTS, executor), []
     train, held = hold_out_at(ratings, places)
     biases = fit_biases(train, scale)
-    asked = [(user, History._make(map(np.copy, train.history(user))), movies) for user, movies in held.by_user()]
+    asked = [(user, deepcopy(train.history(user)), movies) for user, movies in held.by_user()]
     standard = executor.share(standardized(train, scale, executor))
     del train
     terms = _terms(factorization.run(standard, rounds, _USUAL_WEIGHTS, executor), biases, neighbors, asked)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from reelkin.base.arrays import Floats, Offsets, Rows
-from reelkin.base.kernels import kernel
+from reelkin.base.kernels import LINE, kernel, prefetch
 from reelkin.base.simd import WIDTH, Lanes, dot, filled, load, store
 from reelkin.base.tags import stored
 
@@ -18,6 +18,7 @@ TASTE = 1 - BIAS  # picks the others
 TO_THE_END = 2 * FACTORS  # more steps than a solve takes
 
 _TOLERANCE = 1e-10  # of the squared residual, as a share of the first
+_AHEAD = 12  # partners whose factors are on their way from memory
 
 
 @stored("posterior")
@@ -66,6 +67,10 @@ def infer(
         means, size = load(own_means, row), 0
         variances = squares = residual = filled(0)
         for at in range(offsets[row], offsets[row + 1]):
+            coming = partners[min(at + _AHEAD, len(partners) - 1)] * FACTORS
+            for entry in (coming, coming + LINE):
+                prefetch(other_means, entry)
+                prefetch(other_variances, entry)
             if not np.isnan(opinions[at]) and partners[at] < len(other_means):
                 # The partner's bias leaves the target. In its place stands the 1 that multiplies this row's bias.
                 partner = load(other_means, partners[at]) * taste + bias
