@@ -22,6 +22,7 @@ from reelkin.models.liking import anyones_chances
 _CLOCK_SAMPLE = 100_000
 _RISING = 256  # trending movies kept in order
 _FLOCKING = 3.0  # a prior
+_BEYOND_CHANCE = 1.5  # three standard deviations, for the root of a count
 _SEVERAL = 10  # users
 _OBSCURE = 0.4  # the share of all watches that the little known movies have together
 _HALF_FRESH, _HALF_OBSCURE = 10.0, 2.0  # watchers
@@ -104,7 +105,7 @@ class Activity:
         is_new = firsts > counting.clock.instant(counting.scales[-1]) if counting.dated else firsts == np.inf
         trends = trends_of(now.counts, counting.scales, counting.config, rated, is_new)
         watchers, opinions = (np.maximum(now.counts[:, column], 0, dtype="f4") for column in (WATCHERS, OPINIONS))
-        (priors, rising), liking = _priors(counting, trends, watchers, rated), trends.features[:, LIKING].copy()
+        (priors, rising), liking = _priors(counting, trends, rated), trends.features[:, LIKING].copy()
         sure_opinions = trends.mean_opinion + liking - _OPINION_SPREAD / np.sqrt(opinions + 1)
         fame = np.maximum(watchers, trends.recent * watchers.sum())
         return cls(
@@ -150,17 +151,19 @@ def _without_busiest(live: Ratings, weights: Floats) -> Floats:
     return ticks
 
 
-def _priors(counting: Counting, trends: Trends, watchers: Floats, rated: int) -> tuple[Floats, tuple[Rows, Rows]]:
+def _priors(counting: Counting, trends: Trends, rated: int) -> tuple[Floats, tuple[Rows, Rows]]:
     """The root of a movie's share, less the usual one. Also returns the movies that lead by each kind of prior.
 
     Undated votes already hold popularity, so there a prior is only what a trend adds to that. And with no dates to
-    learn from, only what people are flocking to joins a viewer's own candidates.
+    learn from, only what people are clearly flocking to joins a viewer's own candidates.
     """
-    if counting.dated:
-        usual, lowest, leading = 1, -np.inf, 0.0
-    else:
-        usual, lowest, leading = np.sqrt(watchers * (rated / max(watchers.sum(), 1))) + 0.5, 0.0, _FLOCKING
+    popular = trends.popular
+    usual = 1 if counting.dated else np.sqrt(popular * rated) + 0.5
     recent, returning = (np.sqrt(shares * rated) - usual for shares in (trends.recent, trends.returning))
     priors = np.array([recent + returning, recent], np.float32) * np.float32(counting.config.prior_weight)
-    first, second = (highest(row, _RISING) for row in np.where(priors > leading, priors, -np.inf))
-    return np.maximum(priors, lowest), (first, second)
+    leads = priors > 0
+    if not counting.dated:
+        surprise = np.sqrt(trends.people) - np.sqrt(popular * trends.people.sum(axis=1, keepdims=True))
+        priors, leads = np.maximum(priors, 0), (priors > _FLOCKING) & (surprise.max(axis=0) > _BEYOND_CHANCE)
+    first, second = (highest(row, _RISING) for row in np.where(leads, priors, -np.inf))
+    return priors, (first, second)

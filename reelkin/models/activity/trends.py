@@ -34,6 +34,8 @@ class Trends(NamedTuple):
     """By movie row."""
 
     features: Floats  # (movies, FEATURES)
+    people: Floats  # (scales, movies): its recent watchers, by their trust
+    popular: Floats  # the share of all watches
     recent: Floats  # the share of recent watches
     counted: Floats  # the same by a plain counter, which believes everyone
     returning: Floats  # the share of recent openings
@@ -75,7 +77,7 @@ def trends_of(counts: Sums, scales: Times, config: ActivityConfig, rated: int, i
         table[column.WATCHERS],
         trend + np.log(np.float32(_NEXT_WATCHES / rated)),
     ]
-    return Trends(np.column_stack(columns), recent, counted, opened.mean(axis=0), mean)
+    return Trends(np.column_stack(columns), people, popular, recent, counted, opened.mean(axis=0), mean)
 
 
 def _backing(people: Floats, half: float) -> Floats:

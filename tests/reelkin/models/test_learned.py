@@ -1,5 +1,7 @@
 """What the default space promises beyond the contract, on the sample's planted tastes and on smaller tables."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -194,6 +196,16 @@ def reach(model, movie):
 def test_a_new_film_reaches_everyone_only_if_many_people_love_it(model, users, stars, lowest, highest):
     new = len(model.data.movies)
     assert lowest <= reach(with_live(model, [(user, new, stars, NOW) for user in users]), new) <= highest
+
+
+def test_with_no_dates_a_hit_is_a_candidate_for_everyone_and_chance_is_not(sample):
+    model = fit_model(replace(sample, ratings=replace(sample.ratings, times=None)), FitOptions()).model
+    rng, hit = np.random.default_rng(0), int(np.argsort(model.activity.popular)[len(sample.movies) // 2])
+    usual = [(user % 300, movie, 4, NOW + user) for user, movie in enumerate(rng.choice(sample.ratings.movies, 400))]
+    assert not len(with_live(model, usual).activity.rising[0])
+    after = with_live(model, usual + [(user, hit, 5, NOW + 500 + user) for user in range(200)])
+    assert after.activity.rising[0].tolist() == [hit]
+    assert reach(after, hit) > 0.5 > reach(model, hit)
 
 
 def test_a_film_that_regulars_have_come_to_hate_leaves_the_lists(model):
