@@ -56,6 +56,12 @@ class Ranking:
         self._built: list[_Asked] = []  # asked only if what the build prepared falls short
         self._built_rows = self._live[0][2].start
 
+    def under(self, model: Model) -> "Ranking":
+        """The same viewer's, where the same build has other live ratings. They share the built sources' work."""
+        other = Ranking(model, self.query.space, self.query.viewer)
+        other._built = self._built_sources()
+        return other
+
     def top(self, count: int, allowed: Mask) -> Picks:
         """The best `count` of the allowed movies. A longer list starts with a shorter one.
 

@@ -5,14 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from offline.fitting.holdout import DISCOUNTS, LIST_LENGTH, Case, gain
+from offline.fitting.holdout import DISCOUNTS, LIST_LENGTH, gain
 from offline.fitting.ranker.blend import TrainingLists
-from reelkin.base.arrays import Floats, Mask
+from reelkin.base.arrays import Floats, Mask, Rows
 from reelkin.base.kernels import brief_kernel
 from reelkin.base.selection import highest, top
-from reelkin.models.model import Model
 from reelkin.models.ranker.scorer import Scorer
-from reelkin.models.ranker.space import LearnedSpace
 from reelkin.recommend.picks import without
 from reelkin.recommend.ranking import Ranking
 
@@ -32,11 +30,10 @@ class Example(NamedTuple):
         return _gain(scorer.scores(self.features, self.context), self.hits) * self.worth
 
 
-def examples_of(model: Model, case: Case, baseline: Floats, ways: dict[str, Mask]) -> list[Example]:
+def examples_of(ranking: Ranking, targets: Rows, baseline: Floats, ways: dict[str, Mask]) -> list[Example]:
     """For each protocol of `ways`, with the movies that it allows. `baseline` has a score for each movie row."""
-    viewer, targets = case
-    assert isinstance(model.space, LearnedSpace)
-    ranking, wanted = Ranking(model, model.space, viewer), np.zeros(model.movie_count, np.float32)
+    model, viewer = ranking.query.model, ranking.query.viewer
+    wanted = np.zeros(model.movie_count, np.float32)
     wanted[targets], worth = 1, float(1 / gain(np.ones(len(targets))))
     plain, examples = gain(wanted[top(baseline, LIST_LENGTH, viewer.history.movies).movies]) * worth, []
     for protocol, allowed in ways.items():

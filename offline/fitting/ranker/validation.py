@@ -26,7 +26,8 @@ from reelkin.models.content.details import Details
 from reelkin.models.liking import USUAL_SLACK
 from reelkin.models.model import Model
 from reelkin.models.ranker.scorer import Scorer
-from reelkin.recommend.ranking import new_scorer
+from reelkin.models.ranker.space import LearnedSpace
+from reelkin.recommend.ranking import Ranking, new_scorer
 
 _BASELINES = {"random": "popularity", "returning": "popularity", "live": "popularity", "stream": "trending"}
 _FACTOR_ROUNDS = 2
@@ -64,16 +65,16 @@ def validate(
         del statistics
         model = Model(replace(data, ratings=train), space, then, None, factors, *parts)
         scorer = scorer or new_scorer(replace(model, activity=activity))
-        model = replace(model, space=replace(space, scorer=scorer))
-        narrow = rng.random(train.movie_count) < _FILTERED_SHARE
+        space = replace(space, scorer=scorer)
+        asked = replace(model, space=space), space, fold, rng.random(train.movie_count) < _FILTERED_SHARE
         edges = np.unique(np.linspace(0, len(fold.live), 1 + _SNAPSHOTS * len(fold.live) // CASES + 1).astype(int))
-        examples += chain(*threads.map(_stored_examples, even_shards(len(fold.stored)), model, fold, narrow))
-        examples += chain(*threads.map(_live_examples, [range(*pair) for pair in pairwise(edges)], model, fold, narrow))
+        examples += chain(*threads.map(_stored_examples, even_shards(len(fold.stored)), *asked))
+        examples += chain(*threads.map(_live_examples, [range(*pair) for pair in pairwise(edges)], *asked))
     if ridges is None or scorer is None:
         return Validated(Ridges(), None, [])
     scorer, gains = _fit_scorer(scorer, examples, options.seed, threads)
-    asked = {example.protocol for example in examples}
-    return Validated(ridges, scorer, [_score(name, examples, gains) for name in _BASELINES if name in asked])
+    protocols = {example.protocol for example in examples}
+    return Validated(ridges, scorer, [_score(name, examples, gains) for name in _BASELINES if name in protocols])
 
 
 def _fit_scorer(plain: Scorer, examples: Sequence[Example], seed: int, threads: Threads) -> tuple[Scorer, Sums]:
@@ -105,21 +106,24 @@ def _fit_scorer(plain: Scorer, examples: Sequence[Example], seed: int, threads: 
     return scorer, gains
 
 
-def _stored_examples(span: range, model: Model, fold: Fold, narrow: Mask) -> list[Example]:
-    usual = {"returning" if fold.live else "random": np.ones_like(narrow)}
-    ways = (usual if at % _FILTERED_EVERY else usual | {"filtered": narrow} for at in span)
-    cases = zip(fold.stored[span.start : span.stop], ways, strict=True)
-    return [example for case, way in cases for example in examples_of(model, case, model.activity.popular, way)]
+def _stored_examples(span: range, model: Model, space: LearnedSpace, fold: Fold, narrow: Mask) -> list[Example]:
+    usual, examples = {"returning" if fold.live else "random": np.ones_like(narrow)}, []
+    for at in span:
+        (viewer, targets), ways = fold.stored[at], usual | ({} if at % _FILTERED_EVERY else {"filtered": narrow})
+        examples += examples_of(Ranking(model, space, viewer), targets, model.activity.popular, ways)
+    return examples
 
 
-def _live_examples(span: range, model: Model, fold: Fold, narrow: Mask) -> list[Example]:
+def _live_examples(span: range, model: Model, space: LearnedSpace, fold: Fold, narrow: Mask) -> list[Example]:
     """Each is asked with all earlier ratings in. Half are also asked with none, as on a site that sends none."""
     now = model.with_ratings(arrivals(fold.whole, fold.stretch[: fold.places[span.start]]), model.movie_count)
     everything, examples = np.ones_like(narrow), []
     for at in span:
+        viewer, targets = fold.live[at]
         ways = {"stream": everything} | ({} if at % _FILTERED_EVERY else {"filtered": narrow})
-        examples += examples_of(now, fold.live[at], now.activity.counted, ways)
-        examples += examples_of(model, fold.live[at], model.activity.popular, {"live": everything}) if at % 2 else []
+        examples += examples_of(ranking := Ranking(now, space, viewer), targets, now.activity.counted, ways)
+        if at % 2:
+            examples += examples_of(ranking.under(model), targets, model.activity.popular, {"live": everything})
     return examples
 
 
