@@ -6,7 +6,7 @@ from fastapi import Query
 
 from app.routes.items import items_of, playables_of
 from app.routes.lists import cost_of, count_source, options_of, stored_viewer
-from app.routes.stored_pages import DEFAULT, page_for, page_named
+from app.routes.stored_pages import DEFAULT, combined, page_for, page_named
 from app.routes.visitors import visitor_of
 from app.schemas.filters import Filtered
 from app.schemas.lists import ListQuery
@@ -43,7 +43,7 @@ router = api_router("Screens")
 
 _INHERITED = ListQuery.model_fields.keys() - Filtered.model_fields.keys() - {"pin"} | {"fields"}
 _UNPINNED = "continue", "saved", "again", "chosen"  # kinds of row that the page's own pins pass over
-_ROW_WORK = 0.4  # of a list on its own, since rows share what is worked out for the viewer
+_ROW_WORK = 0.25  # of a list on its own, since rows share what is worked out for the viewer
 _NO_ROWS = PageBody.model_validate({"rows": []})
 
 
@@ -119,12 +119,9 @@ def rows_of(page: ListQuery) -> list[RowBody] | None:
 
 
 def _completed(row: RowBody, page: ListQuery, field: str) -> RowBody:
-    """With the page's options where it has none. The page's `min_rating` is a filter, so a row can only raise it."""
+    """With the page's options where it has none."""
     inherited = {name: getattr(page, name) for name in _INHERITED if name not in row.model_fields_set}
-    lowest = max((one.min_rating for one in (row, page) if one.min_rating is not None), default=None)
-    row = row.model_copy(update=inherited | {"min_rating": lowest})
-    if row.offset + row.n > MAX_DEPTH:
-        raise FieldError(f"{field}offset", f"offset + n should be at most {MAX_DEPTH}")
+    row = combined(row, page, inherited, field)
     if row.movie is not None and row.kind != "because":
         raise FieldError(f"{field}movie", "only a `because` row follows from a movie")
     if (row.sort is None) == (row.kind == "sorted"):

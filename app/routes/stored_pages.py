@@ -25,6 +25,7 @@ from reelkin.recommend.options import MAX_DEPTH
 PAGE = "page"  # the kind of document
 DEFAULT = "home"
 
+Options = TypeVar("Options", bound=ListQuery)
 PagePart = TypeVar("PagePart", StoredPage, StoredRow)
 
 
@@ -132,11 +133,16 @@ def _under(request: ListQuery, page: PagePart) -> PagePart:
     update = {name: value for name in given if (value := getattr(request, name)) is not None}
     update["where"] = [*(page.where or ()), *request.unchecked_filters().conditions()]
     update["exclude"] = [*(page.exclude or ()), *(request.exclude or ())]
-    update["min_rating"] = max((one.min_rating for one in (page, request) if one.min_rating is not None), default=None)
     if request.only is not None:
         kept = set(request.only)
         update["only"] = request.only if page.only is None else [movie for movie in page.only if movie in kept]
-    merged = page.model_copy(update=update)
+    return combined(page, request, update)
+
+
+def combined(own: Options, other: ListQuery, update: dict[str, Any], field: str = "") -> Options:
+    """With the `update` that was taken from the other. `min_rating` is a filter, so the higher of the two holds."""
+    lowest = max((one.min_rating for one in (own, other) if one.min_rating is not None), default=None)
+    merged = own.model_copy(update=update | {"min_rating": lowest})
     if merged.offset + merged.n > MAX_DEPTH:
-        raise FieldError("offset", f"offset + n should be at most {MAX_DEPTH}, with the page's own")
+        raise FieldError(f"{field}offset", f"offset + n should be at most {MAX_DEPTH}, with the page's own")
     return merged

@@ -24,7 +24,7 @@ from reelkin.models.space import Viewer
 
 _TOKEN_MINUTES = 5  # for a device's clock, and for a retry
 
-Result = TypeVar("Result")
+Returned = TypeVar("Returned")
 Arguments = TypeVarTuple("Arguments")
 
 
@@ -115,7 +115,7 @@ class Context:
             else:
                 self.service.gate.token_impressions.spend(token.user, shown)
 
-    async def run(self, cost: float, work: Callable[[*Arguments], Result], *arguments: *Arguments) -> Result:
+    async def run(self, cost: float, work: Callable[[*Arguments], Returned], *arguments: *Arguments) -> Returned:
         """Calls `work` once: here if it is short, else on a thread. `cost` comes from `work.estimate`."""
         if cost <= INLINE:
             return work(*arguments)

@@ -30,7 +30,7 @@ _LATE = f"the database of live ratings took over {ANSWER_SECONDS:g} seconds"
 
 _log = logging.getLogger(__name__)
 
-Result = TypeVar("Result")
+Returned = TypeVar("Returned")
 
 
 class Follower:
@@ -83,7 +83,7 @@ class Follower:
         self.call(lambda store: setattr(self, "live", live.caught_up(store)))
         release_memory()
 
-    def call(self, work: Callable[[LiveStore], Result]) -> Result:
+    def call(self, work: Callable[[LiveStore], Returned]) -> Returned:
         """As `ask`, from another thread."""
         future = self._submit(work)
         try:
@@ -92,7 +92,7 @@ class Follower:
             future.cancel()
             raise StoreUnavailableError(_LATE) from None
 
-    async def ask(self, work: Callable[[LiveStore], Result], seconds: float = ANSWER_SECONDS) -> Result:
+    async def ask(self, work: Callable[[LiveStore], Returned], seconds: float = ANSWER_SECONDS) -> Returned:
         """Runs `work` on the store's thread, unless its turn comes too late."""
         with suppress(TimeoutError):
             if seconds > 0:
@@ -130,8 +130,8 @@ class Follower:
             if self._catching_up is asyncio.current_task():
                 self._catching_up = None
 
-    def _submit(self, work: Callable[[LiveStore], Result]) -> Future[Result]:
-        future: Future[Result] = Future()
+    def _submit(self, work: Callable[[LiveStore], Returned]) -> Future[Returned]:
+        future: Future[Returned] = Future()
         self._jobs.put((work, future))
         return future
 

@@ -36,7 +36,7 @@ _log = logging.getLogger(__name__)
 
 Entry = TypeVar("Entry", Impression, Play, Enrollment)
 Listed = TypeVar("Listed", Impression, Play)
-Result = TypeVar("Result")
+Returned = TypeVar("Returned")
 
 
 class _Queue(Generic[Entry]):
@@ -120,10 +120,10 @@ class Recorder:
                 enrolled.add(experiment.id)
         return experiment.variants[variant]
 
-    async def ask(self, work: Callable[[Sink], Result]) -> Result:
+    async def ask(self, work: Callable[[Sink], Returned]) -> Returned:
         """Runs `work` once this worker's batches are written. Serving then follows what it has changed."""
 
-        def in_step(sink: Sink) -> Result:
+        def in_step(sink: Sink) -> Returned:
             self._flush(sink)
             result = work(sink)
             self._follow(sink)
@@ -139,7 +139,7 @@ class Recorder:
         for known in (self.passed_over, self._moved, self._enrolled):
             known.pop(user, None)
 
-    def call(self, work: Callable[[Sink], Result]) -> Result:
+    def call(self, work: Callable[[Sink], Returned]) -> Returned:
         """From any thread but the event loop's."""
         if not self._lock.acquire(timeout=ANSWER_SECONDS):
             raise StoreUnavailableError(f"the database of live ratings took over {ANSWER_SECONDS:g} seconds")

@@ -14,7 +14,7 @@ _MOST = 1_000_000  # microseconds, for one request
 _BACKLOG = 5_000_000  # microseconds, for all that wait. Callers who are not trusted may fill half of it.
 _THREADS = 2
 
-Result = TypeVar("Result")
+Returned = TypeVar("Returned")
 
 
 def estimate(
@@ -42,8 +42,8 @@ class Workers:
         self._backlog = 0.0
 
     async def run(
-        self, cost: float, work: Callable[[], Result], abandoned: Callable[[], Awaitable[bool]], *, trusted: bool
-    ) -> Result:
+        self, cost: float, work: Callable[[], Returned], abandoned: Callable[[], Awaitable[bool]], *, trusted: bool
+    ) -> Returned:
         if cost > _MOST:
             raise ProblemError(422, "this is too much work for one request: ask for less, or leave out `explain`")
         if self._backlog + cost > (_BACKLOG if trusted else _BACKLOG / 2):

@@ -124,12 +124,10 @@ class Lists:
 
         A theme's row starts from a `shortlist`. The top picks have the hits, so it leans toward what fewer people know.
         """
-        rules = self.rules(options)
-
-        def whole(count: int, allowed: Mask) -> Picks:
-            return rules.leaned(self.order_for(options), _THEMED_NOVELTY if shortlist else 0)(count, allowed)
-
-        order = followed_by(rules.leaned(shortlist, _THEMED_NOVELTY), whole) if shortlist else whole
+        rules, novelty = self.rules(options), _THEMED_NOVELTY if shortlist else 0
+        order = rules.leaned(self.order_for(options), novelty)
+        if shortlist:
+            order = followed_by(rules.leaned(shortlist, novelty), order)
         picks = self._finished(order, rules, self.allowed(options), shares=())
         if not options.explain:
             return self.result(picks, options)
@@ -151,7 +149,7 @@ class Lists:
 
         def known(count: int, allowed: Mask) -> Picks:
             picks = whole(count, allowed)
-            return picks.take(picks.scores > 0)
+            return picks if len(picks.scores) and picks.scores[-1] > 0 else picks.take(picks.scores > 0)
 
         reason = {Chart.TRENDING: Reason.TRENDING, Chart.NEW: Reason.NEW}.get(name, Reason.POPULAR)
         return self.sorted(known, options, reason)
@@ -201,8 +199,10 @@ class Lists:
 
     def known_result(self, picks: Picks, options: ListOptions, reason: Reason | int | None) -> Result:
         """For a list whose reason is known: a chart's, or the row of the movie that all of it is like."""
+        if not options.explain:
+            return self.result(picks, options)
         page = picks.take(slice(options.offset, None))
-        return self.result(picks, options, self.explainer(options).known(page, reason) if options.explain else None)
+        return self.result(picks, options, self.explainer(options).known(page, reason))
 
     def _personal(self, options: ListOptions, allowed: Mask) -> Picks:
         details, rules, shares = self.model.details, self.rules(options), list[Share]()
