@@ -20,7 +20,8 @@ Array = TypeVar("Array", bound=NDArray[Any])
 Allocate = Callable[[Any, Any], Any]  # as `np.empty`: from a length and a type to a new array
 
 NO_ROWS: Rows = np.empty(0, np.int32)
-NO_ENTRIES: tuple[Rows, Floats] = NO_ROWS, np.empty(0, np.float32)
+NO_FLOATS: Floats = np.empty(0, np.float32)
+NO_ENTRIES = NO_ROWS, NO_FLOATS
 
 
 @stored("sparse_rows")

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from reelkin.base.arrays import Floats, Rows
+from reelkin.base.arrays import NO_FLOATS, Floats, Rows, resized
 from reelkin.base.kernels import kernel
 from reelkin.base.selection import take_rows
 from reelkin.base.tags import stored
@@ -15,8 +15,6 @@ from reelkin.models.activity.arrivals import Arrivals
 from reelkin.models.activity.weights import TRUST
 
 DAMPING = 5.0
-
-_NONE = np.zeros(0, np.float32)
 
 
 @stored("biases")
@@ -33,8 +31,8 @@ class Biases(NamedTuple):
     movies: Floats
     movie_weights: Floats
     # How far the ratings since the build have moved each movie's bias, and the share of its weight that they make up.
-    shifts: Floats = _NONE
-    live_shares: Floats = _NONE
+    shifts: Floats = NO_FLOATS
+    live_shares: Floats = NO_FLOATS
 
     def predict(self, history: History, movies: Rows) -> Floats:
         """Stars within the scale, for any rows."""
@@ -62,7 +60,7 @@ class Biases(NamedTuple):
         movies = ratings.movies[dropped]
         residuals = given - self.mean - self.users[ratings.users_at(dropped)] - self.movies[movies]
         sums = sums - np.bincount(movies, residuals, size)
-        built = np.pad(self.movie_weights, (0, size - len(self.movies)), constant_values=DAMPING)
+        built = resized(self.movie_weights, size, DAMPING)
         weights = built + added - np.bincount(movies, minlength=size)
         return self._replace(
             shifts=(sums / weights).astype(np.float32), live_shares=(added / weights).astype(np.float32)

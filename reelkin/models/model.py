@@ -21,7 +21,7 @@ from reelkin.models.content.details import Details
 from reelkin.models.content.model import ContentModel
 from reelkin.models.ranker.space import LearnedSpace
 from reelkin.models.rating_model import RatingModel
-from reelkin.models.space import Viewer
+from reelkin.models.space import Space, Viewer
 
 
 @stored("model")
@@ -47,7 +47,8 @@ class Model:
 
     def knows(self, viewer: Viewer) -> bool:
         """Whether the history says anything of a taste. The default space can go by its movies' details alone."""
-        if self.space.knows(viewer):
+        space: Space = self.space
+        if space.knows(viewer):
             return True
         details = self.details if isinstance(self.space, LearnedSpace) else None
         return details is not None and any(map(details.overlaps, viewer.history.movies.tolist()))

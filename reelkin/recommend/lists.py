@@ -126,7 +126,7 @@ class Lists:
         """
         rules, novelty = self.rules(options), _THEMED_NOVELTY if shortlist else 0
         order = rules.leaned(self.order_for(options), novelty)
-        if shortlist:
+        if shortlist and not options.novelty:  # which chooses among more movies than a shortlist holds
             order = followed_by(rules.leaned(shortlist, novelty), order)
         picks = self._finished(order, rules, self.allowed(options), shares=())
         if not options.explain:

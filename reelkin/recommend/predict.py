@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from reelkin.base.arrays import NO_ENTRIES, Floats, Rows, resized
+from reelkin.base.arrays import NO_FLOATS, Floats, Rows, resized
 from reelkin.base.errors import NoRatingsError
 from reelkin.models.biases import to_stars
 from reelkin.models.classic.space import ClassicSpace
@@ -14,7 +14,7 @@ class Rater:
     """One viewer's predicted ratings, each worked out once however many lists ask for it."""
 
     def __init__(self, model: Model, viewer: Viewer) -> None:
-        self._model, self._viewer, self._known = model, viewer, NO_ENTRIES[1]
+        self._model, self._viewer, self._known = model, viewer, NO_FLOATS
 
     def __call__(self, movies: Rows) -> Floats:
         self._known = resized(self._known, max(len(self._known), movies.max(initial=-1) + 1), np.nan)

@@ -7,7 +7,7 @@ from itertools import chain, repeat
 import numpy as np
 from numpy.typing import NDArray
 
-from reelkin.base.arrays import Floats, Mask, Rows, Times
+from reelkin.base.arrays import NO_FLOATS, Floats, Mask, Rows, Times
 from reelkin.base.kernels import brief_kernel
 from reelkin.base.selection import highest, take_rows, top
 from reelkin.models.activity.trends import POPULARITY, TREND
@@ -22,7 +22,6 @@ from reelkin.recommend.sources.source import Pool, Query, Source
 
 REACHES = (1, 3, 8)  # of the steps of a list, in usual numbers of candidates; the last is repeated
 
-_NO_SCORES = np.empty(0, np.float32)
 _RECENT = 20  # movies that the context's means are over
 _HOUR = 3_600.0
 _USUAL_IDLE = 720 * _HOUR  # for a history with no dates
@@ -68,7 +67,7 @@ class Ranking:
         Each step finds further candidates, and lists the best of all that wait. None outscores an earlier step's.
         """
         pool, steps = Pool(self.query, allowed), list[Picks]()
-        waiting = _NO_SCORES  # of each of the pool's movies, or -inf once it is listed
+        waiting = NO_FLOATS  # of each of the pool's movies, or -inf once it is listed
         for reach in chain(REACHES, repeat(REACHES[-1])):
             sure = self.propose_built(pool, reach)
             self.propose_live(pool, reach)

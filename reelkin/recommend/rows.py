@@ -15,7 +15,8 @@ from reelkin.recommend.rules.caps import SERIES
 from reelkin.recommend.rules.pins import known_rows
 from reelkin.recommend.rules.rotation import Choice, rotated
 from reelkin.recommend.similar import has_likeness
-from reelkin.recommend.tastes import Taste, holders_of, site_genres, value_of
+from reelkin.recommend.tastes import Taste, site_genres
+from reelkin.recommend.themes import Theme, hidden_gems, of_taste
 from reelkin.recommend.viewing.rows import VIEWING_ROWS
 
 RowKind = Literal[
@@ -38,19 +39,6 @@ _ROTATING = 12  # of the latest likes, and of the clearest tastes, those that ta
 _FEWEST = 3  # movies in a taste's row
 _ROW_ODDS = -1.0  # of a taste that is worth one
 _CHART_TITLES = {"trending": "Trending", "new": "New", "top_rated": "Top rated"}
-_TASTE_TITLES = {
-    "directors": "Directed by {value}",
-    "director": "Directed by {value}",
-    "cast": "With {value}",
-    "actors": "With {value}",
-    "country": "From {value}",
-    "countries": "From {value}",
-    "language": "In {value}",
-    "languages": "In {value}",
-    "genres": "{value} for you",
-    "keywords": "Theme: {value}",
-    "certification": "Rated {value}",
-}
 
 
 class RowRequest(NamedTuple):
@@ -68,14 +56,6 @@ class Row(NamedTuple):
     result: Result
     movie: int | None = None  # the one that a `because` row follows from
     taste: tuple[str, str] | None = None  # the attribute and the value that it keeps to
-
-
-class _Theme(NamedTuple):
-    """What a row keeps to."""
-
-    title: str
-    movies: Mask
-    taste: tuple[str, str] | None = None
 
 
 class HomePage:
@@ -123,8 +103,7 @@ class HomePage:
         """None for each that would be empty. The rows that have a theme share one scoring."""
         for request in requests:
             self._reserve(request, True)
-        conditions = self._page.filters.conditions()
-        if conditions:
+        if conditions := self._page.filters.conditions():
             requests = [_narrowed(request, conditions) for request in requests]
         themes = list(map(self._theme, requests))
         shortlist = self._lists.shortlist([theme.movies for theme in themes if theme])
@@ -135,28 +114,23 @@ class HomePage:
         if named := _named(request):
             self._reserved.put(known_rows(self._lists.catalog, named), reserved, mode="clip")
 
-    def _theme(self, request: RowRequest) -> _Theme | None:
+    def _theme(self, request: RowRequest) -> Theme | None:
         """Each call for a `taste` row gives the next taste that has enough movies."""
+        if request.kind not in ("discover", "taste") and request.genre is None:
+            return None
+        lists = self._lists
+        allowed = self._free & resized(lists.allowed(request.options), len(self._free))
+        if request.genre:
+            return of_taste(lists, request.genre, allowed)
         if request.kind == "discover":
-            return _Theme("Hidden gems", self._allowed(self._lists.model.activity.gems, request.options))
-        while request.kind == "taste" and self._tastes:
-            theme = self._of_taste(self._tastes.pop(0), request.options)
+            return hidden_gems(lists, allowed)
+        while self._tastes:
+            theme = of_taste(lists, self._tastes.pop(0), allowed)
             if theme and np.count_nonzero(theme.movies) >= min(request.options.n, _FEWEST):
                 return theme
-        return request.genre and self._of_taste(request.genre, request.options)
+        return None
 
-    def _of_taste(self, taste: Taste, options: ListOptions) -> _Theme | None:
-        lists, details = self._lists, self._lists.model.details
-        if details is None or (value := value_of(details, lists.catalog, taste.code)) is None:
-            return None
-        title = _TASTE_TITLES.get(taste.attribute, "More {value}") if lists.is_personal else "Popular in {value}"
-        holders = holders_of(details, taste, len(self._free))
-        return _Theme(title, self._allowed(holders, options), (taste.attribute, value))
-
-    def _allowed(self, movies: Mask, options: ListOptions) -> Mask:
-        return resized(movies, len(self._free)) & resized(self._lists.allowed(options), len(self._free))
-
-    def _fill(self, request: RowRequest, theme: _Theme | None, shortlist: Order) -> Row | None:
+    def _fill(self, request: RowRequest, theme: Theme | None, shortlist: Order) -> Row | None:
         self._reserve(request, False)
         row = self._row(request, theme, shortlist)
         # Earlier rows may have left a taste too few movies.
@@ -171,7 +145,7 @@ class HomePage:
         value, parts = row.taste[1] if row.taste else "", (request.title or row.title).split("{movie}")
         return Row(row.kind, name.join([part.replace("{value}", value) for part in parts]), *row[2:])
 
-    def _row(self, request: RowRequest, theme: _Theme | None, shortlist: Order) -> Row | None:
+    def _row(self, request: RowRequest, theme: Theme | None, shortlist: Order) -> Row | None:
         lists, kind = self._lists, request.kind
         if theme is None and (request.genre or kind == "taste"):
             return None

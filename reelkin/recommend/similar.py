@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from reelkin.base.arrays import NO_ENTRIES, Floats, Mask, Rows, SparseRows, resized
+from reelkin.base.arrays import NO_ENTRIES, NO_FLOATS, Floats, Mask, Rows, SparseRows, resized
 from reelkin.base.selection import Ranked, mask_of, top
 from reelkin.models.model import Model
 from reelkin.recommend.picks import Order, Picks, by_scores
@@ -110,7 +110,7 @@ def _by_audience(model: Model, movie: int) -> Floats:
 
 
 def _by_details(model: Model, movie: int) -> tuple[Floats, float]:
-    likeness, richness = (np.zeros(0, np.float32), 0.0) if model.details is None else model.details.likeness(movie)
+    likeness, richness = (NO_FLOATS, 0.0) if model.details is None else model.details.likeness(movie)
     likeness, meanings = resized(likeness, model.movie_count), model.data.meanings
     if meanings is not None:  # by how far the meanings are nearer than usual
         cosines = meanings.similarities(meanings.vectors(np.array([movie], np.int32))[0], len(likeness))

@@ -6,7 +6,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from reelkin.base.arrays import Floats, Mask, Rows, SparseRows, Sums, Times
+from reelkin.base.arrays import Floats, Mask, Rows, SparseRows, Sums, Times, resized
 from reelkin.base.selection import highest
 from reelkin.base.tags import stored
 from reelkin.data.ratings import Ratings
@@ -101,7 +101,7 @@ class Activity:
     @classmethod
     def _from_counts(cls, counting: Counting, built: Counted, now: Counted, follows: SparseRows) -> Self:
         rated = max(int(np.count_nonzero(built.counts[:, WATCHERS])), 1)
-        firsts = np.pad(built.first_times, (0, len(now.counts) - len(built.first_times)), constant_values=np.inf)
+        firsts = resized(built.first_times, len(now.counts), np.inf)
         is_new = firsts > counting.clock.instant(counting.scales[-1]) if counting.dated else firsts == np.inf
         trends = trends_of(now.counts, counting.scales, counting.config, rated, is_new)
         watchers, opinions = (np.maximum(now.counts[:, column], 0, dtype="f4") for column in (WATCHERS, OPINIONS))

@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from reelkin.base.arrays import NO_ROWS, Floats, Offsets, Rows, SparseRows, Times
+from reelkin.base.arrays import NO_ENTRIES, Floats, Offsets, Rows, SparseRows, Times
 from reelkin.base.kernels import brief_kernel, kernel
 from reelkin.base.selection import highest
 from reelkin.data.ratings import Ratings
 
-NO_FOLLOWS = SparseRows(np.zeros(1, np.int64), NO_ROWS, np.empty(0, np.float32))
+NO_FOLLOWS = SparseRows(np.zeros(1, np.int64), *NO_ENTRIES)
 
 _LATEST = 30_000  # ratings that are paired
 _REACH = 8  # movies further apart in a history are not paired
