@@ -78,8 +78,6 @@ class LeanRoutes:
             route.guard.check_early(service, scope)
             body = await service.uploads.read(scope, receive) if route.body else b""
             arguments = route.arguments(scope, body)
-            if not route.body:  # one with a body takes its turn once it has turned that into arrays
-                await next_turn()
             content = to_json(await route.function(await route.guard.enter(service, scope, receive), **arguments))
         except Exception as error:
             await service.metrics.measure(self._refusing(error), scope, receive, send, start)
@@ -165,7 +163,7 @@ class _LeanRoute:
 
 
 def next_turn() -> Awaitable[None]:
-    """Under load, the waiting requests are then all parsed, all answered and all sent, each step with a warm cache."""
+    """Under load, the waiting requests then all take one step before any takes the next, each with a warm cache."""
     return asyncio.sleep(0)
 
 

@@ -5,9 +5,8 @@ from functools import reduce
 from itertools import chain, repeat
 
 import numpy as np
-from numpy.typing import NDArray
 
-from reelkin.base.arrays import NO_FLOATS, Floats, Mask, Rows, Times
+from reelkin.base.arrays import NO_FLOATS, Floats, Mask, Offsets, Rows, Times
 from reelkin.base.kernels import brief_kernel
 from reelkin.base.selection import highest, take_rows, top
 from reelkin.models.activity.trends import POPULARITY, TREND
@@ -73,7 +72,7 @@ class Ranking:
             self.propose_live(pool, reach)
             scores = self.scores(pool.movies[len(waiting) : pool.size])
             waiting = np.concatenate([waiting, scores]) if steps else scores
-            best = highest(waiting, min(count, sure))
+            best = highest(waiting, min(count, sure)).astype(np.int64)
             steps.append(self._picks(pool, waiting, best))
             if not (count := count - len(best)) or not len(best):
                 break
@@ -154,9 +153,8 @@ class Ranking:
         self._describe_built(movies, features)
         return features
 
-    def _picks(self, pool: Pool, scores: Floats, places: NDArray[np.integer]) -> Picks:
-        origins = self._scorer.origins.take(pool.sources.take(places))
-        return Picks(pool.movies.take(places), scores.take(places), origins)
+    def _picks(self, pool: Pool, scores: Floats, places: Offsets) -> Picks:
+        return Picks(pool.movies[places], scores[places], self._scorer.origins.take(pool.sources[places]))
 
     def _describe_built(self, movies: Rows, features: Floats) -> None:
         for _, source, rows in self._built_sources():

@@ -25,7 +25,7 @@ def similar_order(model: Model, movie: int) -> Order:
     def order(count: int, allowed: Mask) -> Picks:
         movies, scores = _prepared(model.similar, movie)
         if len(allowed) >= len(model.data.movies) and len(places := allowed.take(movies).nonzero()[0][:count]) == count:
-            return Picks.of(movies.take(places), scores.take(places), "similar")
+            return Picks.of(movies[places], scores[places], "similar")
         if not whole:
             whole.append(by_scores(similarities(model, movie), "similar"))
         return whole[0](count, allowed)

@@ -67,7 +67,8 @@ class Pool:
 
     def take(self, movies: Rows, count: int) -> None:
         """The first `count` of `movies` that are free."""
-        self.size = _take(self.free, movies, self.size + count, self.movies, self.size)
+        if len(movies):
+            self.size = _take(self.free, movies, self.size + count, self.movies, self.size)
 
     def take_highest(self, scores: Floats, count: int) -> None:
         """For standardized scores by column: the free movies that lead by those plus the build's trends."""
