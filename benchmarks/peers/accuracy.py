@@ -61,7 +61,7 @@ def main(
     ] = None,
     minutes: Annotated[float, Option(min=0.1, help="The longest that SASRec may train.")] = 60,
 ) -> None:
-    """Print nDCG@10, or RMSE for `ratings`. Each ranking peer gets its best setting on the test cases."""
+    """Print nDCG@10, or RMSE for `ratings`. Ranking peers but SASRec get their best setting on the test cases."""
     table, movies = data.read(source)
     sasrec = {}
     if transformer and {Protocol.RETURNING, Protocol.LIVE} & set(protocol):

@@ -101,10 +101,16 @@ def _stored_cases(train: pd.DataFrame, test: pd.DataFrame, seed: int) -> list[Ca
 
 def ndcg(lists: list[list[str]], cases: list[Case]) -> float:
     """Mean nDCG@10 over the whole catalog, with binary relevance."""
+    return float(gains(lists, cases).mean())
+
+
+def gains(lists: list[list[str]], cases: list[Case]) -> np.ndarray:
+    """Each case's nDCG@10."""
     discount = 1 / np.log2(np.arange(10) + 2)
-    gains = [
-        sum(discount[rank] for rank, movie in enumerate(movies[:10]) if movie in case.targets)
-        / discount[: len(case.targets)].sum()
-        for movies, case in zip(lists, cases, strict=True)
-    ]
-    return float(np.mean(gains))
+    return np.array(
+        [
+            sum(discount[rank] for rank, movie in enumerate(movies[:10]) if movie in case.targets)
+            / discount[: len(case.targets)].sum()
+            for movies, case in zip(lists, cases, strict=True)
+        ]
+    )

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.peers import libraries
-from benchmarks.peers.splits import Case, ndcg
+from benchmarks.peers.splits import Case, gains
 
 _TREND_WEIGHTS = 0.1, 0.25, 0.5, 1, 2, 4
 
@@ -41,11 +41,15 @@ def judge(scored: pd.DataFrame, train: pd.DataFrame, protocols: dict[str, list[C
     logits[libraries.as_rows(libraries.known_movies(movies, cases), len(movies)).nonzero()] = -np.inf
     boosts = [weight * np.log1p(trend) for trend in libraries.trends(train, movies) for weight in _TREND_WEIGHTS]
 
-    figures = {}
+    names, figures = movies.to_numpy(), {}
     for protocol, own in protocols.items():
         rows, logits = np.split(logits, [len(own)])
-        alone, *boosted = (
-            ndcg(movies.to_numpy()[libraries.top_ten(rows + more)].tolist(), own) for more in (0, *boosts)
-        )
-        figures[protocol] = {"SASRec": alone, "SASRec plus trending": max(boosted)}
+        alone, *boosted = (gains(names[libraries.top_ten(rows + more)].tolist(), own) for more in (0, *boosts))
+        figures[protocol] = {"SASRec": alone.mean(), "SASRec plus trending": _cross_fitted(np.array(boosted), own)}
     return figures
+
+
+def _cross_fitted(by_setting: np.ndarray, cases: list[Case]) -> float:
+    """The mean gain if each half of the users gets the setting that is best for the other half."""
+    odd = pd.Index([case.user for case in cases]).factorize()[0] % 2 == 1
+    return sum(by_setting[by_setting[:, ~half].sum(axis=1).argmax(), half].sum() for half in (odd, ~odd)) / len(cases)
