@@ -35,7 +35,7 @@ def main(
     postgresql: Annotated[str | None, Option(metavar="URL", help=f"A database where {_TABLE} may be made.")] = None,
 ) -> None:
     """Time the reader on files and databases."""
-    table = pl.read_csv(ratings, columns=range(4), new_columns=["user", "movie", "rating", "timestamp"])
+    table = pl.read_csv(ratings, new_columns=["user", "movie", "rating", "timestamp"], extra_columns="ignore")
     with tempfile.TemporaryDirectory() as name, _in_postgresql(table, postgresql) if postgresql else nullcontext():
         inputs = _write_inputs(table, Path(name))
         if postgresql:
