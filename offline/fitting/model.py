@@ -162,10 +162,10 @@ def check_options(options: FitOptions) -> None:
 
 def _check_memory(ratings: Ratings, options: FitOptions) -> None:
     """What a fit adds to the ratings themselves: regrouped copies, rows for users and movies, and the ridge solve."""
-    per_row = 16 * (options.dimensions or usual_dimensions(ratings)) + 1_000
+    per_row = 8 * (options.dimensions or usual_dimensions(ratings)) + 1_000
     per_user = per_row + 16 * (options.neighbors or NEIGHBORS)
     head = min(ratings.movie_count, HEAD)
-    needed = 24 * len(ratings) + per_user * ratings.user_count + 4 * per_row * ratings.movie_count + 16 * head**2
+    needed = 20 * len(ratings) + per_user * ratings.user_count + 4 * per_row * ratings.movie_count + 16 * head**2
     require_memory(
         needed + _WORKING_BYTES,
         f"Fitting {len(ratings):,} ratings by {ratings.user_count:,} users",

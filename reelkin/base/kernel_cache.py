@@ -77,9 +77,10 @@ class KernelCache(caching.NullCache):
 @cache
 def _digest(source: Path) -> str:
     """Of a module and of every module of ours that it imports, however indirectly."""
-    found = [source]
+    found, seen = [source], {source}
     for path in found:
-        found += [imported for imported in _imports(path) if imported not in found]
+        found += [imported for imported in _imports(path) if imported not in seen]
+        seen.update(_imports(path))
     return xxhash.xxh3_128_hexdigest("".join(map(_text, found)).encode())
 
 
