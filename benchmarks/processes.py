@@ -62,17 +62,19 @@ class Server(Client):
         while sum(map(len, found.values())) < workers * each:
             if time.monotonic() > deadline:
                 sys.exit(f"error: only {len(found)} of the {workers} workers became ready")
-            client = Client(self.port)
-            if client.is_ready() and len(own := found[self._worker_of(client)]) < each:
-                own.append(client)
-            else:
+            burst = [Client(self.port) for _ in range(workers * each)]
+            for client in burst:
+                client.connection.connect()
+            ready = {client.connection.sock.getsockname(): client for client in burst if client.is_ready()}
+            for process in self._processes():
+                for link in process.net_connections("tcp4"):
+                    if link.raddr in ready and len(found[process.pid]) < each:
+                        found[process.pid].append(ready[link.raddr])
+                        burst.remove(ready[link.raddr])
+            for client in burst:
                 client.close()
-                time.sleep(0.01)
+            time.sleep(0.1)
         return [client for turn in zip(*found.values(), strict=True) for client in turn]
-
-    def _worker_of(self, client: Client) -> int:
-        address = client.connection.sock.getsockname()
-        return next(one.pid for one in self._processes() for link in one.net_connections() if link.raddr == address)
 
     def _processes(self) -> list[psutil.Process]:
         return [self.process, *self.process.children()]
