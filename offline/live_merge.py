@@ -1,8 +1,11 @@
 """Takes the live changes into the data of a build, and hands over to the input those that it has caught up with."""
 
 import time
+from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from itertools import compress
+from typing import NamedTuple
 
 import numpy as np
 
@@ -33,6 +36,18 @@ from reelkin.live.usage import UsageNote
 _CHUNK = 1 << 20
 
 
+class Merged(NamedTuple):
+    """With live changes it holds none of the input's ratings, whose memory can go before `dataset` makes new ones."""
+
+    assemble: Callable[[], Dataset]
+    hand_over: Callable[[Catalog], Handover]
+    summary: list[Line]
+
+    def dataset(self) -> Dataset:
+        data = self.assemble()
+        return replace(data, handover=self.hand_over(data.catalog))
+
+
 class LiveMerge:
     """One build's dealings with the live store, in which it changes nothing but to note its mark.
 
@@ -51,10 +66,8 @@ class LiveMerge:
                 store.check_journal()
                 self.erasures, self.mark = store.erasures(), store.take_mark()
 
-    def merge(
-        self, data: Dataset, *, input_is_complete: bool = False, is_input: bool = True
-    ) -> tuple[Dataset, list[Line]]:
-        """Costs one copy of the ratings, and none if no user changed. Nothing is handed over unless it `is_input`."""
+    def merge(self, data: Dataset, *, input_is_complete: bool = False, is_input: bool = True) -> Merged:
+        """Costs one copy of the events, and none if no user changed. Nothing is handed over unless it `is_input`."""
         read_at, users, movies = time.time(), LiveIds(data.users), LiveIds(data.movies)
         past = Inheritance(ModelFolder(self._settings.model_dir), self._current)
         events, positions, fields = NO_EVENTS, np.empty(0, np.int64), list[Field]()
@@ -80,10 +93,10 @@ class LiveMerge:
         set_aside = off_scale(events, data.scale) & (verdicts == Verdict.OPEN)
         events = events.compress((verdicts == Verdict.OPEN) & ~set_aside)
         fields = list(compress(fields, field_verdicts == Verdict.OPEN))
+        assemble: Callable[[], Dataset] = partial(replace, data)
         if self.has_changes:
-            data = _assembled(data, overlay.with_events(events), users, movies.ids(), fields)
+            assemble = _assembly(data, overlay.with_events(events), users, movies.ids(), fields)
         positions, verdicts = np.append(positions, field_positions), np.append(verdicts, field_verdicts)
-        data = replace(data, handover=past.passed_on(positions, verdicts, ahead, data.catalog))
 
         counts = f"{len(events):,} events and removals; {len(self.erasures):,} users erased; {len(fields):,} fields"
         handed, aside = np.count_nonzero((verdicts != Verdict.OPEN) & ~past.has(positions)), np.count_nonzero(set_aside)
@@ -93,7 +106,8 @@ class LiveMerge:
             ("Input's clock", ahead and "it has run ahead, so a row overrules a live change only if a day newer"),
             ("Set aside", aside and f"{aside:,} of the live ratings, off the scale but still stored"),
         ]
-        return data, [(label, str(text)) for label, text in summary if text]
+        lines = [(label, str(text)) for label, text in summary if text]
+        return Merged(assemble, partial(past.passed_on, positions, verdicts, ahead), lines)
 
     def _without_erased(self, data: Dataset, lead: float) -> Overlay:
         until = {row: one.until + lead for one in self.erasures if (row := data.users.row(one.user)) is not None}
@@ -112,7 +126,9 @@ def _read_events(snapshot: Snapshot, mark: LiveMark, users: LiveIds, movies: Liv
     return events.take(order), np.concatenate(positions)[order]
 
 
-def _assembled(data: Dataset, overlay: Overlay, users: LiveIds, movies: list[str], fields: list[Field]) -> Dataset:
+def _assembly(
+    data: Dataset, overlay: Overlay, users: LiveIds, movies: list[str], fields: list[Field]
+) -> Callable[[], Dataset]:
     """`movies` names the overlay's rows. A user with nothing left loses theirs, so an erased id is not in the model."""
     patches, added = patches_of(fields, data.catalog)
     named = np.unique(overlay.live["movie"][overlay.live["action"] != Action.FORGET])
@@ -120,7 +136,7 @@ def _assembled(data: Dataset, overlay: Overlay, users: LiveIds, movies: list[str
     ids = IdMap.of(sorted([*data.movies, *new])) if new else data.movies
     catalog = _patched(data.catalog, ids, patches, added) if new or patches else data.catalog
     if not (new or len(overlay.live) or len(overlay.erased_until)):
-        return Dataset.of(data.users, ids, data.log, catalog, data.scale)
+        return partial(Dataset.of, data.users, ids, data.log, catalog, data.scale)
 
     user_ids = users.ids()
     order = np.array(sorted(range(len(user_ids)), key=user_ids.__getitem__), np.int32)
@@ -131,7 +147,7 @@ def _assembled(data: Dataset, overlay: Overlay, users: LiveIds, movies: list[str
     present = IdMap.of(user_ids[row] for row in order[np.diff(log.offsets) > 0].tolist())
     is_dated = not np.isnan(np.fmax.reduce(log.times, initial=np.nan))
     log = log._replace(offsets=np.unique(log.offsets), times=log.times if is_dated else NO_TIMES)
-    return Dataset.of(present, ids, log, catalog, data.scale)
+    return partial(Dataset.of, present, ids, log, catalog, data.scale)
 
 
 def _patched(catalog: Catalog, ids: IdMap, patches: dict[str, MoviePatch], added: set[str]) -> Catalog:

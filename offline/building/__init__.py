@@ -76,8 +76,10 @@ def _build_from_input(job: Job, folder: ModelFolder, executor: Executor, scratch
     if job.if_changed and current and (why := guards.why_not_to_build(folder, current, fingerprint, live.mark)):
         print(f"Model {current.version} in {folder.path} stays current: {why}.")
         return False
-    data, live_facts = live.merge(reading.data, input_is_complete=job.input_is_complete)
+    merged = live.merge(reading.data, input_is_complete=job.input_is_complete)
     del reading
+    data, facts = merged.dataset(), facts + merged.summary
+    del merged
     if guarded:
         guards.check_input(guarded, simulated, len(data.ratings), has_live_changes=live.has_changes)
 
@@ -106,7 +108,7 @@ def _build_from_input(job: Job, folder: ModelFolder, executor: Executor, scratch
     )
     manifest = publish(folder, fitted.model, description, live)
     progress("Done")
-    print_facts([*facts, *live_facts, *summary.describe_data(data), *_model_facts(manifest, folder)])
+    print_facts([*facts, *summary.describe_data(data), *_model_facts(manifest, folder)])
     return True
 
 

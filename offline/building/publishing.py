@@ -37,7 +37,7 @@ def build_without_erased(folder: ModelFolder, settings: Settings, executor: Exec
     progress = Progress()
     progress(f"Building again from the data of model {current.version}, so that erased users leave the disk")
     path = folder.path_of(current.version)
-    data, _ = live.merge(read_version(path), is_input=False)
+    data = live.merge(read_version(path), is_input=False).dataset()
     if earlier := read_meanings(path):  # the merge may have added or changed movies
         data = with_meanings(data, earlier.encoder, earlier, progress)
     fitted = fit_model(data, options_of(current), executor, progress)

@@ -44,7 +44,7 @@ def test_a_list_from_a_large_catalog_leaves_the_event_loop(client, monkeypatch):
     service = client.app.state.service
     monkeypatch.setattr(service.metrics, "count_answer", lambda *_: threads.append(threading.get_ident()))
     ok(client.get("/users/s0/recommendations"))
-    for number in range(50_000):
+    for number in range(200_000):
         service.follower.live.catalog.reserve(f"more{number}")
     ok(client.get("/users/s0/recommendations"))
     assert [thread == loop_thread for thread in threads] == [True, False]

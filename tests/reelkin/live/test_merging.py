@@ -1,6 +1,7 @@
 """The live model and the build's merge against plain dictionaries, under any order of writes, builds and rollbacks."""
 
 import math
+import weakref
 from collections import defaultdict
 from dataclasses import dataclass, replace
 
@@ -99,7 +100,7 @@ def learned(live):
 def test_every_version_shows_the_same_facts(manifest, empty_database, tmp_path_factory, rows, steps):
     def build(*, is_input):
         merge = LiveMerge(configured, None)
-        built = merge.merge(data, is_input=is_input)[0]
+        built = merge.merge(data, is_input=is_input).dataset()
         return Version(manifest.model_copy(update={"live": merge.mark}), Unfitted(built))
 
     def expected():
@@ -153,9 +154,22 @@ def test_a_build_needs_no_database_and_makes_none(tmp_path):
     data = dataset([("a", "x", DOINGS[0], None)])
     for url in ("", f"sqlite:///{tmp_path}/later.db"):
         merge = LiveMerge(Site(tmp_path, database_url=url).load_settings(), None)
-        merged, remarks = merge.merge(data)
-        assert (merged.ratings is data.ratings, remarks, merge.mark) == (True, [], None)
+        merged = merge.merge(data)
+        assert (merged.dataset().ratings is data.ratings, merged.summary, merge.mark) == (True, [], None)
     assert list(tmp_path.iterdir()) == []
+
+
+def test_a_merge_of_live_changes_lets_the_ratings_of_the_input_go(tmp_path):
+    configured, data = (
+        Site(tmp_path, model_dir=tmp_path).load_settings(),
+        dataset([(u, "x", DOINGS[0], None) for u in "ab"]),
+    )
+    with LiveStore(configured) as store:
+        store.erase("a", until=0)
+    merged, ratings = LiveMerge(configured, None).merge(data), weakref.ref(data.ratings)
+    del data
+    assert ratings() is None
+    assert list(merged.dataset().users) == ["b"]
 
 
 def test_a_configured_database_that_is_out_of_reach_fails_the_build(tmp_path):

@@ -144,7 +144,7 @@ def test_a_database_of_the_first_release_keeps_everything(settings, version):
         old.execute(text("INSERT INTO reelkin_movies VALUES ('fresh', 2, :record)"), {"record": '{"title":"Fresh"}'})
 
     live = LiveModel.read_once(version, settings)
-    rebuilt = LiveMerge(settings, None).merge(version.model.data)[0]
+    rebuilt = LiveMerge(settings, None).merge(version.model.data).dataset()
     assert list(stars_of(live, "s0")) == [rated, *others, watched]
     assert (stars_of(live, "s0")[rated], stars_of(live, "s0")[watched]) == (2, None)
     assert list(stars_of(live, "s1").items()) == [("space1", 4.5), ("space0", 4)]
@@ -176,7 +176,10 @@ def test_what_the_second_release_handed_over_stays_handed_over(settings, version
     back_up(settings, tmp_path / "before the upgrade")
     restore(settings, tmp_path / "before the upgrade")
 
-    live, rebuilt = LiveModel.read_once(version, settings), LiveMerge(settings, manifest).merge(version.model.data)[0]
+    live, rebuilt = (
+        LiveModel.read_once(version, settings),
+        LiveMerge(settings, manifest).merge(version.model.data).dataset(),
+    )
     assert (live.facts("open")["progress"], stars_of(live, "s0")[replaced]) == (pytest.approx(0.1), 1.5)
     assert set(rebuilt.users) - set(version.model.data.users) == {"open", "rolled back"}
     assert (rebuilt.handover.positions.tolist(), rebuilt.catalog.hidden.any()) == ([2, 3, 9], False)
