@@ -21,7 +21,7 @@ from app.serving.context import Context, Public, Trusted
 from app.serving.lean import lean, next_turn
 from app.serving.route import api_router
 from app.serving.work import estimate
-from reelkin.data.history import History
+from reelkin.data.history import NO_HISTORY, History
 from reelkin.measuring.lists import list_id
 from reelkin.models.space import Viewer
 from reelkin.recommend.lists import Lists, recommend
@@ -73,7 +73,8 @@ async def find_similar_movies(context: Public, movie: PathId, query: Annotated[S
         context.require(Access.TRUSTED)
     row = context.live.catalog.shows.title(context.movie_row(movie))
     if query.user is None:
-        viewer = context.live.visitor(History.of([row], times=context.now), context.now)
+        predicts = query.explain or query.min_rating is not None
+        viewer = context.live.visitor(History.of([row], times=context.now) if predicts else NO_HISTORY, context.now)
     else:
         viewer = stored_viewer(context, query.user, query.explain)
     return await context.run(cost_of(context, viewer, query), _similar, context, row, viewer, query)

@@ -23,7 +23,7 @@ from reelkin.recommend.ranking import ClassicRanking, Ranking
 from reelkin.recommend.rules.applying import LOOSE, Rules
 from reelkin.recommend.rules.ratings import passing_first, rated_at_least
 from reelkin.recommend.rules.series import waiting_last
-from reelkin.recommend.rules.shares import Share, shares_of, with_shares
+from reelkin.recommend.rules.shares import Share, has_shares, shares_of, with_shares
 from reelkin.recommend.similar import has_likeness, similar_order
 from reelkin.recommend.tastes import Likes, Taste, likes_of, tastes_of
 
@@ -206,8 +206,9 @@ class Lists:
 
     def _personal(self, options: ListOptions, allowed: Mask) -> Picks:
         details, rules, shares = self.model.details, self.rules(options), list[Share]()
-        if self._is_learned and details is not None and (tastes := self.tastes):
-            shares = shares_of(details, tastes, self.likes.movies, len(self.viewer.history.movies), allowed)
+        length = len(self.viewer.history.movies)
+        if self._is_learned and details is not None and has_shares(length) and self.tastes:
+            shares = shares_of(details, self.tastes, self.likes.movies, length, allowed)
         return self._finished(rules.leaned(self.order_for(options)), rules, allowed, shares)
 
     def _finished(self, order: Order, rules: Rules, allowed: Mask, shares: Sequence[Share]) -> Picks:

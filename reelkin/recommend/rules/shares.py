@@ -25,9 +25,18 @@ class Share(NamedTuple):
     share: float
 
 
+def has_shares(length: int) -> bool:
+    """Whether any taste could get one in a history of this length."""
+    return _part(length) >= _LEAST_SHARE
+
+
+def _part(length: int) -> float:
+    return _PART / (1 + (length / _LONG) ** 2)
+
+
 def shares_of(details: Details, tastes: Sequence[Taste], likes: Rows, length: int, allowed: Mask) -> list[Share]:
     """Likes that one taste explains are no evidence for the next: Kurosawa's fans need no share of Japan besides."""
-    shares, part = list[Share](), _PART / (1 + (length / _LONG) ** 2)
+    shares, part = list[Share](), _part(length)
     explained = np.zeros(len(likes), np.bool_)
     for taste in tastes:
         if (share := part * taste.share * taste.chance) < _LEAST_SHARE or taste.odds < CLEAR_ODDS:
