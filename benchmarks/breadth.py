@@ -75,6 +75,7 @@ def _time_routes(models: Path, seconds: float, reading: str) -> None:
         pass  # compiles whatever is not yet in the cache of kernels
     with serving(settings_for(models)) as server:
         notes, sent = [f"A worker is ready in {server.ready_seconds:.1f} s."], []
+        _wait_until_idle(server)
         print("| Request | The worker's CPU time, ms | Median wait, ms |\n|---|---|---|")
         for group, makers in groups.items():
             for name, make in makers.items():
@@ -87,6 +88,14 @@ def _time_routes(models: Path, seconds: float, reading: str) -> None:
         if not reading and (missing := unasked(server.ask("GET", "/openapi.json"), sent)):
             notes.append(f"Not timed: {', '.join(missing)}.")
     print("\n" + " ".join(notes))
+
+
+def _wait_until_idle(server: Server) -> None:
+    """A worker that starts on a large model goes on to copy it."""
+    before = -1.0
+    while (now := server.cpu_seconds()) > before + _SETTLING:
+        before = now
+        time.sleep(1)
 
 
 def _milliseconds(

@@ -12,7 +12,7 @@ from reelkin.live.sink import Enrollment, Sink
 from reelkin.measuring.experiments import Experiment, Outcome
 from reelkin.measuring.verdicts import outcome_of
 
-_BATCH = 2_000  # users
+_BATCH = 500  # users, whose facts are in memory at once
 _FREE_SECONDS = 0.3  # of work. For each further second, the outcome is kept for `_KEPT_FOR`.
 _KEPT_FOR = 20
 
