@@ -8,7 +8,7 @@ from pydantic import BaseModel, Field
 from reelkin.models.names import SpaceName
 
 FORMAT = 3  # of the manifest, the ratings and the catalog. Each has a reader in `offline.upgrading`.
-FIT = 2  # of the fitted model. Raise it with any change to that, and older versions are fitted again when opened.
+FIT = 3  # of the fitted model. Raise it with any change to that, and older versions are fitted again when opened.
 
 
 class Counts(BaseModel):

@@ -31,6 +31,7 @@ _GENRES, _YEAR = _Role("labels", 1.2, 0.25, 1.2), _Role("number", 1.2, 0.01, 1.2
 _TITLE, _STEM = (0.6, 0.1), (0.3, 0.2)
 
 _TOPIC_NAMES = ("keywords", "tags", "themes", "topics")
+_LANGUAGE_NAMES = ("language", "languages", "spoken_languages")
 _UNIQUE = 0.9  # distinct values for each value, from which an attribute is prose or an identifier
 _LONG = 50  # characters
 _FEW_LABELS = 30  # counted as 1 / (the chance that two agree)
@@ -73,7 +74,8 @@ def _attributes(catalog: Catalog, idle: Container[str]) -> tuple[Attribute, ...]
             numbers = {"number": column.numbers, "size": np.diff(column.offsets).astype(float)}.get(role.reading)
             knots = _NO_KNOTS if numbers is None else _knots(numbers)
             part = min(role.most / counts[role] / role.weight, 1)
-            attributes.append(Attribute(column.name, role.reading, part * role.weight, part * role.kinship, knots))
+            weights = part * role.weight, part * role.kinship
+            attributes.append(Attribute(column.name, role.reading, *weights, knots, _main_language(column)))
     total = sum(attribute.weight for attribute in attributes)
     return tuple(replace(attribute, weight=attribute.weight / total) for attribute in attributes)
 
@@ -93,6 +95,14 @@ def _role(column: Column) -> _Role | None:
         return _CATEGORY
     # People's names start with capitals, and topics seldom do.
     return _TOPICS if column.name in _TOPIC_NAMES or np.mean(list(map(str.islower, sample))) > 0.5 else _NAMES
+
+
+def _main_language(column: Column) -> str | None:
+    """One that most movies have. A few lines of German in one of those do not make it a German movie."""
+    if column.name not in _LANGUAGE_NAMES:
+        return None
+    counts, described = np.bincount(column.codes), np.count_nonzero(np.diff(column.offsets))
+    return column.vocabulary[int(counts.argmax())].casefold() if 2 * counts.max() > described else None
 
 
 def _knots(numbers: Sums) -> Sums:

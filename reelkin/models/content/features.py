@@ -38,6 +38,7 @@ class Attribute:
     weight: float  # toward who will watch a movie
     kinship: float  # toward two movies being alike, in people's eyes
     knots: Sums  # of a number or a size, shape (2, n): values, and their places from 0 to 1
+    main: str | None = None  # a label, in lower case, beside which a movie's others do not count
 
     def tokens(self, movies: Sequence[Movie]) -> tuple[Rows, Tokens]:
         """Each token beside the position of its movie."""
@@ -48,9 +49,10 @@ class Attribute:
             bins = np.interp(numbers[rows], *self.knots)[:, None] * _BINS + _BIN_OFFSETS
             return rows.repeat(len(_BINS)), bins.ravel().astype(np.uint64)
         texts = list(map(_SPLITTERS[self.reading], values))
-        return np.repeat(np.arange(len(movies), dtype=np.int32), list(map(len, texts))), _hashes(
-            chain.from_iterable(texts)
-        )
+        if self.main:
+            texts = [[self.main] if self.main in own else own for own in texts]
+        rows = np.repeat(np.arange(len(movies), dtype=np.int32), list(map(len, texts)))
+        return rows, _hashes(chain.from_iterable(texts))
 
 
 @stored("vocabulary")
