@@ -65,8 +65,13 @@ def fit_details(catalog: Catalog, activity: Activity, embedding: Embedding) -> D
         shares=shares,
         taste_odds=np.where(is_taste, np.log(_FAVORING * shares / totals), -np.inf).astype(np.float32),
         series=np.append(series_of(vectors, ranks), np.int32(-1)),
-        renown=(np.append(watchers, np.float32(0)) + 1) ** 0.25,
+        renown=renown_of(watchers),
     )
+
+
+def renown_of(watchers: Floats) -> Floats:
+    """By movie row, and last for a movie that the build has not seen."""
+    return (np.append(watchers, np.float32(0)) + 1) ** 0.25
 
 
 def by_code(vectors: SparseRows, code_count: int, rows: Offsets | slice = slice(None)) -> SparseRows:

@@ -9,6 +9,7 @@ import numpy as np
 
 from offline.compute.executor import Threads, even_shards
 from offline.fitting.activity import fit_activity
+from offline.fitting.content.details import renown_of
 from offline.fitting.embedding import fit_embedding, usual_dimensions
 from offline.fitting.factors import Factorization, standardized
 from offline.fitting.holdout import arrivals
@@ -61,7 +62,8 @@ def validate(
         if scale.highest > scale.lowest:
             standard, no_weights = standardized(train, scale, threads), np.empty(0, np.float32)
             factors = Factorization(embedding, train.user_count).run(standard, _FACTOR_ROUNDS, no_weights, threads)
-        space, parts = statistics.solve(ridges), (embedding.movie_vectors, statistics.audiences, details, None)
+        known = details and replace(details, renown=renown_of(then.popular))  # or the coming hits would show
+        space, parts = statistics.solve(ridges), (embedding.movie_vectors, statistics.audiences, known, None)
         del statistics
         model = Model(replace(data, ratings=train), space, then, None, factors, *parts)
         scorer = scorer or new_scorer(replace(model, activity=activity))

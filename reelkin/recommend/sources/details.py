@@ -38,7 +38,8 @@ class LikeDetails(Source):
     def _likeness(self) -> Floats:
         """By movie row, to the leading details. It is -inf for a movie that has none of them."""
         details, (sums, codes) = self._details, self._profile
-        codes = codes.take(highest(sums.take(codes) * details.pulls.take(codes), _LEADING))
+        pulls = sums.take(codes) * details.pulls.take(codes)
+        codes = codes.take(highest(np.where(pulls > 0, pulls, -np.inf), _LEADING))
         scores = details.spread(codes, sums.take(codes))
         scores *= details.renown[: len(scores)]
         np.putmask(scores, scores <= 0, -np.inf)

@@ -9,6 +9,8 @@ from offline.fitting.holdout import stored_viewer
 from offline.fitting.model import fit_model
 from offline.fitting.options import FitOptions
 from offline.fitting.ranker import statistics
+from offline.fitting.ranker.folds import folds_of
+from offline.fitting.ranker.validation import validate
 from offline.reading import read_data
 from offline.reading.options import DataOptions
 from reelkin.data.events import Kind
@@ -273,6 +275,15 @@ def test_the_build_records_its_choices_and_scores_beside_the_baselines(fitted):
         "measured": True,
         "about": fitted.config["next_window"]["about"],
     }
+
+
+def test_validation_does_not_see_how_well_known_a_movie_became_later(sample, model):
+    def scores(details):
+        rng = np.random.default_rng(0)
+        folds = folds_of(sample.ratings.watches(), model.activity.counting, rng)
+        return validate(sample, folds, model.activity, details, FitOptions(), rng).scores
+
+    assert scores(model.details) == scores(replace(model.details, renown=1 / model.details.renown))
 
 
 def test_no_history_gets_what_is_popular_now():

@@ -8,8 +8,10 @@ from reelkin.data.history import History
 from reelkin.models.activity import trends
 from reelkin.models.space import Viewer
 from reelkin.recommend.ranking import Ranking
+from reelkin.recommend.sources.details import LikeDetails
+from reelkin.recommend.sources.source import Pool, Query
 from tests.support.lists import with_live
-from tests.support.studio import NOW, THIS_YEAR, added
+from tests.support.studio import NOW, THIS_YEAR, added, visitor
 from tests.support.tables import rows_of, watch_table
 
 SEEN = {"Horror0": 5, "Western1": 1, "Horror4": 4, "once": 3, "Romance3": np.nan, "Horror6": 5}
@@ -125,3 +127,10 @@ def test_one_scoring_holds_the_best_of_each_theme(ranking):
     assert len(set(picks.movies)) == len(picks.movies)
     assert (themes[0] | themes[1])[picks.movies].all()
     assert set(movies[themes[0]][np.argsort(-scores[themes[0]])[:3]]) | set(movies[themes[1]]) <= set(picks.movies)
+
+
+def test_a_common_detail_such_as_a_genre_makes_no_candidate(model):
+    query, free = Query(model, model.space, visitor(model, ["Western5"])), np.ones(model.movie_count, bool)
+    LikeDetails(query).propose(pool := Pool(query, free), 1)
+    years = {model.data.catalog.movie(movie).year for movie in pool.movies[: pool.size]}
+    assert {1995} <= years <= {1994, 1995, 1996}  # its time is the film's one rare detail
