@@ -120,5 +120,5 @@ def test_a_named_like_is_related_and_was_liked_by_the_viewers_own_standard(small
 def test_similar_movies_go_by_what_a_movie_is_about_and_not_by_its_year(small):
     lists, years = Lists(small.model, small.catalog, small.viewer([])), small.catalog.years
     assert lists.similar(small.catalog.row("1"), TEN).movies[0] == small.catalog.row("3114")  # Toy Story 2
-    movies = np.argsort(-small.model.activity.popular)[:600:10].tolist()
+    movies = np.argsort(-small.model.activity.popular, kind="stable")[:600].tolist()
     assert np.mean([abs(years[lists.similar(movie, TEN).movies] - years[movie]) <= 2 for movie in movies]) < 0.4
