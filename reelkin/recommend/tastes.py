@@ -82,7 +82,8 @@ def site_genres(details: Details | None) -> list[Taste]:
     if details is None or ("genres", "labels") not in names:
         return []
     codes = np.flatnonzero((details.owners == names.index(("genres", "labels"))) & (details.taste_odds > -np.inf))
-    return [Taste(code, "genres", 0, 0, 0) for code in codes[np.argsort(-details.shares[codes])][:_MOST].tolist()]
+    commonest = codes[np.argsort(-details.shares[codes], kind="stable")]
+    return [Taste(code, "genres", 0, 0, 0) for code in commonest[:_MOST].tolist()]
 
 
 def value_of(details: Details, catalog: LiveCatalog, code: int) -> str | None:

@@ -139,14 +139,15 @@ def test_a_fresh_start_changes_no_score(client):
     "more", [{"timestamp": THEN}, {"type": "dismiss", "progress": None}], ids=["left", "dismissed"]
 )
 def test_quitting_movies_counts_against_their_like(client, more):
-    def space_films_on_top():
-        return len(set(ranked(client, "new")[:10]) & set(SPACE))
+    def score_of_the_rest():
+        items = ok(client.get("/users/new/recommendations", params={"n": 100}))["items"]
+        return sum(item["score"] for item in items if item["movie"] in SPACE[10:])
 
     send(client, "new", *({"movie": movie} for movie in (SPACE[0], SPACE[1], WESTERNS[0])))
-    before = space_films_on_top()
+    before = score_of_the_rest()
     starts = [{"movie": movie, "progress": 0.12} for movie in SPACE[2:10]]
     send(client, "new", *(start | {"timestamp": THEN} for start in starts), *(start | more for start in starts))
-    assert space_films_on_top() <= before - 2
+    assert score_of_the_rest() < before
 
 
 def test_reports_of_progress_neither_pile_up_nor_hold_reads_up(site):

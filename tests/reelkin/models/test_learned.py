@@ -67,6 +67,19 @@ def test_the_lowest_rating_brings_far_fewer_look_alikes_than_the_highest_or_a_wa
     assert lowest < 0.5 * min(highest, watched)
 
 
+@pytest.mark.parametrize("kind", [Kind.ABANDONED, Kind.DISMISSED])
+def test_quitting_movies_takes_most_of_their_look_alikes_off_a_list(model, kind):
+    def look_alikes(movie, last_kind):
+        first, *alike = similar_movies(model, movie, 40, None).movies.tolist()
+        viewer = visitor([movie, first, *alike[:8]], np.nan)
+        viewer.history.kinds[2:] = last_kind
+        return np.isin(listed(model, viewer), alike[8:]).sum()
+
+    movies = range(0, len(model.data.movies), 7)
+    after, started = (sum(look_alikes(movie, last_kind) for movie in movies) for last_kind in (kind, Kind.STARTED))
+    assert after < 0.5 * started
+
+
 def test_one_rating_makes_a_personal_list(model):
     popular = listed(model, Viewer(NO_HISTORY, NOW))
     assert np.mean([np.isin(listed(model, visitor([movie], [5])), popular).sum() for movie in range(50)]) < 3
@@ -202,7 +215,11 @@ def test_a_new_film_reaches_everyone_only_if_many_people_love_it(model, users, s
 
 def test_with_no_dates_a_hit_is_a_candidate_for_everyone_and_chance_is_not(sample):
     model = fit_model(replace(sample, ratings=replace(sample.ratings, times=None)), FitOptions()).model
-    rng, hit = np.random.default_rng(0), int(np.argsort(model.activity.popular)[len(sample.movies) // 2])
+    by_watchers = model.activity.popular.argsort(kind="stable").tolist()
+    alone = [
+        row for row in by_watchers if not sample.catalog.movie(row).value("series")
+    ]  # a sequel would wait its turn
+    rng, hit = np.random.default_rng(0), alone[len(alone) // 2]
     usual = [(user % 300, movie, 4, NOW + user) for user, movie in enumerate(rng.choice(sample.ratings.movies, 400))]
     assert not len(with_live(model, usual).activity.rising[0])
     after = with_live(model, usual + [(user, hit, 5, NOW + 500 + user) for user in range(200)])
@@ -217,7 +234,7 @@ def test_a_film_that_regulars_have_come_to_hate_leaves_the_lists(model):
 
 
 def test_what_people_watch_after_a_movie_is_offered_to_its_viewers_at_once(model):
-    first, second = np.argsort(np.where(model.activity.popular, model.activity.popular, np.inf))[:2].tolist()
+    first, second = np.where(model.activity.popular, model.activity.popular, np.inf).argsort(kind="stable")[:2].tolist()
     pairs = [(user, movie, 4, NOW + 60 * at) for user in range(12) for at, movie in enumerate([first, second])]
     after = with_live(model, pairs)
     features = Ranking(after, after.space, visitor([first], [4])).features(np.int32([second]))
@@ -247,7 +264,7 @@ def test_a_flood_of_ratings_leaves_the_blend_fitted_and_is_no_trend(sample, mode
             strict=True,
         )
     )[:12_000]
-    pushed = [sample.movies[row] for row in np.argsort(model.activity.popular)[:20]]
+    pushed = [sample.movies[row] for row in model.activity.popular.argsort(kind="stable")[:20]]
     if flood == "bot":
         extra = [("bot", f"junk{at}", 5.0, end + at) for at in range(4_000)]
     else:
