@@ -1,4 +1,3 @@
-import shutil
 import subprocess
 import sys
 
@@ -57,7 +56,7 @@ def test_gunicorns_workers_are_all_counted_even_after_the_temporary_folder_is_cl
                     worker.resume()
             eventually(lambda: metric(client, LISTS) == 10)
             for folder in temporary.glob("reelkin-metrics-*"):
-                shutil.rmtree(folder)
+                folder.rename(site.path / folder.name)  # in one step, since the workers go on writing there
             eventually(lambda: metric(client, LISTS) == 10)
         finally:
             gunicorn.terminate()
