@@ -216,9 +216,8 @@ def test_a_new_film_reaches_everyone_only_if_many_people_love_it(model, users, s
 def test_with_no_dates_a_hit_is_a_candidate_for_everyone_and_chance_is_not(sample):
     model = fit_model(replace(sample, ratings=replace(sample.ratings, times=None)), FitOptions()).model
     by_watchers = model.activity.popular.argsort(kind="stable").tolist()
-    alone = [
-        row for row in by_watchers if not sample.catalog.movie(row).value("series")
-    ]  # a sequel would wait its turn
+    # A sequel would wait its turn, so the hit belongs to no series.
+    alone = [row for row in by_watchers if not sample.catalog.movie(row).value("series")]
     rng, hit = np.random.default_rng(0), alone[len(alone) // 2]
     usual = [(user % 300, movie, 4, NOW + user) for user, movie in enumerate(rng.choice(sample.ratings.movies, 400))]
     assert not len(with_live(model, usual).activity.rising[0])
